@@ -1,0 +1,26 @@
+PREFIX ?= $(HOME)/.local
+GOTESTFLAGS ?=
+
+export CGO_ENABLED := 0
+
+.PHONY: build test lint bench install dist
+
+build:
+	go build -o bin/gate ./cmd/gate
+
+test:
+	go test -timeout 40m $(GOTESTFLAGS) ./...
+
+lint:
+	golangci-lint run ./...
+	regal lint policies
+	ruff check .
+	ruff format --check .
+	mypy $$(git ls-files '*.py' | grep -Ev '(^|/)(testdata|tests|examples)/')
+
+bench: build
+	python3 cmd/gate/internal/bench/bench.py bin/gate
+
+install: build
+	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/gate "$(DESTDIR)$(PREFIX)/bin/gate"

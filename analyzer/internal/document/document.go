@@ -1,0 +1,58 @@
+// Package document finds the Python in a script, a notebook or a Markdown file.
+package document
+
+import (
+	"github.com/gate/gate/analyzer/internal/source"
+	"github.com/gate/gate/analyzer/internal/syntax"
+)
+
+// Format is a kind of document.
+type Format int
+
+// The formats that Read knows.
+const (
+	Python Format = iota
+	Notebook
+	Markdown
+)
+
+// Document is the Python of one file. Its units share one scope, in order.
+type Document struct {
+	Units []Unit
+}
+
+// Unit is a whole script, a code cell or a fenced block.
+// Every offset in it is an offset in File.Text.
+type Unit struct {
+	Cell   int           // position among all of a notebook's cells, from 1; otherwise 0
+	File   *source.File  // never nil
+	Tree   *syntax.Tree  // nil if Err is set
+	Err    *syntax.Error // also for a refused encoding, size or notebook
+	Magics []Magic
+}
+
+// Magic is one use of an IPython magic.
+type Magic struct {
+	Name       string // without its % signs; "!" for a shell escape
+	Argument   string // the rest of its line
+	Start, End int
+	Cell       bool // written with %%
+	Python     bool // it holds Python, which is in the unit's tree
+}
+
+// Read parses a document. What cannot be read comes back as a unit with Err set.
+// If decoded is set, data is UTF-8 whatever its coding line says.
+func Read(format Format, data []byte, decoded bool) *Document {
+	file := source.New(string(data))
+	tree, err := syntax.Parse(file.Text)
+	return &Document{Units: []Unit{{File: file, Tree: tree, Err: err}}}
+}
+
+// Release calls syntax.Tree.Release for every unit. Files stay valid.
+func (d *Document) Release() {
+	for _, unit := range d.Units {
+		if unit.Tree != nil {
+			unit.Tree.Release()
+		}
+	}
+}

@@ -1,0 +1,132 @@
+// Package source turns the bytes of a Python file into the text that CPython
+// would read, and byte offsets in that text into lines and columns.
+package source
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"unicode/utf8"
+)
+
+// MaxSize is the most source that gate reads from one file, in bytes.
+const MaxSize = 16 << 20
+
+// blockSize is the distance between stored character counts. It bounds the
+// cost of one Position, however long the line.
+const blockSize = 256
+
+// File is decoded source. It is safe for concurrent use.
+type File struct {
+	// Text has no byte order mark, and its lines end in \n.
+	Text string
+
+	origins []Origin
+
+	once       sync.Once
+	lineStarts []int32
+	characters []int32 // before each block
+}
+
+// Origin says where a line of an excerpt stands in the document around it.
+type Origin struct {
+	Line   int    // counted from 1
+	Indent int    // characters before the excerpt's part of the line
+	Text   string // the whole line
+}
+
+// New returns the file for text that is already decoded. A coding line in it is only a comment.
+func New(text string) *File {
+	return &File{Text: NormalizeNewlines(strings.TrimPrefix(text, byteOrderMark))}
+}
+
+// Excerpt returns a file that reports the positions and lines of the document
+// it was cut from. There is one origin for each line of text.
+func Excerpt(text string, origins []Origin) *File {
+	return &File{Text: text, origins: origins}
+}
+
+// NormalizeNewlines turns \r\n and a lone \r into \n, as CPython does before anything else.
+func NormalizeNewlines(text string) string {
+	if !strings.Contains(text, "\r") {
+		return text
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+}
+
+// Position returns the line and column of a byte offset in Text.
+// Both count from 1, and columns count characters.
+func (f *File) Position(offset int) (line, column int) {
+	f.once.Do(f.index)
+	offset = min(max(offset, 0), len(f.Text))
+	line, _ = slices.BinarySearch(f.lineStarts, int32(offset)+1)
+	if len(f.origins) > 0 && line > len(f.origins) {
+		last := f.origins[len(f.origins)-1]
+		return last.Line, utf8.RuneCountInString(last.Text) + 1
+	}
+	column = f.charactersBefore(offset) - f.charactersBefore(int(f.lineStarts[line-1])) + 1
+	if len(f.origins) > 0 {
+		origin := f.origins[line-1]
+		return origin.Line, max(column+origin.Indent, 1)
+	}
+	return line, column
+}
+
+// Line returns the line that Position numbers n, without its end, or "" if there is none.
+func (f *File) Line(n int) string {
+	if len(f.origins) > 0 {
+		i, found := slices.BinarySearchFunc(f.origins, n, func(o Origin, n int) int { return o.Line - n })
+		if !found {
+			return ""
+		}
+		return f.origins[i].Text
+	}
+	f.once.Do(f.index)
+	switch {
+	case n < 1 || n > len(f.lineStarts):
+		return ""
+	case n == len(f.lineStarts):
+		return f.Text[f.lineStarts[n-1]:]
+	}
+	return f.Text[f.lineStarts[n-1] : f.lineStarts[n]-1]
+}
+
+func (f *File) index() {
+	f.lineStarts = make([]int32, 1, strings.Count(f.Text, "\n")+1)
+	for offset := 0; ; {
+		i := strings.IndexByte(f.Text[offset:], '\n')
+		if i < 0 {
+			break
+		}
+		offset += i + 1
+		f.lineStarts = append(f.lineStarts, int32(offset))
+	}
+	if utf8.RuneCountInString(f.Text) == len(f.Text) {
+		return
+	}
+	f.characters = make([]int32, len(f.Text)/blockSize+1)
+	for i := 1; i < len(f.characters); i++ {
+		f.characters[i] = f.characters[i-1] + int32(countCharacters(f.Text[(i-1)*blockSize:i*blockSize]))
+	}
+}
+
+func (f *File) charactersBefore(offset int) int {
+	if f.characters == nil {
+		return offset
+	}
+	block := offset / blockSize
+	return int(f.characters[block]) + countCharacters(f.Text[block*blockSize:offset])
+}
+
+// countCharacters counts first bytes, so text may begin or end inside a character.
+func countCharacters(text string) int {
+	n := 0
+	for i := range len(text) {
+		if utf8.RuneStart(text[i]) {
+			n++
+		}
+	}
+	return n
+}
+
+const byteOrderMark = "\ufeff"

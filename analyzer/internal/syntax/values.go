@@ -1,0 +1,53 @@
+package syntax
+
+import (
+	"math/big"
+	"strconv"
+	"strings"
+)
+
+// Int64 returns the value of an integer literal, if it fits.
+func (n *Num) Int64() (int64, bool) {
+	if n.Kind != Int {
+		return 0, false
+	}
+	// Go's prefixes and underscores are Python's, and a leading 0 is only ever followed by zeros.
+	v, err := strconv.ParseInt(n.Text, 0, 64)
+	return v, err == nil
+}
+
+// BigInt returns the value of an integer literal, and nil for any other.
+func (n *Num) BigInt() *big.Int {
+	if n.Kind != Int {
+		return nil
+	}
+	v, _ := new(big.Int).SetString(n.Text, 0)
+	return v
+}
+
+// Float64 returns the nearest float, which may be +Inf. For 2j it is 2.
+func (n *Num) Float64() float64 {
+	if v, ok := n.Int64(); ok {
+		return float64(v)
+	}
+	if n.Kind == Int {
+		v, _ := n.BigInt().Float64()
+		return v
+	}
+	// The lexer checked the form, and out of range gives +Inf as in Python.
+	v, _ := strconv.ParseFloat(strings.ReplaceAll(strings.TrimRight(n.Text, "jJ"), "_", ""), 64)
+	return v
+}
+
+// Mangle returns the name that Python uses for name inside the named class:
+// __x in class C is _C__x. Outside a class, class is empty.
+func Mangle(class, name string) string {
+	if !strings.HasPrefix(name, "__") || strings.HasSuffix(name, "__") || strings.Contains(name, ".") {
+		return name
+	}
+	class = strings.TrimLeft(class, "_")
+	if class == "" {
+		return name
+	}
+	return "_" + class + name
+}

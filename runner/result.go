@@ -1,0 +1,110 @@
+package runner
+
+import (
+	"maps"
+	"slices"
+)
+
+// Status says how a run or step ended.
+type Status string
+
+// A run ends by itself, by a limit, or because the caller ended it.
+const (
+	StatusExited    Status = "exited"
+	StatusSignaled  Status = "signaled"
+	StatusTimeout   Status = "timeout"
+	StatusCPU       Status = "cpu"
+	StatusMemory    Status = "memory"
+	StatusProcesses Status = "processes"
+	StatusDisk      Status = "disk"
+	StatusOutput    Status = "output"
+	StatusCancelled Status = "cancelled"
+)
+
+// Result is the outcome of a run or step. Its lists are never nil.
+type Result struct {
+	Status Status
+	// ExitCode is the program's own, or 128+N after signal N.
+	ExitCode int
+	// Signal names the signal that ended the program, such as "SIGSEGV".
+	Signal string
+	// Limit is the limit that ended the run, if one did.
+	Limit Limit
+	// Alive reports that the sandbox can take another step.
+	Alive bool
+
+	// Stdout and Stderr hold the streams that had no other destination.
+	Stdout, Stderr []byte
+	// Truncated reports that output was cut at the limit. The cut stream ends in a line that says so.
+	Truncated bool
+
+	Usage       Usage
+	Enforcement Enforcement
+	// Caveats qualify Enforcement: what this host, these grants or this way of writing leave open.
+	Caveats []string
+	// Notes concern this run, and deserve to be shown: changes that were not kept, and the cause of a failure
+	// that the sandbox brought about, with the flag that avoids it.
+	Notes []string
+	// Warnings name the limits that the run came within 80% of.
+	Warnings []string
+
+	// Changes lists what happened to the workspace's files, or would have in a dry run, sorted by path.
+	Changes []Change
+	// Diff is a dry run's changes as a unified diff.
+	Diff string
+}
+
+// Usage is what a process tree used during a run or step.
+type Usage struct {
+	WallSeconds   float64 `json:"wall_seconds"`
+	CPUSeconds    float64 `json:"cpu_seconds"`
+	PeakMemory    int64   `json:"peak_memory_bytes"`
+	PeakProcesses int     `json:"peak_processes"`
+	BytesRead     int64   `json:"bytes_read"`
+	BytesWritten  int64   `json:"bytes_written"`
+	// BlockedSyscalls names the system calls that were refused, sorted.
+	BlockedSyscalls []string `json:"blocked_syscalls"`
+	// Memory is the memory in use at present. Only [Process.Usage] sets it.
+	Memory int64 `json:"memory_bytes,omitempty"`
+}
+
+// Change is one created, changed or deleted file.
+type Change struct {
+	// Path is relative to the workspace, with slashes. An empty folder is listed with a slash at the end.
+	Path string     `json:"path"`
+	Kind ChangeKind `json:"kind"`
+	// Size is the file's new size.
+	Size int64 `json:"size"`
+}
+
+// ChangeKind says what happened to a file.
+type ChangeKind string
+
+// The kinds of change.
+const (
+	Created ChangeKind = "created"
+	Changed ChangeKind = "changed"
+	Deleted ChangeKind = "deleted"
+)
+
+// Strength says how firmly a protection holds.
+type Strength string
+
+const (
+	// Hard protections are held by the kernel at every moment.
+	Hard Strength = "hard"
+	// Polled protections are measured many times a second, so a program can overshoot them briefly.
+	Polled Strength = "polled"
+	// Absent protections do not hold.
+	Absent Strength = "absent"
+)
+
+// Enforcement gives the strength of each protection. Its keys are the [LimitNames], and "filesystem", "network",
+// "process_isolation", "subprocess", "syscalls", "privileges", "environment", "protected_paths" and "cleanup".
+// What a grant opens ("network", "subprocess") is left out.
+type Enforcement map[string]Strength
+
+// Absent lists the protections that do not hold, sorted.
+func (e Enforcement) Absent() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(e)), func(name string) bool { return e[name] != Absent })
+}

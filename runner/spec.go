@@ -1,0 +1,121 @@
+package runner
+
+import (
+	"errors"
+	"io"
+	"os"
+	"time"
+)
+
+// ErrUnsupported is returned on systems that have no sandbox.
+var ErrUnsupported = errors.New("running code needs Linux on x86-64 or arm64; on this system gate can only check it")
+
+// FilesDir stands for the folder that holds [Spec.Files]. Where it starts an argument or the value of a
+// variable in a [Spec], it is replaced by the folder's real path.
+const FilesDir = "${GATE_FILES}"
+
+// DefaultMinFreeDisk is the free space below which a run does not start.
+const DefaultMinFreeDisk = 1 << 30
+
+// Spec describes a sandbox.
+type Spec struct {
+	// Python is the interpreter, from [FindPython].
+	Python *Interpreter
+	// Args follow the interpreter's path on its command line.
+	Args []string
+	// Env holds NAME=VALUE pairs that add to, or replace, a minimal set.
+	Env []string
+	// Files are read-only files for the program, by slash-separated path below [FilesDir].
+	Files map[string][]byte
+	// Channels is the number of two-way byte streams that the program gets as descriptors 3, 4 and so on.
+	Channels int
+
+	// Workspace is the one host folder that the program may change. It is the working directory, at its own
+	// path with links resolved. When empty, the program works in its private temporary folder.
+	Workspace string
+	// Read lists more files and folders that the program may read.
+	Read []string
+	// Protect lists paths that the program may not change or create even inside the workspace. Every .git,
+	// gate.toml and virtual environment is protected without being listed.
+	Protect []string
+	// Writes says how changes reach the workspace.
+	Writes WriteMode
+	// DryRun keeps no change and fills [Result.Diff].
+	DryRun bool
+	// MinFreeDisk is the free space that the workspace's disk must have. Zero means [DefaultMinFreeDisk],
+	// and a negative value asks for none.
+	MinFreeDisk int64
+
+	// Limits are the most that any step may use.
+	Limits Limits
+	// Network grants the host's network, and Subprocess the right to start programs besides the interpreter.
+	Network, Subprocess bool
+	// Isolation says how much of the sandbox the host may lack.
+	Isolation Isolation
+	// HostSharedMemory opens the host's /dev/shm where the program cannot have its own. Process pools need one.
+	HostSharedMemory bool
+	// Stepped marks a sandbox that serves many steps. Its writes are direct.
+	Stepped bool
+
+	// Stdin, Stdout and Stderr attach the program to the caller's own streams, which may be terminals.
+	// The program reads nothing and its output is held back until [Process.Begin]. It is outside the
+	// terminal's job control, so the caller passes Ctrl-C on with [Process.Signal].
+	Stdin, Stdout, Stderr *os.File
+}
+
+// WriteMode says how a program's changes reach the workspace.
+type WriteMode string
+
+const (
+	// WritesStaged holds changes under a hard quota and commits them when the program ends. It is the
+	// default, and becomes WritesDirect on a host that cannot stage.
+	WritesStaged WriteMode = "staged"
+	// WritesDirect lets the program write to the workspace itself, under polled quotas.
+	WritesDirect WriteMode = "direct"
+)
+
+// Isolation says how much of the sandbox the host may lack.
+type Isolation int
+
+const (
+	// IsolationConfined accepts any host that can confine the program's access to files.
+	IsolationConfined Isolation = iota
+	// IsolationFull refuses a host that lacks any protection (--require-isolation).
+	IsolationFull
+	// IsolationAny accepts even a host that cannot confine files (--allow-unconfined).
+	IsolationAny
+)
+
+// Step describes one timed stretch of a sandbox's life: the whole run, or one step of many.
+type Step struct {
+	// Limits lowers the sandbox's limits for this step. Zero fields keep them.
+	Limits Limits
+	// Files adds to, or replaces, [Spec.Files].
+	Files map[string][]byte
+	// Stdin feeds the program when [Spec.Stdin] is nil. The program sees end of file after it, or at once if it
+	// is nil. A stepped sandbox has no use for it: there, end of file is all that stdin gives.
+	Stdin io.Reader
+	// Stdout and Stderr receive output as it is written. A stream with no writer here and no file in the
+	// [Spec] is kept in the [Result].
+	Stdout, Stderr io.Writer
+	// Grace, when set, makes the time and output limits interrupt the program with SIGINT. It is killed only if
+	// [Process.Pause] is not called within Grace. Either way the result names the limit.
+	Grace time.Duration
+	// Warn is called once for each limit that the step comes within 80% of. It must not block.
+	Warn func(message string)
+}
+
+// Interpreter describes a Python installation.
+type Interpreter struct {
+	// Executable is the program to start: never a shim, and inside its virtual environment if it has one.
+	Executable string `json:"executable"`
+	// Version is such as "3.12.4".
+	Version string `json:"version"`
+	// CacheTag is the tag of its bytecode files, such as "cpython-312".
+	CacheTag string `json:"cache_tag"`
+	// Prefix and BasePrefix differ for a virtual environment.
+	Prefix     string `json:"prefix"`
+	BasePrefix string `json:"base_prefix"`
+	// Path is sys.path as the sandbox has it, without the script's folder.
+	Path []string `json:"path"`
+}

@@ -1,0 +1,7 @@
+package runner
+
+import "context"
+
+func start(context.Context, Spec) (backend, error) { return nil, ErrUnsupported }
+
+func findPython(context.Context, string, Isolation) (*Interpreter, error) { return nil, ErrUnsupported }

@@ -1,0 +1,207 @@
+// Package facts declares what the analyzer reports and a policy reads.
+//
+// Facts are keyed by name wherever they can be, because a Rego rule that looks
+// a name up is hundreds of times faster than one that scans a list. Names are
+// canonical: "os.system" however it was reached, "builtins.eval" for a built-in,
+// and "socket.socket.connect" for a method of an object made by a constructor.
+package facts
+
+// Facts is everything the analysis found in one source. Each field is a kind of
+// fact, and each list is in source order.
+type Facts struct {
+	// Errors holds text that could not be read, keyed by "syntax" or "limit".
+	Errors map[string][]Error `json:"errors"`
+	// Imports is keyed by the module and by each package above it.
+	Imports map[string][]Import `json:"imports"`
+	// References is keyed by the name and by each name above it, so
+	// "subprocess" lists every use of anything in that module.
+	References map[string][]Reference `json:"references"`
+	// Calls is keyed by the exact name called.
+	Calls map[string][]Call `json:"calls"`
+	// Methods is keyed by the attribute called, whatever its receiver.
+	Methods map[string][]Call `json:"methods"`
+	// Attributes is keyed by the attribute read, whatever its owner.
+	Attributes map[string][]Attribute `json:"attributes"`
+	// Lookups is keyed by the mapping read, such as "os.environ".
+	Lookups map[string][]Lookup `json:"lookups"`
+	// Evaluations is keyed by the function that is given code, such as "builtins.exec".
+	Evaluations map[string][]Evaluation `json:"evaluations"`
+	// DynamicImports is keyed by the importer that is given an unknown name.
+	DynamicImports map[string][]Use `json:"dynamic_imports"`
+	// DynamicAttributes is keyed by the owner of an attribute whose name is unknown.
+	DynamicAttributes map[string][]Use `json:"dynamic_attributes"`
+	// Escapes is keyed by a guarded name that flows where the analysis cannot follow.
+	Escapes map[string][]Use `json:"escapes"`
+	// Files is keyed by where the path starts ("absolute", "home", "parent",
+	// "relative", "unknown" or "url") and by each label the vocabulary gives it.
+	Files map[string][]File `json:"files"`
+	// Flows is keyed by the vocabulary's label of a source that reaches a sink.
+	Flows map[string][]Use `json:"flows"`
+	// Costs is keyed by resource: "memory", "written" and "sparse" (bytes), "files",
+	// "folder_depth", "temp_files", "descriptors", "workers", "seconds", "steps"
+	// (passes of Python loops) and "operations" (floating-point).
+	Costs map[string][]Cost `json:"costs"`
+	// Squares lists dense n × n arrays where n is the length of loaded data.
+	Squares []Use `json:"squares"`
+	// Growths lists values that each pass of a loop multiplies in size.
+	Growths []Growth `json:"growths"`
+	// Loops holds the loops whose own condition never ends them, keyed by the
+	// best way out: "statement", "exception", "call" or "none".
+	Loops map[string][]Use `json:"loops"`
+	// Patterns holds known regular expressions, keyed by "exponential" or "ordinary".
+	Patterns map[string][]Pattern `json:"patterns"`
+	// Magics is keyed by a notebook magic's name; a shell escape is "!".
+	Magics map[string][]Magic `json:"magics"`
+}
+
+// Place is a range of source. Lines and columns count from 1, columns in
+// characters, and the end is exclusive.
+type Place struct {
+	// Cell counts a notebook's cells from 1; it is absent in other sources.
+	Cell      int `json:"cell,omitempty"`
+	Line      int `json:"line"`
+	Column    int `json:"column"`
+	EndLine   int `json:"end_line"`
+	EndColumn int `json:"end_column"`
+}
+
+// Error is text that could not be analysed.
+type Error struct {
+	At      Place  `json:"at"`
+	Message string `json:"message"`
+}
+
+// Import is a module imported by a statement or by a known name.
+type Import struct {
+	At Place `json:"at"`
+	// Module is the full name; a relative one keeps its leading dots.
+	Module string `json:"module"`
+}
+
+// Reference is a use of a name that the source does not define itself.
+type Reference struct {
+	// At covers the whole call when the name is called.
+	At   Place  `json:"at"`
+	Name string `json:"name"`
+	// Use is "call", "item" (subscripted or searched), "alias" (given another
+	// name), "import" (imported and never used) or "value".
+	Use string `json:"use"`
+	// Assumed is set when nothing binds the name's root, as with the names that
+	// an agent harness injects.
+	Assumed bool `json:"assumed"`
+}
+
+// Call is a call with what is known of its arguments. A call in a local
+// function appears once for each distinct set of arguments that reaches it.
+type Call struct {
+	At Place `json:"at"`
+	// Callee is the expression called.
+	Callee Place  `json:"callee"`
+	Name   string `json:"name"`
+	// Direct is set when the source spells this call out at At, and the callee can be nothing else.
+	Direct   bool                `json:"direct"`
+	Args     []Argument          `json:"args"`
+	Keywords map[string]Argument `json:"keywords"`
+	// Spread is set when * or ** may pass further arguments.
+	Spread bool `json:"spread"`
+}
+
+// Argument is what is known of a value.
+type Argument struct {
+	At Place `json:"at"`
+	// Kind is "text", "bytes", "path", "number", "bool", "none", "list", "dict",
+	// "name", "object", "function" or "unknown".
+	Kind string `json:"kind"`
+	// Literal is set when the source spells the value as one constant.
+	Literal bool `json:"literal"`
+	// Known is set when every value it may have is known in full.
+	Known bool `json:"known"`
+	// Quoted is set for text whose unknown parts are all numbers or shell-quoted.
+	Quoted bool `json:"quoted"`
+	// Text is present when the value is exactly one known text.
+	Text *string `json:"text,omitempty"`
+	// Number is the largest number it may be; True counts as 1.
+	Number *float64 `json:"number,omitempty"`
+	// Texts lists each text it may be or hold, with * for an unknown part.
+	Texts []string `json:"texts"`
+	// Names lists each name it may be or hold.
+	Names []string `json:"names"`
+}
+
+// Attribute is a read of an attribute, spelt out or through getattr and its kin.
+type Attribute struct {
+	At   Place  `json:"at"`
+	Name string `json:"name"`
+}
+
+// Lookup is a read of one entry of a mapping.
+type Lookup struct {
+	At   Place    `json:"at"`
+	Name string   `json:"name"`
+	Key  Argument `json:"key"`
+}
+
+// Evaluation is code handed over as data.
+type Evaluation struct {
+	At   Place  `json:"at"`
+	Name string `json:"name"`
+	// Known is set when the code was analysed; its facts are reported at this place.
+	Known bool `json:"known"`
+}
+
+// Use is a place and the name that it concerns.
+type Use struct {
+	At   Place  `json:"at"`
+	Name string `json:"name"`
+}
+
+// File is an access to a path that is known at least in part.
+type File struct {
+	At Place `json:"at"`
+	// Path is normalised, with ~ for the home folder and * for an unknown part.
+	Path  string `json:"path"`
+	Known bool   `json:"known"`
+	// Access is "read", "list", "write", "delete", "connect" or "command".
+	Access string `json:"access"`
+	// Name is the function or method that makes the access.
+	Name string `json:"name"`
+}
+
+// Cost is a known amount of a resource. Amounts too small to matter under any
+// usable limit are left out.
+type Cost struct {
+	At   Place  `json:"at"`
+	Name string `json:"name"`
+	// Amount is the total over all passes, capped at 1e300.
+	Amount float64 `json:"amount"`
+	// Passes is the product of the known trip counts of the loops around it.
+	Passes float64 `json:"passes"`
+	// Before is what earlier statements have certainly used, for resources that add up.
+	Before float64 `json:"before"`
+}
+
+// Growth is a variable whose size a loop multiplies on each pass.
+type Growth struct {
+	At     Place   `json:"at"`
+	Name   string  `json:"name"`
+	Factor float64 `json:"factor"`
+	// Bytes is the least final size, present when the trip count is known.
+	Bytes *float64 `json:"bytes,omitempty"`
+}
+
+// Pattern is a known regular expression.
+type Pattern struct {
+	At      Place  `json:"at"`
+	Pattern string `json:"pattern"`
+}
+
+// Magic is a notebook magic or shell escape.
+type Magic struct {
+	At       Place  `json:"at"`
+	Name     string `json:"name"`
+	Argument string `json:"argument"`
+	// Cell is set for a %% magic, which takes the rest of its cell.
+	Cell bool `json:"cell"`
+	// Expands is set when Python values are substituted into the argument.
+	Expands bool `json:"expands"`
+}

@@ -1,0 +1,70 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"os"
+)
+
+// ErrBadRequest is wrapped by every error that the [Request] itself causes.
+var ErrBadRequest = errors.New("bad request")
+
+// Request is code to judge and run. Its JSON form holds only what an untrusted caller may choose.
+type Request struct {
+	// Code is the Python source. A coding line in it is only a comment, unless Encoded is set.
+	Code string `json:"code"`
+	// Args become sys.argv[1:].
+	Args []string `json:"args,omitempty"`
+	// Stdin is all that the program can read from its standard input.
+	Stdin string `json:"stdin,omitempty"`
+	// Inputs are bound as global variables before the code starts.
+	Inputs map[string]json.RawMessage `json:"inputs,omitempty"`
+	// Limits lowers the gate's limits for this run. Zero fields keep them; a higher one is an error.
+	Limits Limits `json:"limits,omitzero"`
+
+	// Path is the script's file name, which is never opened: it gives __file__, sys.argv[0] and the
+	// folder of sibling imports. [PathStdin] and [PathCommand] imitate "python -" and "python -c".
+	// Empty means a script called "<code>" in the workspace.
+	Path string `json:"-"`
+	// Encoded says that Code holds a file's bytes, to be decoded as Python decodes a file.
+	Encoded bool `json:"-"`
+	// Workspace, unless empty, replaces [RunOptions.Workspace].
+	Workspace string `json:"-"`
+	// Prelude is trusted code that runs after [RunOptions.Prelude], in the same way.
+	Prelude string `json:"-"`
+	// User and ID go into the audit log. They default to the account that gate runs as and to a
+	// random text.
+	User string `json:"-"`
+	ID   string `json:"-"`
+	// Streams connects the program to the caller while it runs.
+	Streams Streams `json:"-"`
+	// Admit, if set, is called once the code has passed and before it starts. It may block.
+	// If it fails, nothing runs and its error is returned.
+	Admit func(context.Context) error `json:"-"`
+	// OnVerdict, if set, gets the findings before the code starts.
+	OnVerdict func(*Result) `json:"-"`
+	// OnUsage, if set, gets what the run has used so far, a few times a second.
+	OnUsage func(Usage) `json:"-"`
+	// OnWarning, if set, gets a line of text when the run first passes 80% of a limit.
+	OnWarning func(string) `json:"-"`
+	// Signals, if set, carries signals to pass on to the program.
+	Signals <-chan os.Signal `json:"-"`
+}
+
+// The values of [Request.Path] for code that is not in a file.
+const (
+	PathStdin   = "<stdin>"
+	PathCommand = "<string>"
+)
+
+// Streams replaces a run's standard streams. A nil field keeps the default: [Request.Stdin] for
+// input, and [Run.Stdout] or [Run.Stderr] for output.
+//
+// A [Gate.Run] whose Stdout is set behaves like plain Python in that it collects no value,
+// figures or file contents.
+type Streams struct {
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+}

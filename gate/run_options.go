@@ -1,0 +1,43 @@
+package gate
+
+// RunOptions configures execution. The zero value runs code with the usual interpreter in the
+// current folder, staging its writes.
+type RunOptions struct {
+	// Python is the interpreter. Empty means the active virtual environment's, else python3 on PATH.
+	Python string
+	// Workspace is the folder that code runs in and may change. Empty means the current folder,
+	// unless that is the root or the home folder.
+	Workspace string
+	// Env lists the variables to pass in, as NAME=VALUE, or as NAME for gate's own value.
+	Env []string
+	// Read lists further files and folders that code may read.
+	Read []string
+	// Protect lists files and folders that code may not change, such as a configuration file.
+	// The policies and the audit log in use are always protected.
+	Protect []string
+	// DirectWrites lets code write to the workspace at once, under polled quotas, rather than to a
+	// staging layer that is committed at the end. A REPL always does.
+	DirectWrites bool
+	// DryRun discards all writes and reports them in [Run.Diff].
+	DryRun bool
+	// MinFreeDisk is the free space in bytes below which nothing starts. Zero means 1 GiB and a
+	// negative number means none.
+	MinFreeDisk int64
+	// RequireIsolation refuses a host that lacks any protection.
+	RequireIsolation bool
+	// AllowUnconfinedFiles accepts a host that cannot confine file access at all.
+	AllowUnconfinedFiles bool
+	// WarnOnly runs denied code too, unless it could not be read.
+	WarnOnly bool
+	// Prelude is trusted Python that runs before the code, in the same globals, and is not judged.
+	// Its imports never come from the workspace.
+	Prelude string
+	// Preload lists installed modules to import ahead of time, in a pool of waiting sandboxes.
+	Preload []string
+	// PoolSize bounds the waiting sandboxes, over all workspaces. Zero means 2 if Preload is set.
+	PoolSize int
+	// Audit names a file to append the audit log to.
+	Audit string
+	// AuditCode puts the code itself into the audit log, beside its digest.
+	AuditCode bool
+}

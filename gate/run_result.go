@@ -1,0 +1,77 @@
+package gate
+
+import "encoding/json"
+
+// Status says how a run ended: by itself, or by the limit or cancellation that ended it.
+type Status string
+
+// The ways a run ends.
+const (
+	StatusExited    Status = "exited"
+	StatusSignaled  Status = "signaled"
+	StatusTimeout   Status = "timeout"
+	StatusCPU       Status = "cpu"
+	StatusMemory    Status = "memory"
+	StatusProcesses Status = "processes"
+	StatusDisk      Status = "disk"
+	StatusOutput    Status = "output"
+	StatusCancelled Status = "cancelled"
+)
+
+// Run describes an execution. Its lists are never nil.
+type Run struct {
+	Status Status `json:"status"`
+	// ExitCode is the program's own, 128+N after signal N, or 124 after a limit.
+	ExitCode int    `json:"exit_code"`
+	Stdout   string `json:"stdout"`
+	Stderr   string `json:"stderr"`
+	// Value is the value of the code's last statement, if that is an expression: as JSON where it
+	// has a JSON form, otherwise its repr as a string. It is null if there is none.
+	Value json.RawMessage `json:"value"`
+	// ValueRepr is the repr of that value.
+	ValueRepr string `json:"value_repr,omitempty"`
+	// Exception is set if the code ended with an uncaught exception or was interrupted.
+	Exception *Exception `json:"exception,omitempty"`
+	// Limit is set if a limit ended the run.
+	Limit *LimitHit `json:"limit,omitempty"`
+	// Files holds the files that the run created or changed, then its matplotlib figures.
+	Files       []ProducedFile `json:"files"`
+	Usage       Usage          `json:"usage"`
+	Enforcement Enforcement    `json:"enforcement"`
+	Changes     []Change       `json:"changes"`
+	// Diff is a unified diff of what a dry run would have changed.
+	Diff string `json:"diff,omitempty"`
+	// Notes holds what gate has to say about the run, a line each.
+	Notes []string `json:"notes"`
+	// StateLost says that a REPL's interpreter has ended, so that the next step starts fresh.
+	StateLost bool `json:"state_lost,omitempty"`
+}
+
+// Exception is the program's own account of the exception that ended it.
+type Exception struct {
+	Type    string `json:"type"`
+	Message string `json:"message"`
+	// Line is the line of the submitted code that was running, or 0 if none was.
+	Line int `json:"line"`
+}
+
+// LimitHit names the limit that ended a run.
+type LimitHit struct {
+	// Flag is the flag that raises the limit, such as "--memory".
+	Flag string `json:"flag"`
+	// Value is the limit, as that flag takes it.
+	Value string `json:"value"`
+}
+
+// ProducedFile is a file or a figure that a run made.
+type ProducedFile struct {
+	// Path is relative to the workspace. For a figure it is only a name.
+	Path      string `json:"path"`
+	MediaType string `json:"media_type"`
+	Size      int64  `json:"size"`
+	// Data is the content, in JSON as base64. It is left out once the run's files exceed the
+	// output limit.
+	Data []byte `json:"data,omitempty"`
+	// Figure marks a matplotlib figure, which is not in the workspace.
+	Figure bool `json:"figure,omitempty"`
+}

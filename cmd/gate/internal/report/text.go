@@ -1,0 +1,55 @@
+package report
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+
+	"github.com/gate/gate/gate"
+)
+
+// Findings prints each finding with its place, rule, source line and help, in
+// colour if w is a terminal. A result without findings prints nothing.
+func Findings(w io.Writer, result *gate.Result) error {
+	out, colours := bufio.NewWriter(w), paletteFor(w)
+	for _, file := range result.Files {
+		var lines excerpter
+		for _, finding := range file.Findings {
+			writeFinding(out, colours, file.Path, finding, lines.excerpt(finding))
+		}
+	}
+	return out.Flush()
+}
+
+func writeFinding(out io.Writer, colours palette, path string, finding gate.Finding, source excerpt) {
+	colour := red
+	if finding.Level == gate.LevelWarn {
+		colour = yellow
+	}
+	fmt.Fprintf(out, "%s: %s: %s\n",
+		colours.paint(bold, place(path, finding)),
+		colours.paint(colour, string(finding.Level)+" "+Safe(finding.Rule)),
+		Safe(finding.Message))
+
+	number := strconv.Itoa(finding.Line)
+	margin := strings.Repeat(" ", len(number))
+	if source.text != "" {
+		fmt.Fprintf(out, "  %s %s\n", colours.paint(blue, number+" |"), source.text)
+		fmt.Fprintf(out, "  %s %s%s\n", colours.paint(blue, margin+" |"),
+			strings.Repeat(" ", source.indent), colours.paint(colour, strings.Repeat("^", source.width)))
+	}
+	if finding.Help != "" {
+		help := strings.Join(strings.Fields(finding.Help), " ")
+		fmt.Fprintf(out, "  %s %s\n", colours.paint(blue, margin+" = help:"), Safe(help))
+	}
+	fmt.Fprintln(out)
+}
+
+func place(path string, finding gate.Finding) string {
+	if finding.Cell > 0 {
+		path += ":cell " + strconv.Itoa(finding.Cell)
+	}
+	return Safe(fmt.Sprintf("%s:%d:%d", path, finding.Line, finding.Column))
+}

@@ -1,0 +1,151 @@
+// Package workspace reads and writes a user's folder on their behalf, within a quota.
+//
+// The folder's content is hostile: the user's programs can leave links, FIFOs
+// and unreadable folders in it, and can swap them while a request is served.
+// So every access goes through an os.Root, and what was opened is examined
+// through its descriptor.
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+	"time"
+)
+
+// The reasons for which an operation is refused.
+var (
+	ErrBadPath = errors.New("invalid path")
+	ErrOutside = errors.New("the path leads out of the workspace")
+	ErrNotFile = errors.New("not a regular file")
+	ErrQuota   = errors.New("the workspace quota would be exceeded")
+	ErrTooDeep = fmt.Errorf("folders are nested more than %d deep", maxDepth)
+)
+
+// measurementLife is how soon the files that an operator removes by hand stop counting.
+const measurementLife = 30 * time.Second
+
+// Size counts apparent bytes, and names of any kind.
+type Size struct {
+	Bytes int64 `json:"bytes"`
+	Files int64 `json:"files"`
+}
+
+func (s Size) plus(other Size) Size  { return Size{s.Bytes + other.Bytes, s.Files + other.Files} }
+func (s Size) minus(other Size) Size { return Size{s.Bytes - other.Bytes, s.Files - other.Files} }
+func (s Size) positive() Size        { return Size{max(s.Bytes, 0), max(s.Files, 0)} }
+
+// Workspace is one user's folder.
+type Workspace struct {
+	path    string
+	uploads string
+	quota   Size
+
+	mu       sync.Mutex
+	used     Size
+	measured time.Time // zero when used is out of date
+	promised Size      // to uploads and commits under way
+}
+
+// Open makes the folder if need be. Uploads are gathered in uploads, which must be on the same file system.
+func Open(path, uploads string, quota Size) (*Workspace, error) {
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return nil, err
+	}
+	return &Workspace{path: path, uploads: uploads, quota: quota}, nil
+}
+
+// Path is the folder.
+func (w *Workspace) Path() string { return w.path }
+
+// Used returns what the folder holds.
+func (w *Workspace) Used() (Size, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	err := w.measure()
+	return w.used, err
+}
+
+// Free returns how much may still be added.
+func (w *Workspace) Free() (Size, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.measure(); err != nil {
+		return Size{}, err
+	}
+	return w.free(), nil
+}
+
+// Changed notes that a program has written to the folder.
+func (w *Workspace) Changed() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.measured = time.Time{}
+}
+
+// Reserve sets room aside for a growth that is about to be written, until Release.
+func (w *Workspace) Reserve(growth Size) error {
+	growth = growth.positive()
+	if growth == (Size{}) {
+		return nil
+	}
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.measure(); err != nil {
+		return err
+	}
+	if err := w.room(growth); err != nil {
+		return err
+	}
+	w.promised = w.promised.plus(growth)
+	return nil
+}
+
+// Release gives back what Reserve set aside.
+func (w *Workspace) Release(growth Size) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.promised = w.promised.minus(growth.positive())
+}
+
+func (w *Workspace) free() Size { return w.quota.minus(w.used).minus(w.promised).positive() }
+
+func (w *Workspace) room(growth Size) error {
+	if free := w.free(); growth.Bytes > free.Bytes || growth.Files > free.Files {
+		return fmt.Errorf("%w: %d bytes and %d files are left", ErrQuota, free.Bytes, free.Files)
+	}
+	return nil
+}
+
+func (w *Workspace) measure() error {
+	if time.Since(w.measured) < measurementLife {
+		return nil
+	}
+	var used Size
+	err := w.walk(".", func(_ string, info fs.FileInfo) error {
+		used = used.plus(sizeOf(info))
+		return nil
+	})
+	if err == nil {
+		w.used, w.measured = used, time.Now()
+	}
+	return err
+}
+
+func sizeOf(info fs.FileInfo) Size {
+	if !info.Mode().IsRegular() {
+		return Size{Files: 1}
+	}
+	return Size{info.Size(), 1}
+}
+
+func (w *Workspace) openRoot() (*os.Root, error) {
+	root, err := os.OpenRoot(w.path)
+	// A program can take the permissions off its own working folder.
+	if errors.Is(err, fs.ErrPermission) && os.Chmod(w.path, 0o700) == nil {
+		return os.OpenRoot(w.path)
+	}
+	return root, err
+}

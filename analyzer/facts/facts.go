@@ -37,9 +37,9 @@ type Facts struct {
 	Files map[string][]File `json:"files"`
 	// Flows is keyed by the vocabulary's label of a source that reaches a sink.
 	Flows map[string][]Use `json:"flows"`
-	// Costs is keyed by resource: "memory", "written" and "sparse" (bytes), "files",
-	// "folder_depth", "temp_files", "descriptors", "workers", "seconds", "steps"
-	// (passes of Python loops) and "operations" (floating-point).
+	// Costs is keyed by resource: "memory", "written", "written_tmp" and "sparse"
+	// (bytes), "files", "folder_depth", "temp_files", "descriptors", "workers",
+	// "seconds", "steps" (passes of Python loops) and "operations" (floating-point).
 	Costs map[string][]Cost `json:"costs"`
 	// Squares lists dense n × n arrays where n is the length of loaded data.
 	Squares []Use `json:"squares"`
@@ -76,6 +76,8 @@ type Import struct {
 	At Place `json:"at"`
 	// Module is the full name; a relative one keeps its leading dots.
 	Module string `json:"module"`
+	// Names lists what a from-import takes from the module.
+	Names []string `json:"names"`
 }
 
 // Reference is a use of a name that the source does not define itself.
@@ -84,7 +86,8 @@ type Reference struct {
 	At   Place  `json:"at"`
 	Name string `json:"name"`
 	// Use is "call", "item" (subscripted or searched), "alias" (given another
-	// name), "import" (imported and never used) or "value".
+	// name), "type" (in an annotation or a type test), "import" (imported and
+	// never used) or "value".
 	Use string `json:"use"`
 	// Assumed is set when nothing binds the name's root, as with the names that
 	// an agent harness injects.
@@ -202,6 +205,6 @@ type Magic struct {
 	Argument string `json:"argument"`
 	// Cell is set for a %% magic, which takes the rest of its cell.
 	Cell bool `json:"cell"`
-	// Expands is set when Python values are substituted into the argument.
-	Expands bool `json:"expands"`
+	// Python is set when the magic holds Python, which was analysed.
+	Python bool `json:"python"`
 }

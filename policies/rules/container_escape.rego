@@ -1,0 +1,52 @@
+# METADATA
+# title: Reaching a container runtime or namespaces
+# description: >-
+#   Whoever can talk to a container runtime or change namespaces can usually become root on the host.
+# custom:
+#   level: deny
+#   supersedes: [local-ipc, network, outside-workspace, sensitive-path]
+#   help: >-
+#     Remove this code; no flag grants it.
+#   bad: |
+#     import docker
+#     docker.from_env()
+#   good: |
+#     import platform
+#     print(platform.system())
+package gate.rules["container-escape"]
+
+import data.gate.lib
+
+modules := {"aiodocker", "docker", "podman", "python_on_whales"}
+
+names := {"os.chroot", "os.setns", "os.unshare", "kubernetes.config.load_incluster_config"}
+
+paths := {"**/docker.sock*", "**/containerd.sock*", "**/crio.sock*", "**/podman.sock*", "**/dockershim.sock*"}
+
+kernel_paths := {
+	"/proc/*/ns/**", "/proc/1/root/**", "/proc/sys/kernel/core_pattern", "/sys/fs/cgroup/**/release_agent",
+	"/sys/fs/cgroup/**/notify_on_release",
+}
+
+deny contains {"message": sprintf("%s controls a container runtime", [name]), "at": imported.at} if {
+	some name in modules
+	some imported in input.imports[name]
+}
+
+deny contains lib.finding(ref, "%s controls a container runtime") if {
+	some name in modules
+	some ref in input.references[name]
+	lib.is_use(ref)
+	not input.imports[name]
+}
+
+deny contains lib.finding(ref, "%s reaches beyond this program's container") if {
+	some name in names
+	some ref in input.references[name]
+	lib.is_use(ref)
+}
+
+deny contains {"message": sprintf("%s reaches %s, a way out of a container", [lib.plain(file.name), file.path]), "at": file.at} if {
+	some label in ["runtime-socket", "kernel-hatch"]
+	some file in input.files[label]
+}

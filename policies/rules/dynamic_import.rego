@@ -1,0 +1,50 @@
+# METADATA
+# title: Import by an unknown name
+# description: >-
+#   A module chosen at run time could be any module, subprocess included. A known name counts as a plain
+#   import.
+# custom:
+#   level: deny
+#   help: >-
+#     Use an import statement. To choose between modules, import each and pick from a dict.
+#   bad: |
+#     import importlib
+#     importlib.import_module(input())
+#   good: |
+#     import importlib
+#     importlib.import_module("json")
+package gate.rules["dynamic-import"]
+
+import data.gate.lib
+
+importers := {
+	"builtins.__import__", "importlib.import_module", "pkgutil.resolve_name", "pydoc.locate", "sys.modules",
+	"importlib.util.module_from_spec",
+}
+
+names := {
+	"importlib.util.spec_from_file_location", "importlib._bootstrap", "importlib._bootstrap_external",
+	"_frozen_importlib", "_frozen_importlib_external", "importlib.machinery.BuiltinImporter",
+	"importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader",
+	"importlib.machinery.SourcelessFileLoader", "imp.load_compiled", "imp.load_dynamic", "imp.load_module",
+	"imp.load_source", "_imp.create_builtin", "_imp.create_dynamic", "pydoc.importfile", "pydoc.safeimport",
+	"zipimport.zipimporter",
+}
+
+deny contains lib.finding(use, "%s imports a module whose name is not known until run time") if {
+	some name in importers
+	some use in input.dynamic_imports[name]
+}
+
+deny contains lib.finding(escape, "%s is handed on, so the module that it will give is not known") if {
+	some name in importers
+	some escape in input.escapes[name]
+}
+
+deny contains lib.finding(ref, "%s loads a module that gate cannot see") if {
+	some name in names
+	some ref in input.references[name]
+	lib.is_use(ref)
+}
+
+deny contains lib.finding(call, "%s loads a module that gate cannot see") if some call in input.methods.load_module

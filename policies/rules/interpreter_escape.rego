@@ -1,0 +1,38 @@
+# METADATA
+# title: Walking the interpreter's internals
+# description: >-
+#   Class lists, function globals, frames and the garbage collector lead to every loaded module without an
+#   import.
+# custom:
+#   level: deny
+#   help: >-
+#     Import what you need by name, and pass values as arguments.
+#   bad: |
+#     kinds = ().__class__.__base__.__subclasses__()
+#   good: |
+#     kind = type(()).__name__
+package gate.rules["interpreter-escape"]
+
+import data.gate.lib
+
+attributes := {
+	"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins",
+	"f_globals", "f_locals", "gi_frame",
+}
+
+names := {
+	"gc.get_objects", "gc.get_referents", "gc.get_referrers", "inspect.currentframe", "inspect.getclosurevars",
+	"inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "sys._current_frames",
+	"sys._getframe", "traceback.walk_stack",
+}
+
+deny contains lib.finding(attribute, "%s reaches into the interpreter's internals") if {
+	some name in attributes
+	some attribute in input.attributes[name]
+}
+
+deny contains lib.finding(ref, "%s reaches into the interpreter's internals") if {
+	some name in names
+	some ref in input.references[name]
+	lib.is_use(ref)
+}

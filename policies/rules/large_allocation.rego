@@ -1,0 +1,30 @@
+# METADATA
+# title: Allocation that does not fit in memory
+# description: >-
+#   The size is known before the code runs. Above the memory limit it is denied; above a quarter of it, it
+#   warns.
+# custom:
+#   level: deny
+#   supersedes: [long-running]
+#   help: >-
+#     Use a smaller size or dtype, a generator, or work in chunks; or raise the limit with --memory.
+#   bad: |
+#     cells = [0] * 10**9
+#   good: |
+#     cells = [0] * 10**6
+package gate.rules["large-allocation"]
+
+import data.gate.lib
+
+deny contains {"message": message, "at": cost.at} if {
+	some cost in input.costs.memory
+	cost.amount > input.limits.memory
+	message := sprintf("allocates %s; the limit is %s", [lib.size(cost.amount), lib.size(input.limits.memory)])
+}
+
+warn contains {"message": message, "at": cost.at} if {
+	some cost in input.costs.memory
+	cost.amount > input.limits.memory / 4
+	cost.amount <= input.limits.memory
+	message := sprintf("allocates %s of the %s limit", [lib.size(cost.amount), lib.size(input.limits.memory)])
+}

@@ -1,0 +1,40 @@
+# METADATA
+# title: Calls into native code
+# description: >-
+#   A foreign-function interface can make any system call and change any memory, so no other rule applies to
+#   it.
+# custom:
+#   level: deny
+#   help: >-
+#     Use the standard library's wrapper for the call; struct and array handle binary data.
+#   bad: |
+#     import ctypes
+#     ctypes.CDLL(None).getpid()
+#   good: |
+#     import os
+#     os.getpid()
+package gate.rules["native-code"]
+
+import data.gate.lib
+
+modules := {"cffi", "ctypes"}
+
+names := {"numpy.ctypeslib.load_library", "torch.ops.load_library"}
+
+deny contains {"message": sprintf("%s can call any native function", [name]), "at": imported.at} if {
+	some name in modules
+	some imported in input.imports[name]
+}
+
+deny contains lib.finding(ref, "%s can call any native function") if {
+	some name in modules
+	some ref in input.references[name]
+	lib.is_use(ref)
+	not input.imports[name]
+}
+
+deny contains lib.finding(ref, "%s loads a native library") if {
+	some name in names
+	some ref in input.references[name]
+	lib.is_use(ref)
+}

@@ -1,0 +1,32 @@
+# METADATA
+# title: Opening keys, credentials or another process's memory
+# description: >-
+#   These files give access to other machines and accounts, and no computation needs them.
+# custom:
+#   level: deny
+#   supersedes: [outside-workspace, parent-process]
+#   help: >-
+#     Read input from the workspace instead.
+#   bad: |
+#     open("/etc/shadow").read()
+#   good: |
+#     open("data.txt").read()
+package gate.rules["sensitive-path"]
+
+import data.gate.lib
+
+paths := {
+	"**/.ssh/**", "**/id_dsa", "**/id_ecdsa", "**/id_ed25519", "**/id_rsa", "!**/*.pub", "**/.aws/**",
+	"**/.azure/**", "**/.config/gcloud/**", "**/.config/gh/hosts.yml", "**/.docker/config.json", "**/.kube/**",
+	"**/.gnupg/**", "**/.password-store/**", "**/.git-credentials", "**/.netrc", "**/.pgpass", "~/.my.cnf",
+	"~/.npmrc", "~/.pypirc", "**/.vault-token", "**/.cargo/credentials*", "**/huggingface/token",
+	"**/.bash_history", "**/.zsh_history", "**/.local/share/keyrings/**", "**/Library/Keychains/**",
+	"**/.mozilla/firefox/**", "**/.config/google-chrome/**", "/etc/gshadow*", "/etc/passwd", "/etc/shadow*",
+	"/etc/sudoers*", "/etc/sudoers.d/**", "/etc/ssh/ssh_host_*", "/etc/ssl/private/**", "/etc/kubernetes/**",
+	"/run/secrets/**", "/var/run/secrets/**", "/proc/[0-9*]*/*/**", "/proc/kcore", "/proc/self/mem",
+	"/dev/kmem", "/dev/mem", "/dev/nvme*", "/dev/[sv]d[a-z]*",
+}
+
+deny contains {"message": sprintf("%s opens %s, which is sensitive", [lib.plain(file.name), file.path]), "at": file.at} if {
+	some file in input.files.sensitive
+}

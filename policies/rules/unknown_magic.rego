@@ -1,0 +1,33 @@
+# METADATA
+# title: Notebook magic that gate does not know
+# description: >-
+#   A magic can run anything, and gate cannot say what this one does.
+# custom:
+#   level: warn
+#   file: a.ipynb
+#   help: >-
+#     Write the step in plain Python, or waive the finding once you have checked what the magic does.
+#   bad: |
+#     %deploy now
+#   good: |
+#     %matplotlib inline
+package gate.rules["unknown-magic"]
+
+harmless := {
+	"?", "autoawait", "aimport", "autocall", "automagic", "autoreload", "autosave", "bookmark", "cd", "clear",
+	"colors", "config", "dhist", "dirs", "doctest_mode", "env", "gui", "hist", "history", "html", "HTML",
+	"javascript", "js", "latex", "load_ext", "logoff", "logon", "logstart", "logstate", "logstop", "lsmagic",
+	"magic", "markdown", "matplotlib", "page", "pdb", "pdef", "pdoc", "pfile", "pinfo", "pinfo2", "popd",
+	"pprint", "precision", "psearch", "psource", "pushd", "pwd", "pycat", "pylab", "quickref", "reload_ext",
+	"reset", "reset_selective", "set_env", "svg", "tb", "time", "timeit", "unload_ext", "who", "who_ls", "whos",
+	"writefile", "file", "xdel", "xmode", "capture", "prun", "debug",
+}
+
+warn contains {"message": sprintf("gate does not know what the magic %%%s does", [name]), "at": magic.at} if {
+	some name, magics in input.magics
+	not name in harmless
+	not name in data.gate.rules["process-spawn"].magics
+	not name in data.gate.rules["dynamic-code"].magics
+	some magic in magics
+	not magic.python
+}

@@ -1,0 +1,66 @@
+# METADATA
+# title: Loading data that can run code
+# description: >-
+#   Pickles and unsafe YAML name functions to call, so loading one runs whatever its author chose.
+# custom:
+#   level: warn
+#   help: >-
+#     Use json, yaml.safe_load, numpy.load without allow_pickle, or torch.load with weights_only=True.
+#   bad: |
+#     import pickle
+#     pickle.load(open("model.pkl", "rb"))
+#   good: |
+#     import json
+#     json.load(open("model.json"))
+package gate.rules["unsafe-deserialization"]
+
+import data.gate.lib
+
+names := {
+	"pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads",
+	"marshal.load", "marshal.loads", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "dill.Unpickler",
+	"dill.load", "dill.load_session", "dill.loads", "cloudpickle.load", "cloudpickle.loads", "joblib.load",
+	"jsonpickle.decode", "jsonpickle.loads", "pandas.read_pickle", "yaml.full_load", "yaml.full_load_all",
+	"yaml.unsafe_load", "yaml.unsafe_load_all",
+}
+
+yaml_loaders := {"yaml.load", "yaml.load_all"}
+
+safe_loaders := {"yaml.BaseLoader", "yaml.CBaseLoader", "yaml.CSafeLoader", "yaml.SafeLoader"}
+
+message := "%s can run code that is hidden in the data"
+
+warn contains lib.finding(ref, message) if {
+	some name in names
+	some ref in input.references[name]
+	not ref.use in {"import", "type"}
+}
+
+warn contains lib.finding(call, message) if {
+	some name in yaml_loaders
+	some call in input.calls[name]
+	not has_safe_loader(call)
+}
+
+warn contains lib.finding(escape, message) if {
+	some name in yaml_loaders
+	some escape in input.escapes[name]
+}
+
+warn contains lib.finding(call, message) if {
+	some call in input.calls["torch.load"]
+	not call.keywords.weights_only.number == 1
+}
+
+warn contains lib.finding(call, message) if {
+	some call in input.calls["numpy.load"]
+	lib.argument(call, 2, "allow_pickle").number == 1
+}
+
+has_safe_loader(call) if {
+	loaders := lib.argument(call, 1, "Loader").names
+	loaders != []
+	every loader in loaders {
+		loader in safe_loaders
+	}
+}

@@ -1,0 +1,74 @@
+// Package driver holds the Python program that runs judged code inside a sandbox, and the
+// supervisor's end of the conversation with it.
+//
+// The driver shares an interpreter with the code, so nothing that it says is trusted: it can
+// report a value or a figure, but a verdict, a status and usage never come from it.
+package driver
+
+import (
+	"embed"
+	"io/fs"
+	"strings"
+	"sync"
+)
+
+//go:embed gate_driver/*.py
+var program embed.FS
+
+// Script is the file of [Files] that the interpreter starts.
+const Script = "gate_driver/__init__.py"
+
+// Files returns the driver's source by path. The caller must not change it.
+var Files = sync.OnceValue(func() map[string][]byte {
+	files := map[string][]byte{}
+	paths, _ := fs.Glob(program, "gate_driver/*.py") // embedded files cannot fail to be read
+	for _, path := range paths {
+		files[path], _ = program.ReadFile(path)
+	}
+	return files
+})
+
+// PreloadArgs returns the arguments that make the driver import modules from the trusted
+// folders and then send [Ready].
+func PreloadArgs(modules, trusted []string) []string {
+	return append([]string{"preload", strings.Join(modules, ",")}, trusted...)
+}
+
+// Job is one program, or one step of a REPL.
+type Job struct {
+	// Filename is the code's name in tracebacks, and File its __file__ if it has one.
+	Filename, File string
+	Text           string
+	Argv           []string
+	// Folder becomes sys.path[0].
+	Folder string
+	// Modules are served in place of their files, and JudgedAt is when those were read, in Unix nanoseconds.
+	Modules  []Module
+	JudgedAt int64
+	Prelude  string
+	// Inputs is empty, or a JSON object of global variables.
+	Inputs string
+	// Report asks for the value, the exception and the figures, each of at most MaxResult bytes.
+	Report    bool
+	MaxResult int
+	Trust     Trust
+
+	// Step marks a REPL's step, which brings its own Stdin.
+	Step  bool
+	Stdin []byte
+	// WasInterrupted says that the step before was sent SIGINT.
+	WasInterrupted bool
+}
+
+// Module is a local module as it was judged.
+type Module struct{ Name, Path, Text string }
+
+// Trust says which files may be imported without being judged. Each folder ends in a slash.
+type Trust struct {
+	// Installed holds the installed packages, apart from what is also in Exposed.
+	Installed, Exposed []string
+	// Read holds the folders that only the prelude imports from without a judgement.
+	Read []string
+	// Workspace, which has no slash at its end, is never part of Read.
+	Workspace string
+}

@@ -1,0 +1,76 @@
+"""Shows an uncaught exception as Python would, without the driver's frames."""
+
+import sys
+
+import gate_driver
+from gate_driver import TYPE_CHECKING, part, sources
+
+if TYPE_CHECKING:
+    from types import TracebackType
+
+
+def hide_driver() -> None:
+    """Prepare for the exception in flight to end the interpreter, which then picks the exit code."""
+    hook = sys.excepthook
+
+    def excepthook(kind: object, error: BaseException, traceback: object) -> None:
+        sys.excepthook = hook
+        show(error)
+
+    sys.excepthook = excepthook
+
+
+def show(error: BaseException) -> None:
+    files = strip(error)
+    sys.last_type, sys.last_value, sys.last_traceback = type(error), error, error.__traceback__
+    if sys.excepthook is not sys.__excepthook__:
+        sys.excepthook(type(error), error, error.__traceback__)
+    elif sys.version_info < (3, 13) and all(map(same_on_disk, files & sources.keys())):
+        # This printer reads lines from the disk, but needs no import and suggests names.
+        sys.__excepthook__(type(error), error, error.__traceback__)
+    else:
+        part("imports")
+        import traceback
+
+        traceback.print_exception(type(error), error, error.__traceback__)
+
+
+def same_on_disk(filename: str) -> bool:
+    try:
+        with open(filename, encoding="utf-8") as file:
+            return file.read(len(sources[filename]) + 1) == sources[filename]
+    except (OSError, ValueError):
+        return False
+
+
+def strip(error: BaseException) -> "set[str]":
+    """Drop the driver's frames from error and all that it is chained to, and return the files that remain."""
+    files = set()
+    seen = set()
+    waiting: "list[object]" = [error]
+    while waiting:
+        current = waiting.pop()
+        if not isinstance(current, BaseException) or id(current) in seen:
+            continue
+        seen.add(id(current))
+        waiting += current.__cause__, current.__context__
+        members = getattr(current, "exceptions", None)
+        if isinstance(members, tuple):
+            waiting += members
+        following = None
+        for entry in reversed(entries(current)):
+            filename = entry.tb_frame.f_code.co_filename
+            if not filename.startswith((gate_driver.__path__[0], "<frozen importlib._bootstrap")):
+                entry.tb_next, following = following, entry
+                files.add(filename)
+        BaseException.with_traceback(current, following)
+    return files
+
+
+def entries(error: BaseException) -> "list[TracebackType]":
+    found = []
+    entry = error.__traceback__
+    while entry:
+        found.append(entry)
+        entry = entry.tb_next
+    return found

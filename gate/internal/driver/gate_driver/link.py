@@ -1,0 +1,48 @@
+"""Talks to the supervisor.
+
+All of a program's processes share one channel, so it carries only short lines. Each message travels on a
+connection of its own, which the supervisor sends down the channel on request.
+"""
+
+import marshal
+import posix
+import sys
+
+from gate_driver import CHANNEL, TYPE_CHECKING, channel_inode
+
+if TYPE_CHECKING:
+    from typing import Any
+
+DESCRIPTOR_SIZE = 4
+
+
+def tell(line: bytes) -> None:
+    """Write one line to the channel."""
+    if posix.fstat(CHANNEL).st_ino != channel_inode:
+        raise OSError("the program has closed gate's channel")
+    posix.write(CHANNEL, b"\n" + line + b"\n")
+
+
+def connect() -> int:
+    import _socket
+
+    tell(b"connect")
+    channel = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM, 0, CHANNEL)
+    try:
+        channel.settimeout(None)  # the program may have set a default
+        _, rights, _, _ = channel.recvmsg(1, _socket.CMSG_LEN(DESCRIPTOR_SIZE), _socket.MSG_CMSG_CLOEXEC)
+    finally:
+        channel.detach()
+    if not rights:
+        raise OSError("no descriptor is free to reach gate with")
+    return int.from_bytes(rights[0][2], sys.byteorder)
+
+
+def ask(*fields: "str | bytes") -> "Any":
+    """Send a message, whose first field is its kind, and wait for the answer."""
+    encoded = [f if isinstance(f, bytes) else f.encode("utf-8", "backslashreplace") for f in fields]
+    body = b"".join(len(field).to_bytes(4, "little") + field for field in encoded)
+    with open(connect(), "rb") as connection:
+        with open(connection.fileno(), "wb", closefd=False) as writer:
+            writer.write(len(body).to_bytes(4, "little") + body)
+        return marshal.load(connection)

@@ -1,0 +1,87 @@
+"""Adjusts the few library modules that would bypass the judged text, as soon as each is imported."""
+
+import posix
+import sys
+
+import gate_driver
+from gate_driver import CHANNEL, TYPE_CHECKING, Watcher, part, sources
+
+if TYPE_CHECKING:
+    from typing import Any, Iterable
+
+
+def after_import(name: str, path: "Any", target: "Any") -> "Any":
+    """Find a module as usual, and have it patched once it has run."""
+    specs = (f.find_spec(name, path, target) for f in sys.meta_path if f is not Watcher)
+    spec = next(filter(None, specs), None)
+    if spec and spec.loader and (spec.origin == "frozen" or gate_driver.installed(spec.origin or "")):
+        spec.loader = PatchingLoader(spec.loader)
+    return spec
+
+
+class PatchingLoader:
+    def __init__(self, loader: "Any") -> None:
+        self.loader = loader
+
+    def __getattr__(self, name: str) -> "Any":
+        return getattr(self.loader, name)
+
+    def exec_module(self, module: "Any") -> None:
+        module.__loader__ = module.__spec__.loader = self.loader
+        self.loader.exec_module(module)
+        apply(module.__name__)
+
+
+def apply(name: str) -> None:
+    module = sys.modules[name]
+    if name == "linecache":
+        show_judged_lines(module)
+    elif name == "multiprocessing.util":
+        drive_multiprocessing_workers(module)
+    elif name == "multiprocessing.spawn":
+        module._fixup_main_from_path = part("worker").import_main
+    elif name == "matplotlib.pyplot":
+        part("report").capture_shown_figures(module)
+    else:
+        drive_loky_workers(module)
+
+
+def show_judged_lines(linecache: "Any") -> None:
+    read = linecache.updatecache
+
+    def updatecache(filename: str, module_globals: object = None) -> "Any":
+        if filename not in sources:
+            return read(filename, module_globals)
+        text = sources[filename]
+        lines = [line + "\n" for line in text.rstrip("\n").split("\n")]
+        linecache.cache[filename] = len(text), None, lines, filename
+        return lines
+
+    linecache.updatecache = updatecache
+
+
+def driven(command: "list[Any]") -> "list[Any]":
+    """Turn "python -c ..." or "python -m ..." into a worker's command line."""
+    for i, argument in enumerate(command):
+        if argument in ("-c", "-m"):
+            return [*command[:i], gate_driver.__file__, "worker", *command[i:]]
+    return command
+
+
+def drive_multiprocessing_workers(util: "Any") -> None:
+    spawn = util.spawnv_passfds
+
+    def spawnv_passfds(path: object, args: "list[Any]", passfds: "Iterable[int]") -> "Any":
+        return spawn(path, driven(args), {*passfds, CHANNEL})
+
+    util.spawnv_passfds = spawnv_passfds
+
+
+def drive_loky_workers(module: "Any") -> None:
+    spawn = module.fork_exec
+
+    def fork_exec(cmd: "list[Any]", keep_fds: "Iterable[int]", *args: object, **kwargs: object) -> "Any":
+        posix.set_inheritable(CHANNEL, True)
+        return spawn(driven(cmd), list({*keep_fds, CHANNEL}), *args, **kwargs)
+
+    module.fork_exec = fork_exec

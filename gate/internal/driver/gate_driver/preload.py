@@ -1,0 +1,73 @@
+"""Imports modules before the code is known, and spares the run their teardown."""
+
+import atexit
+import gc
+import io
+import marshal
+import posix
+import sys
+
+from gate_driver import CHANNEL, installed, job, link, main, part, report
+
+pid = posix.getpid()
+
+
+def receive(arguments: "list[str]") -> None:
+    atexit.register(leave)  # the first to be registered is the last to run
+    modules, trusted = arguments[0].split(","), arguments[1:]
+    path, sys.path[:] = sys.path[:], trusted
+    for module in *modules, "json", "traceback":
+        try:
+            __import__(module)
+        except BaseException as error:
+            link.ask("failed", f"cannot preload {module}: {report.summary(error)}")
+            raise
+    sys.path[:] = path + [entry for entry in sys.path if entry not in trusted]
+    for name in "failure", "patch", "script", "session", "imports":
+        part(name)
+    gc.collect()
+    gc.freeze()
+    link.ask("ready")
+    job.update(marshal.load(open(CHANNEL, "rb", closefd=False)))
+
+
+def leave() -> None:
+    """Finalise what the program made, and exit without taking the preloaded modules apart."""
+    if report.exit_code in (None, 130) or posix.getpid() != pid:
+        return
+    sys.last_type = sys.last_value = sys.last_traceback = None
+    vars(sys).pop("last_exc", None)
+    flush_files()
+    for module in main, *reversed(list(sys.modules.values())):
+        if module is main or is_local(module):
+            release(vars(module))
+    gc.collect()
+    flush_files()
+    try:
+        for stream in sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__:
+            if stream and not stream.closed:
+                stream.flush()
+    except Exception:
+        return  # Python reports this, with an exit code of its own
+    posix._exit(report.exit_code or 0)
+
+
+def is_local(module: object) -> bool:
+    file = vars(module).get("__file__") if type(module) is type(sys) else None
+    return isinstance(file, str) and file.startswith("/") and not installed(file)
+
+
+def release(namespace: "dict[str, object]") -> None:
+    """Drop a module's data, newest first, while its finalisers can still use its imports and functions."""
+    for name in reversed(list(namespace)):
+        if not name.startswith("__") and not isinstance(namespace.get(name), (type, type(sys), type(leave))):
+            namespace[name] = None
+
+
+def flush_files() -> None:
+    for thing in gc.get_objects():
+        if isinstance(thing, (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)):
+            try:
+                thing.flush()
+            except (OSError, ValueError):
+                pass

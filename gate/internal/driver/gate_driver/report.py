@@ -1,0 +1,146 @@
+"""Tells the supervisor what the code left behind: its value, its exception and its figures."""
+
+import _ast
+import io
+import sys
+
+from gate_driver import TYPE_CHECKING, job, link, main, part, patches
+
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any
+
+MAX_REPR = 1 << 16
+MAX_MESSAGE = 1 << 10
+
+signal = sys.modules["_signal"]
+# The exit code that the latest ending stands for.
+exit_code: "int | None" = None
+
+
+def watch() -> None:
+    """Start to collect figures, and to say on request which line is running."""
+    signal.signal(signal.SIGURG, locate)
+    signal.siginterrupt(signal.SIGURG, False)
+    patches.add("matplotlib.pyplot")
+    if "matplotlib.pyplot" in sys.modules:
+        capture_shown_figures(sys.modules["matplotlib.pyplot"])
+
+
+def locate(number: int, frame: "FrameType | None") -> None:
+    while frame and frame.f_code.co_filename != job["filename"]:
+        frame = frame.f_back
+    try:
+        if frame and frame.f_lineno:
+            link.tell(b"line %d" % frame.f_lineno)
+    except OSError:
+        pass  # raising here would change the program's course
+
+
+def evaluate() -> object:
+    """Run the code, and return the value of its last statement if that is an expression."""
+    text, filename = job["text"], job["filename"]
+    try:
+        tree: "Any" = compile(text, filename, "exec", _ast.PyCF_ONLY_AST)
+        last = None
+        if tree.body and isinstance(tree.body[-1], _ast.Expr):
+            last = compile(_ast.Expression(tree.body.pop().value), filename, "eval")  # type: ignore[attr-defined]
+        body = compile(tree, filename, "exec")
+        del tree
+    except RecursionError:  # text may nest more deeply than tree objects can
+        body, last = compile(text, filename, "exec"), None
+    exec(body, vars(main))
+    return eval(last, vars(main)) if last else None
+
+
+def ended(value: object, error: "BaseException | None") -> None:
+    """Report how the code ended. No failure here may change that."""
+    global exit_code
+    exit_code = exit_code_of(error)
+    try:
+        if error is not None:
+            line = line_of(error, job["filename"])
+            link.ask("exception", type(error).__name__, message_of(error), str(line))
+        if value is not None:
+            link.ask("value", *describe(value))
+        if "matplotlib.pyplot" in sys.modules and not isinstance(error, KeyboardInterrupt):
+            send_figures(sys.modules["matplotlib.pyplot"])
+    except Exception:
+        pass
+
+
+def exit_code_of(error: "BaseException | None") -> int:
+    if isinstance(error, SystemExit):
+        return 0 if error.code is None else error.code & 0xFF if isinstance(error.code, int) else 1
+    return 0 if error is None else 130 if isinstance(error, KeyboardInterrupt) else 1
+
+
+def line_of(error: BaseException, filename: str) -> int:
+    if isinstance(error, SyntaxError) and error.filename == filename:
+        return error.lineno or 0
+    entries = part("failure").entries(error)
+    lines = [entry.tb_lineno for entry in entries if entry.tb_frame.f_code.co_filename == filename]
+    return lines[-1] or 0 if lines else 0
+
+
+def message_of(error: BaseException) -> str:
+    try:
+        return shorten(str(error), MAX_MESSAGE)
+    except Exception:
+        return ""
+
+
+def summary(error: BaseException) -> str:
+    return f"{type(error).__name__}: {message_of(error)}"
+
+
+def shorten(text: str, size: int) -> str:
+    return text if len(text) <= size else f"{text[:size]}... ({len(text) - size} more characters)"
+
+
+def describe(value: object) -> "tuple[str, str]":
+    """Return the value's repr and its JSON form, which is empty if it has none or is too large."""
+    try:
+        text = shorten(repr(value), MAX_REPR)
+    except Exception as error:
+        text = f"<{type(value).__name__} whose repr raised {summary(error)}>"
+    try:
+        part("imports")
+        import json
+
+        encoded = json.dumps(value, allow_nan=False, default=plain, separators=(",", ":"))
+    except Exception:
+        encoded = ""
+    return text, encoded if len(encoded) <= job["max_result"] else ""
+
+
+def plain(value: "Any") -> object:
+    """Turn numpy's scalars and arrays into Python's."""
+    if type(value).__module__ == "numpy" and value.size <= job["max_result"] // 2:
+        return value.tolist()
+    raise TypeError
+
+
+def capture_shown_figures(pyplot: "Any") -> None:
+    """Make show() hand over the open figures and close them, as a notebook does."""
+
+    def show(*args: object, **kwargs: object) -> None:
+        send_figures(pyplot)
+
+    pyplot.show = show
+
+
+def send_figures(pyplot: "Any") -> None:
+    for number in pyplot.get_fignums():
+        figure = pyplot.figure(number)
+        png = io.BytesIO()
+        try:
+            if not figure.get_children()[1:]:  # only the background
+                continue
+            figure.savefig(png, format="png")
+        except Exception as error:
+            link.ask("note", f"figure {number} could not be drawn: {summary(error)}")
+            continue
+        finally:
+            pyplot.close(figure)
+        link.ask("figure", str(png.tell()), png.getvalue() if png.tell() <= job["max_result"] else b"")

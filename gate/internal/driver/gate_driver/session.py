@@ -1,0 +1,34 @@
+"""Sets up what a harness adds around the code: the prelude and the inputs."""
+
+import sys
+
+from gate_driver import job, main, part, sources
+
+
+def prepare(namespace: "dict[str, object]") -> None:
+    """Run the prelude and bind the inputs."""
+    if job["prelude"]:
+        filename = part("imports").PRELUDE
+        sources[filename] = job["prelude"]
+        exec(compile(job["prelude"], filename, "exec"), namespace)
+    bind_inputs(namespace)
+
+
+def bind_inputs(namespace: "dict[str, object]") -> None:
+    if job["inputs"]:
+        part("imports")
+        import json
+
+        namespace.update(json.loads(job["inputs"]))
+
+
+def begin() -> None:
+    """Prepare the main module. A failing prelude is gate's failure, not the program's."""
+    try:
+        prepare(vars(main))
+    except BaseException as error:
+        report = part("report")
+        line = report.line_of(error, part("imports").PRELUDE)
+        part("link").ask("failed", f"the prelude failed at line {line}: {report.summary(error)}")
+        raise
+    sys.path.insert(0, job["folder"])

@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+
+	"github.com/gate/gate/analyzer"
 )
 
 var errNoPolicy = errors.New("no policy is loaded")
@@ -32,7 +34,7 @@ type setting struct {
 	// limits, unless zero, replaces the gate's. Every field must be filled in.
 	limits Limits
 	// prior holds the names that a prelude or earlier steps bound.
-	prior *names
+	prior *analyzer.Names
 	// roots, unless nil, lists the absolute folders that local imports come from, in the order
 	// of sys.path. The default is the folder of Source.Path, then Source.Workspace.
 	roots []string
@@ -48,7 +50,7 @@ type judgement struct {
 	// text is the decoded source: the characters to execute.
 	text string
 	// names holds the top-level bindings after the source, for the next step's setting.prior.
-	names *names
+	names *analyzer.Names
 	// modules lists the local modules that were judged with the source, in the order of result.Files[1:].
 	modules []judgedModule
 	// unjudged says that a fixed rule fired, so that not even a warn-only run may start.

@@ -1,5 +1,11 @@
 package gate
 
+import "github.com/gate/gate/runner"
+
+// Limits bounds one run. The rules compare known sizes with the same numbers that the sandbox
+// enforces. A zero field stands for its default.
+type Limits = runner.Limits
+
 // Options configures a [Gate]. The zero value is the default profile with the default limits.
 type Options struct {
 	// Profile is "default", "strict" or "project". Empty means "default".

@@ -1,0 +1,122 @@
+// Package batch checks many files at once.
+package batch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/gate/gate/gate"
+)
+
+// Reading stops just past these sizes, at which gate refuses the file.
+const (
+	maxSourceSize   = 16 << 20
+	maxNotebookSize = 256 << 20
+)
+
+// maxInFlight bounds the source under analysis, so that memory does not grow with the cores.
+const maxInFlight = 16 << 20
+
+// Target is a file to check.
+type Target struct {
+	// Source is complete but for Code, which is nil unless it came from standard input.
+	Source gate.Source
+	// From, unless empty, is the file to read in place of Source.Path.
+	From string
+	Gate *gate.Gate
+	Size int64
+	// Err says that the file is already known to be unreadable.
+	Err error
+}
+
+// Outcome is what came of a target: its file followed by those it imports, or why it could not be read.
+type Outcome struct {
+	Files []gate.File
+	Err   error
+}
+
+// Load returns the target's source with its code.
+func (t Target) Load() (gate.Source, error) {
+	source := t.Source
+	if t.Err != nil || source.Code != nil {
+		return source, t.Err
+	}
+	file, err := os.Open(cmp.Or(t.From, source.Path))
+	if err != nil {
+		return source, err
+	}
+	defer file.Close()
+	source.Code, err = ReadCode(file, source.Path, t.Size)
+	return source, err
+}
+
+// ReadCode reads as much as gate could judge of the file called name, and one byte
+// more. The result is not nil.
+func ReadCode(r io.Reader, name string, sizeHint int64) ([]byte, error) {
+	limit := int64(maxSourceSize + 1)
+	if strings.EqualFold(filepath.Ext(name), ".ipynb") {
+		limit = maxNotebookSize + 1
+	}
+	code := bytes.NewBuffer(make([]byte, 0, min(sizeHint, limit)+bytes.MinRead))
+	_, err := code.ReadFrom(io.LimitReader(r, limit))
+	return code.Bytes(), err
+}
+
+// Check judges the targets in parallel and returns their outcomes in the same order.
+// It calls finished after each. The error is a failure of the policy, which ends the batch.
+func Check(ctx context.Context, targets []Target, finished func()) ([]Outcome, error) {
+	// The largest start first, so that none is left running alone at the end.
+	order := make([]int, len(targets))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(targets[j].Size, targets[i].Size) })
+
+	outcomes := make([]Outcome, len(targets))
+	inFlight := semaphore.NewWeighted(maxInFlight)
+	group, ctx := errgroup.WithContext(ctx)
+	var taken atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), len(targets)) {
+		group.Go(func() error {
+			for next := taken.Add(1); next <= int64(len(order)); next = taken.Add(1) {
+				i := order[next-1]
+				var err error
+				if outcomes[i], err = checkOne(ctx, targets[i], inFlight); err != nil {
+					return err
+				}
+				finished()
+			}
+			return nil
+		})
+	}
+	return outcomes, group.Wait()
+}
+
+func checkOne(ctx context.Context, target Target, inFlight *semaphore.Weighted) (Outcome, error) {
+	weight := min(target.Size, maxInFlight)
+	if err := inFlight.Acquire(ctx, weight); err != nil {
+		return Outcome{}, err
+	}
+	defer inFlight.Release(weight)
+
+	source, err := target.Load()
+	if err != nil {
+		return Outcome{Err: err}, nil
+	}
+	result, err := target.Gate.Check(ctx, source)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return Outcome{Files: result.Files}, nil
+}

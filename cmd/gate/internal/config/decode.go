@@ -1,0 +1,131 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+	"github.com/pelletier/go-toml/v2"
+)
+
+// inProject is the shape of a pyproject.toml around gate's table.
+type inProject[T any] struct {
+	Tool struct {
+		Gate T `toml:"gate"`
+	} `toml:"tool"`
+}
+
+// decode reads gate's keys from [tool.gate] if the file is a pyproject.toml or
+// holds nothing but that table, and otherwise from the top.
+func decode(text []byte, isProject bool) (settings, error) {
+	var table map[string]any
+	if err := toml.Unmarshal(text, &table); err != nil {
+		return settings{}, placed(err, "")
+	}
+	if tool := toolTable(table); tool != nil && (isProject || len(table) == 1) {
+		var project inProject[settings]
+		err := decodeTable(text, &project, tool, []string{"tool", "gate"})
+		return project.Tool.Gate, err
+	}
+	if isProject {
+		return settings{}, errNoTable
+	}
+	var file settings
+	err := decodeTable(text, &file, table, nil)
+	return file, err
+}
+
+func toolTable(document map[string]any) map[string]any {
+	tools, _ := document["tool"].(map[string]any)
+	table, _ := tools["gate"].(map[string]any)
+	return table
+}
+
+// decodeTable fills target from text, and refuses unknown keys below prefix.
+func decodeTable(text []byte, target any, table map[string]any, prefix []string) error {
+	// First, since a newer file is likely to have keys that are unknown here.
+	if version, ok := table["version"].(int64); ok && version != formatVersion {
+		return fmt.Errorf("the file has version %d, and this gate reads version %d", version, formatVersion)
+	}
+	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(target)
+	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
+		for _, problem := range unknown.Errors {
+			if key := problem.Key(); len(key) > len(prefix) && slices.Equal(key[:len(prefix)], prefix) {
+				line, _ := problem.Position()
+				return fmt.Errorf("line %d: %w", line, unknownKey(key[len(prefix):]))
+			}
+		}
+		return nil
+	}
+	if problem, ok := errors.AsType[*toml.DecodeError](err); ok && len(problem.Key()) > len(prefix) {
+		return placed(err, expectedForm(problem.Key()[len(prefix):]))
+	}
+	return err
+}
+
+// placed gives a TOML error its line and, if not empty, another message.
+func placed(err error, message string) error {
+	problem, ok := errors.AsType[*toml.DecodeError](err)
+	if !ok {
+		return err
+	}
+	if message == "" {
+		message = strings.TrimPrefix(problem.Error(), "toml: ")
+	}
+	line, _ := problem.Position()
+	return fmt.Errorf("line %d: %s", line, message)
+}
+
+// expectedForm replaces the decoder's message for a value of the wrong type, which speaks of Go.
+func expectedForm(key []string) string {
+	form := "a list of strings, such as [\"a\", \"b\"]"
+	switch last := key[len(key)-1]; {
+	case slices.Contains(key[:len(key)-1], "rules"):
+		form = `"off", "warn" or "deny"`
+	case last == "version":
+		form = "a whole number"
+	case last == "profile":
+		form = "a string"
+	case last == "limits" || last == "rules":
+		form = "a table"
+	case last == "overrides":
+		form = "a list of tables, each headed [[overrides]]"
+	}
+	return strings.Join(key, ".") + " must be " + form
+}
+
+// unknownKey suggests the nearest key, which may belong in another table.
+func unknownKey(key []string) error {
+	tables := []struct {
+		prefix string
+		keys   []string
+	}{{"", keysOf[settings]()}, {"limits.", limitKeys()}, {"overrides.", keysOf[override]()}}
+
+	written, nearest, least := strings.Join(key, "."), "", 0
+	name := key[len(key)-1]
+	ownTable := strings.TrimSuffix(written, name)
+	for _, table := range tables {
+		for _, known := range table.keys {
+			distance := 2 * levenshtein.ComputeDistance(name, known)
+			if table.prefix != ownTable {
+				distance++
+			}
+			if nearest == "" || distance < least {
+				nearest, least = table.prefix+known, distance
+			}
+		}
+	}
+	return fmt.Errorf("unknown key %q; did you mean %q?", written, nearest)
+}
+
+func keysOf[T any]() []string {
+	var keys []string
+	for field := range reflect.TypeFor[T]().Fields() {
+		keys = append(keys, field.Tag.Get("toml"))
+	}
+	return keys
+}

@@ -1,0 +1,176 @@
+// Package discover finds the Python files in a folder.
+package discover
+
+import (
+	"bytes"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// File is something to check.
+type File struct {
+	// Path begins with the folder as it was given.
+	Path string
+	Size int64
+	// Err says why the file, or the folder at Path, cannot be read.
+	Err error
+}
+
+// Excluder says whether to leave out an absolute path. An error ends the walk.
+type Excluder func(path string) (bool, error)
+
+// Walk lists the Python files, notebooks and Python scripts below root, by name.
+// It leaves out what git ignores, what excluded names, environments and tools'
+// caches, and follows no link to a folder. Root itself is never left out.
+func Walk(root string, excluded Excluder) ([]File, error) {
+	absolute, err := filepath.Abs(root)
+	if err != nil {
+		return nil, err
+	}
+	w := walker{excluded: excluded}
+	entries, err := os.ReadDir(root)
+	if err != nil {
+		return []File{{Path: root, Err: err}}, nil
+	}
+	err = w.walk(root, absolute, entries, inheritedRules(absolute))
+	return w.files, err
+}
+
+// RepositoryRoot returns the top of the git work tree around the absolute folder dir, or "".
+func RepositoryRoot(dir string) string {
+	if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		return dir
+	}
+	if parent := filepath.Dir(dir); parent != dir {
+		return RepositoryRoot(parent)
+	}
+	return ""
+}
+
+type walker struct {
+	excluded Excluder
+	files    []File
+}
+
+func (w *walker) walk(dir, absoluteDir string, entries []fs.DirEntry, rules ignoreRules) error {
+	if has(entries, ".git") {
+		rules = repositoryRules(absoluteDir)
+	}
+	for _, name := range ignoreFiles {
+		if has(entries, name) {
+			rules = rules.with(filepath.Join(absoluteDir, name), absoluteDir)
+		}
+	}
+	for _, entry := range entries {
+		path, absolute := filepath.Join(dir, entry.Name()), filepath.Join(absoluteDir, entry.Name())
+		if !isCandidate(entry) || rules.ignores(absolute, entry.IsDir()) {
+			continue
+		}
+		excluded, err := w.excluded(absolute)
+		switch {
+		case err != nil || excluded:
+		case entry.IsDir():
+			err = w.enter(path, absolute, rules)
+		default:
+			w.add(path)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *walker) enter(dir, absolute string, rules ignoreRules) error {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		w.files = append(w.files, File{Path: dir, Err: err})
+		return nil
+	}
+	if has(entries, "pyvenv.cfg") || has(entries, "conda-meta") {
+		return nil
+	}
+	return w.walk(dir, absolute, entries, rules)
+}
+
+func (w *walker) add(path string) {
+	info, err := os.Stat(path)
+	switch {
+	case err == nil && !info.Mode().IsRegular():
+	case hasPythonExtension(path) && err != nil:
+		w.files = append(w.files, File{Path: path, Err: err})
+	case hasPythonExtension(path) || err == nil && hasPythonShebang(path):
+		w.files = append(w.files, File{Path: path, Size: info.Size()})
+	}
+}
+
+func has(entries []fs.DirEntry, name string) bool {
+	_, found := slices.BinarySearchFunc(entries, name, func(entry fs.DirEntry, name string) int {
+		return strings.Compare(entry.Name(), name)
+	})
+	return found
+}
+
+// isCandidate avoids opening every image and document in search of a shebang:
+// a script has no extension, or is executable.
+func isCandidate(entry fs.DirEntry) bool {
+	name := entry.Name()
+	if entry.IsDir() {
+		return !isToolFolder(name)
+	}
+	if hasPythonExtension(name) || filepath.Ext(strings.TrimPrefix(name, ".")) == "" {
+		return true
+	}
+	info, err := entry.Info()
+	return err == nil && info.Mode()&0o111 != 0
+}
+
+// isToolFolder knows the folders that ruff leaves out by default.
+func isToolFolder(name string) bool {
+	switch name {
+	case ".bzr", ".direnv", ".eggs", ".git", ".git-rewrite", ".hg", ".ipynb_checkpoints", ".mypy_cache",
+		".nox", ".pants.d", ".pyenv", ".pytest_cache", ".pytype", ".ruff_cache", ".svn", ".tox", ".venv",
+		".vscode", "__pypackages__", "_build", "buck-out", "dist", "node_modules", "site-packages", "venv":
+		return true
+	}
+	return false
+}
+
+func hasPythonExtension(name string) bool {
+	switch strings.ToLower(filepath.Ext(name)) {
+	case ".py", ".pyi", ".pyw", ".ipynb":
+		return true
+	}
+	return false
+}
+
+// hasPythonShebang is true also of an executable that cannot be read, so that the check reports it.
+func hasPythonShebang(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		info, err := os.Stat(path)
+		return err == nil && info.Mode()&0o111 != 0
+	}
+	defer file.Close()
+	var head [256]byte // as much as Linux reads
+	size, _ := io.ReadFull(file, head[:])
+	line, _, _ := bytes.Cut(bytes.TrimPrefix(head[:size], []byte("\ufeff")), []byte("\n"))
+	command, ok := bytes.CutPrefix(line, []byte("#!"))
+	return ok && startsPython(strings.Fields(string(command)))
+}
+
+func startsPython(command []string) bool {
+	for i, word := range command {
+		switch strings.TrimRight(strings.TrimSuffix(filepath.Base(word), ".exe"), "0123456789.t") {
+		case "python", "pythonw", "pypy", "ipython":
+			return true
+		case "uv":
+			return slices.Contains(command[i:], "run")
+		}
+	}
+	return false
+}

@@ -1,0 +1,27 @@
+package textfile
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Replace gives the file at path new content in one step, or creates it. A link
+// keeps pointing at the file, and the file keeps its mode and, where allowed, its owner.
+func Replace(path string, content []byte) error {
+	old, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return swap(path, content, nil)
+	case err != nil:
+		return err
+	case !old.Mode().IsRegular():
+		return fmt.Errorf("%s is not a regular file", path)
+	}
+	if path, err = filepath.EvalSymlinks(path); err != nil {
+		return err
+	}
+	return swap(path, content, old)
+}

@@ -19,6 +19,8 @@ const (
 // Document is the Python of one file. Its units share one scope, in order.
 type Document struct {
 	Units []Unit
+
+	arena *syntax.Arena
 }
 
 // Unit is a whole script, a code cell or a fenced block.
@@ -43,16 +45,34 @@ type Magic struct {
 // Read parses a document. What cannot be read comes back as a unit with Err set.
 // If decoded is set, data is UTF-8 whatever its coding line says.
 func Read(format Format, data []byte, decoded bool) *Document {
-	file := source.New(string(data))
-	tree, err := syntax.Parse(file.Text)
-	return &Document{Units: []Unit{{File: file, Tree: tree, Err: err}}}
+	d := &Document{arena: syntax.NewArena()}
+	d.readScript(data, decoded)
+	return d
 }
 
-// Release calls syntax.Tree.Release for every unit. Files stay valid.
+func (d *Document) readScript(data []byte, decoded bool) {
+	decode := source.Decode
+	if decoded {
+		decode = source.DecodeUTF8
+	}
+	file, err := decode(data)
+	if err != nil {
+		d.refuse(file, err)
+		return
+	}
+	unit := Unit{File: file}
+	unit.Tree, unit.Err = d.arena.Parse(file.Text, syntax.Options{})
+	d.Units = append(d.Units, unit)
+}
+
+func (d *Document) refuse(file *source.File, err *source.Error) {
+	d.Units = append(d.Units, Unit{File: file, Err: err})
+}
+
+// Release hands the memory of the trees to later parses. No node may be used afterwards; files stay valid.
 func (d *Document) Release() {
-	for _, unit := range d.Units {
-		if unit.Tree != nil {
-			unit.Tree.Release()
-		}
+	if d.arena != nil {
+		d.arena.Release()
+		d.arena = nil
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
 )
 
 // MaxSize is the most source that gate reads from one file, in bytes.
@@ -21,7 +23,8 @@ type File struct {
 	// Text has no byte order mark, and its lines end in \n.
 	Text string
 
-	origins []Origin
+	encoding encoding.Encoding // nil for UTF-8
+	origins  []Origin
 
 	once       sync.Once
 	lineStarts []int32

@@ -215,6 +215,7 @@ type FormattedValue struct {
 	Value      Expr
 	Conversion byte       // 's', 'r', 'a' or 0
 	FormatSpec *JoinedStr // or nil
+	Debug      bool       // {x=}: Python versions differ in the text that they put before it
 }
 
 // Magic stands for the unknown value of an IPython magic. It has no children:

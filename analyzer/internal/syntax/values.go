@@ -21,7 +21,14 @@ func (n *Num) BigInt() *big.Int {
 	if n.Kind != Int {
 		return nil
 	}
-	v, _ := new(big.Int).SetString(n.Text, 0)
+	text := n.Text
+	if len(text) > 2 && text[1]|0x20 == 'o' {
+		// math/big reads octal in quadratic time, and binary in linear.
+		text = "0b" + strings.NewReplacer(
+			"0", "000", "1", "001", "2", "010", "3", "011", "4", "100", "5", "101", "6", "110", "7", "111",
+		).Replace(text[2:])
+	}
+	v, _ := new(big.Int).SetString(text, 0)
 	return v
 }
 

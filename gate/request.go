@@ -4,8 +4,15 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // ErrBadRequest is wrapped by every error that the [Request] itself causes.
@@ -40,10 +47,14 @@ type Request struct {
 	ID   string `json:"-"`
 	// Streams connects the program to the caller while it runs.
 	Streams Streams `json:"-"`
+	// Bare runs the code as plain Python would, and a little sooner: no value, exception,
+	// figures or files are collected.
+	Bare bool `json:"-"`
 	// Admit, if set, is called once the code has passed and before it starts. It may block.
 	// If it fails, nothing runs and its error is returned.
 	Admit func(context.Context) error `json:"-"`
-	// OnVerdict, if set, gets the findings before the code starts.
+	// OnVerdict, if set, gets the findings before the code starts, and those of each module that
+	// is judged while it runs.
 	OnVerdict func(*Result) `json:"-"`
 	// OnUsage, if set, gets what the run has used so far, a few times a second.
 	OnUsage func(Usage) `json:"-"`
@@ -61,10 +72,53 @@ const (
 
 // Streams replaces a run's standard streams. A nil field keeps the default: [Request.Stdin] for
 // input, and [Run.Stdout] or [Run.Stderr] for output.
-//
-// A [Gate.Run] whose Stdout is set behaves like plain Python in that it collects no value,
-// figures or file contents.
 type Streams struct {
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+}
+
+// LimitsFor returns the limits that request would run under.
+func (g *Gate) LimitsFor(request Request) (Limits, error) {
+	limits, err := g.options.Limits.Lower(request.Limits)
+	if err != nil {
+		return Limits{}, fmt.Errorf("%w: %w", ErrBadRequest, err)
+	}
+	return limits, nil
+}
+
+func (r Request) validate() error {
+	if isDocument(r.Path) {
+		return fmt.Errorf("%s is a notebook or Markdown, which gate can check but not run", r.Path)
+	}
+	for _, name := range slices.Sorted(maps.Keys(r.Inputs)) {
+		if !isIdentifier(name) || strings.HasPrefix(name, "__") {
+			return badInputName(name)
+		}
+		if !json.Valid(r.Inputs[name]) {
+			return fmt.Errorf("the input %q is not JSON", name)
+		}
+	}
+	return nil
+}
+
+func badInputName(name string) error {
+	return fmt.Errorf("%q cannot name an input: use a Python variable name that does not start with two underscores", name)
+}
+
+// isIdentifier accepts only the normal form, since that is the one Python looks names up by.
+func isIdentifier(name string) bool {
+	for i, r := range name {
+		if r != '_' && !unicode.IsLetter(r) && (i == 0 || !unicode.In(r, unicode.Nd, unicode.Mn, unicode.Mc)) {
+			return false
+		}
+	}
+	return name != "" && norm.NFKC.IsNormalString(name)
+}
+
+func (r Request) encodeInputs() (string, error) {
+	if len(r.Inputs) == 0 {
+		return "", nil
+	}
+	encoded, err := json.Marshal(r.Inputs)
+	return string(encoded), err
 }

@@ -1,5 +1,14 @@
 package gate
 
+import (
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/gate/gate/runner"
+)
+
 // RunOptions configures execution. The zero value runs code with the usual interpreter in the
 // current folder, staging its writes.
 type RunOptions struct {
@@ -27,6 +36,8 @@ type RunOptions struct {
 	RequireIsolation bool
 	// AllowUnconfinedFiles accepts a host that cannot confine file access at all.
 	AllowUnconfinedFiles bool
+	// HostSharedMemory opens the host's /dev/shm where code cannot have its own. Process pools need one.
+	HostSharedMemory bool
 	// WarnOnly runs denied code too, unless it could not be read.
 	WarnOnly bool
 	// Prelude is trusted Python that runs before the code, in the same globals, and is not judged.
@@ -34,10 +45,52 @@ type RunOptions struct {
 	Prelude string
 	// Preload lists installed modules to import ahead of time, in a pool of waiting sandboxes.
 	Preload []string
-	// PoolSize bounds the waiting sandboxes, over all workspaces. Zero means 2 if Preload is set.
+	// PoolSize bounds the waiting sandboxes, over all workspaces. Zero means 2, and a negative
+	// number means that none waits.
 	PoolSize int
 	// Audit names a file to append the audit log to.
 	Audit string
 	// AuditCode puts the code itself into the audit log, beside its digest.
 	AuditCode bool
+}
+
+func (o RunOptions) validate() error {
+	if o.RequireIsolation && o.AllowUnconfinedFiles {
+		return errors.New("--require-isolation and --allow-unconfined contradict each other")
+	}
+	for _, variable := range o.Env {
+		if name, _, _ := strings.Cut(variable, "="); name == "" {
+			return errors.New("--env needs NAME or NAME=VALUE, and one has no name")
+		}
+	}
+	for _, module := range o.Preload {
+		for part := range strings.SplitSeq(module, ".") {
+			if !isIdentifier(part) {
+				return fmt.Errorf("cannot preload %q: it is not a module's name", module)
+			}
+		}
+	}
+	return nil
+}
+
+func (o RunOptions) isolation() runner.Isolation {
+	switch {
+	case o.RequireIsolation:
+		return runner.IsolationFull
+	case o.AllowUnconfinedFiles:
+		return runner.IsolationAny
+	}
+	return runner.IsolationConfined
+}
+
+// environment gives each variable its value, and leaves out those that have none.
+func (o RunOptions) environment() (pairs []string) {
+	for _, variable := range o.Env {
+		if strings.Contains(variable, "=") {
+			pairs = append(pairs, variable)
+		} else if value, ok := os.LookupEnv(variable); ok {
+			pairs = append(pairs, variable+"="+value)
+		}
+	}
+	return pairs
 }

@@ -1,6 +1,20 @@
 package gate
 
-import "encoding/json"
+import (
+	"encoding/json"
+
+	"github.com/gate/gate/runner"
+)
+
+// What the sandbox measures.
+type (
+	// Usage is what a run's processes used.
+	Usage = runner.Usage
+	// Enforcement marks each protection hard, polled or absent.
+	Enforcement = runner.Enforcement
+	// Change is a created, changed or deleted file.
+	Change = runner.Change
+)
 
 // Status says how a run ended: by itself, or by the limit or cancellation that ended it.
 type Status string
@@ -22,9 +36,13 @@ const (
 type Run struct {
 	Status Status `json:"status"`
 	// ExitCode is the program's own, 128+N after signal N, or 124 after a limit.
-	ExitCode int    `json:"exit_code"`
-	Stdout   string `json:"stdout"`
-	Stderr   string `json:"stderr"`
+	ExitCode int `json:"exit_code"`
+	// Signal names the signal that ended the program, such as "SIGSEGV".
+	Signal string `json:"signal,omitempty"`
+	Stdout string `json:"stdout"`
+	Stderr string `json:"stderr"`
+	// Truncated says that output was cut at its limit.
+	Truncated bool `json:"truncated,omitempty"`
 	// Value is the value of the code's last statement, if that is an expression: as JSON where it
 	// has a JSON form, otherwise its repr as a string. It is null if there is none.
 	Value json.RawMessage `json:"value"`
@@ -41,10 +59,16 @@ type Run struct {
 	Changes     []Change       `json:"changes"`
 	// Diff is a unified diff of what a dry run would have changed.
 	Diff string `json:"diff,omitempty"`
-	// Notes holds what gate has to say about the run, a line each.
+	// Notes deserve to be shown: changes that were not kept, or a failure that the sandbox caused.
 	Notes []string `json:"notes"`
+	// Warnings name the limits that the run came within 80% of.
+	Warnings []string `json:"warnings"`
+	// Caveats qualify Enforcement: what this host, these grants or this way of writing leave open.
+	Caveats []string `json:"caveats"`
 	// StateLost says that a REPL's interpreter has ended, so that the next step starts fresh.
-	StateLost bool `json:"state_lost,omitempty"`
+	StateLost bool `json:"state_lost"`
+
+	stateKept bool
 }
 
 // Exception is the program's own account of the exception that ended it.
@@ -57,10 +81,14 @@ type Exception struct {
 
 // LimitHit names the limit that ended a run.
 type LimitHit struct {
+	// Name is the limit's key in [Limits], such as "memory".
+	Name string `json:"name"`
 	// Flag is the flag that raises the limit, such as "--memory".
 	Flag string `json:"flag"`
 	// Value is the limit, as that flag takes it.
 	Value string `json:"value"`
+	// Line is the line of the submitted code that was last seen running, or 0 if that is unknown.
+	Line int `json:"line"`
 }
 
 // ProducedFile is a file or a figure that a run made.

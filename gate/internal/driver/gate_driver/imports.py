@@ -49,7 +49,7 @@ def changed_since_judged(path: str) -> bool:
         status = os.stat(path)
     except OSError:
         return False
-    return bool(status.st_mtime_ns > int(job["judged_at"]))
+    return bool(status.st_ctime_ns > int(job["judged_at"]))
 
 
 def judge(name: str, path: str) -> str:

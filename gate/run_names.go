@@ -1,0 +1,66 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+func joinPreludes(first, second string) string {
+	if first == "" || second == "" {
+		return first + second
+	}
+	return first + "\n" + second
+}
+
+// namesOfPrelude returns the names that a prelude binds. Its findings count only if it is not Python.
+func (g *Gate) namesOfPrelude(ctx context.Context, prelude string) (*names, error) {
+	if prelude == "" {
+		return nil, nil
+	}
+	g.run.preludeMutex.Lock()
+	defer g.run.preludeMutex.Unlock()
+	if prelude == g.run.preludeText {
+		return g.run.preludeNames, nil
+	}
+	source := Source{Path: "<prelude>", Code: []byte(prelude), Decoded: true}
+	judged, err := g.judge(ctx, source, setting{needNames: true, trusted: true})
+	if err != nil {
+		return nil, fmt.Errorf("the prelude: %w", err)
+	}
+	if finding, ok := unreadable(judged); ok {
+		return nil, fmt.Errorf("the prelude cannot be read: line %d: %s", finding.Line, finding.Message)
+	}
+	g.run.preludeText, g.run.preludeNames = prelude, judged.names
+	return judged.names, nil
+}
+
+// namesWithInputs adds the inputs to prior, so that no earlier value is taken for theirs.
+func (g *Gate) namesWithInputs(ctx context.Context, prior *names, inputs map[string]json.RawMessage) (*names, error) {
+	if len(inputs) == 0 {
+		return prior, nil
+	}
+	ordered := slices.Sorted(maps.Keys(inputs))
+	code := strings.Join(ordered, " = __input__()\n") + " = __input__()\n"
+	source := Source{Path: "<inputs>", Code: []byte(code), Decoded: true}
+	judged, err := g.judge(ctx, source, setting{prior: prior, needNames: true, trusted: true})
+	if err != nil {
+		return nil, fmt.Errorf("the inputs: %w", err)
+	}
+	if finding, ok := unreadable(judged); ok { // a keyword
+		return nil, fmt.Errorf("%w: %w", ErrBadRequest, badInputName(ordered[min(max(finding.Line, 1), len(ordered))-1]))
+	}
+	return judged.names, nil
+}
+
+func unreadable(judged *judgement) (Finding, bool) {
+	for _, finding := range judged.result.Files[0].Findings {
+		if finding.Fixed {
+			return finding, true
+		}
+	}
+	return Finding{}, false
+}

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gate/gate/analyzer"
 	"github.com/gate/gate/gate/internal/driver"
 )
 
@@ -42,7 +43,7 @@ type REPL struct {
 type session struct {
 	box *sandbox
 	// names is what the steps so far have bound. It is guarded by the REPL's mutex.
-	names *names
+	names *analyzer.Names
 	steps int
 	// idle is the driver's unanswered message that the last step is done.
 	idle           *driver.Message

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gate/gate/analyzer"
 	"github.com/gate/gate/runner"
 )
 
@@ -28,7 +29,7 @@ type runState struct {
 
 	preludeMutex sync.Mutex
 	preludeText  string
-	preludeNames *names
+	preludeNames *analyzer.Names
 
 	auditMutex sync.Mutex
 }

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/gate/gate/analyzer"
 )
 
 func joinPreludes(first, second string) string {
@@ -17,7 +19,7 @@ func joinPreludes(first, second string) string {
 }
 
 // namesOfPrelude returns the names that a prelude binds. Its findings count only if it is not Python.
-func (g *Gate) namesOfPrelude(ctx context.Context, prelude string) (*names, error) {
+func (g *Gate) namesOfPrelude(ctx context.Context, prelude string) (*analyzer.Names, error) {
 	if prelude == "" {
 		return nil, nil
 	}
@@ -39,7 +41,7 @@ func (g *Gate) namesOfPrelude(ctx context.Context, prelude string) (*names, erro
 }
 
 // namesWithInputs adds the inputs to prior, so that no earlier value is taken for theirs.
-func (g *Gate) namesWithInputs(ctx context.Context, prior *names, inputs map[string]json.RawMessage) (*names, error) {
+func (g *Gate) namesWithInputs(ctx context.Context, prior *analyzer.Names, inputs map[string]json.RawMessage) (*analyzer.Names, error) {
 	if len(inputs) == 0 {
 		return prior, nil
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gate/gate/analyzer"
 	"github.com/gate/gate/gate/internal/driver"
 	"github.com/gate/gate/runner"
 )
@@ -80,7 +81,7 @@ func (t *task) judgeWithPrelude(ctx context.Context) error {
 }
 
 // judge gives the verdict on the code, which finds the prior names bound and then the inputs.
-func (t *task) judge(ctx context.Context, prior *names) (err error) {
+func (t *task) judge(ctx context.Context, prior *analyzer.Names) (err error) {
 	if prior, err = t.gate.namesWithInputs(ctx, prior, t.request.Inputs); err != nil {
 		return err
 	}

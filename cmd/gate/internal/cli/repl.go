@@ -1,0 +1,147 @@
+package cli
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/signal"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/gate/gate/cmd/gate/internal/report"
+	"github.com/gate/gate/gate"
+)
+
+// maxRequestLine has room for the largest source with its escapes, and inputs beside it.
+const maxRequestLine = 64 << 20
+
+func init() { register(newREPLCommand) }
+
+func newREPLCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "repl",
+		Short: "Judge and run step after step in one sandboxed interpreter",
+		Long: `Keep one sandboxed interpreter alive. Each step is judged with the names and files
+that earlier steps left, and a denied step leaves no trace. Limits count per step,
+and writes go directly to the workspace.
+
+On a terminal this is a prompt. Otherwise each line of input is a JSON request,
+such as {"code": "x = 1"}, and is answered by one line of JSON.`,
+		Example: `  gate repl
+  printf '%s\n' '{"code": "x = 6"}' '{"code": "x * 7"}' | gate repl`,
+		Args: cobra.NoArgs,
+	}
+	failWith(cmd, exitRunFailed)
+	flags := addRunFlags(cmd)
+	flags.addWorkspace(cmd)
+	flags.withoutPool(cmd)
+	inputFlags := addInputFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		inputs, err := inputFlags.values()
+		if err != nil {
+			return err
+		}
+		options, err := flags.options(cmd)
+		if err != nil {
+			return err
+		}
+		g, err := gate.New(options)
+		if err != nil {
+			return err
+		}
+		defer g.Close()
+		repl, err := g.NewREPL(gate.REPLOptions{})
+		if err != nil {
+			return err
+		}
+		steps := &stepper{repl: repl, inputs: inputs}
+		if term.IsTerminal(int(os.Stdin.Fd())) {
+			return prompt(cmd, steps)
+		}
+		return answerLines(cmd, steps)
+	}
+	return cmd
+}
+
+// stepper runs the steps of either form of the command.
+type stepper struct {
+	repl *gate.REPL
+	// inputs come from flags, and are bound in the first step of each interpreter.
+	inputs map[string]json.RawMessage
+	bound  bool
+}
+
+// run executes a step, which Ctrl-C interrupts.
+func (s *stepper) run(ctx context.Context, request gate.Request) (*gate.Result, error) {
+	if !s.bound {
+		inputs := maps.Clone(s.inputs)
+		maps.Copy(inputs, request.Inputs)
+		request.Inputs = inputs
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	defer stop()
+	result, err := s.repl.Run(ctx, request)
+	if err == nil && result.Run != nil {
+		s.bound = !result.Run.StateLost
+	}
+	return result, err
+}
+
+// answerLines answers each line with one line. A bad line gets an error and loses no state.
+func answerLines(cmd *cobra.Command, steps *stepper) error {
+	lines := bufio.NewScanner(transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(transform.Nop)))
+	lines.Buffer(nil, maxRequestLine)
+	var failed error
+	for number := 1; lines.Scan(); number++ {
+		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
+			continue
+		}
+		var answer any
+		request, err := parseStep(lines.Bytes())
+		if err == nil {
+			answer, err = steps.run(cmd.Context(), request)
+		}
+		if err != nil {
+			answer = map[string]any{"version": gate.ResultVersion, "error": fmt.Sprintf("line %d: %v", number, err)}
+			failed = exitCode(exitRunFailed)
+		}
+		if err := report.JSON(cmd.OutOrStdout(), answer); err != nil {
+			return err
+		}
+	}
+	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+		return fmt.Errorf("a request is longer than the limit of %d MiB", maxRequestLine>>20)
+	} else if lines.Err() != nil {
+		return lines.Err()
+	}
+	return failed
+}
+
+func parseStep(line []byte) (gate.Request, error) {
+	var step struct {
+		gate.Request
+		Code *string `json:"code"`
+	}
+	decoder := json.NewDecoder(bytes.NewReader(line))
+	decoder.DisallowUnknownFields()
+	err := decoder.Decode(&step)
+	switch {
+	case err != nil:
+	case decoder.InputOffset() < int64(len(bytes.TrimRight(line, " \t"))):
+		err = errors.New("more text follows it")
+	case step.Code == nil:
+		err = errors.New(`it has no "code"`)
+	default:
+		step.Request.Code = *step.Code
+		return step.Request, nil
+	}
+	return gate.Request{}, fmt.Errorf(`expected one JSON object such as {"code": "x = 1"}: %w`, err)
+}

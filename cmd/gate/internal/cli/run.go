@@ -1,0 +1,202 @@
+package cli
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gate/gate/cmd/gate/internal/batch"
+	"github.com/gate/gate/cmd/gate/internal/report"
+	"github.com/gate/gate/cmd/gate/internal/textfile"
+	"github.com/gate/gate/gate"
+)
+
+const (
+	exitDenied    = 126
+	maxInputsSize = 64 << 20
+)
+
+func init() { register(newRunCommand) }
+
+type runCommand struct {
+	flags  *runFlags
+	code   string
+	format string
+	inputs *inputFlags
+}
+
+func newRunCommand() *cobra.Command {
+	r := &runCommand{}
+	cmd := &cobra.Command{
+		Use:   "run FILE | - | -c CODE [-- ARGS...]",
+		Short: "Judge a Python program, then run it in the sandbox",
+		Long: `Judge a Python program and the local modules that it imports, then run the very
+text that was judged in a sandbox. Denied code never starts.
+
+The program may change only its workspace, which is the current folder by default.
+
+The exit code is the program's own (128+N for signal N), or else:
+  124  a limit ended it
+  125  gate failed
+  126  it was denied`,
+		Example: `  gate run analysis.py -- data.csv
+  gate run -c 'print(6 * 7)'
+  gate run --dry-run tidy.py
+  gate run --allow network --timeout 2m --format json fetch.py`,
+		DisableFlagsInUseLine: true,
+		RunE:                  r.execute,
+	}
+	failWith(cmd, exitRunFailed)
+	cmd.Flags().StringVarP(&r.code, "code", "c", "", "run `CODE` instead of a file")
+	addChoice(cmd, &r.format, "format", "print as", "text", "json")
+	r.flags = addRunFlags(cmd)
+	r.flags.addWorkspace(cmd)
+	r.flags.addWrites(cmd)
+	r.flags.withoutPool(cmd)
+	r.inputs = addInputFlags(cmd)
+	return cmd
+}
+
+func (r *runCommand) execute(cmd *cobra.Command, args []string) error {
+	request, err := r.request(cmd, args)
+	if err != nil {
+		return err
+	}
+	options, err := r.flags.options(cmd)
+	if err != nil {
+		return err
+	}
+	g, err := gate.New(options)
+	if err != nil {
+		return err
+	}
+	defer g.Close()
+
+	text := r.format == "text"
+	signals := make(chan os.Signal, 4)
+	request.Signals, request.Streams.Stdin = signals, cmd.InOrStdin()
+	request.OnVerdict = func(result *gate.Result) {
+		if text {
+			_ = report.Findings(cmd.ErrOrStderr(), result) // there is nowhere left to report it
+		}
+		// Until now these end gate, and the waiting sandbox with it.
+		signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	}
+	if text {
+		request.Bare = true
+		request.Streams.Stdout, request.Streams.Stderr = cmd.OutOrStdout(), cmd.ErrOrStderr()
+		request.OnWarning = func(warning string) { notify(cmd, "%s", warning) }
+	}
+	result, err := g.Run(cmd.Context(), request)
+	if err != nil {
+		return err
+	}
+	if text {
+		err = tellResult(cmd, result, options.Run.DryRun)
+	} else {
+		err = report.JSON(cmd.OutOrStdout(), result)
+	}
+	switch {
+	case err != nil:
+		return err
+	case result.Run == nil:
+		return exitCode(exitDenied)
+	}
+	return exitCode(result.Run.ExitCode)
+}
+
+func (r *runCommand) request(cmd *cobra.Command, args []string) (request gate.Request, err error) {
+	if request.Inputs, err = r.inputs.values(); err != nil {
+		return request, err
+	}
+	if cmd.Flags().Changed("code") {
+		request.Path, request.Code, request.Args = gate.PathCommand, r.code, args
+		return request, nil
+	}
+	if len(args) == 0 || args[0] == "" {
+		return request, errors.New("name a file to run, or - for standard input, or give -c CODE")
+	}
+	request.Path, request.Args, request.Encoded = args[0], args[1:], true
+	source := cmd.InOrStdin()
+	if request.Path == "-" {
+		request.Path = gate.PathStdin
+	} else {
+		file, err := os.Open(request.Path)
+		if err != nil {
+			return request, err
+		}
+		defer file.Close()
+		source = file
+	}
+	code, err := batch.ReadCode(source, request.Path, 0)
+	request.Code = string(code)
+	return request, err
+}
+
+func tellResult(cmd *cobra.Command, result *gate.Result, dryRun bool) error {
+	run := result.Run
+	if run == nil {
+		notify(cmd, "denied; nothing ran")
+		return nil
+	}
+	tellAbsent(cmd, run)
+	tellEnding(cmd, run)
+	if !dryRun {
+		return nil
+	}
+	diff := run.Diff
+	if report.IsTerminal(cmd.OutOrStdout()) {
+		diff = report.SafeLines(diff)
+	}
+	_, err := fmt.Fprint(cmd.OutOrStdout(), diff)
+	if len(run.Changes) == 0 {
+		notify(cmd, "dry run: the code would change nothing")
+	} else {
+		notify(cmd, "dry run: nothing was kept; the code would change %d file(s)", len(run.Changes))
+	}
+	return err
+}
+
+// inputFlags holds the JSON values to bind as variables.
+type inputFlags struct {
+	file  string
+	pairs []string
+}
+
+func addInputFlags(cmd *cobra.Command) *inputFlags {
+	i := &inputFlags{}
+	cmd.Flags().StringArrayVar(&i.pairs, "input", nil, "bind a variable, as `NAME=JSON` (repeatable)")
+	cmd.Flags().StringVar(&i.file, "inputs", "", "bind each key of the JSON object in `FILE` as a variable")
+	return i
+}
+
+func (i *inputFlags) values() (map[string]json.RawMessage, error) {
+	values := map[string]json.RawMessage{}
+	if i.file != "" {
+		data, err := textfile.Read(i.file, maxInputsSize)
+		if err != nil {
+			return nil, fmt.Errorf("--inputs: %w", err)
+		}
+		if err := json.Unmarshal(data, &values); err != nil || values == nil {
+			reason := "it holds another kind of value"
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+				reason = fmt.Sprintf("%v at byte %d", syntax, syntax.Offset)
+			}
+			return nil, fmt.Errorf("--inputs: %s must hold one JSON object: %s", i.file, reason)
+		}
+	}
+	for _, pair := range i.pairs {
+		name, value, _ := strings.Cut(pair, "=")
+		if !json.Valid([]byte(value)) {
+			return nil, fmt.Errorf(`--input %s: expected NAME=JSON, such as n=3 or 'city="Oslo"'`, name)
+		}
+		values[name] = json.RawMessage(value)
+	}
+	return values, nil
+}

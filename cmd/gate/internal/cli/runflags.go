@@ -1,0 +1,120 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gate/gate/cmd/gate/internal/textfile"
+	"github.com/gate/gate/gate"
+	"github.com/gate/gate/runner"
+)
+
+const maxPreludeSize = 16 << 20
+
+// runFlags holds the flags that all commands which execute code share.
+type runFlags struct {
+	policy      *policyFlags
+	run         gate.RunOptions
+	writes      string
+	prelude     string
+	minFreeDisk string
+}
+
+func addRunFlags(cmd *cobra.Command) *runFlags {
+	r := &runFlags{policy: addPolicyFlags(cmd)}
+	flags := cmd.Flags()
+	flags.StringVar(&r.run.Python, "python", "", "run the interpreter at `PATH` (default: the active virtual environment's, else python3)")
+	flags.StringArrayVar(&r.run.Env, "env", nil, "pass in the variable `NAME[=VALUE]` (repeatable)")
+	flags.StringArrayVar(&r.run.Read, "read", nil, "let the code read the file or folder at `PATH` (repeatable)")
+	flags.BoolVar(&r.run.WarnOnly, "warn-only", false, "report findings and run anyway, sandboxed")
+	flags.StringVar(&r.prelude, "prelude", "", "run the trusted Python in `FILE` before the code, without judging it")
+	flags.StringSliceVar(&r.run.Preload, "preload", nil, "import these installed `MODULES` before the code arrives")
+	flags.IntVar(&r.run.PoolSize, "pool-size", 2, "with --preload, keep `N` sandboxes waiting")
+	flags.StringVar(&r.run.Audit, "audit", "", "append a JSON line for each decision and result to `FILE`")
+	flags.BoolVar(&r.run.AuditCode, "audit-code", false, "put the code itself into the audit log")
+	flags.StringVar(&r.minFreeDisk, "min-free-disk", "1GiB", "refuse to start with less than `SIZE` free on the workspace's disk")
+	flags.BoolVar(&r.run.RequireIsolation, "require-isolation", false, "refuse a host that lacks any protection")
+	flags.BoolVar(&r.run.AllowUnconfinedFiles, "allow-unconfined", false, "accept a host that cannot confine file access")
+	flags.BoolVar(&r.run.HostSharedMemory, "host-shm", false, "open the host's /dev/shm where process pools cannot have their own")
+	return r
+}
+
+func (r *runFlags) addWorkspace(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&r.run.Workspace, "workspace", "", "run in `DIR`, the one folder that the code may change")
+}
+
+func (r *runFlags) addWrites(cmd *cobra.Command) {
+	addChoice(cmd, &r.writes, "writes", "make writes", string(runner.WritesStaged), string(runner.WritesDirect))
+	cmd.Flags().BoolVar(&r.run.DryRun, "dry-run", false, "keep no change, and show a diff of what the code would have done")
+}
+
+// withoutPool is for a command that only ever uses one sandbox at a time.
+func (r *runFlags) withoutPool(cmd *cobra.Command) {
+	r.run.PoolSize = 0
+	cmd.Flags().Lookup("pool-size").Hidden = true
+}
+
+func (r *runFlags) options(cmd *cobra.Command) (gate.Options, error) {
+	// An unset shell variable must not turn one of these into its default unnoticed.
+	for _, name := range []string{"workspace", "python", "prelude", "audit"} {
+		if flag := cmd.Flags().Lookup(name); flag != nil && flag.Changed && flag.Value.String() == "" {
+			return gate.Options{}, fmt.Errorf("--%s needs a path", name)
+		}
+	}
+	options, err := r.policy.forExecuting(cmd)
+	if err != nil {
+		return gate.Options{}, err
+	}
+	run := r.run
+	run.Protect = r.policy.protectedPaths()
+	run.DirectWrites = r.writes == string(runner.WritesDirect)
+	run.Preload = trimmed(run.Preload)
+	if run.PoolSize < 0 {
+		return gate.Options{}, errors.New("--pool-size cannot be negative")
+	}
+	if run.MinFreeDisk, err = runner.ParseSize(r.minFreeDisk); err != nil {
+		return gate.Options{}, fmt.Errorf("--min-free-disk: %w", err)
+	}
+	// Zero on the command line means none, and in the options it means the default.
+	if run.PoolSize == 0 {
+		run.PoolSize = -1
+	}
+	if run.MinFreeDisk == 0 {
+		run.MinFreeDisk = -1
+	}
+	if r.prelude != "" {
+		prelude, err := textfile.Read(r.prelude, maxPreludeSize)
+		if err != nil {
+			return gate.Options{}, fmt.Errorf("--prelude: %w", err)
+		}
+		run.Prelude, run.Protect = string(prelude), append(run.Protect, r.prelude)
+	}
+	options.Run = run
+	return options, nil
+}
+
+// tellEnding says what the program's own output does not: a limit, gate's notes and blocked calls.
+func tellEnding(cmd *cobra.Command, run *gate.Run) {
+	for _, note := range run.Notes {
+		notify(cmd, "%s", note)
+	}
+	// Healthy programs probe for some of these calls, so they matter only beside a failure.
+	if blocked := run.Usage.BlockedSyscalls; len(blocked) > 0 && run.ExitCode != 0 && run.Limit == nil {
+		notify(cmd, "the sandbox blocked these system calls: %s", strings.Join(blocked, ", "))
+	}
+	switch {
+	case run.Limit != nil:
+		notify(cmd, "the code was stopped: %s; raise it with %s", run.Limit, run.Limit.Flag)
+	case run.Status == gate.StatusSignaled && run.Signal != "SIGINT" && run.Signal != "SIGPIPE":
+		notify(cmd, "the code was ended by %s", run.Signal)
+	}
+}
+
+func tellAbsent(cmd *cobra.Command, run *gate.Run) {
+	if absent := run.Enforcement.Absent(); len(absent) > 0 {
+		notify(cmd, "protections absent on this host: %s (see 'gate doctor')", strings.Join(absent, ", "))
+	}
+}

@@ -24,3 +24,6 @@ bench: build
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"
 	install -m 755 bin/gate "$(DESTDIR)$(PREFIX)/bin/gate"
+
+dist:
+	.ci/dist

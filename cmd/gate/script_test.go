@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"flag"
 	"os"
@@ -23,6 +24,8 @@ var update = flag.Bool("update", false, "rewrite the files that scripts compare 
 //
 //	exits CODE PROGRAM ARGS...   like exec, and the exit code must be CODE
 //	unescape FILE...             turns Go escapes (\r, \x1b, \ufeff) in each file into bytes
+//	scratch-git                  gives git an author and none of the machine's settings
+//	host-go                      lets the go command use the machine's settings and caches
 //	[env:NAME], [root]           conditions: the variable is set; the user is root
 //	$ROOT, $GATE_TEST_*          the checkout, and the tools that CI provides
 func TestScripts(t *testing.T) {
@@ -44,8 +47,10 @@ func TestScripts(t *testing.T) {
 		},
 		Condition: condition,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":    exits,
-			"unescape": unescape,
+			"exits":       exits,
+			"unescape":    unescape,
+			"scratch-git": scratchGit,
+			"host-go":     hostGo,
 		},
 	})
 }
@@ -87,5 +92,23 @@ func unescape(ts *testscript.TestScript, negated bool, files []string) {
 		text, err := strconv.Unquote(`"` + quote.Replace(ts.ReadFile(file)) + `"`)
 		ts.Check(err)
 		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o644))
+	}
+}
+
+func scratchGit(ts *testscript.TestScript, _ bool, _ []string) {
+	settings := ts.MkAbs(".tmp/gitconfig")
+	text := "[user]\nname = test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+	ts.Check(os.WriteFile(settings, []byte(text), 0o644))
+	ts.Setenv("GIT_CONFIG_GLOBAL", settings)
+	ts.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+}
+
+func hostGo(ts *testscript.TestScript, _ bool, _ []string) {
+	out, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOPROXY", "CGO_ENABLED").Output()
+	ts.Check(err)
+	var settings map[string]string
+	ts.Check(json.Unmarshal(out, &settings))
+	for name, value := range settings {
+		ts.Setenv(name, value)
 	}
 }

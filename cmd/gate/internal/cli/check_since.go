@@ -24,22 +24,21 @@ func (c *checker) findingsAtRevision(targets []batch.Target, files []gate.File, 
 	if err != nil {
 		return nil, err
 	}
+	present, err := c.targetsWithFindings(targets, files)
+	if err != nil {
+		return nil, err
+	}
 	dir, err := os.MkdirTemp("", "gate-since-")
 	if err != nil {
 		return nil, err
 	}
 	defer os.RemoveAll(dir)
 
-	followed := slices.ContainsFunc(targets, func(t batch.Target) bool { return t.Source.FollowImports })
-	past := pastTree{Revision: old, dir: dir, gates: map[*gate.Gate]batch.Target{}}
-	present, err := c.targetsWithFindings(targets, files)
-	if err != nil {
+	past := pastTree{checker: c, Revision: old, dir: dir, moved: map[*gate.Gate]*checkPolicy{}}
+	if err := past.export(present); err != nil {
 		return nil, err
 	}
-	if err := past.export(c, present, followed); err != nil {
-		return nil, err
-	}
-	return past.judge(c, present, progress)
+	return past.findings(present, progress)
 }
 
 // targetsWithFindings includes the imported modules among files.
@@ -69,20 +68,19 @@ func (c *checker) targetsWithFindings(targets []batch.Target, files []gate.File)
 // pastTree is a revision's Python, written out in dir so that imports find it as it was.
 type pastTree struct {
 	*revision.Revision
-	dir string
-	// gates has, for each of today's gates, the Gate and Modules that stand for it in dir.
-	gates map[*gate.Gate]batch.Target
+	checker *checker
+	dir     string
+	// moved has, for each of today's gates, the same policy with its overrides rooted in dir.
+	moved map[*gate.Gate]*checkPolicy
 }
 
-func (p pastTree) export(c *checker, present []batch.Target, withModules bool) error {
-	if len(present) == 0 {
-		return nil
-	}
-	wanted := map[string]bool{}
+func (p pastTree) export(present []batch.Target) error {
+	wanted, withModules := map[string]bool{}, false
 	for _, target := range present {
 		wanted[p.mirror(target.Source.Path)] = true
+		withModules = withModules || target.Source.FollowImports
 	}
-	return p.Export(c.cmd.Context(), p.dir, func(name string) bool {
+	return p.Export(p.checker.cmd.Context(), p.dir, func(name string) bool {
 		return withModules && path.Ext(name) == ".py" || wanted[filepath.Join(p.dir, name)]
 	})
 }
@@ -96,20 +94,27 @@ func (p pastTree) mirror(path string) string {
 	return filepath.Join(p.dir, relative)
 }
 
-func (p pastTree) judge(c *checker, present []batch.Target, progress *report.Progress) (*baseline.Baseline, error) {
+// findings judges the past selves of the present targets.
+func (p pastTree) findings(present []batch.Target, progress *report.Progress) (*baseline.Baseline, error) {
 	var targets []batch.Target
 	var paths []string
-	for _, now := range present {
-		then, err := p.counterpart(c, now)
-		if err != nil {
-			return nil, err
+	for _, target := range present {
+		path := target.Source.Path
+		target.From = p.mirror(path)
+		info, err := os.Stat(target.From)
+		if err != nil || info.IsDir() {
+			continue
 		}
-		if then.Err == nil {
-			targets, paths = append(targets, then), append(paths, now.Source.Path)
+		target.Size, target.Source.Code = info.Size(), nil
+		if target.Source.FollowImports {
+			if err := p.move(&target); err != nil {
+				return nil, err
+			}
 		}
+		targets, paths = append(targets, target), append(paths, path)
 	}
 	progress.Expect(len(targets))
-	outcomes, err := batch.Check(c.cmd.Context(), targets, progress.Advance)
+	outcomes, err := batch.Check(p.checker.cmd.Context(), targets, progress.Advance)
 	if err != nil {
 		return nil, err
 	}
@@ -123,32 +128,24 @@ func (p pastTree) judge(c *checker, present []batch.Target, progress *report.Pro
 	return known, nil
 }
 
-// counterpart returns the target's past self, with Err set if it had none.
-func (p pastTree) counterpart(c *checker, now batch.Target) (batch.Target, error) {
-	then := now
-	info, err := os.Stat(p.mirror(now.Source.Path))
-	if err != nil || info.IsDir() {
-		return batch.Target{Err: os.ErrNotExist}, nil
-	}
-	then.Size, then.Source.Code, then.From = info.Size(), nil, p.mirror(now.Source.Path)
-	if !now.Source.FollowImports {
-		return then, nil
-	}
-	// Imports are found beside Path, so it has to move, and the overrides with it.
-	moved, ok := p.gates[now.Gate]
+// move gives a target its path in the past tree, since imports are found beside the path.
+func (p pastTree) move(target *batch.Target) error {
+	policy, ok := p.moved[target.Gate]
 	if !ok {
-		options := c.policies[slices.IndexFunc(c.policies, func(p *checkPolicy) bool { return p.gate == now.Gate })].options
+		today := p.checker.policies
+		options := today[slices.IndexFunc(today, func(c *checkPolicy) bool { return c.gate == target.Gate })].options
 		options.Overrides = slices.Clone(options.Overrides)
 		for i, override := range options.Overrides {
 			options.Overrides[i].Root = p.mirror(override.Root)
 		}
-		if moved.Gate, err = gate.New(options); err != nil {
-			return then, err
+		judge, err := gate.New(options)
+		if err != nil {
+			return err
 		}
-		moved.Source.Modules = &gate.ModuleCache{}
-		p.gates[now.Gate] = moved
+		policy = &checkPolicy{gate: judge, modules: &gate.ModuleCache{}}
+		p.moved[target.Gate] = policy
 	}
-	then.Gate, then.Source.Modules = moved.Gate, moved.Source.Modules
-	then.Source.Path, then.Source.Workspace = then.From, p.mirror(now.Source.Workspace)
-	return then, nil
+	target.Gate, target.Source.Modules = policy.gate, policy.modules
+	target.Source.Path, target.Source.Workspace = target.From, p.mirror(target.Source.Workspace)
+	return nil
 }

@@ -175,7 +175,7 @@ func (p *policyFlags) merge(cmd *cobra.Command, file *config.Config) (gate.Optio
 		if value.text == "" {
 			continue
 		}
-		if err := any(&options.Limits).(*runner.Limits).Set(name, value.text); err != nil {
+		if err := options.Limits.Set(name, value.text); err != nil {
 			return gate.Options{}, err
 		}
 	}

@@ -4,7 +4,6 @@ package config
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -114,16 +113,14 @@ func (c *Config) apply(file settings) error {
 }
 
 func (c *Config) applyLimits(values map[string]any) error {
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		i := slices.Index(limitKeys(), key)
-		if i < 0 {
-			return unknownKey([]string{"limits", key})
-		}
-		if err := any(&c.Options.Limits).(*runner.Limits).Set(runner.LimitNames()[i], fmt.Sprint(values[key])); err != nil {
-			return fmt.Errorf("limits.%s: %w", key, err)
+	for i, key := range limitKeys() {
+		if value, ok := values[key]; ok {
+			if err := c.Options.Limits.Set(runner.LimitNames()[i], fmt.Sprint(value)); err != nil {
+				return fmt.Errorf("limits.%s: %w", key, err)
+			}
 		}
 	}
-	return nil
+	return checkKeys(values, limitKeys(), "limits")
 }
 
 // limitKeys spells each limit as its flag does, in the order of runner.LimitNames.

@@ -1,9 +1,9 @@
 package config
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -28,14 +28,14 @@ func decode(text []byte, isProject bool) (settings, error) {
 	}
 	if tool := toolTable(table); tool != nil && (isProject || len(table) == 1) {
 		var project inProject[settings]
-		err := decodeTable(text, &project, tool, []string{"tool", "gate"})
+		err := decodeTable(text, &project, tool, 2)
 		return project.Tool.Gate, err
 	}
 	if isProject {
 		return settings{}, errNoTable
 	}
 	var file settings
-	err := decodeTable(text, &file, table, nil)
+	err := decodeTable(text, &file, table, 0)
 	return file, err
 }
 
@@ -45,26 +45,39 @@ func toolTable(document map[string]any) map[string]any {
 	return table
 }
 
-// decodeTable fills target from text, and refuses unknown keys below prefix.
-func decodeTable(text []byte, target any, table map[string]any, prefix []string) error {
+// decodeTable checks the keys of gate's table, which lies depth tables down in text, and fills target.
+func decodeTable(text []byte, target any, table map[string]any, depth int) error {
 	// First, since a newer file is likely to have keys that are unknown here.
 	if version, ok := table["version"].(int64); ok && version != formatVersion {
 		return fmt.Errorf("the file has version %d, and this gate reads version %d", version, formatVersion)
 	}
-	err := toml.NewDecoder(bytes.NewReader(text)).DisallowUnknownFields().Decode(target)
-	if unknown, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		for _, problem := range unknown.Errors {
-			if key := problem.Key(); len(key) > len(prefix) && slices.Equal(key[:len(prefix)], prefix) {
-				line, _ := problem.Position()
-				return fmt.Errorf("line %d: %w", line, unknownKey(key[len(prefix):]))
-			}
+	if err := checkKeys(table, keysOf[settings]()); err != nil {
+		return err
+	}
+	overrides, ok := table["overrides"].([]any)
+	if !ok && table["overrides"] != nil {
+		return errors.New(expectedForm([]string{"overrides"}))
+	}
+	for _, entry := range overrides {
+		keys, _ := entry.(map[string]any)
+		if err := checkKeys(keys, keysOf[override](), "overrides"); err != nil {
+			return err
 		}
-		return nil
 	}
-	if problem, ok := errors.AsType[*toml.DecodeError](err); ok && len(problem.Key()) > len(prefix) {
-		return placed(err, expectedForm(problem.Key()[len(prefix):]))
+	err := toml.Unmarshal(text, target)
+	if problem, ok := errors.AsType[*toml.DecodeError](err); ok && len(problem.Key()) > depth {
+		return placed(err, expectedForm(problem.Key()[depth:]))
 	}
-	return err
+	return placed(err, "")
+}
+
+func checkKeys(table map[string]any, known []string, within ...string) error {
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		if !slices.Contains(known, key) {
+			return unknownKey(append(within, key))
+		}
+	}
+	return nil
 }
 
 // placed gives a TOML error its line and, if not empty, another message.

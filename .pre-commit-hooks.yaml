@@ -1,0 +1,19 @@
+# verbose shows warnings when the hook passes. gate is parallel by itself, and one
+# process judges a module once however many files import it.
+- id: gate
+  name: gate
+  description: Judge Python files and notebooks by policy. pre-commit builds gate.
+  entry: gate check --force-exclude
+  language: golang
+  types_or: [python, pyi, jupyter]
+  verbose: true
+  require_serial: true
+
+- id: gate-system
+  name: gate
+  description: Judge Python files and notebooks by policy, with the gate on PATH.
+  entry: gate check --force-exclude
+  language: system
+  types_or: [python, pyi, jupyter]
+  verbose: true
+  require_serial: true

@@ -1,0 +1,129 @@
+//go:build linux && (amd64 || arm64)
+
+package jail
+
+import (
+	"errors"
+	"fmt"
+	"sync"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gate/gate/runner/internal/initproc"
+)
+
+// ErrEnded is the answer to a request made after init has gone.
+var ErrEnded = errors.New("the sandbox's init has ended")
+
+// conn is the supervisor's side of the socket to init.
+type conn struct {
+	init    initproc.Init
+	replies chan reply
+	exited  chan struct{}
+	exit    *initproc.Reply // set before exited is closed; nil if init died first
+
+	asking  sync.Mutex // one answered request at a time
+	writing sync.Mutex
+	closed  bool
+}
+
+type reply struct {
+	initproc.Reply
+	files []int
+}
+
+// callError is the failure of one call of a script.
+type callError struct {
+	index   int
+	purpose string
+	errno   unix.Errno
+}
+
+func (e *callError) Error() string { return fmt.Sprintf("cannot %s: %v", e.purpose, e.errno) }
+func (e *callError) Unwrap() error { return e.errno }
+
+func connect(init initproc.Init) *conn {
+	c := &conn{init: init, replies: make(chan reply, initproc.MaxFiles), exited: make(chan struct{})}
+	go c.read()
+	return c
+}
+
+func (c *conn) read() {
+	defer close(c.exited)
+	defer close(c.replies)
+	for {
+		var next reply
+		var err error
+		if next.files, err = initproc.Receive(c.init.Socket, next.Bytes()); err != nil {
+			return
+		}
+		if next.Kind == initproc.Exited {
+			c.exit = &next.Reply
+			return
+		}
+		c.replies <- next
+	}
+}
+
+// tell sends a request without waiting for an answer.
+func (c *conn) tell(request initproc.Request, script *initproc.Script, files ...int) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	var rights []byte
+	if len(files) > 0 {
+		rights = unix.UnixRights(files...)
+	}
+	for message := request.Encode(script); len(message) > 0 && !c.closed; {
+		n, err := unix.SendmsgN(c.init.Socket, message, rights, nil, unix.MSG_NOSIGNAL)
+		if errors.Is(err, unix.EINTR) {
+			continue
+		} else if err != nil {
+			_ = unix.Shutdown(c.init.Socket, unix.SHUT_RDWR) // half a message is no use; the reader reports the end
+			return
+		}
+		message, rights = message[n:], nil
+	}
+}
+
+// ask sends a script and passes each descriptor that it sends back to received.
+func (c *conn) ask(kind initproc.RequestKind, script *initproc.Script, files []int, received func(int)) (pid int, err error) {
+	c.asking.Lock()
+	defer c.asking.Unlock()
+	c.tell(initproc.Request{Kind: kind}, script, files...)
+	for next := range c.replies {
+		switch {
+		case next.Kind == initproc.Done:
+			return next.PID, err
+		case next.Kind == initproc.Sent && len(next.files) == 1:
+			received(next.files[0])
+		case next.Kind == initproc.Sent:
+			c.hangUp()
+			return 0, fmt.Errorf("cannot take a descriptor from the sandbox: %w", unix.EMFILE)
+		case next.Call < 0:
+			err = fmt.Errorf("cannot start a process: %w", next.Errno)
+		default:
+			err = &callError{next.Call, script.Purpose(next.Call), next.Errno}
+		}
+	}
+	return 0, ErrEnded
+}
+
+// hangUp makes init kill the program, clear up and end.
+func (c *conn) hangUp() { _ = unix.Shutdown(c.init.Socket, unix.SHUT_RDWR) }
+
+// reap waits for init to end after a hang-up.
+func (c *conn) reap() {
+	<-c.exited
+	for {
+		if _, err := unix.Wait4(c.init.PID, nil, 0, nil); !errors.Is(err, unix.EINTR) {
+			return
+		}
+	}
+}
+
+func (c *conn) close() {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	c.closed = true
+	_ = unix.Close(c.init.Socket)
+}

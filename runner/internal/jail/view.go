@@ -1,0 +1,128 @@
+//go:build linux && (amd64 || arm64)
+
+package jail
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gate/gate/runner/internal/paths"
+)
+
+// What every program may read. /usr is not taken whole, since applications and their secrets live there too.
+const (
+	systemPaths = `/bin /sbin /lib /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/include
+		/usr/local/bin /usr/local/lib /usr/local/lib64 /usr/local/share /nix/store /gnu/store
+		/etc/ld.so.cache /etc/alternatives /etc/localtime /etc/os-release /etc/matplotlibrc /etc/fonts /etc/mime.types`
+	networkPaths = `/etc/resolv.conf /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf /etc/services /etc/protocols
+		/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/ca-certificates /etc/crypto-policies
+		/etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf`
+	devicePaths = `/dev/null /dev/zero /dev/full /dev/random /dev/urandom`
+)
+
+// maxLinks is the kernel's limit on links in one path.
+const maxLinks = 40
+
+// An entry is one thing in the program's view of the file system.
+type entry struct {
+	path string
+	kind entryKind
+	dir  bool
+	// text is a link's target, a generated file's content, or the source of one of the sandbox's own mounts.
+	text string
+}
+
+type entryKind int
+
+const (
+	link      entryKind = iota
+	generated           // a file with fixed content
+	readable            // the host's file or folder, read-only
+	device              // the host's device
+	workspace
+	ownReadable // something of the sandbox's own, read-only
+	ownWritable
+	ownFolder // an empty folder that hides the host's
+	processes // /proc
+)
+
+// fromHost reports whether what lies below the entry is the host's.
+func (e entry) fromHost() bool { return e.kind == readable || e.kind == workspace }
+
+// hostView lists what the program sees of the host, with the links that lead there.
+func hostView(config Config) []entry {
+	wanted := strings.Fields(systemPaths)
+	if config.Network {
+		wanted = append(wanted, strings.Fields(networkPaths)...)
+	}
+	r := resolver{known: map[string]*entry{}}
+	for _, name := range append(wanted, config.Read...) {
+		if found := r.resolve(name); found != nil && !paths.Within(found.path, config.Workspace) {
+			r.view = append(r.view, *found)
+		}
+	}
+	for name := range strings.FieldsSeq(devicePaths) {
+		if unix.Access(name, unix.F_OK) == nil {
+			r.view = append(r.view, entry{path: name, kind: device})
+		}
+	}
+	if config.Workspace != "" {
+		r.view = append(r.view, entry{path: config.Workspace, kind: workspace, dir: true})
+	}
+	return r.view
+}
+
+// resolver follows paths as the kernel does, and notes each link on the way.
+type resolver struct {
+	known map[string]*entry
+	view  []entry
+}
+
+func (r *resolver) resolve(name string) *entry {
+	current := "/"
+	rest := strings.Split(name, "/")
+	for links := 0; len(rest) > 0; {
+		next := r.look(path.Join(current, rest[0]))
+		rest = rest[1:]
+		switch {
+		case next == nil || links == maxLinks:
+			return nil
+		case next.kind != link:
+			current = next.path
+		default:
+			links++
+			rest = slices.Concat(strings.Split(next.text, "/"), rest)
+			if path.IsAbs(next.text) {
+				current = "/"
+			}
+		}
+	}
+	return r.look(current)
+}
+
+func (r *resolver) look(name string) *entry {
+	found, known := r.known[name]
+	if known {
+		return found
+	}
+	var stat unix.Stat_t
+	if unix.Lstat(name, &stat) == nil {
+		found = &entry{path: name, kind: readable, dir: stat.Mode&unix.S_IFMT == unix.S_IFDIR}
+		if stat.Mode&unix.S_IFMT == unix.S_IFLNK {
+			found.kind = link
+			found.text, _ = os.Readlink(name)
+			r.view = append(r.view, *found)
+		}
+	}
+	r.known[name] = found
+	return found
+}
+
+// shows reports whether the view has the host's folder at exactly this path.
+func shows(view []entry, name string) bool {
+	return slices.ContainsFunc(view, func(e entry) bool { return e.fromHost() && e.path == name })
+}

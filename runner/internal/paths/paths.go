@@ -1,0 +1,21 @@
+// Package paths compares clean, absolute, slash-separated paths.
+package paths
+
+import "strings"
+
+// Within reports whether path is dir or lies below it.
+func Within(path, dir string) bool {
+	_, within := Relative(path, dir)
+	return within
+}
+
+// Relative gives the part of path below dir, which is empty for dir itself.
+func Relative(path, dir string) (relative string, within bool) {
+	if path == dir {
+		return "", dir != ""
+	}
+	if dir == "" {
+		return "", false
+	}
+	return strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}

@@ -1,0 +1,156 @@
+//go:build linux && (amd64 || arm64)
+
+package seccomp
+
+import (
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Policy says what the other layers of the sandbox already hold, and what was granted.
+type Policy struct {
+	// OwnProcesses is set when the program has a PID namespace.
+	OwnProcesses bool
+	// UnixSockets is set when something else keeps the host's Unix sockets out of reach.
+	UnixSockets bool
+	// GuardTruncate is set when nothing else keeps the program from truncating files that it may not write.
+	GuardTruncate       bool
+	Network, Subprocess bool
+}
+
+// Calls that reach only the program's own state, or files that the mounts and Landlock guard.
+// Names that an architecture lacks have no effect on it.
+const (
+	fileCalls = `read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 close close_range lseek
+		stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat getdents getdents64
+		getcwd chdir fchdir mkdir mkdirat rmdir rename renameat renameat2 link linkat symlink symlinkat unlink unlinkat
+		truncate ftruncate fsync fdatasync sync_file_range flock fadvise64 readahead umask dup dup2 dup3 pipe pipe2
+		sendfile copy_file_range splice tee`
+	memoryCalls = `brk mmap munmap mremap mprotect msync madvise mincore membarrier mbind get_mempolicy munlock
+		map_shadow_stack mseal`
+	waitingCalls = `poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2
+		eventfd eventfd2 timerfd_create timerfd_settime timerfd_gettime futex futex_waitv futex_wake futex_wait futex_requeue
+		nanosleep clock_nanosleep pause sched_yield restart_syscall wait4 waitid`
+	signalCalls = `rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigtimedwait rt_sigsuspend sigaltstack
+		signalfd signalfd4 alarm getitimer setitimer`
+	selfCalls = `fork vfork exit exit_group arch_prctl set_tid_address set_robust_list rseq uretprobe uprobe getpid getppid
+		gettid getpgrp getuid geteuid getgid getegid getresuid getresgid getgroups getrlimit setrlimit getrusage times
+		uname sysinfo getcpu getrandom time gettimeofday clock_gettime clock_getres
+		sched_get_priority_max sched_get_priority_min capget`
+	socketCalls = `getsockname getpeername getsockopt setsockopt shutdown sendto recvfrom sendmsg recvmsg sendmmsg recvmmsg
+		listen accept accept4`
+	// processCalls take a process id first.
+	processCalls = `kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo getpgid getsid
+		sched_getaffinity sched_getparam sched_getscheduler`
+)
+
+// Calls that libraries try and do without. The filter cannot read the structs that clone3 and openat2 take,
+// and a POSIX timer could wake a paused program with SIGCONT.
+const (
+	missingCalls   = `clone3 openat2 timer_create inotify_init inotify_init1 set_mempolicy`
+	attributeCalls = `getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr
+		removexattr lremovexattr fremovexattr`
+	ownerCalls = `chown lchown fchown fchownat`
+)
+
+const (
+	namespaceFlags = unix.CLONE_NEWNS | unix.CLONE_NEWUSER | unix.CLONE_NEWPID | unix.CLONE_NEWNET |
+		unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
+	setIDBits      = unix.S_ISUID | unix.S_ISGID
+	creationFlags  = unix.O_CREAT | unix.O_TMPFILE&^unix.O_DIRECTORY
+	socketTypeMask = 0xf
+	// Requests that x/sys/unix does not name. They are the same on both architectures.
+	fionbio, fionclex, fioclex = 0x5421, 0x5450, 0x5451
+)
+
+type ruleSet map[string]Rule
+
+func (r ruleSet) set(names string, otherwise Action, cases ...Case) {
+	for name := range strings.FieldsSeq(names) {
+		r[name] = Rule{cases, otherwise}
+	}
+}
+
+// Filter compiles the policy. Whatever it does not list goes to the broker, and so do chmod and utimensat, which
+// Landlock does not cover.
+func (p Policy) Filter(arch Arch) []unix.SockFilter { return Compile(arch, p.rules(), Ask) }
+
+func (p Policy) rules() ruleSet {
+	rules := make(ruleSet, 256)
+	for _, names := range []string{fileCalls, memoryCalls, waitingCalls, signalCalls, selfCalls, socketCalls} {
+		rules.set(names, Allow)
+	}
+	rules.set(missingCalls, Fail(unix.ENOSYS))
+	rules.set(attributeCalls, Fail(unix.EOPNOTSUPP))
+	rules.set("fallocate", Fail(unix.EOPNOTSUPP)) // it would fill a disk between two polls; libc writes instead
+	rules.set(ownerCalls, pretend)
+	p.fileRules(rules)
+	p.processRules(rules)
+	p.socketRules(rules)
+	return rules
+}
+
+func (p Policy) fileRules(rules ruleSet) {
+	for flags, name := range []string{1: "open", 2: "openat"} {
+		cases := []Case{When(Ask, HasAny(flags+1, setIDBits), HasAny(flags, creationFlags))}
+		if p.GuardTruncate {
+			cases = append(cases, When(Ask, masked(flags, unix.O_ACCMODE|unix.O_TRUNC, unix.O_TRUNC, unix.O_ACCMODE|unix.O_TRUNC)))
+		}
+		rules.set(name, Allow, cases...)
+	}
+	if p.GuardTruncate {
+		rules.set("truncate", Ask)
+	}
+	rules.set("creat", Allow, When(Ask, HasAny(1, setIDBits)))
+	for mode, name := range []string{1: "mknod", 2: "mknodat"} {
+		rules.set(name, Ask, When(Allow, masked(mode, unix.S_IFMT|setIDBits, 0, unix.S_IFREG, unix.S_IFIFO)))
+	}
+	// An owner, a lease or O_ASYNC turns activity on a file into a signal, or a stall, for another process.
+	rules.set("fcntl", Allow,
+		When(Ask, Is(1, unix.F_SETOWN, unix.F_SETOWN_EX, unix.F_SETSIG, unix.F_SETLEASE, unix.F_NOTIFY)),
+		When(Ask, Is(1, unix.F_SETFL), HasAny(2, unix.O_ASYNC)))
+	rules.set("ioctl", Fail(unix.ENOTTY),
+		When(Allow, Is(1, unix.TCGETS, unix.TCGETS2, fioclex, fionclex, fionbio, unix.TIOCINQ, unix.TIOCGWINSZ, unix.TIOCGPGRP,
+			unix.TCSETS, unix.TCSETSW, unix.TCSETSF, unix.TCSETS2, unix.TCSETSW2, unix.TCSETSF2)),
+		When(Ask, Is(1, unix.TIOCSTI, unix.TIOCLINUX, unix.TIOCSCTTY, unix.TIOCSWINSZ, unix.TIOCSETD)))
+}
+
+func (p Policy) processRules(rules ruleSet) {
+	rules.set("clone", Allow, When(Ask, HasAny(0, namespaceFlags)))
+	rules.set("prlimit64", Ask, When(Allow, Is(0, 0)))
+	rules.set("getpriority setpriority", Ask, When(Allow, Is(0, unix.PRIO_PROCESS), Is(1, 0)))
+	rules.set("prctl", Fail(unix.EINVAL), When(Allow, Is(0, unix.PR_SET_NAME, unix.PR_GET_NAME, unix.PR_SET_VMA,
+		unix.PR_GET_DUMPABLE, unix.PR_GET_NO_NEW_PRIVS, unix.PR_GET_SECCOMP, unix.PR_CAPBSET_READ, unix.PR_SVE_GET_VL)))
+	if p.Subprocess {
+		rules.set("execve execveat", Allow)
+	}
+	if p.OwnProcesses {
+		rules.set(processCalls+" pidfd_open", Allow, When(Ask, Is(0, 1)))
+		rules.set("setsid setpgid pidfd_send_signal", Allow)
+		return
+	}
+	rules.set(processCalls, Ask, When(Allow, Is(0, 0)))
+	rules.set("pidfd_open", Fail(unix.ENOSYS))
+	rules.set("setsid setpgid", pretend) // so that one signal to the group reaches everything
+}
+
+func (p Policy) socketRules(rules ruleSet) {
+	// libc asks the name service cache and the routing table over these, and manages without.
+	sockets := []Case{When(Fail(unix.EACCES), Is(0, unix.AF_UNIX, unix.AF_NETLINK))}
+	// Either end of a datagram pair can send to any path.
+	pairs := []Case{When(Allow, Is(0, unix.AF_UNIX), masked(1, socketTypeMask, unix.SOCK_STREAM, unix.SOCK_SEQPACKET))}
+	if p.UnixSockets {
+		pairs = []Case{When(Allow, Is(0, unix.AF_UNIX))}
+		sockets = append(pairs, sockets...)
+	}
+	if p.Network {
+		sockets = append(sockets, When(Allow, Is(0, unix.AF_INET, unix.AF_INET6),
+			masked(1, socketTypeMask, unix.SOCK_STREAM, unix.SOCK_DGRAM), Is(2, 0, unix.IPPROTO_TCP, unix.IPPROTO_UDP)))
+	}
+	if p.UnixSockets || p.Network {
+		rules.set("bind connect", Allow)
+	}
+	rules.set("socket", Ask, sockets...)
+	rules.set("socketpair", Ask, pairs...)
+}

@@ -3,17 +3,17 @@ package gate
 import (
 	"context"
 	"encoding/json"
-	"errors"
+	"fmt"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/gate/gate/analyzer"
+	"github.com/gate/gate/gate/internal/policy"
+	"github.com/gate/gate/gate/internal/waiver"
 )
-
-var errNoPolicy = errors.New("no policy is loaded")
-
-// ModuleCache remembers imported modules between checks by one [Gate]. It does not notice
-// changes on disk, so use one for a single pass over a tree. The zero value is ready, and it is
-// safe for concurrent use.
-type ModuleCache struct{}
 
 // Check judges source without executing it. The first file of the result is source itself.
 func (g *Gate) Check(ctx context.Context, source Source) (*Result, error) {
@@ -25,8 +25,12 @@ func (g *Gate) Check(ctx context.Context, source Source) (*Result, error) {
 }
 
 // Facts returns, as JSON, the whole input that a policy sees for source.
-func (g *Gate) Facts(_ context.Context, _ Source) (json.RawMessage, error) {
-	return nil, errNoPolicy
+func (g *Gate) Facts(ctx context.Context, source Source) (json.RawMessage, error) {
+	judged, err := g.judge(ctx, source, setting{allFacts: true})
+	if err != nil {
+		return nil, err
+	}
+	return judged.input.JSON()
 }
 
 // setting is what a run knows about a source beyond its text.
@@ -36,12 +40,17 @@ type setting struct {
 	// prior holds the names that a prelude or earlier steps bound.
 	prior *analyzer.Names
 	// roots, unless nil, lists the absolute folders that local imports come from, in the order
-	// of sys.path. The default is the folder of Source.Path, then Source.Workspace.
+	// of sys.path. A module behind a link that leaves them is not read, and is left for the run's
+	// import hook. The default is the folder of Source.Path, then Source.Workspace.
 	roots []string
 	// module is the dotted name of the source when it is itself being imported.
 	module string
 	// needNames asks for judgement.names.
 	needNames bool
+	// trusted marks a prelude, whose functions are not held against the code that calls them.
+	trusted bool
+	// allFacts asks for every fact, not only those that a rule can read.
+	allFacts bool
 }
 
 // judgement is a verdict together with the texts that it is about.
@@ -51,10 +60,13 @@ type judgement struct {
 	text string
 	// names holds the top-level bindings after the source, for the next step's setting.prior.
 	names *analyzer.Names
-	// modules lists the local modules that were judged with the source, in the order of result.Files[1:].
+	// modules lists the local modules that were judged with the source.
 	modules []judgedModule
 	// unjudged says that a fixed rule fired, so that not even a warn-only run may start.
 	unjudged bool
+	// analysis and input are those of the source itself.
+	analysis *analyzer.Analysis
+	input    *policy.Input
 }
 
 // judgedModule is a local source file that the code may import.
@@ -66,6 +78,123 @@ type judgedModule struct {
 }
 
 // judge analyses and evaluates source and, if asked, its local imports.
-func (g *Gate) judge(_ context.Context, _ Source, _ setting) (*judgement, error) {
-	return nil, errNoPolicy
+func (g *Gate) judge(ctx context.Context, source Source, s setting) (judged *judgement, err error) {
+	// A fault in the analysis must refuse one source, not end a server that embeds gate.
+	defer func() {
+		if fault := recover(); fault != nil {
+			judged, err = nil, fmt.Errorf("cannot judge %s: internal error: %v\n%s", source.Path, fault, debug.Stack())
+		}
+	}()
+	if s.limits == (Limits{}) {
+		s.limits = g.options.Limits
+	}
+	if source.Workspace != "" {
+		if source.Workspace, err = filepath.Abs(source.Workspace); err != nil {
+			return nil, err
+		}
+	}
+	if source.FollowImports {
+		judged, err = g.judgeWithImports(ctx, source, s)
+	} else {
+		judged, err = g.judgeFile(ctx, source, s, nil)
+	}
+	if err != nil {
+		return nil, err
+	}
+	judged.unjudged = slices.ContainsFunc(judged.result.Files, func(file File) bool {
+		return slices.ContainsFunc(file.Findings, func(f Finding) bool { return f.Fixed && f.Level == LevelDeny })
+	})
+	return judged, nil
+}
+
+// judgeFile judges one source. If its imports are followed, local notes those that it makes.
+func (g *Gate) judgeFile(ctx context.Context, source Source, s setting, local *localImports) (*judgement, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	terms, err := g.termsFor(source.Path)
+	if err != nil {
+		return nil, err
+	}
+	options := analyzer.Options{Vocabulary: g.vocabulary, Prior: s.prior, KeepNames: s.needNames}
+	if !s.allFacts {
+		options.Wanted = g.engine.Wanted
+	}
+	if local != nil {
+		options.Local = local.names
+	}
+	code := analyzer.Source{Format: formatOf(source.Path), Bytes: source.Code, Decoded: source.Decoded, Trusted: s.trusted}
+	analysis := analyzer.Analyze(code, options)
+	input := g.newInput(analysis, source, s.limits, terms)
+	if local != nil {
+		if local.err != nil {
+			return nil, local.err
+		}
+		input.LocalModules = local.facts
+	}
+	file, err := g.evaluate(ctx, source, analysis, input, terms.levels)
+	if err != nil {
+		return nil, err
+	}
+	return &judgement{
+		result: NewResult([]File{file}), text: analysis.Text, names: analysis.Names, analysis: analysis, input: input,
+	}, nil
+}
+
+func formatOf(path string) analyzer.Format {
+	switch strings.ToLower(filepath.Ext(path)) {
+	case ".ipynb":
+		return analyzer.Notebook
+	case ".md", ".markdown":
+		return analyzer.Markdown
+	}
+	return analyzer.Python
+}
+
+func (g *Gate) newInput(analysis *analyzer.Analysis, source Source, limits Limits, t terms) *policy.Input {
+	input := &policy.Input{
+		Facts: *analysis.Facts,
+		Path:  source.Path,
+		Limits: policy.Limits{
+			Memory: limits.Memory, Timeout: limits.Timeout.Seconds(), CPUs: limits.CPUs, CPUTime: limits.CPUTime.Seconds(),
+			Processes: limits.Processes, OpenFiles: limits.OpenFiles,
+			Disk: limits.Disk, Files: limits.Files, Tmp: limits.Tmp, Output: limits.Output,
+		},
+		Grants:           t.grants,
+		Profile:          t.levels.Profile.Name,
+		Workspace:        source.Workspace,
+		ForbiddenImports: g.options.ForbiddenImports,
+		AllowedImports:   g.options.AllowedImports,
+	}
+	if len(input.AllowedImports) == 0 {
+		input.AllowedImports = t.levels.Profile.AllowedImports
+	}
+	return input
+}
+
+// evaluationDeadline grows with the source, so that only a policy that runs away meets it.
+func evaluationDeadline(size int) time.Duration {
+	return 5*time.Second + time.Duration(min(size, analyzer.MaxSourceSize))*10*time.Microsecond
+}
+
+// evaluate applies the policy and then the waivers, which it adds to input.
+func (g *Gate) evaluate(ctx context.Context, source Source, analysis *analyzer.Analysis, input *policy.Input, levels policy.Levels) (File, error) {
+	deadline := evaluationDeadline(len(source.Code))
+	findings, err := g.engine.Evaluate(ctx, input, levels, deadline)
+	var waivers waiver.Set
+	if err == nil && source.Waivers {
+		waivers = waiver.Match(analysis, findings, g.engine)
+	}
+	// What a waiver matches is a fact, and is known only once the rules have spoken.
+	if input.Waivers = waivers.Facts; len(input.Waivers) > 0 {
+		findings, err = g.engine.Evaluate(ctx, input, levels, deadline)
+	}
+	if err != nil {
+		return File{}, fmt.Errorf("cannot judge %s: %w", source.Path, err)
+	}
+	all := len(findings)
+	findings = slices.DeleteFunc(findings, waivers.Covers)
+	file := NewFile(source.Path, present(findings, analysis))
+	file.Waived, file.StaleWaivers = all-len(findings), waivers.Stale
+	return file, nil
 }

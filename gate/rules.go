@@ -1,5 +1,10 @@
 package gate
 
+import (
+	"github.com/gate/gate/gate/internal/policy"
+	"github.com/gate/gate/gate/internal/suggest"
+)
+
 // Rule describes one rule, from its Rego metadata.
 type Rule struct {
 	ID    string `json:"id"`
@@ -19,5 +24,26 @@ type Rule struct {
 
 // Rules lists the built-in rules and those of the loaded policies, ordered by id.
 func (g *Gate) Rules() []Rule {
-	return nil
+	all := g.engine.Rules()
+	rules := make([]Rule, len(all))
+	for i := range all {
+		rules[i] = g.describe(&all[i])
+	}
+	return rules
+}
+
+// Rule returns the rule with an id. The error for an unknown id suggests the nearest.
+func (g *Gate) Rule(id string) (Rule, error) {
+	rule := g.engine.Rule(id)
+	if rule == nil {
+		return Rule{}, suggest.Unknown("rule", id, g.engine.IDs())
+	}
+	return g.describe(rule), nil
+}
+
+func (g *Gate) describe(rule *policy.Rule) Rule {
+	return Rule{
+		ID: rule.ID, Title: rule.Title, Level: Level(g.terms.levels.Of(rule, rule.Level)),
+		Reason: rule.Reason, Help: rule.Help, Bad: rule.Bad, Good: rule.Good, Fixed: rule.Fixed,
+	}
 }

@@ -1,0 +1,132 @@
+// Package policy evaluates Rego over the facts of a source. Nothing outside it imports OPA.
+//
+// Compiling every rule takes longer than a whole check may, so [BuildIndex] compiles the
+// built-in rules ahead of time and works out from the Rego which facts each rule body needs and
+// reads. An [Engine] then loads and evaluates only the bodies that a source can make true.
+package policy
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/gate/gate/analyzer/facts"
+)
+
+// The levels of a rule. Deny and Warn are also the names of the sets that hold findings.
+const (
+	Deny = "deny"
+	Warn = "warn"
+	Off  = "off"
+)
+
+// fixesSet is the name of the set that holds edits.
+const fixesSet = "fixes"
+
+// Index is the built-in policy in a form that costs nothing to load.
+type Index struct {
+	Rules      []Rule // ordered by ID
+	Profiles   []Profile
+	Vocabulary facts.Vocabulary
+	// Reads is all that the bodies of deny and warn read.
+	Reads       Reads
+	Bodies      []Body
+	Definitions []Definition // ordered by Path
+}
+
+// Rule is the METADATA of a rule's package.
+type Rule struct {
+	ID     string `json:"-"`
+	Title  string `json:"-"`
+	Reason string `json:"-"`
+	Level  string `json:"level"`
+	Help   string `json:"help"`
+	Bad    string `json:"bad"`
+	Good   string `json:"good"`
+	// Flags and File are the fixture flags and the file name under which Bad and Good are checked.
+	Flags string `json:"flags"`
+	File  string `json:"file"`
+	// Supersedes lists the rules that have nothing to add where this one fires.
+	Supersedes []string `json:"supersedes"`
+	Fixed      bool     `json:"fixed"`
+}
+
+// Profile is an entry of data.gate.profiles.
+type Profile struct {
+	Name           string   `json:"-"`
+	Grants         []string `json:"grants"`
+	Silenced       []string `json:"silenced"`
+	WarningsDeny   bool     `json:"warnings_deny"`
+	AllowedImports []string `json:"allowed_imports"`
+}
+
+// Body is one way in which a rule adds to its deny, warn or fixes set.
+type Body struct {
+	Rule string
+	Set  string
+	// When holds whenever the body has a solution.
+	When  Condition
+	Reads Reads
+	// Uses lists the paths of the definitions that Query reaches.
+	Uses []string
+	// Query is compiled Rego that binds resultVar to each member.
+	Query string
+}
+
+// Definition is a helper rule or function, as a module of compiled Rego.
+type Definition struct {
+	Path   string
+	Module string
+}
+
+// Read is a part of the input: a top-level field, or only some keys of it.
+type Read struct {
+	Kind string
+	Keys []string // sorted; nil stands for the whole field
+}
+
+func (r Read) covers(key string) bool {
+	if r.Keys == nil {
+		return true
+	}
+	_, found := slices.BinarySearch(r.Keys, key)
+	return found
+}
+
+// Reads has at most one Read of each kind, ordered by kind.
+type Reads []Read
+
+func (r Reads) find(kind string) (int, bool) {
+	return slices.BinarySearchFunc(r, kind, func(read Read, kind string) int {
+		return strings.Compare(read.Kind, kind)
+	})
+}
+
+func (r Reads) covers(kind, key string) bool {
+	for _, read := range r {
+		if read.Kind == kind {
+			return read.covers(key)
+		}
+	}
+	return false
+}
+
+// with returns the union, and leaves r as it is.
+func (r Reads) with(reads ...Read) Reads {
+	r = slices.Clone(r)
+	for _, read := range reads {
+		switch i, found := r.find(read.Kind); {
+		case !found:
+			r = slices.Insert(r, i, read)
+		case read.Keys == nil || r[i].Keys == nil:
+			r[i].Keys = nil
+		default:
+			r[i].Keys = sortedSet(slices.Concat(r[i].Keys, read.Keys))
+		}
+	}
+	return r
+}
+
+func sortedSet(items []string) []string {
+	slices.Sort(items)
+	return slices.Compact(items)
+}

@@ -1,0 +1,184 @@
+package policy
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+// modules maps file names to parsed Rego.
+type modules map[string]*ast.Module
+
+func isPolicyFile(name string) bool {
+	return strings.HasSuffix(name, ".rego") && !strings.HasSuffix(name, "_test.rego")
+}
+
+func (m modules) parse(name string, text []byte) error {
+	module, err := ast.ParseModuleWithOpts(name, string(text), ast.ParserOptions{ProcessAnnotation: true})
+	if err != nil {
+		return regoError(err)
+	}
+	m[name] = module
+	return nil
+}
+
+// parseFS parses the policy files of a tree, and puts prefix before their names.
+func parseFS(tree fs.FS, prefix string) (modules, error) {
+	parsed := modules{}
+	return parsed, eachPolicyFile(tree, func(name string, text []byte) error { return parsed.parse(prefix+name, text) })
+}
+
+func eachPolicyFile(tree fs.FS, visit func(name string, text []byte) error) error {
+	return fs.WalkDir(tree, ".", func(name string, _ fs.DirEntry, err error) error {
+		if err != nil || !isPolicyFile(name) {
+			return err
+		}
+		text, err := fs.ReadFile(tree, name)
+		if err != nil {
+			return err
+		}
+		return visit(name, text)
+	})
+}
+
+func (m modules) inOrder() []*ast.Module {
+	var ordered []*ast.Module
+	for _, name := range slices.Sorted(maps.Keys(m)) {
+		ordered = append(ordered, m[name])
+	}
+	return ordered
+}
+
+// newCompiler refuses the built-in functions that would make a verdict depend on the network,
+// the clock, chance or the machine.
+func newCompiler() *ast.Compiler {
+	forbidden := map[string]struct{}{}
+	for _, builtin := range ast.Builtins {
+		if builtin.Nondeterministic || reachesOutside(builtin.Name) {
+			forbidden[builtin.Name] = struct{}{}
+		}
+	}
+	capabilities := ast.CapabilitiesForThisVersion()
+	capabilities.AllowNet = []string{}
+	return ast.NewCompiler().WithCapabilities(capabilities).WithUnsafeBuiltins(forbidden)
+}
+
+// reachesOutside names what OPA calls deterministic although it follows a schema's $ref, or reads
+// the clock or the machine's time zones.
+func reachesOutside(builtin string) bool {
+	switch builtin {
+	case "json.match_schema", "json.verify_schema",
+		"crypto.x509.parse_and_verify_certificates", "crypto.x509.parse_and_verify_certificates_with_options",
+		"time.add_date", "time.clock", "time.date", "time.diff", "time.format", "time.parse_ns", "time.weekday":
+		return true
+	}
+	return false
+}
+
+func (m modules) compile() (*ast.Compiler, error) {
+	compiler := newCompiler()
+	if compiler.Compile(m); compiler.Failed() {
+		return nil, regoError(compiler.Errors)
+	}
+	return compiler, nil
+}
+
+// regoError words OPA's errors as "file:line: message", one after another.
+func regoError(err error) error {
+	all, ok := errors.AsType[ast.Errors](err)
+	if !ok {
+		return err
+	}
+	var each []error
+	for _, e := range all {
+		message := strings.Replace(e.Message, "unsafe built-in function calls in expression", "forbidden built-in function", 1)
+		if e.Details != nil {
+			message += "\n\t" + strings.Join(e.Details.Lines(), "\n\t")
+		}
+		each = append(each, errorAt(e.Location, "%s", message))
+	}
+	return errors.Join(each...)
+}
+
+func errorAt(at *ast.Location, format string, args ...any) error {
+	if at == nil {
+		return fmt.Errorf(format, args...)
+	}
+	return fmt.Errorf("%s:%d: %w", at.File, at.Row, fmt.Errorf(format, args...))
+}
+
+// inSourceOrder sorts rules and drops those that are only another's else branch.
+func inSourceOrder(rules []*ast.Rule) []*ast.Rule {
+	rules = slices.DeleteFunc(slices.Clone(rules), func(rule *ast.Rule) bool {
+		return !slices.Contains(rule.Module.Rules, rule)
+	})
+	slices.SortFunc(rules, func(a, b *ast.Rule) int {
+		return cmp.Or(strings.Compare(a.Location.File, b.Location.File), a.Location.Offset-b.Location.Offset)
+	})
+	return rules
+}
+
+// reach adds the rules that node refers to, directly or not, to reached.
+// It does not look inside those that follow rejects.
+func reach(compiler *ast.Compiler, node any, reached map[*ast.Rule]bool, follow func(*ast.Rule) bool) {
+	ast.WalkRefs(node, func(ref ast.Ref) bool {
+		for _, rule := range rulesAt(compiler, ref) {
+			if !reached[rule] {
+				if reached[rule] = true; follow(rule) {
+					reach(compiler, rule, reached, follow)
+				}
+			}
+		}
+		return false
+	})
+}
+
+// packageNames returns the names in a package's path, after "data".
+func packageNames(module *ast.Module) []string {
+	var names []string
+	for _, term := range module.Package.Path[1:] {
+		names = append(names, string(term.Value.(ast.String)))
+	}
+	return names
+}
+
+// ruleID returns the id of a module whose package is gate.rules["id"].
+func ruleID(module *ast.Module) (string, bool) {
+	if names := packageNames(module); len(names) == 3 && names[0] == "gate" && names[1] == "rules" {
+		return names[2], true
+	}
+	return "", false
+}
+
+func nameOf(rule *ast.Rule) string {
+	return rule.Head.Ref()[0].String()
+}
+
+// addsMember says whether rule has the form "name contains member if ...".
+func addsMember(rule *ast.Rule) bool {
+	return rule.Head.RuleKind() == ast.MultiValue && len(rule.Head.Ref()) == 1
+}
+
+// describe fills in a rule from the METADATA of its package, if module has any.
+func describe(rule *Rule, module *ast.Module) error {
+	for _, note := range module.Annotations {
+		if note.Scope != "package" {
+			continue
+		}
+		if err := decodeStrictly(note.Custom, rule); err != nil {
+			return errorAt(note.Location, "in the custom METADATA: %w", err)
+		}
+		rule.Title, rule.Reason = strings.TrimSpace(note.Title), strings.TrimSpace(note.Description)
+		rule.Help = strings.TrimSpace(rule.Help)
+		if rule.Level != "" && rule.Level != Deny && rule.Level != Warn {
+			return errorAt(note.Location, "the level in the METADATA is %q; it must be deny or warn", rule.Level)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,67 @@
+package policy
+
+import (
+	"context"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/storage"
+	"github.com/open-policy-agent/opa/v1/topdown"
+)
+
+// resultVar is the variable that a query binds to each of its results.
+const resultVar = ast.Var("__result__")
+
+// yielding returns the query whose results are term under each solution of a compiled body.
+func yielding(body ast.Body, term *ast.Term) ast.Body {
+	query := make(ast.Body, len(body), len(body)+1)
+	copy(query, body)
+	query.Append(ast.Equality.Expr(ast.NewTerm(resultVar), term))
+	return query
+}
+
+// session evaluates queries on one input, within one deadline.
+type session struct {
+	ctx    context.Context
+	input  *ast.Term
+	cancel topdown.Cancel
+	close  func()
+}
+
+func newSession(ctx context.Context, input *ast.Term, deadline time.Duration) *session {
+	cancel := topdown.NewCancel()
+	timer := time.AfterFunc(deadline, cancel.Cancel)
+	stop := context.AfterFunc(ctx, cancel.Cancel)
+	return &session{ctx: ctx, input: input, cancel: cancel, close: func() { timer.Stop(); stop() }}
+}
+
+// each calls visit for every result. An error in a built-in function is an error of the query:
+// by default OPA would take it for a rule that does not fire.
+func (s *session) each(compiler *ast.Compiler, query ast.Body, visit func(*ast.Term) error) error {
+	return topdown.NewQuery(query).
+		WithCompiler(compiler).
+		WithStore(emptyStore{}).
+		WithInput(s.input).
+		WithCancel(s.cancel).
+		WithStrictBuiltinErrors(true).
+		Iter(s.ctx, func(result topdown.QueryResult) error { return visit(result[resultVar]) })
+}
+
+// constants evaluates a term that does not depend on the input, under each solution of body.
+func constants(compiler *ast.Compiler, body ast.Body, term *ast.Term, deadline time.Duration) ([]*ast.Term, error) {
+	s := newSession(context.Background(), nil, deadline)
+	defer s.close()
+	values := ast.NewSet()
+	err := s.each(compiler, yielding(body, term), func(value *ast.Term) error {
+		values.Add(value)
+		return nil
+	})
+	return values.Slice(), err
+}
+
+// emptyStore holds no base documents. Evaluation calls nothing but Read.
+type emptyStore struct{ storage.Store }
+
+func (emptyStore) Read(context.Context, storage.Transaction, storage.Path) (any, error) {
+	return nil, &storage.Error{Code: storage.NotFoundErr}
+}

@@ -1,0 +1,95 @@
+package policy
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/types"
+)
+
+// typedInput stands in for input during the type check.
+const typedInput = "data.gate.typed.document"
+
+// compileChecked compiles the modules and checks their use of the input.
+func (m modules) compileChecked() (*ast.Compiler, error) {
+	compiler, err := m.compile()
+	if err != nil {
+		return nil, err
+	}
+	if err := m.checkTypes(); err != nil {
+		return nil, err
+	}
+	return compiler, checkReferences(compiler)
+}
+
+// checkTypes runs OPA's type checker with the input's type. Given a JSON Schema, OPA forgets
+// the type of a map's values, which is where nearly all facts are. So this checks a copy in which
+// input is the result of a function declared with the full type. The copy is never evaluated.
+func (m modules) checkTypes() error {
+	standIn := ast.MustParseRef(typedInput)
+	copies := modules{"typed": ast.MustParseModule("package gate.typed\ndocument := typed_input()")}
+	for name, module := range m {
+		copies[name] = module.Copy()
+	}
+	replace := ast.CompilerStageDefinition{Name: "ReplaceInput", Stage: func(c *ast.Compiler) *ast.Error {
+		for _, module := range c.Modules {
+			ast.WalkExprs(module, func(expr *ast.Expr) bool { expr.With = nil; return false })
+			_, _ = ast.TransformRefs(module, func(ref ast.Ref) (ast.Value, error) { // this transformer cannot fail
+				if ref[0].Equal(ast.InputRootDocument) {
+					return standIn.Copy().Concat(ref[1:]), nil
+				}
+				return ref, nil
+			})
+		}
+		return nil
+	}}
+	declaration := types.NewFunction(nil, typeOf(reflect.TypeFor[Input]()))
+	compiler := newCompiler().
+		WithBuiltins(map[string]*ast.Builtin{"typed_input": {Name: "typed_input", Decl: declaration}}).
+		WithStageAfterID(ast.StageRemoveImports, replace).
+		WithOnlyStagesUpTo(ast.StageCheckTypes)
+	if compiler.Compile(copies); !compiler.Failed() {
+		return nil
+	}
+	for _, e := range compiler.Errors {
+		if detail, ok := e.Details.(*ast.RefErrInvalidDetail); ok && len(detail.OneOf) > 0 {
+			e.Message, e.Details = e.Message+": "+noSuchField(detail), nil
+		}
+	}
+	return errors.New(strings.ReplaceAll(regoError(compiler.Errors).Error(), typedInput, "input"))
+}
+
+func noSuchField(detail *ast.RefErrInvalidDetail) string {
+	var known []string
+	for _, name := range detail.OneOf {
+		known = append(known, strings.Trim(name.String(), `"`))
+	}
+	return unknownField(strings.Trim(detail.Ref[detail.Pos].String(), `"`), known).Error()
+}
+
+// typeOf gives the Rego type of what encode makes of a Go type.
+func typeOf(typ reflect.Type) types.Type {
+	switch typ.Kind() {
+	case reflect.String:
+		return types.S
+	case reflect.Bool:
+		return types.B
+	case reflect.Int, reflect.Int32, reflect.Int64, reflect.Float64:
+		return types.N
+	case reflect.Pointer:
+		return typeOf(typ.Elem())
+	case reflect.Slice:
+		return types.NewArray(nil, typeOf(typ.Elem()))
+	case reflect.Map:
+		return types.NewObject(nil, types.NewDynamicProperty(types.S, typeOf(typ.Elem())))
+	case reflect.Struct:
+		var properties []*types.StaticProperty
+		for _, f := range fieldsOf(typ) {
+			properties = append(properties, types.NewStaticProperty(f.name, typeOf(f.typ)))
+		}
+		return types.NewObject(properties, nil)
+	}
+	return types.A
+}

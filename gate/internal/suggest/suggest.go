@@ -1,0 +1,28 @@
+// Package suggest words the error for a mistyped name.
+package suggest
+
+import (
+	"fmt"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// maxCompared bounds the work on a name that is far longer than any known one.
+const maxCompared = 64
+
+// Nearest returns the known name that takes the fewest edits to reach from name.
+func Nearest(name string, known []string) string {
+	name = name[:min(len(name), maxCompared)]
+	nearest, least := "", 0
+	for _, candidate := range known {
+		if distance := levenshtein.ComputeDistance(name, candidate); nearest == "" || distance < least {
+			nearest, least = candidate, distance
+		}
+	}
+	return nearest
+}
+
+// Unknown says that name is not a known thing, and offers the nearest that is.
+func Unknown(thing, name string, known []string) error {
+	return fmt.Errorf("unknown %s %q; did you mean %q?", thing, name, Nearest(name, known))
+}

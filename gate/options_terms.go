@@ -1,0 +1,126 @@
+package gate
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/gate/gate/gate/internal/policy"
+	"github.com/gate/gate/gate/internal/suggest"
+)
+
+const defaultProfile = "default"
+
+// terms is the part of the options that can differ from path to path.
+type terms struct {
+	levels policy.Levels
+	// allowed holds the user's own grants, and grants those together with the profile's.
+	allowed, grants []string
+}
+
+// change is a checked amendment to terms.
+type change struct {
+	profile *policy.Profile // nil keeps it
+	allow   []string
+	levels  map[string]string
+}
+
+func (t terms) with(c change) terms {
+	if c.profile != nil {
+		t.levels.Profile = c.profile
+	}
+	if len(c.levels) > 0 {
+		chosen := map[string]string{}
+		maps.Copy(chosen, t.levels.Chosen)
+		maps.Copy(chosen, c.levels)
+		t.levels.Chosen = chosen
+	}
+	t.allowed = slices.Concat(t.allowed, c.allow)
+	t.grants = slices.Concat(t.allowed, t.levels.Profile.Grants)
+	slices.Sort(t.grants)
+	t.grants = slices.Compact(t.grants)
+	return t
+}
+
+func (g *Gate) newChange(o Override) (change, error) {
+	c := change{allow: o.Allow, levels: map[string]string{}}
+	if o.Profile != "" {
+		var err error
+		if c.profile, err = g.engine.Profile(o.Profile); err != nil {
+			return c, err
+		}
+	}
+	for _, grant := range o.Allow {
+		if known := []string{"network", "subprocess"}; !slices.Contains(known, grant) {
+			return c, suggest.Unknown("grant", grant, known)
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(o.Levels)) {
+		level := string(o.Levels[id])
+		switch rule, known := g.engine.Rule(id), []string{policy.Off, policy.Warn, policy.Deny}; {
+		case rule == nil:
+			return c, suggest.Unknown("rule", id, g.engine.IDs())
+		case !slices.Contains(known, level):
+			return c, fmt.Errorf("the level of %s is %q; it must be off, warn or deny", id, level)
+		case rule.Fixed && level != policy.Deny:
+			return c, fmt.Errorf("the rule %s cannot be lowered to %s", id, level)
+		}
+		c.levels[id] = level
+	}
+	return c, nil
+}
+
+// override is a change for the files that match any of its absolute patterns.
+type override struct {
+	change
+	patterns []string
+}
+
+func (g *Gate) newOverride(o Override) (override, error) {
+	if len(o.Paths) == 0 {
+		return override{}, errors.New("it names no paths")
+	}
+	root, err := filepath.Abs(o.Root)
+	if err != nil {
+		return override{}, err
+	}
+	root = strings.NewReplacer(`*`, `\*`, `?`, `\?`, `[`, `\[`, `]`, `\]`, `{`, `\{`, `}`, `\}`, `\`, `\\`).
+		Replace(filepath.ToSlash(root))
+	var patterns []string
+	for _, pattern := range o.Paths {
+		switch {
+		case pattern == "" || !doublestar.ValidatePattern(pattern):
+			return override{}, fmt.Errorf("%q is not a valid pattern", pattern)
+		case filepath.IsAbs(pattern):
+		case pattern != "." && !strings.Contains(strings.TrimSuffix(pattern, "/"), "/"):
+			pattern = path.Join(root, "**", pattern)
+		default:
+			pattern = path.Join(root, pattern)
+		}
+		patterns = append(patterns, pattern, path.Join(pattern, "**"))
+	}
+	c, err := g.newChange(o)
+	return override{c, patterns}, err
+}
+
+// termsFor applies the overrides that match a file.
+func (g *Gate) termsFor(file string) (terms, error) {
+	t := g.terms
+	if len(g.overrides) == 0 {
+		return t, nil
+	}
+	file, err := filepath.Abs(file)
+	file = filepath.ToSlash(file)
+	for _, o := range g.overrides {
+		if slices.ContainsFunc(o.patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) }) {
+			t = t.with(o.change)
+		}
+	}
+	return t, err
+}

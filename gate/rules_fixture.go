@@ -1,0 +1,54 @@
+package gate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/gate/gate/gate/internal/suggest"
+	"github.com/gate/gate/gate/internal/want"
+)
+
+// TestFixture checks a source whose "# want" comments say which findings it should get, and
+// describes each one that is missing or unexpected. docs/policies.md gives the syntax.
+func (g *Gate) TestFixture(ctx context.Context, path string, content []byte) (faults []string, err error) {
+	cases, err := want.Parse(path, content)
+	if err != nil {
+		return nil, err
+	}
+	for _, c := range cases {
+		for _, expected := range c.Wants {
+			if g.engine.Rule(expected.Rule) == nil {
+				return nil, fmt.Errorf("%s:%d: %w", path, c.Offset+expected.Line, suggest.Unknown("rule", expected.Rule, g.engine.IDs()))
+			}
+		}
+		flagged, source, err := g.forCase(path, c)
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", path, c.Offset+1, err)
+		}
+		result, err := flagged.Check(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		var findings []want.Finding
+		for _, f := range result.Files[0].Findings {
+			findings = append(findings, want.Finding{Cell: f.Cell, Line: f.Line, Level: string(f.Level), Rule: f.Rule, Message: f.Message})
+		}
+		faults = append(faults, c.Compare(path, findings)...)
+	}
+	return faults, nil
+}
+
+// forCase returns a gate with the case's flags on top of this one's options, and what it is to check.
+func (g *Gate) forCase(path string, c want.Case) (*Gate, Source, error) {
+	options, flags := g.given, c.Flags
+	options.Profile = cmp.Or(flags.Profile, options.Profile)
+	options.Allow = slices.Concat(options.Allow, flags.Allow)
+	options.Limits = flags.Limits(options.Limits)
+	options.ForbiddenImports = slices.Concat(options.ForbiddenImports, flags.ForbiddenImports)
+	options.AllowedImports = slices.Concat(options.AllowedImports, flags.AllowedImports)
+	flagged, err := configure(options, g.engine, g.vocabulary)
+	source := Source{Path: path, Code: c.Code, Waivers: flags.Waivers, FollowImports: flags.FollowImports, Workspace: flags.Workspace}
+	return flagged, source, err
+}

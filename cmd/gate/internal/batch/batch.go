@@ -64,18 +64,45 @@ func (t Target) Load() (gate.Source, error) {
 // ReadCode reads as much as gate could judge of the file called name, and one byte
 // more. The result is not nil.
 func ReadCode(r io.Reader, name string, sizeHint int64) ([]byte, error) {
-	limit := int64(maxSourceSize + 1)
-	if strings.EqualFold(filepath.Ext(name), ".ipynb") {
-		limit = maxNotebookSize + 1
-	}
+	limit := sizeLimit(name) + 1
 	code := bytes.NewBuffer(make([]byte, 0, min(sizeHint, limit)+bytes.MinRead))
 	_, err := code.ReadFrom(io.LimitReader(r, limit))
 	return code.Bytes(), err
 }
 
+// IsCutShort reports whether ReadCode may have left some of the source unread.
+func IsCutShort(source gate.Source) bool {
+	return int64(len(source.Code)) > sizeLimit(source.Path)
+}
+
+func sizeLimit(name string) int64 {
+	if strings.EqualFold(filepath.Ext(name), ".ipynb") {
+		return maxNotebookSize
+	}
+	return maxSourceSize
+}
+
 // Check judges the targets in parallel and returns their outcomes in the same order.
 // It calls finished after each. The error is a failure of the policy, which ends the batch.
 func Check(ctx context.Context, targets []Target, finished func()) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(targets))
+	return outcomes, Each(ctx, targets, func(ctx context.Context, i int) error {
+		defer finished()
+		source, err := targets[i].Load()
+		if err != nil {
+			outcomes[i].Err = err
+			return nil
+		}
+		result, err := targets[i].Gate.Check(ctx, source)
+		if err == nil {
+			outcomes[i].Files = result.Files
+		}
+		return err
+	})
+}
+
+// Each calls work with every index of targets, in parallel, until one call fails.
+func Each(ctx context.Context, targets []Target, work func(ctx context.Context, i int) error) error {
 	// The largest start first, so that none is left running alone at the end.
 	order := make([]int, len(targets))
 	for i := range order {
@@ -83,40 +110,21 @@ func Check(ctx context.Context, targets []Target, finished func()) ([]Outcome, e
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(targets[j].Size, targets[i].Size) })
 
-	outcomes := make([]Outcome, len(targets))
 	inFlight := semaphore.NewWeighted(maxInFlight)
 	group, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
 	for range min(runtime.GOMAXPROCS(0), len(targets)) {
-		group.Go(func() error {
-			for next := taken.Add(1); next <= int64(len(order)); next = taken.Add(1) {
+		group.Go(func() (err error) {
+			for next := taken.Add(1); err == nil && next <= int64(len(order)); next = taken.Add(1) {
 				i := order[next-1]
-				var err error
-				if outcomes[i], err = checkOne(ctx, targets[i], inFlight); err != nil {
-					return err
+				weight := min(targets[i].Size, maxInFlight)
+				if err = inFlight.Acquire(ctx, weight); err == nil {
+					err = work(ctx, i)
+					inFlight.Release(weight)
 				}
-				finished()
 			}
-			return nil
+			return err
 		})
 	}
-	return outcomes, group.Wait()
-}
-
-func checkOne(ctx context.Context, target Target, inFlight *semaphore.Weighted) (Outcome, error) {
-	weight := min(target.Size, maxInFlight)
-	if err := inFlight.Acquire(ctx, weight); err != nil {
-		return Outcome{}, err
-	}
-	defer inFlight.Release(weight)
-
-	source, err := target.Load()
-	if err != nil {
-		return Outcome{Err: err}, nil
-	}
-	result, err := target.Gate.Check(ctx, source)
-	if err != nil {
-		return Outcome{}, err
-	}
-	return Outcome{Files: result.Files}, nil
+	return group.Wait()
 }

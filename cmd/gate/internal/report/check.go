@@ -19,6 +19,8 @@ type Check struct {
 	Known int `json:"known,omitempty"`
 	// Fixed counts the fixes that were written.
 	Fixed int `json:"fixed,omitempty"`
+	// Fixable counts the fixes that were only shown.
+	Fixable int `json:"-"`
 	// Rules describes at least the rules that fired.
 	Rules []gate.Rule `json:"-"`
 	// ToolVersion is the version of gate.
@@ -73,6 +75,7 @@ func Summary(w io.Writer, check Check) error {
 		parts = append(parts, colours.paint(green, "no findings"))
 	}
 	count(check.Fixed, fmt.Sprintf("%d fixed", check.Fixed))
+	count(check.Fixable, fmt.Sprintf("%d fixable with --fix", check.Fixable))
 	count(check.Known, fmt.Sprintf("%d already known", check.Known))
 	count(waived, fmt.Sprintf("%d waived", waived))
 	count(stale, english.Plural(stale, "stale waiver", ""))

@@ -29,7 +29,7 @@ func writeFinding(out io.Writer, colours palette, path string, finding gate.Find
 		colour = yellow
 	}
 	fmt.Fprintf(out, "%s: %s: %s\n",
-		colours.paint(bold, place(path, finding)),
+		colours.paint(bold, Place(path, finding.Cell, finding.Line, finding.Column)),
 		colours.paint(colour, string(finding.Level)+" "+Safe(finding.Rule)),
 		Safe(finding.Message))
 
@@ -47,9 +47,20 @@ func writeFinding(out io.Writer, colours palette, path string, finding gate.Find
 	fmt.Fprintln(out)
 }
 
-func place(path string, finding gate.Finding) string {
-	if finding.Cell > 0 {
-		path += ":cell " + strconv.Itoa(finding.Cell)
+// Place names a position as editors read it. cell is 0 outside a notebook.
+func Place(path string, cell, line, column int) string {
+	if cell > 0 {
+		path += ":cell " + strconv.Itoa(cell)
 	}
-	return Safe(fmt.Sprintf("%s:%d:%d", path, finding.Line, finding.Column))
+	return Safe(fmt.Sprintf("%s:%d:%d", path, line, column))
+}
+
+// Verbatim prints text that another program is meant to read, such as a diff or
+// fixed code. Only a terminal gets it escaped.
+func Verbatim(w io.Writer, text string) error {
+	if IsTerminal(w) {
+		text = SafeLines(strings.ReplaceAll(text, "\r\n", "\n"))
+	}
+	_, err := io.WriteString(w, text)
+	return err
 }

@@ -1,0 +1,72 @@
+package mcp
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/gate/gate/gate"
+	"github.com/gate/gate/runner"
+)
+
+// descriptions tells the model what each tool does, under which limits and grants.
+type descriptions struct{ check, run, reset string }
+
+func describe(options gate.Options, temporary bool) descriptions {
+	policy := describeLimits(options.Limits) + "\n" + describeGrants(options) + "\n" + describePolicy(options) +
+		"\nThe operator sets the limits, grants and policy. No argument, comment or code changes them."
+	folder := "The current folder is the user's workspace, and what you write there is kept."
+	if temporary {
+		folder = "The current folder is a private workspace that starts empty and lasts for this session."
+	}
+	if len(options.Run.Read) > 0 {
+		folder += " You may also read: " + strings.Join(options.Run.Read, ", ") + "."
+	}
+	refusal := "Code that the policy denies does not run at all, and the error says what to change."
+	if options.Run.WarnOnly {
+		refusal = "Code that the policy denies still runs, and the answer says what the policy objects to."
+	}
+	return descriptions{
+		check: "Check Python against the policy without running it. The answer names each rule that objects, " +
+			"its line and what to do instead. run_python makes the same check by itself.\n" + policy,
+		run: "Run Python in a sandboxed interpreter that keeps variables, imports and files between calls. " +
+			"Returns what was printed, the value of the last expression, and matplotlib figures and image files " +
+			"as images. " + refusal + " " + folder + "\n" + policy,
+		reset: "Restart the interpreter of run_python. Variables and imports are lost. Files, limits and grants stay.",
+	}
+}
+
+func describeLimits(limits gate.Limits) string {
+	var parts []string
+	for _, name := range runner.LimitNames() {
+		parts = append(parts, fmt.Sprintf("%s %s", strings.ReplaceAll(string(name), "_", " "), limits.Text(name)))
+	}
+	return "Limits (times are per call): " + strings.Join(parts, ", ") + "."
+}
+
+func describeGrants(options gate.Options) string {
+	network, subprocess := "no network access", "no subprocess or shell command"
+	if granted(options, "network") {
+		network = "network is allowed"
+	}
+	if granted(options, "subprocess") {
+		subprocess = "subprocess is allowed"
+	}
+	return "Grants: " + network + "; " + subprocess + "."
+}
+
+func describePolicy(options gate.Options) string {
+	text := "Policy profile: " + cmp.Or(options.Profile, "default") + "."
+	if len(options.AllowedImports) > 0 {
+		text += " Only these modules may be imported: " + strings.Join(options.AllowedImports, ", ") + "."
+	}
+	if len(options.ForbiddenImports) > 0 {
+		text += " These modules may not be imported: " + strings.Join(options.ForbiddenImports, ", ") + "."
+	}
+	return text
+}
+
+func granted(options gate.Options, grant string) bool {
+	return slices.Contains(options.Allow, grant)
+}

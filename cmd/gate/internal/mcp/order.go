@@ -1,0 +1,98 @@
+package mcp
+
+import (
+	"context"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+)
+
+const callTool = "tools/call"
+
+// orderedTransport makes tool calls run in the order in which they were sent. A model often sends
+// several steps at once, and the SDK starts a goroutine for each. So nothing is read after a call
+// until that call has joined the queue or has been refused, which takes no time to speak of.
+type orderedTransport struct {
+	sdk.Connection
+	transport sdk.Transport
+	ended     func() // called when the input ends
+
+	mu       sync.Mutex
+	arriving jsonrpc.ID
+	arrived  chan struct{} // nil unless a call is on its way to the queue
+	last     chan struct{} // closed when every queued call is done
+}
+
+func (t *orderedTransport) Connect(ctx context.Context) (connection sdk.Connection, err error) {
+	t.Connection, err = t.transport.Connect(ctx)
+	return t, err
+}
+
+func (t *orderedTransport) Read(ctx context.Context) (jsonrpc.Message, error) {
+	t.mu.Lock()
+	arrived := t.arrived
+	t.mu.Unlock()
+	if arrived != nil {
+		<-arrived
+	}
+	message, err := t.Connection.Read(ctx)
+	if err != nil {
+		t.ended()
+	}
+	if request, ok := message.(*jsonrpc.Request); ok && request.Method == callTool && request.IsCall() {
+		t.mu.Lock()
+		t.arriving, t.arrived = request.ID, make(chan struct{})
+		t.mu.Unlock()
+	}
+	return message, err
+}
+
+func (t *orderedTransport) Write(ctx context.Context, message jsonrpc.Message) error {
+	if response, ok := message.(*jsonrpc.Response); ok {
+		t.mu.Lock()
+		// The SDK refuses a repeated id with a response that has none.
+		if response.ID == t.arriving || !response.ID.IsValid() {
+			t.markArrived()
+		}
+		t.mu.Unlock()
+	}
+	return t.Connection.Write(ctx, message)
+}
+
+func (t *orderedTransport) Close() error {
+	t.mu.Lock()
+	t.markArrived()
+	t.mu.Unlock()
+	return t.Connection.Close()
+}
+
+func (t *orderedTransport) markArrived() {
+	if t.arrived != nil {
+		close(t.arrived)
+		t.arrived = nil
+	}
+}
+
+// takeTurns is the middleware that holds the queue.
+func (t *orderedTransport) takeTurns(next sdk.MethodHandler) sdk.MethodHandler {
+	return func(ctx context.Context, method string, request sdk.Request) (sdk.Result, error) {
+		if method != callTool {
+			return next(ctx, method, request)
+		}
+		done := make(chan struct{})
+		defer close(done)
+		t.mu.Lock()
+		previous := t.last
+		t.last = done
+		t.markArrived()
+		t.mu.Unlock()
+		if previous != nil {
+			<-previous
+		}
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		return next(ctx, method, request)
+	}
+}

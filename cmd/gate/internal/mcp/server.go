@@ -1,0 +1,60 @@
+// Package mcp offers one gate and one REPL as tools of the Model Context Protocol.
+package mcp
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/gate/gate/gate"
+)
+
+// maxMessage leaves room for a source at the analysis limit, escaped as JSON. The protocol has no
+// way to refuse one line, so a longer one ends the session.
+const maxMessage = 128 << 20
+
+// Serve speaks to one client until in or ctx ends, and returns once the sandbox has gone.
+// Unless options name a workspace, it makes a private one and removes it at the end.
+func Serve(ctx context.Context, options gate.Options, version string, in io.Reader, out io.Writer) (err error) {
+	temporary := options.Run.Workspace == ""
+	if temporary {
+		if options.Run.Workspace, err = makeWorkspace(); err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, removeWorkspace(options.Run.Workspace)) }()
+	}
+	g, err := gate.New(options)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, g.Close()) }()
+	repl, err := g.NewREPL(gate.REPLOptions{})
+	if err != nil {
+		return err
+	}
+
+	server := sdk.NewServer(&sdk.Implementation{Name: "gate", Version: version}, &sdk.ServerOptions{
+		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+	})
+	tools{g, repl}.addTo(server, describe(g.Options(), temporary))
+
+	// The SDK waits for running calls before it returns, so the REPL must end with the input.
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	context.AfterFunc(ctx, func() { _ = repl.Close() })
+	transport := &orderedTransport{
+		transport: &sdk.IOTransport{Reader: io.NopCloser(in), Writer: nopCloser{out}, MaxLineLength: maxMessage},
+		ended:     stop,
+	}
+	server.AddReceivingMiddleware(transport.takeTurns)
+	if err := server.Run(ctx, transport); !errors.Is(err, context.Canceled) && !errors.Is(err, io.EOF) {
+		return err
+	}
+	return nil
+}
+
+type nopCloser struct{ io.Writer }
+
+func (nopCloser) Close() error { return nil }

@@ -1,0 +1,123 @@
+"""The asyncio client. Its methods mean what they do in the blocking one."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from typing import Any, Generator, Mapping, Sequence
+
+from ._client import Amount, Client, as_bytes, file_names
+from ._results import GateError, Result, read_result
+
+
+class AsyncGate(Client):
+    """Gate for asyncio. Cancelling a task cancels its run.
+
+    The constructor does not wait for gate, so a bad option is raised by `async with` or by the first call.
+    """
+
+    async def check(self, code: str, *, path: str | None = None) -> Result:
+        """Judge code without running it."""
+        return read_result(await self._ask("check", code=code, path=path))
+
+    async def run(
+        self,
+        code: str,
+        *,
+        inputs: Mapping[str, Any] | None = None,
+        args: Sequence[str] = (),
+        stdin: str | None = None,
+        prelude: str | None = None,
+        **limits: Amount | None,
+    ) -> Result:
+        """Judge code and, unless it is denied, run it in a fresh sandbox."""
+        request = self._request(code, inputs, limits, args, stdin)
+        return read_result(await self._ask("run", prelude=prelude, **request))
+
+    def repl(self, *, prelude: str | None = None) -> AsyncREPL:
+        """Make an interpreter that keeps its names between steps. Use it in `async with`, or await it."""
+        return AsyncREPL(self, prelude)
+
+    async def put_file(self, path: str, data: bytes | str) -> None:
+        """Write a file of the workspace."""
+        await self._ask("files.put", file=path, data=as_bytes(data))
+
+    async def get_file(self, path: str) -> bytes:
+        """Read a file of the workspace."""
+        return bytes(await self._ask("files.get", file=path))
+
+    async def list_files(self) -> list[str]:
+        """List the workspace's regular files."""
+        return file_names(await self._ask("files.list"))
+
+    async def delete_file(self, path: str) -> None:
+        """Remove a file or a whole folder of the workspace."""
+        await self._ask("files.delete", file=path)
+
+    async def close(self) -> None:
+        """End every run and REPL of this gate, and the gate process."""
+        await asyncio.get_running_loop().run_in_executor(None, self._close)
+
+    async def _ask(self, method: str, **params: object) -> Any:
+        return await asyncio.wrap_future(self._call(method, **params))
+
+    async def __aenter__(self) -> AsyncGate:
+        try:
+            await self._ask("ready")
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()
+
+
+class AsyncREPL:
+    """One sandboxed interpreter, from AsyncGate.repl. Steps run in the order in which they were started."""
+
+    def __init__(self, gate: AsyncGate, prelude: str | None) -> None:
+        self._gate = gate
+        self._prelude = prelude
+        self._handle: str | None = None
+        self._turn = asyncio.Lock()
+
+    async def run(
+        self, code: str, *, inputs: Mapping[str, Any] | None = None, **limits: Amount | None
+    ) -> Result:
+        """Judge a step with the names that earlier steps left and, unless it is denied, run it."""
+        request = self._gate._request(code, inputs, limits)
+        async with self._turn:
+            await self._open()
+            return read_result(await self._ask("repl.run", **request))
+
+    async def interrupt(self) -> None:
+        """Raise KeyboardInterrupt in the running step."""
+        await self._ask("repl.interrupt")
+
+    async def reset(self) -> None:
+        """Forget all names. Files stay."""
+        await self._ask("repl.reset")
+
+    async def close(self) -> None:
+        """End the interpreter, unless it has already gone."""
+        with contextlib.suppress(GateError):
+            await self._ask("repl.close")
+
+    async def _open(self) -> None:
+        if self._handle is None:
+            self._handle = (await self._gate._ask("repl.open", prelude=self._prelude))["id"]
+
+    async def _ask(self, method: str, **params: object) -> Any:
+        return self._handle and await self._gate._ask(method, repl=self._handle, **params)
+
+    def __await__(self) -> Generator[Any, None, AsyncREPL]:
+        return self.__aenter__().__await__()
+
+    async def __aenter__(self) -> AsyncREPL:
+        async with self._turn:
+            await self._open()
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self.close()

@@ -1,0 +1,174 @@
+"""The options of Gate and AsyncGate, and the calls that both make."""
+
+from __future__ import annotations
+
+import os
+import ssl
+import weakref
+from concurrent.futures import Future
+from typing import Any, Iterable, Mapping, Sequence, Union
+
+from ._local import Local, find_binary
+from ._remote import Remote
+from ._transport import Transport
+
+Amount = Union[int, float, str]
+"""A limit: bytes, seconds or a count, or text as the flag takes it, such as "512MiB" or "2m"."""
+StrPath = Union[str, "os.PathLike[str]"]
+
+
+class Client:
+    def __init__(
+        self,
+        *,
+        url: str | None = None,
+        token: str | None = None,
+        ssl_context: ssl.SSLContext | None = None,
+        binary: StrPath | None = None,
+        workspace: StrPath | None = None,
+        python: StrPath | None = None,
+        prelude: str | None = None,
+        preload: Iterable[str] = (),
+        pool_size: int | None = None,
+        allow: Iterable[str] = (),
+        profile: str | None = None,
+        policy: StrPath | Iterable[StrPath] = (),
+        forbid_import: Iterable[str] = (),
+        allow_import: Iterable[str] = (),
+        config: StrPath | None = None,
+        env: Mapping[str, str] | Iterable[str] = (),
+        read: StrPath | Iterable[StrPath] = (),
+        writes: str | None = None,
+        dry_run: bool = False,
+        warn_only: bool = False,
+        audit: StrPath | None = None,
+        audit_code: bool = False,
+        min_free_disk: Amount | None = None,
+        require_isolation: bool = False,
+        allow_unconfined: bool = False,
+        host_shm: bool = False,
+        memory: Amount | None = None,
+        timeout: Amount | None = None,
+        cpus: Amount | None = None,
+        cpu_time: Amount | None = None,
+        processes: int | None = None,
+        open_files: int | None = None,
+        disk: Amount | None = None,
+        files: int | None = None,
+        tmp: Amount | None = None,
+        output_limit: Amount | None = None,
+    ) -> None:
+        """Start gate or, given `url` and `token`, use a `gate serve`.
+
+        The binary is `binary`, else GATE_BINARY, else gate on PATH. `prelude` is trusted source text.
+        Every other option is the flag of the same name. A server's operator sets them all, so with
+        `url` only the limits may be given, and only to lower them.
+        """
+        limits = _given(
+            memory=memory,
+            timeout=timeout,
+            cpus=cpus,
+            cpu_time=cpu_time,
+            processes=processes,
+            open_files=open_files,
+            disk=disk,
+            files=files,
+            tmp=tmp,
+            output_limit=output_limit,
+        )
+        flags = _given(
+            workspace=workspace,
+            python=python,
+            preload=preload,
+            pool_size=pool_size,
+            allow=allow,
+            profile=profile,
+            policy=policy,
+            forbid_import=forbid_import,
+            allow_import=allow_import,
+            config=config,
+            read=read,
+            writes=writes,
+            dry_run=dry_run,
+            warn_only=warn_only,
+            audit=audit,
+            audit_code=audit_code,
+            min_free_disk=min_free_disk,
+            require_isolation=require_isolation,
+            allow_unconfined=allow_unconfined,
+            host_shm=host_shm,
+        )
+        # These go through the pipe, since any user can read a command line.
+        settings = _given(prelude=prelude, env=_variables(env) or None)
+
+        self._transport: Transport
+        if url is None:
+            if token is not None or ssl_context is not None:
+                raise ValueError("token and ssl_context need a url")
+            self._limits = {}
+            self._transport = Local([find_binary(binary), "rpc", *_arguments({**flags, **limits})], settings)
+        else:
+            refused = [*flags, *settings, *_given(binary=binary)]
+            if refused:
+                raise ValueError(f"with url, only the server's operator can set {', '.join(refused)}")
+            self._limits = limits
+            self._transport = Remote(url, token or "", ssl_context)
+        self._close = weakref.finalize(self, self._transport.close)
+        self._started()
+
+    def _started(self) -> None:
+        """Runs at the end of __init__, which spares a subclass repeating the options."""
+
+    def _call(self, method: str, **params: object) -> Future[Any]:
+        return self._transport.call(method, _given(**params))
+
+    def _request(
+        self,
+        code: str,
+        inputs: Mapping[str, Any] | None,
+        limits: Mapping[str, Amount | None],
+        args: Sequence[str] = (),
+        stdin: str | None = None,
+    ) -> dict[str, Any]:
+        if not isinstance(code, str):
+            raise TypeError(f"code must be str, not {type(code).__name__}")
+        lowered = {**self._limits, **_given(**limits)}
+        return {
+            "code": code,
+            "inputs": dict(inputs) if inputs else None,
+            "args": _texts(args) or None,
+            "stdin": stdin,
+            "limits": {name.replace("output_limit", "output"): lowered[name] for name in lowered} or None,
+        }
+
+
+def file_names(listing: Any) -> list[str]:
+    return [entry["path"] for entry in listing["files"] if entry["type"] == "file"]
+
+
+def as_bytes(data: bytes | str) -> bytes:
+    return data.encode() if isinstance(data, str) else memoryview(data).tobytes()
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {
+        name: value for name, value in options.items() if not (value is None or value is False or value == ())
+    }
+
+
+def _texts(value: object) -> list[str]:
+    """One value or several, each as text."""
+    values = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return [os.fspath(item) if isinstance(item, os.PathLike) else str(item) for item in values]
+
+
+def _variables(env: Mapping[str, str] | Iterable[str]) -> list[str]:
+    return [f"{name}={value}" for name, value in env.items()] if isinstance(env, Mapping) else _texts(env)
+
+
+def _arguments(flags: Mapping[str, object]) -> list[str]:
+    arguments = []
+    for name, value in flags.items():
+        flag = "--" + name.replace("_", "-")
+        arguments += [flag] if value is True else [f"{flag}={text}" for text in _texts(value)]
+    return arguments

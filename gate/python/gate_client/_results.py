@@ -1,0 +1,120 @@
+"""What calls return and raise."""
+
+from __future__ import annotations
+
+import base64
+from dataclasses import dataclass, field
+from typing import Any
+
+RESULT_VERSION = 1
+
+
+class GateError(Exception):
+    """gate could not judge or run the code. A denial, a crash or a limit is a Result instead.
+
+    `code` names the kind of failure, such as "bad_request" or "rate_limited".
+    `retry_after` is the number of seconds that a server asked to wait, or None.
+    """
+
+    def __init__(self, message: str, code: str = "failed", retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.code = code
+        self.retry_after = retry_after
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One thing that a rule objects to. Lines and columns count from 1, and the end is exclusive."""
+
+    rule: str
+    level: str
+    message: str
+    help: str
+    path: str
+    line: int
+    column: int
+    end_line: int
+    end_column: int
+    cell: int | None = None
+
+
+@dataclass(frozen=True)
+class File:
+    """A file that a run created or changed, or a matplotlib figure as PNG."""
+
+    path: str
+    media_type: str
+    size: int
+    data: bytes | None = field(repr=False)
+    """None once the run's files exceed the output limit."""
+    figure: bool = False
+    """A figure is not in the workspace: its path is only a name."""
+
+
+@dataclass(frozen=True)
+class Result:
+    """The verdict on some code and, if it ran, how that went."""
+
+    verdict: str
+    """"allow", "warn" or "deny"."""
+    findings: list[Finding]
+    feedback: str
+    """A short text for the model that wrote the code."""
+    status: str | None
+    """"exited", "signaled", "cancelled" or the limit that ended the run. None if nothing ran."""
+    exit_code: int | None
+    stdout: str
+    stderr: str
+    value: Any
+    """The last expression's value where it has a JSON form, otherwise its repr."""
+    files: list[File]
+    state_lost: bool
+    """A REPL's interpreter has ended, so that the next step starts fresh."""
+    raw: dict[str, Any] = field(repr=False)
+    """The whole JSON document, with usage, enforcement and changes."""
+
+    @property
+    def ok(self) -> bool:
+        """The code ran and exited with 0 or, if it was only checked, is not denied."""
+        if self.status is None:
+            return self.verdict in ("allow", "warn")
+        return self.status == "exited" and self.exit_code == 0
+
+
+def read_result(document: Any) -> Result:
+    try:
+        if document["version"] != RESULT_VERSION:
+            raise GateError(
+                f"gate answered in version {document['version']} of its format, and this gate_client "
+                f"reads version {RESULT_VERSION}: upgrade gate_client"
+            )
+        run = document.get("run", {})
+        return Result(
+            verdict=document["verdict"],
+            findings=[
+                _finding(file["path"], item) for file in document["files"] for item in file["findings"]
+            ],
+            feedback=document.get("feedback", ""),
+            status=run.get("status"),
+            exit_code=run.get("exit_code"),
+            stdout=run.get("stdout", ""),
+            stderr=run.get("stderr", ""),
+            value=run.get("value"),
+            files=[_file(item) for item in run.get("files", ())],
+            state_lost=run.get("state_lost", False),
+            raw=document,
+        )
+    except (KeyError, TypeError) as error:
+        raise GateError(f"the answer is not a result of gate: {error!r}") from error
+
+
+def _finding(path: str, item: dict[str, Any]) -> Finding:
+    names = ("rule", "level", "message", "help", "line", "column", "end_line", "end_column")
+    return Finding(path=path, cell=item.get("cell"), **{name: item[name] for name in names})
+
+
+def _file(item: dict[str, Any]) -> File:
+    # An empty file has no "data" either.
+    has_data = "data" in item or item["size"] == 0
+    data = base64.b64decode(item.get("data", "")) if has_data else None
+    return File(item["path"], item["media_type"], item["size"], data, item.get("figure", False))

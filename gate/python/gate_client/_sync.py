@@ -1,0 +1,117 @@
+"""The blocking client."""
+
+from __future__ import annotations
+
+import contextlib
+from concurrent.futures import Future
+from typing import Any, Mapping, Sequence
+
+from ._client import Amount, Client, as_bytes, file_names
+from ._results import GateError, Result, read_result
+
+
+class Gate(Client):
+    """Judges and runs Python under one policy. Any number of threads may share it.
+
+    It closes itself when it is collected and when Python exits. KeyboardInterrupt cancels a waiting call.
+    """
+
+    def _started(self) -> None:
+        try:
+            _wait(self._call("ready"))
+        except BaseException:
+            self.close()
+            raise
+
+    def check(self, code: str, *, path: str | None = None) -> Result:
+        """Judge code without running it. A `path` ending in .md or .ipynb gives the code's format."""
+        return read_result(_wait(self._call("check", code=code, path=path)))
+
+    def run(
+        self,
+        code: str,
+        *,
+        inputs: Mapping[str, Any] | None = None,
+        args: Sequence[str] = (),
+        stdin: str | None = None,
+        prelude: str | None = None,
+        **limits: Amount | None,
+    ) -> Result:
+        """Judge code and, unless it is denied, run it in a fresh sandbox.
+
+        `inputs` are JSON values to bind as variables. `prelude` is trusted, and follows the Gate's own.
+        `limits`, such as `timeout=5`, lower the Gate's for this run.
+        """
+        request = self._request(code, inputs, limits, args, stdin)
+        return read_result(_wait(self._call("run", prelude=prelude, **request)))
+
+    def repl(self, *, prelude: str | None = None) -> REPL:
+        """Open an interpreter that keeps its names between steps."""
+        return REPL(self, _wait(self._call("repl.open", prelude=prelude))["id"])
+
+    def put_file(self, path: str, data: bytes | str) -> None:
+        """Write a file of the workspace. Text is written as UTF-8."""
+        _wait(self._call("files.put", file=path, data=as_bytes(data)))
+
+    def get_file(self, path: str) -> bytes:
+        """Read a file of the workspace. A link that leads out of it is refused."""
+        return bytes(_wait(self._call("files.get", file=path)))
+
+    def list_files(self) -> list[str]:
+        """List the workspace's regular files."""
+        return file_names(_wait(self._call("files.list")))
+
+    def delete_file(self, path: str) -> None:
+        """Remove a file or a whole folder of the workspace."""
+        _wait(self._call("files.delete", file=path))
+
+    def close(self) -> None:
+        """End every run and REPL of this Gate, and the gate process."""
+        self._close()
+
+    def __enter__(self) -> Gate:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+class REPL:
+    """One sandboxed interpreter, from Gate.repl. Steps from several threads take turns."""
+
+    def __init__(self, gate: Gate, handle: str) -> None:
+        self._gate = gate
+        self._handle = handle
+
+    def run(self, code: str, *, inputs: Mapping[str, Any] | None = None, **limits: Amount | None) -> Result:
+        """Judge a step with the names that earlier steps left and, unless it is denied, run it."""
+        return read_result(self._call("repl.run", **self._gate._request(code, inputs, limits)))
+
+    def interrupt(self) -> None:
+        """Raise KeyboardInterrupt in the step that another thread is waiting for."""
+        self._call("repl.interrupt")
+
+    def reset(self) -> None:
+        """Forget all names. Files stay."""
+        self._call("repl.reset")
+
+    def close(self) -> None:
+        """End the interpreter, unless it has already gone."""
+        with contextlib.suppress(GateError):
+            self._call("repl.close")
+
+    def _call(self, method: str, **params: object) -> Any:
+        return _wait(self._gate._call(method, repl=self._handle, **params))
+
+    def __enter__(self) -> REPL:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _wait(future: Future[Any]) -> Any:
+    try:
+        return future.result()
+    finally:
+        future.cancel()

@@ -201,13 +201,3 @@ func (w Want) String() string {
 	}
 	return text
 }
-
-// Example returns code as a fixture's content: under a notebook's name, it is the only cell.
-func Example(path, code string) []byte {
-	if filepath.Ext(path) != ".ipynb" {
-		return []byte(code)
-	}
-	source, _ := json.Marshal(code) // a string always marshals
-	return fmt.Appendf(nil, `{"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": [`+
-		`{"cell_type": "code", "metadata": {}, "outputs": [], "source": %s}]}`, source)
-}

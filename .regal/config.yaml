@@ -1,0 +1,3 @@
+project:
+  roots:
+    - policies

@@ -1,0 +1,168 @@
+package gate
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+	"github.com/open-policy-agent/opa/v1/storage/inmem"
+	"github.com/open-policy-agent/opa/v1/topdown"
+
+	"github.com/gate/gate/gate/internal/want"
+)
+
+// userPolicies reads the input in every way that the engine treats differently.
+const userPolicies = "../testdata/policies"
+
+// TestShortcutsChangeNothing compares Check with stock OPA, given every rule's source and every fact.
+func TestShortcutsChangeNothing(t *testing.T) {
+	each, _ := filepath.Glob(userPolicies + "/*.rego")
+	if len(each) == 0 {
+		t.Fatal("no users' policies")
+	}
+	for _, path := range append(each, "") {
+		t.Run(cmp.Or(strings.TrimPrefix(path, userPolicies+"/"), "built-in"), func(t *testing.T) {
+			t.Parallel()
+			p := newPlain(t, strings.Fields(path))
+			eachFixture(t, func(t *testing.T, path string, content []byte) {
+				cases, err := want.Parse(path, content)
+				if err != nil {
+					t.Fatal(err)
+				}
+				for _, c := range cases {
+					p.compare(t, path, c)
+				}
+			})
+			for _, rule := range p.gate.engine.Rules() {
+				path, c := exampleCase(t, rule, rule.Bad)
+				p.compare(t, path, c)
+				c.Flags.Profile = "strict"
+				p.compare(t, path, c)
+			}
+			for _, rule := range p.gate.Rules() {
+				if !p.fired[rule.ID] {
+					t.Errorf("%s never fired, so nothing was compared", rule.ID)
+				}
+			}
+		})
+	}
+}
+
+// plain evaluates with none of the engine's code.
+type plain struct {
+	gate     *Gate
+	compiler *ast.Compiler
+	fired    map[string]bool
+}
+
+func newPlain(t testing.TB, userFiles []string) *plain {
+	paths, _ := filepath.Glob("../policies/*/*.rego")
+	texts := map[string]string{}
+	for _, path := range append(paths, userFiles...) {
+		text, err := os.ReadFile(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !strings.HasSuffix(path, "_test.rego") {
+			texts[path] = string(text)
+		}
+	}
+	texts["plain"] = `package plain
+		found contains [id, level, member] if {
+			some level in ["deny", "warn"]
+			member := data.gate.rules[id][level][_]
+		}
+		found contains ["policy", level, member] if {
+			some level in ["deny", "warn"]
+			member := data.main[level][_]
+		}`
+	return &plain{gateWith(t, Options{Policies: userFiles}), ast.MustCompileModules(texts), map[string]bool{}}
+}
+
+func (p *plain) compare(t *testing.T, path string, c want.Case) {
+	g, source, err := p.gate.forCase(path, c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	file := checked(t, g, source).Files[0]
+	got, expected := summaries(file.Findings), summaries(p.findings(t, g, source))
+	for _, f := range file.Findings {
+		p.fired[f.Rule] = true
+	}
+	surplus := slices.ContainsFunc(got, func(s string) bool { return !slices.Contains(expected, s) })
+	if surplus || len(got)+file.Waived != len(expected) {
+		t.Errorf("%s:%d:\nCheck: %q\nplain: %q", path, c.Offset+1, got, expected)
+	}
+}
+
+func summaries(findings []Finding) []string {
+	var all []string
+	for _, f := range findings {
+		all = append(all, fmt.Sprintln(f.Cell, f.Line, f.Column, f.EndLine, f.EndColumn, f.Rule, f.Level, f.Message))
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func (p *plain) findings(t *testing.T, g *Gate, source Source) []Finding {
+	facts, err := g.Facts(t.Context(), source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	input, err := ast.ValueFromReader(bytes.NewReader(facts))
+	if err != nil {
+		t.Fatal(err)
+	}
+	store := inmem.New()
+	transaction, _ := store.NewTransaction(t.Context())
+	results, err := topdown.NewQuery(ast.MustParseBody("data.plain.found[[id, level, member]]")).
+		WithCompiler(p.compiler).WithStore(store).WithTransaction(transaction).
+		WithInput(ast.NewTerm(input)).WithStrictBuiltinErrors(true).Run(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	var all []Finding
+	for _, result := range results {
+		f := plainFinding(t, result["member"].Value)
+		f.Rule = string(result["id"].Value.(ast.String))
+		if f.Level = Level(g.terms.levels.Of(g.engine.Rule(f.Rule), string(result["level"].Value.(ast.String)))); f.Level != LevelOff {
+			all = append(all, f)
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(all), func(f Finding) bool {
+		return slices.ContainsFunc(all, func(other Finding) bool { return replaces(g, other, f) })
+	})
+}
+
+func plainFinding(t *testing.T, member ast.Value) Finding {
+	result := struct {
+		Message, Msg string
+		At           Finding
+	}{At: Finding{Line: 1, Column: 1, EndLine: 1, EndColumn: 1}}
+	if text, ok := member.(ast.String); ok {
+		result.Msg = string(text)
+	} else if err := ast.As(member, &result); err != nil {
+		t.Fatal(err)
+	}
+	result.At.Message = result.Message + result.Msg
+	return result.At
+}
+
+func replaces(g *Gate, a, b Finding) bool {
+	if lowered := a; a.Level == LevelDeny {
+		if lowered.Level = LevelWarn; lowered == b {
+			return true
+		}
+	}
+	startsBeforeEnd := func(a, b Finding) bool {
+		return slices.Compare([]int{a.Cell, a.Line, a.Column}, []int{b.Cell, b.EndLine, b.EndColumn}) < 0
+	}
+	return slices.Contains(g.engine.Rule(a.Rule).Supersedes, b.Rule) && (a.Level == LevelDeny || b.Level == LevelWarn) &&
+		startsBeforeEnd(a, b) && startsBeforeEnd(b, a)
+}

@@ -34,7 +34,7 @@ func (t tools) addTo(server *sdk.Server, texts descriptions) {
 }
 
 func (t tools) check(ctx context.Context, _ *sdk.CallToolRequest, in codeArguments) (*sdk.CallToolResult, any, error) {
-	return answer(t.gate.Check(ctx, gate.Source{Path: "<code>", Code: []byte(in.Code), Decoded: true}))
+	return answer(t.repl.Check(ctx, gate.Request{Code: in.Code}))
 }
 
 func (t tools) run(ctx context.Context, _ *sdk.CallToolRequest, in codeArguments) (*sdk.CallToolResult, any, error) {

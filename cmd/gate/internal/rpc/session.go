@@ -70,7 +70,7 @@ func (s *session) handle(ctx context.Context, c call) (any, error) {
 	p.Request.Path, p.Request.Prelude = p.Path, p.Prelude
 	switch {
 	case c.Method == "check":
-		return s.gate.Check(ctx, gate.Source{Path: cmp.Or(p.Path, "<code>"), Code: []byte(p.Code), Decoded: true})
+		return s.gate.CheckRequest(ctx, p.Request)
 	case c.Method == "run":
 		return s.gate.Run(ctx, p.Request)
 	case c.Method == "repl.open":

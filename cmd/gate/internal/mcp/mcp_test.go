@@ -1,0 +1,271 @@
+//go:build linux
+
+package mcp_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"image/png"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/gate/gate/cmd/gate/internal/gatetest"
+	"github.com/gate/gate/gate"
+)
+
+func TestTools(t *testing.T) {
+	forEachSDK(t, []string{"mcp"}, func(t *testing.T, c client) {
+		c.run(t, "import os as o\nx = 6\nprint('hello', o.listdir())\nx * 7").want(t, false, "stdout:\nhello []", "value:\n42")
+
+		denied := c.run(t, "x = 0\no.system('true')").want(t, true, "process-spawn", "line 2")
+		if denied.result.Verdict != gate.Deny || denied.result.Run != nil || denied.text != denied.result.Feedback+"\n" {
+			t.Errorf("a denial gave %+v", denied)
+		}
+		c.call(t, "check_python", map[string]any{"code": "o.system('true')"}).want(t, true, "process-spawn")
+		c.call(t, "check_python", map[string]any{"code": "x = 1"}).want(t, false)
+		c.run(t, "open('kept.txt', 'w').write('abc')\nx").want(t, false, "value:\n6", `"kept.txt" (3 bytes)`)
+
+		c.call(t, "reset_python", nil).want(t, false)
+		c.run(t, "x").want(t, true, "NameError")
+		c.run(t, "open('kept.txt').read()").want(t, false, "'abc'")
+	})
+}
+
+func TestDescriptionsStateLimitsAndGrants(t *testing.T) {
+	for flags, texts := range map[string][]string{
+		"": {"memory 2 GiB", "timeout 30s", "no network", "no subprocess", "private workspace"},
+		"--memory 512MiB --timeout 7s --allow network": {"memory 512 MiB", "timeout 7s", "network is allowed", "no subprocess"},
+		"--profile project --forbid-import csv":        {"subprocess is allowed", "profile: project", "not be imported: csv"},
+	} {
+		descriptions := map[string]string{}
+		for _, tool := range goClient(t, strings.Fields("mcp "+flags)...).tools {
+			descriptions[tool.Name] = tool.Description
+		}
+		if len(descriptions) != 3 {
+			t.Errorf("the tools are %v", descriptions)
+		}
+		reply{text: descriptions["run_python"]}.want(t, false, texts...)
+		reply{text: descriptions["check_python"]}.want(t, false, texts[:2]...)
+	}
+}
+
+func TestModelCannotChangeLimitsOrGrants(t *testing.T) {
+	forEachSDK(t, []string{"mcp"}, func(t *testing.T, c client) {
+		for name, value := range map[string]any{"timeout": 999, "allow": []string{"subprocess"}, "limits": map[string]int{}} {
+			c.call(t, "run_python", map[string]any{"code": "ran = True", name: value}).want(t, true, name)
+		}
+		c.call(t, "run_python", map[string]any{}).want(t, true, "code")
+		c.run(t, "ran").want(t, true, "NameError")
+		c.run(t, "import os\nos.system('true')  # gate: ignore[process-spawn] needed").want(t, true, "process-spawn")
+	})
+}
+
+func TestAnswersAreBounded(t *testing.T) {
+	c := goClient(t, "mcp")
+	long := c.run(t, "print('first', 'é' * 10**6, 'last')\nlist(range(10**5))").want(t, false, "first", "last", "left out")
+	if size := len(long.text) + len(long.result.Run.Stdout) + len(long.result.Run.Value); size > 300<<10 {
+		t.Errorf("the answer has %d bytes", size)
+	}
+	many := c.run(t, `
+open('fake.png', 'w').write('not an image')
+for n in range(20):
+    open(f'{n}.gif', 'wb').write(b'GIF89a')`).want(t, false, "Images left out: 4")
+	if len(many.images) != 16 || many.images[0].MIMEType != "image/gif" {
+		t.Errorf("got %d images", len(many.images))
+	}
+}
+
+func TestFailureOfGateIsNotASuccess(t *testing.T) {
+	out, err := exec.Command(gatetest.Binary(t), "mcp", "--profile", "strickt").CombinedOutput()
+	if err == nil || !bytes.Contains(out, []byte("strickt")) {
+		t.Errorf("a bad profile gave %v: %s", err, out)
+	}
+	workspace := t.TempDir()
+	c := goClient(t, "mcp", "--workspace", workspace)
+	must(t, os.Remove(workspace))
+	c.run(t, "1").want(t, true, "gate itself failed")
+}
+
+// rawSession starts gate with its temporary files in tmp, and makes the handshake.
+func rawSession(t *testing.T, tmp string, flags ...string) process {
+	cmd := exec.Command(gatetest.Binary(t), append([]string{"mcp", "--timeout", "20m"}, flags...)...)
+	cmd.Env = append(os.Environ(), "TMPDIR="+tmp)
+	p := start(t, cmd)
+	p.write(t, `{"jsonrpc":"2.0","id":"i","method":"initialize","params":{"protocolVersion":"2025-06-18",`+
+		`"capabilities":{},"clientInfo":{"name":"test","version":"1"}}}`)
+	must(t, p.out.Decode(new(any)))
+	p.write(t, `{"jsonrpc":"2.0","method":"notifications/initialized"}`)
+	return p
+}
+
+func (p process) write(t *testing.T, line string) {
+	_, err := io.WriteString(p.in, line+"\n")
+	must(t, err)
+}
+
+func (p process) sendCode(t *testing.T, id int, code string) {
+	p.write(t, fmt.Sprintf(`{"jsonrpc":"2.0","id":%d,"method":"tools/call",`+
+		`"params":{"name":"run_python","arguments":{"code":%q}}}`, id, code))
+}
+
+// valueOf reads up to the answer to one call.
+func (p process) valueOf(t *testing.T, id int) string {
+	for {
+		var response struct {
+			ID     int
+			Result struct{ StructuredContent struct{ Run gate.Run } }
+		}
+		must(t, p.out.Decode(&response))
+		if response.ID == id {
+			return response.Result.StructuredContent.Run.ValueRepr
+		}
+	}
+}
+
+// startSleeping returns the workspace once a step is running in it.
+func (p process) startSleeping(t *testing.T, tmp string, id int) string {
+	p.sendCode(t, id, "import os, time\nos.mkdir('started', 0)\ntime.sleep(1000)")
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
+		if found, _ := filepath.Glob(filepath.Join(tmp, "*", "started")); len(found) == 1 {
+			return filepath.Dir(found[0])
+		}
+	}
+	t.Fatal("the step never started")
+	return ""
+}
+
+func TestCallsSentTogetherRunInOrder(t *testing.T) {
+	p := rawSession(t, t.TempDir())
+	p.sendCode(t, 100, "seen = []")
+	p.write(t, `{"jsonrpc":"2.0","id":101,"method":"tools/call","params":7}`)
+	for n := range 30 {
+		p.sendCode(t, n, fmt.Sprintf("seen.append(%d)", n))
+	}
+	p.sendCode(t, 102, "seen == list(range(30))")
+	if got := p.valueOf(t, 102); got != "True" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestCancellingKeepsTheState(t *testing.T) {
+	tmp := t.TempDir()
+	p := rawSession(t, tmp)
+	p.sendCode(t, 1, "x = 42")
+	p.startSleeping(t, tmp, 2)
+	p.write(t, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}`)
+	p.sendCode(t, 3, "x")
+	if got := p.valueOf(t, 3); got != "42" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestTemporaryWorkspaceIsPrivateAndRemoved(t *testing.T) {
+	for name, end := range map[string]func(process) error{
+		"end of input": func(p process) error { return p.in.Close() },
+		"SIGTERM":      func(p process) error { return p.Process.Signal(syscall.SIGTERM) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			tmp := t.TempDir()
+			p := rawSession(t, tmp)
+			info, err := os.Stat(p.startSleeping(t, tmp, 1))
+			must(t, err)
+			if info.Mode().Perm() != 0o700 {
+				t.Errorf("the workspace has mode %v", info.Mode())
+			}
+			must(t, end(p))
+			must(t, p.Wait())
+			if left, _ := os.ReadDir(tmp); len(left) > 0 {
+				t.Errorf("left behind: %v", left)
+			}
+		})
+	}
+}
+
+func TestTenStepAnalysis(t *testing.T) {
+	python := os.Getenv("GATE_TEST_DATA_PYTHON")
+	if python == "" {
+		t.Skip("GATE_TEST_DATA_PYTHON names no interpreter with pandas and matplotlib")
+	}
+	fixtures, workspace := filepath.Join(gatetest.Root(t), "testdata", "agent"), t.TempDir()
+	must(t, os.CopyFS(workspace, os.DirFS(fixtures)))
+	var steps []struct {
+		Code, Stdout, File string
+		Status             gate.Status
+		Value              any
+		Feedback           []string
+		Figures            int
+	}
+	data, err := os.ReadFile(filepath.Join(fixtures, "steps.json"))
+	must(t, err)
+	must(t, json.Unmarshal(data, &steps))
+
+	c := typeScriptClient(t, "mcp", "--python", python, "--workspace", workspace, "--timeout", "25s")
+	for _, step := range steps {
+		r := c.run(t, step.Code).want(t, step.Status != gate.StatusExited, append(step.Feedback, step.Stdout, step.File)...)
+		var status gate.Status
+		var value any
+		if run := r.result.Run; run != nil {
+			status = run.Status
+			must(t, json.Unmarshal(run.Value, &value))
+		}
+		if status != step.Status || !cmp.Equal(value, step.Value) || len(r.images) != step.Figures {
+			t.Fatalf("%s\ngave status %q, value %v and %d images:\n%s", step.Code, status, value, len(r.images), r.text)
+		}
+		for _, image := range r.images {
+			_, err := png.Decode(bytes.NewReader(image.Data))
+			must(t, err)
+		}
+	}
+	_, err = os.Stat(filepath.Join(workspace, "by_region.csv"))
+	must(t, err)
+}
+
+// documented returns the one code block of a language in docs/agents.md.
+// The Python blocks are run by the client's own tests.
+func documented(t *testing.T, language string) string {
+	page, err := os.ReadFile(filepath.Join(gatetest.Root(t), "docs", "agents.md"))
+	must(t, err)
+	blocks := regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllSubmatch(page, -1)
+	if len(blocks) != 1 {
+		t.Fatalf("docs/agents.md has %d %s blocks, and this test covers one", len(blocks), language)
+	}
+	return string(blocks[0][1])
+}
+
+func TestDocumentedConfiguration(t *testing.T) {
+	var config struct {
+		MCPServers map[string]struct{ Args []string }
+	}
+	must(t, json.Unmarshal([]byte(documented(t, "json")), &config))
+	goClient(t, config.MCPServers["gate"].Args...).run(t, "6 * 7").want(t, false, "42")
+}
+
+func TestDocumentedGoIsFromARunnableExample(t *testing.T) {
+	examples, err := os.ReadFile(filepath.Join(gatetest.Root(t), "gate", "example_test.go"))
+	must(t, err)
+	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	if !strings.Contains(words(string(examples)), words(documented(t, "go"))) {
+		t.Error("the Go block of docs/agents.md is not in gate/example_test.go")
+	}
+}
+
+func TestDocumentedREPLSession(t *testing.T) {
+	command, want, _ := strings.Cut(strings.TrimPrefix(documented(t, "console"), "$ "), "\n")
+	cmd := exec.Command("sh", "-c", command)
+	cmd.Dir = t.TempDir()
+	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(gatetest.Binary(t))+":"+os.Getenv("PATH"))
+	got, err := cmd.CombinedOutput()
+	if err != nil || string(got) != want {
+		t.Errorf("%v: got\n%s\nwant\n%s", err, got, want)
+	}
+}

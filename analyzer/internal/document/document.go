@@ -21,10 +21,11 @@ type Document struct {
 	Units []Unit
 
 	arena *syntax.Arena
+	cells []cell // of a notebook, one for each unit
 }
 
 // Unit is a whole script, a code cell or a fenced block.
-// Every offset in it is an offset in File.Text.
+// Every offset in it is an offset in File.Text. The fences of a Markdown file share one File.
 type Unit struct {
 	Cell   int           // position among all of a notebook's cells, from 1; otherwise 0
 	File   *source.File  // never nil
@@ -35,7 +36,9 @@ type Unit struct {
 
 // Magic is one use of an IPython magic.
 type Magic struct {
-	Name       string // without its % signs; "!" for a shell escape
+	// Name has no % signs. It is "!" for a shell escape, "?" for a request for help,
+	// and "kernel" for a notebook in another language, which Argument then names.
+	Name       string
 	Argument   string // the rest of its line
 	Start, End int
 	Cell       bool // written with %%
@@ -46,7 +49,14 @@ type Magic struct {
 // If decoded is set, data is UTF-8 whatever its coding line says.
 func Read(format Format, data []byte, decoded bool) *Document {
 	d := &Document{arena: syntax.NewArena()}
-	d.readScript(data, decoded)
+	switch format {
+	case Notebook:
+		d.readNotebook(data)
+	case Markdown:
+		d.readMarkdown(data)
+	default:
+		d.readScript(data, decoded)
+	}
 	return d
 }
 

@@ -6,23 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
 	"golang.org/x/text/encoding"
 )
-
-// Error says why source was refused, and where.
-type Error struct {
-	Start, End int // byte offsets in File.Text
-	Message    string
-	Limit      bool // the source is past a limit of size or depth, and may be valid Python
-}
-
-func (e *Error) Error() string { return e.Message }
-
-// TooLarge returns the error for source of more than MaxSize bytes.
-func TooLarge() *Error {
-	return &Error{Message: "the source is larger than the limit of " + humanize.IBytes(MaxSize), Limit: true}
-}
 
 // Decode reads the bytes of a script as CPython does: as UTF-8, unless a
 // coding line names another encoding. The file is never nil, so that an error can be shown in it.
@@ -45,7 +30,7 @@ func Decode(data []byte) (*File, *Error) {
 	switch {
 	case !known:
 		return refuse("the encoding '%s' is not one that gate reads; save the file as UTF-8 and remove the coding line")
-	case bytes.HasPrefix(data, []byte(byteOrderMark)) && !isUTF8Spelling(name):
+	case bytes.HasPrefix(data, []byte(ByteOrderMark)) && !isUTF8Spelling(name):
 		return refuse("the file starts with UTF-8's byte order mark but declares the encoding '%s'; declare utf-8 or remove the coding line")
 	case isOneOf(name, asciiNames) && strings.ContainsFunc(file.Text, func(r rune) bool { return r >= utf8.RuneSelf }):
 		return refuse("the file declares the encoding '%s' but holds other characters; declare utf-8 or remove the coding line")

@@ -4,6 +4,7 @@ package source
 
 import (
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -24,29 +25,15 @@ type File struct {
 	Text string
 
 	encoding encoding.Encoding // nil for UTF-8
-	origins  []Origin
 
 	once       sync.Once
 	lineStarts []int32
 	characters []int32 // before each block
 }
 
-// Origin says where a line of an excerpt stands in the document around it.
-type Origin struct {
-	Line   int    // counted from 1
-	Indent int    // characters before the excerpt's part of the line
-	Text   string // the whole line
-}
-
 // New returns the file for text that is already decoded. A coding line in it is only a comment.
 func New(text string) *File {
-	return &File{Text: NormalizeNewlines(strings.TrimPrefix(text, byteOrderMark))}
-}
-
-// Excerpt returns a file that reports the positions and lines of the document
-// it was cut from. There is one origin for each line of text.
-func Excerpt(text string, origins []Origin) *File {
-	return &File{Text: text, origins: origins}
+	return &File{Text: NormalizeNewlines(strings.TrimPrefix(text, ByteOrderMark))}
 }
 
 // NormalizeNewlines turns \r\n and a lone \r into \n, as CPython does before anything else.
@@ -63,27 +50,23 @@ func (f *File) Position(offset int) (line, column int) {
 	f.once.Do(f.index)
 	offset = min(max(offset, 0), len(f.Text))
 	line, _ = slices.BinarySearch(f.lineStarts, int32(offset)+1)
-	if len(f.origins) > 0 && line > len(f.origins) {
-		last := f.origins[len(f.origins)-1]
-		return last.Line, utf8.RuneCountInString(last.Text) + 1
-	}
 	column = f.charactersBefore(offset) - f.charactersBefore(int(f.lineStarts[line-1])) + 1
-	if len(f.origins) > 0 {
-		origin := f.origins[line-1]
-		return origin.Line, max(column+origin.Indent, 1)
-	}
 	return line, column
 }
 
-// Line returns the line that Position numbers n, without its end, or "" if there is none.
-func (f *File) Line(n int) string {
-	if len(f.origins) > 0 {
-		i, found := slices.BinarySearchFunc(f.origins, n, func(o Origin, n int) int { return o.Line - n })
-		if !found {
-			return ""
-		}
-		return f.origins[i].Text
+// Offset is the inverse of Position. A column past the end of its line gives that end.
+func (f *File) Offset(line, column int) int {
+	text := f.Line(line)
+	if line < 1 || line > len(f.lineStarts) {
+		return len(f.Text)
 	}
+	start := int(f.lineStarts[line-1])
+	want := f.charactersBefore(start) + column
+	return start + sort.Search(len(text), func(i int) bool { return f.charactersBefore(start+i+1) >= want })
+}
+
+// Line returns line n, without its end, or "" if there is none.
+func (f *File) Line(n int) string {
 	f.once.Do(f.index)
 	switch {
 	case n < 1 || n > len(f.lineStarts):
@@ -132,4 +115,5 @@ func countCharacters(text string) int {
 	return n
 }
 
-const byteOrderMark = "\ufeff"
+// ByteOrderMark is what some editors put at the start of a UTF-8 file.
+const ByteOrderMark = "\ufeff"

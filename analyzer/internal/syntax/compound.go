@@ -1,6 +1,10 @@
 package syntax
 
-import "github.com/go-python/gpython/ast"
+import (
+	"github.com/go-python/gpython/ast"
+
+	"github.com/gate/gate/analyzer/internal/source"
+)
 
 // compoundStatement returns nil if the line holds simple statements.
 func (p *parser) compoundStatement() Stmt {
@@ -146,7 +150,7 @@ func (p *parser) withStatement(start int, async bool) Stmt {
 	if firstTry == nil && n.Items == nil {
 		n.Items = p.withItems(false)
 	} else if n.Items == nil {
-		if err := attempt(func() { n.Items = p.withItems(false) }); err != nil {
+		if err := source.Attempt(func() { n.Items = p.withItems(false) }); err != nil {
 			panic(furthest(firstTry, err))
 		}
 	}
@@ -167,7 +171,7 @@ func furthest(a, b *Error) *Error {
 func (p *parser) speculate(parse func()) *Error {
 	p.scanLine() // so that no token is dropped meanwhile
 	saved := *p
-	err := attempt(parse)
+	err := source.Attempt(parse)
 	if err != nil {
 		p.tok, p.index, p.lastEnd, p.depth = saved.tok, saved.index, saved.lastEnd, saved.depth
 		p.exprs, p.args, p.keywords = p.exprs[:len(saved.exprs)], p.args[:len(saved.args)], p.keywords[:len(saved.keywords)]

@@ -99,7 +99,7 @@ func (p *parser) failStatementEnd(statement Stmt) {
 
 // explainLine replaces an error on a line that was pasted from somewhere else.
 // Whatever the lexer or parser stumbled over there, the line's origin is the cause.
-func explainLine(text string, err *Error) {
+func explainLine(text string, err *Error, ipython bool) {
 	lineStart := strings.LastIndexByte(text[:err.Start], '\n') + 1
 	line, _, _ := strings.Cut(text[lineStart:], "\n")
 	code := strings.TrimLeft(line, " \t")
@@ -111,11 +111,13 @@ func explainLine(text string, err *Error) {
 		err.Message = "the >>> prompt of an interactive session is not Python; remove the prompts and the output"
 	case strings.HasPrefix(code, "```"), strings.HasPrefix(code, "~~~"):
 		err.Message = markdownFence
+	case strings.HasPrefix(code, "pip install "), strings.HasPrefix(code, "$ "):
+		err.Message = "a shell command is not Python; remove this line"
+	case ipython:
+		return
 	case strings.HasPrefix(code, "!") && startsWord, strings.HasPrefix(code, "%%"),
 		strings.HasPrefix(code, "%") && startsWord && err.Start == lineStart+len(line)-len(code):
 		err.Message = "IPython's ! and % commands work only in a notebook; remove this line"
-	case strings.HasPrefix(code, "pip install "), strings.HasPrefix(code, "$ "):
-		err.Message = "a shell command is not Python; remove this line"
 	default:
 		return
 	}

@@ -296,16 +296,3 @@ type MatchOr struct {
 	patternBase
 	Patterns []Pattern
 }
-
-// Span returns the byte offsets at which a node starts and ends.
-//
-// gpython's nodes have room for two integers and no end position, so the
-// parser keeps the two offsets in Pos. Read them only through Span; lines and
-// columns come from source.File.
-func Span(n Node) (start, end int) {
-	return n.GetLineno(), n.GetColOffset()
-}
-
-func at(start, end int) ast.Pos {
-	return ast.Pos{Lineno: start, ColOffset: end}
-}

@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"strings"
 	"sync"
 
 	"github.com/go-python/gpython/ast"
@@ -32,7 +33,10 @@ var parsers = sync.Pool{New: func() any { return new(parser) }}
 func newParser(arena *Arena, text string, options Options) *parser {
 	p := parsers.Get().(*parser)
 	p.arena, p.magic = arena, options.Magic
-	p.src, p.pos, p.ipython = text, options.Start, options.Magic != nil
+	p.src, p.ipython = text, options.Magic != nil
+	if options.Expression {
+		p.pos = len(text) - len(strings.TrimLeft(text, " \t"))
+	}
 	return p
 }
 

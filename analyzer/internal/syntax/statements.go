@@ -117,7 +117,7 @@ func (p *parser) valueOrMagic() Expr {
 	}
 	p.next()
 	if value == nil {
-		value = &Magic{ast.ExprBase{Pos: at(start, end)}}
+		value = WithSpan(new(Magic), start, end)
 	}
 	return value
 }

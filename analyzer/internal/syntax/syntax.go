@@ -46,8 +46,7 @@ func ParseCode(text string) (*Tree, *Error) {
 
 // ParseExpression parses a string as eval does. The tree holds one ExprStmt.
 func ParseExpression(text string) (*Tree, *Error) {
-	text = source.NormalizeNewlines(text)
-	return parseAlone(text, Options{Start: len(text) - len(strings.TrimLeft(text, " \t")), Expression: true})
+	return parseAlone(source.NormalizeNewlines(text), Options{Expression: true})
 }
 
 func parseAlone(text string, options Options) (*Tree, *Error) {
@@ -72,7 +71,6 @@ func (t *Tree) Release() {
 
 // Options say how Arena.Parse reads its text.
 type Options struct {
-	Start      int  // the offset at which to begin
 	Expression bool // read one expression, as eval does
 
 	// Magic turns on IPython's syntax. It is given the range of each magic,
@@ -85,13 +83,12 @@ func (a *Arena) Parse(text string, options Options) (*Tree, *Error) {
 	if len(text) > source.MaxSize {
 		return nil, source.TooLarge()
 	}
-	if i := strings.IndexByte(text[options.Start:], 0); i >= 0 {
-		i += options.Start
+	if i := strings.IndexByte(text, 0); i >= 0 {
 		return nil, &Error{Start: i, End: i + 1, Message: "Python source cannot contain a NUL byte; remove it, or write \\x00 in a string"}
 	}
 	p := newParser(a, text, options)
 	tree := new(Tree)
-	err := attempt(func() {
+	err := source.Attempt(func() {
 		p.scan()
 		p.tok = p.tokens[0]
 		if options.Expression {
@@ -102,27 +99,12 @@ func (a *Arena) Parse(text string, options Options) (*Tree, *Error) {
 		p.checkHeight(tree.Body)
 	})
 	if err != nil {
-		if !err.Limit && options.Magic == nil && !options.Expression {
-			explainLine(text, err)
+		if !err.Limit && !options.Expression {
+			explainLine(text, err, options.Magic != nil)
 		}
 		return nil, err
 	}
 	tree.Comments = p.comments
 	p.recycle()
 	return tree, nil
-}
-
-// attempt returns the *Error with which parse gave up, if it did.
-func attempt(parse func()) (err *Error) {
-	defer func() {
-		switch r := recover().(type) {
-		case nil:
-		case *Error:
-			err = r
-		default:
-			panic(r)
-		}
-	}()
-	parse()
-	return nil
 }

@@ -1,0 +1,185 @@
+package document
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-python/gpython/ast"
+
+	"github.com/gate/gate/analyzer/internal/source"
+	"github.com/gate/gate/analyzer/internal/syntax"
+)
+
+// maxMagicDepth bounds magics within magics, each level of which reads the rest again.
+const maxMagicDepth = 8
+
+// ipython reads text as IPython does.
+type ipython struct {
+	arena *syntax.Arena
+	depth int
+}
+
+// unit makes a unit of what was read from file.
+func (c code) unit(number int, file *source.File) Unit {
+	unit := Unit{Cell: number, File: file, Err: c.err, Magics: c.magics}
+	if c.err == nil {
+		slices.SortFunc(c.comments, func(a, b syntax.Comment) int { return a.Start - b.Start })
+		unit.Tree = &syntax.Tree{Body: c.body, Comments: c.comments}
+	}
+	return unit
+}
+
+// firstCodeLine skips blank lines and comments.
+func firstCodeLine(text string) string {
+	for line := range strings.Lines(text) {
+		if content := strings.TrimSpace(line); content != "" && content[0] != '#' {
+			return line
+		}
+	}
+	return ""
+}
+
+func indentation(line string) string {
+	return line[:len(line)-len(strings.TrimLeft(line, " \t"))]
+}
+
+var (
+	firstPrompt = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[ \t]*(>>>|In \[\d*\]:)( |$)`) })
+	laterPrompt = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[ \t]*(\.{3,}: ?|\.\.\.( |$))`) })
+)
+
+func startsWithPrompt(text string) bool {
+	line := strings.TrimSpace(firstCodeLine(text))
+	return (strings.HasPrefix(line, ">>>") || strings.HasPrefix(line, "In [")) && firstPrompt().MatchString(line)
+}
+
+// pasted reads a cell that may have been copied from a session, prompts and all.
+func (r *ipython) pasted(text string) code {
+	if !startsWithPrompt(text) {
+		return r.cell(text)
+	}
+	return trimLines(text, func(line string) int {
+		return max(len(firstPrompt().FindString(line)), len(laterPrompt().FindString(line)))
+	}).read(r.cell)
+}
+
+// transcript reads the input of a session, and leaves out what the session printed.
+func (r *ipython) transcript(text string) code {
+	inInput := false
+	return trimLines(text, func(line string) int {
+		prompt := firstPrompt().FindString(line)
+		if prompt == "" && inInput {
+			prompt = laterPrompt().FindString(line)
+		}
+		if inInput = prompt != ""; !inInput {
+			return -1
+		}
+		return len(prompt)
+	}).read(r.cell)
+}
+
+// cell reads a cell, which may be indented as a whole.
+func (r *ipython) cell(text string) code {
+	margin := indentation(firstCodeLine(text))
+	if margin == "" {
+		return r.unindented(text)
+	}
+	return trimLines(text, func(line string) int {
+		if strings.HasPrefix(line, margin) {
+			return len(margin)
+		}
+		return 0
+	}).read(r.unindented)
+}
+
+func (r *ipython) unindented(text string) code {
+	start := len(text) - len(strings.TrimLeft(text, " \t\n"))
+	if line, _, _ := strings.Cut(text[start:], "\n"); strings.HasPrefix(line, "%%") && !isHelp(line) {
+		return tail(text, start).read(r.cellMagic)
+	}
+	return r.statements(text)
+}
+
+// statements reads Python with line magics in it.
+func (r *ipython) statements(text string) code {
+	var c code
+	tree, err := r.arena.Parse(text, syntax.Options{Magic: func(start, end int) ([]syntax.Stmt, syntax.Expr, *syntax.Error) {
+		magic := joinLines(text, start, end).read(r.lineMagic)
+		c.comments, c.magics = append(c.comments, magic.comments...), append(c.magics, magic.magics...)
+		// As in x = %time f(), a magic that ends in an expression has its value.
+		if last := len(magic.body) - 1; last >= 0 {
+			if value, ok := magic.body[last].(*syntax.ExprStmt); ok {
+				return magic.body[:last], value.Value, magic.err
+			}
+		}
+		return magic.body, nil, magic.err
+	}})
+	if c.err = err; err == nil {
+		c.body, c.comments = tree.Body, append(c.comments, tree.Comments...)
+	}
+	return c
+}
+
+// joinLines puts a space for each backslash that continues a magic.
+func joinLines(text string, start, end int) *excerpt {
+	e := new(excerpt)
+	for {
+		i := strings.Index(text[start:end], "\\\n")
+		if i < 0 {
+			return e.take(text, start, end)
+		}
+		e.take(text, start, start+i).put(" ", start+i, start+i+1)
+		start += i + len("\\\n")
+	}
+}
+
+// inner reads the Python that a magic holds.
+func (r *ipython) inner(text string) code {
+	if r.depth == maxMagicDepth {
+		return code{err: &syntax.Error{Message: fmt.Sprintf("magics are nested more than %d levels deep", maxMagicDepth), Limit: true}}
+	}
+	return (&ipython{arena: r.arena, depth: r.depth + 1}).pasted(text)
+}
+
+// automagics are the common magics that IPython runs without a % when a cell is that one line.
+const automagics = " alias cat cd clear conda config cp env history less ll load load_ext ls mamba man matplotlib" +
+	" micromamba mkdir more mv pip prun pwd pylab reload_ext rerun reset rm rmdir run sc set_env sx system time timeit uv who whos "
+
+// automagicName returns the magic that a cell would run if nothing else had its name.
+func automagicName(text string) string {
+	line := strings.TrimSpace(text)
+	name, rest, _ := strings.Cut(line, " ")
+	rest = strings.TrimSpace(rest)
+	if strings.Contains(line, "\n") || !strings.Contains(automagics, " "+name+" ") || strings.HasPrefix(rest, "=") || strings.HasPrefix(rest, ",") {
+		return ""
+	}
+	return name
+}
+
+func (r *ipython) automagic(text string) code {
+	start := len(text) - len(strings.TrimLeft(text, " \t\n"))
+	return new(excerpt).put("%", start, start).take(text, start, len(text)).read(r.statements)
+}
+
+// addBindings notes the names that statements bind, in any scope.
+func addBindings(names map[syntax.Identifier]bool, body []syntax.Stmt) {
+	for _, statement := range body {
+		syntax.Walk(statement, func(n syntax.Node) bool {
+			switch n := n.(type) {
+			case *syntax.Name:
+				names[n.Id] = names[n.Id] || n.Ctx == ast.Store
+			case *syntax.FunctionDef:
+				names[n.Name] = true
+			case *syntax.ClassDef:
+				names[n.Name] = true
+			case *syntax.Alias:
+				names[cmp.Or(n.AsName, n.Name)] = true
+			}
+			return true
+		})
+	}
+}

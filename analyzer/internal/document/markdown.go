@@ -1,0 +1,142 @@
+package document
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+	"github.com/yuin/goldmark/util"
+
+	"github.com/gate/gate/analyzer/internal/source"
+)
+
+// goldmark spends time and memory on every open block at every line, so both are bounded.
+const (
+	maxMarkdownDepth = 64
+	maxMarkdownSteps = 2_000_000
+)
+
+func (d *Document) readMarkdown(data []byte) {
+	file, err := source.DecodeUTF8(data)
+	var fences []fence
+	if err == nil {
+		fences, err = pythonFences(file.Text)
+	}
+	if err != nil {
+		d.refuse(file, err)
+		return
+	}
+	reader := &ipython{arena: d.arena}
+	for _, fence := range fences {
+		read := reader.cell
+		if fence.transcript || startsWithPrompt(fence.text.String()) {
+			read = reader.transcript
+		}
+		d.Units = append(d.Units, fence.read(read).unit(0, file))
+	}
+}
+
+type fence struct {
+	*excerpt
+	transcript bool
+}
+
+func pythonFences(markdown string) ([]fence, *source.Error) {
+	data := []byte(markdown)
+	var root ast.Node
+	if err := source.Attempt(func() { root = blockParser().Parse(text.NewReader(data)) }); err != nil {
+		return nil, err
+	}
+	var fences []fence
+	// The walk's function returns no error.
+	_ = ast.Walk(root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
+		block, ok := n.(*ast.FencedCodeBlock)
+		if !ok || !entering || block.Info == nil {
+			return ast.WalkContinue, nil
+		}
+		if isPython, transcript := fenceLanguage(string(block.Info.Value(data))); isPython {
+			fences = append(fences, fence{fenceText(markdown, block), transcript})
+		}
+		return ast.WalkContinue, nil
+	})
+	if len(fences) > maxUnits {
+		return nil, tooManyUnits("Python fences")
+	}
+	return fences, nil
+}
+
+func fenceText(markdown string, block *ast.FencedCodeBlock) *excerpt {
+	e := new(excerpt)
+	for i := range block.Lines().Len() {
+		line := block.Lines().At(i)
+		if line.Padding > 0 { // what is left of a tab that also indents the fence
+			e.put(strings.Repeat(" ", line.Padding), line.Start, line.Start)
+		}
+		e.take(markdown, line.Start, line.Stop)
+	}
+	return e
+}
+
+// fenceLanguage reads info strings such as py, python title="a", python:a.py, {python} and {code-cell} ipython3.
+func fenceLanguage(info string) (isPython, transcript bool) {
+	info = strings.ToLower(info)
+	for _, directive := range []string{"{code-cell}", "{code-block}", "{code}"} {
+		info = strings.TrimPrefix(info, directive)
+	}
+	info = strings.TrimLeft(info, "{. \t")
+	rest := strings.TrimLeftFunc(info, func(r rune) bool { return unicode.IsLetter(r) || r == '-' })
+	switch info[:len(info)-len(rest)] {
+	case "python", "py", "ipython":
+		return true, false
+	case "pycon", "python-repl", "python-console", "doctest":
+		return true, true
+	}
+	return false, false
+}
+
+// blockParser reads block structure only. It knows no HTML, so that a fence
+// right after a tag such as <details> or <answer> is still found.
+func blockParser() parser.Parser {
+	steps := new(int)
+	var parsers []util.PrioritizedValue
+	for i, p := range []parser.BlockParser{
+		parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(),
+		parser.NewCodeBlockParser(), parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(),
+		parser.NewBlockquoteParser(), parser.NewParagraphParser(),
+	} {
+		parsers = append(parsers, util.Prioritized(limitedParser{p, steps}, i))
+	}
+	return parser.NewParser(parser.WithBlockParsers(parsers...))
+}
+
+// limitedParser stops the parse at a limit. goldmark has no way to return an error, so it panics with one.
+type limitedParser struct {
+	parser.BlockParser
+	steps *int
+}
+
+func (p limitedParser) step(reader text.Reader, context parser.Context) {
+	var message string
+	if *p.steps++; *p.steps > maxMarkdownSteps {
+		message = "the Markdown has too many lines and blocks; split the file"
+	} else if len(context.OpenedBlocks()) > maxMarkdownDepth {
+		message = fmt.Sprintf("Markdown blocks are nested more than %d levels deep", maxMarkdownDepth)
+	} else {
+		return
+	}
+	_, line := reader.Position()
+	panic(&source.Error{Start: line.Start, End: line.Start, Message: message, Limit: true})
+}
+
+func (p limitedParser) Open(parent ast.Node, reader text.Reader, context parser.Context) (ast.Node, parser.State) {
+	p.step(reader, context)
+	return p.BlockParser.Open(parent, reader, context)
+}
+
+func (p limitedParser) Continue(node ast.Node, reader text.Reader, context parser.Context) parser.State {
+	p.step(reader, context)
+	return p.BlockParser.Continue(node, reader, context)
+}

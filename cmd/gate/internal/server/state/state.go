@@ -34,9 +34,9 @@ func Create(path string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := readRecord(dir.markerPath(), &header{})
+	found, err := readRecord(dir.MarkerPath(), &header{})
 	if err == nil && !found {
-		err = writeRecord(dir.markerPath(), header{formatVersion})
+		err = writeRecord(dir.MarkerPath(), header{formatVersion})
 	}
 	return dir, err
 }
@@ -47,7 +47,7 @@ func Open(path string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	found, err := readRecord(dir.markerPath(), &header{})
+	found, err := readRecord(dir.MarkerPath(), &header{})
 	if err == nil && !found {
 		err = fmt.Errorf("%s is not a gate state folder; `gate token add` or `gate serve` makes one", path)
 	}
@@ -77,7 +77,11 @@ func (d *Dir) WorkspacePath(user string) string { return filepath.Join(d.path, "
 // UploadsPath holds uploads until they are complete.
 func (d *Dir) UploadsPath() string { return filepath.Join(d.path, "uploads") }
 
-func (d *Dir) markerPath() string { return filepath.Join(d.path, "state.json") }
+// SparePath is an empty folder for sandboxes that belong to no user.
+func (d *Dir) SparePath() string { return filepath.Join(d.UploadsPath(), "spare") }
+
+// MarkerPath is the file that holds the version of the folder.
+func (d *Dir) MarkerPath() string { return filepath.Join(d.path, "state.json") }
 
 // Claim makes this process the folder's only server and clears the uploads
 // that an earlier one left unfinished. The kernel drops the claim when the
@@ -93,7 +97,7 @@ func (d *Dir) Claim() (release func() error, err error) {
 	}
 	err = errors.Join(
 		os.RemoveAll(d.UploadsPath()),
-		os.MkdirAll(d.UploadsPath(), 0o700),
+		os.MkdirAll(d.SparePath(), 0o700),
 		os.MkdirAll(d.WorkspacePath(""), 0o700),
 		os.MkdirAll(filepath.Dir(d.usagePath("")), 0o700),
 	)

@@ -133,7 +133,7 @@ func (w *Workspace) Delete(name string) error {
 		return explain(err)
 	}
 	err = root.RemoveAll(name)
-	w.used = w.used.minus(sizeOf(info))
+	w.setUsed(w.used.minus(sizeOf(info)).positive())
 	if err != nil || info.IsDir() {
 		w.measured = time.Time{}
 	}

@@ -83,7 +83,7 @@ func (u *upload) place(root *os.Root, name string) (created bool, err error) {
 		w.measured = time.Time{}
 		return false, err
 	}
-	w.used = w.used.plus(growth)
+	w.setUsed(w.used.plus(growth))
 	return replaced.Files == 0, nil
 }
 

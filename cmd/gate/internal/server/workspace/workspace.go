@@ -12,6 +12,7 @@ import (
 	"io/fs"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -43,6 +44,8 @@ type Workspace struct {
 	uploads string
 	quota   Size
 
+	estimate atomic.Pointer[Size]
+
 	mu       sync.Mutex
 	used     Size
 	measured time.Time // zero when used is out of date
@@ -68,12 +71,28 @@ func (w *Workspace) Used() (Size, error) {
 	return w.used, err
 }
 
-// Free returns how much may still be added.
+// Estimate returns what the folder last held, without waiting for a walk or a deletion.
+func (w *Workspace) Estimate() Size {
+	if used := w.estimate.Load(); used != nil {
+		return *used
+	}
+	return Size{}
+}
+
+func (w *Workspace) setUsed(used Size) {
+	w.used = used
+	w.estimate.Store(&used)
+}
+
+// Free returns how much may still be added, or ErrQuota if the folder is over its quota already.
 func (w *Workspace) Free() (Size, error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if err := w.measure(); err != nil {
 		return Size{}, err
+	}
+	if w.used.Bytes > w.quota.Bytes || w.used.Files > w.quota.Files {
+		return Size{}, fmt.Errorf("%w: it holds %d bytes and %d files already", ErrQuota, w.used.Bytes, w.used.Files)
 	}
 	return w.free(), nil
 }
@@ -129,7 +148,8 @@ func (w *Workspace) measure() error {
 		return nil
 	})
 	if err == nil {
-		w.used, w.measured = used, time.Now()
+		w.setUsed(used)
+		w.measured = time.Now()
 	}
 	return err
 }
@@ -142,10 +162,11 @@ func sizeOf(info fs.FileInfo) Size {
 }
 
 func (w *Workspace) openRoot() (*os.Root, error) {
-	root, err := os.OpenRoot(w.path)
 	// A program can take the permissions off its own working folder.
-	if errors.Is(err, fs.ErrPermission) && os.Chmod(w.path, 0o700) == nil {
-		return os.OpenRoot(w.path)
+	if info, err := os.Stat(w.path); err == nil && info.Mode().Perm()&0o700 != 0o700 {
+		if err := os.Chmod(w.path, 0o700); err != nil {
+			return nil, err
+		}
 	}
-	return root, err
+	return os.OpenRoot(w.path)
 }

@@ -1,0 +1,116 @@
+package cli
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gate/gate/cmd/gate/internal/auditlog"
+	"github.com/gate/gate/cmd/gate/internal/server/state"
+	"github.com/gate/gate/gate"
+)
+
+func init() { register(newAuditCommand) }
+
+type auditCommand struct {
+	state, format string
+	filter        auditlog.Filter
+}
+
+func newAuditCommand() *cobra.Command {
+	var a auditCommand
+	cmd := &cobra.Command{
+		Use:   "audit {--state DIR | FILE... | -}",
+		Short: "Show and filter an audit log",
+		Long: `Show the audit log of a server, or one that --audit FILE wrote, oldest line first.
+A line must meet every filter. Repeat a filter, or use commas, to accept several values.
+With --format json, each line is one JSON object.`,
+		Example: `  gate audit --state /var/lib/gate --user ada --since 1h
+  gate audit --state /var/lib/gate --verdict deny --rule process-spawn --format json
+  zcat audit.jsonl.2.gz | gate audit -`,
+		RunE: a.run,
+	}
+	addStateFlag(cmd, &a.state)
+	addChoice(cmd, &a.format, "format", "print as", "text", "json")
+	flags := cmd.Flags()
+	flags.StringSliceVar(&a.filter.Users, "user", nil, "only the lines of user `NAME`")
+	flags.StringSliceVar(&a.filter.Verdicts, "verdict", nil, "only this `VERDICT`: allow, warn or deny")
+	flags.StringSliceVar(&a.filter.Rules, "rule", nil, "only lines with a finding of rule `ID`")
+	flags.StringSliceVar(&a.filter.Events, "event", nil, "only this `EVENT`: decision, result, request, alert or server")
+	flags.StringSliceVar(&a.filter.IDs, "id", nil, "only the lines of request `ID`")
+	flags.Func("since", "only from `TIME`: 2030-01-31, 2030-01-31T14:00:00Z, or an age such as 90m or 7d", setTime(&a.filter.Since))
+	flags.Func("until", "only before `TIME`", setTime(&a.filter.Until))
+	return cmd
+}
+
+func setTime(moment *time.Time) func(string) error {
+	return func(text string) (err error) {
+		*moment, err = auditlog.ParseTime(text, time.Now())
+		return err
+	}
+}
+
+func (a *auditCommand) run(cmd *cobra.Command, paths []string) error {
+	if (a.state == "") == (len(paths) == 0) {
+		return errors.New("give either --state DIR or the log's file")
+	}
+	// A mistyped value would otherwise look like a log with nothing to report.
+	for _, verdict := range a.filter.Verdicts {
+		if !slices.Contains([]gate.Verdict{gate.Allow, gate.Warn, gate.Deny}, gate.Verdict(verdict)) {
+			return fmt.Errorf("--verdict is allow, warn or deny, not %q", verdict)
+		}
+	}
+	if a.state != "" {
+		dir, err := state.Open(a.state)
+		if err != nil {
+			return err
+		}
+		if _, err := os.Stat(dir.AuditPath()); errors.Is(err, fs.ErrNotExist) {
+			notify(cmd, "%s has no log yet; if the server runs with --audit FILE, use `gate audit FILE`", a.state)
+			return nil
+		}
+		paths = []string{dir.AuditPath()}
+	}
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	for _, path := range paths {
+		if err := a.show(out, cmd.InOrStdin(), path); err != nil {
+			return errors.Join(err, out.Flush())
+		}
+	}
+	return out.Flush()
+}
+
+func (a *auditCommand) show(out io.Writer, log io.Reader, path string) error {
+	if path != "-" {
+		file, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		log = file
+	}
+	encoder := json.NewEncoder(out)
+	for record, err := range gate.ReadAudit(log) {
+		switch {
+		case err != nil:
+			return fmt.Errorf("%s: %w", path, err)
+		case !a.filter.Match(&record):
+		case a.format == "json":
+			err = encoder.Encode(record)
+		default:
+			_, err = fmt.Fprintln(out, auditlog.Line(&record))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,130 @@
+package server
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"io"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// paceBytes is how much a client must send or take within each client timeout.
+// Large transfers may so take as long as they need, and a trickle may not.
+const paceBytes = 1 << 20
+
+// pacedWriter gives up on a client that is slow to send the request or to read the response.
+type pacedWriter struct {
+	http.ResponseWriter
+	control *http.ResponseController
+	timeout time.Duration
+	status  int
+	credit  int  // bytes left under the current write deadline
+	unread  bool // whether some of the request's body is still to come
+}
+
+// Setting a deadline fails only on a closed connection, which the next read or write reports.
+func newPacedWriter(w http.ResponseWriter, request *http.Request, timeout time.Duration) *pacedWriter {
+	p := &pacedWriter{ResponseWriter: w, control: http.NewResponseController(w), timeout: timeout, unread: request.ContentLength != 0}
+	if p.unread {
+		// This also bounds net/http's own wait for a body that the handler leaves unread.
+		_ = p.control.SetReadDeadline(time.Now().Add(timeout))
+	}
+	return p
+}
+
+func (p *pacedWriter) WriteHeader(status int) {
+	p.status = status
+	if p.unread {
+		p.Header().Set("Connection", "close")
+	}
+	p.renew()
+	p.ResponseWriter.WriteHeader(status)
+}
+
+func (p *pacedWriter) renew() {
+	p.credit = paceBytes
+	_ = p.control.SetWriteDeadline(time.Now().Add(p.timeout))
+}
+
+func (p *pacedWriter) Write(data []byte) (written int, err error) {
+	if p.status == 0 {
+		p.WriteHeader(http.StatusOK)
+	}
+	for chunk := range slices.Chunk(data, paceBytes) {
+		if p.credit <= 0 {
+			p.renew()
+		}
+		n, err := p.ResponseWriter.Write(chunk)
+		written, p.credit = written+n, p.credit-n
+		if err != nil {
+			return written, err
+		}
+	}
+	return written, nil
+}
+
+type pacedBody struct {
+	io.ReadCloser
+	writer *pacedWriter
+	credit int
+}
+
+func (c *call) body() io.ReadCloser { return &pacedBody{ReadCloser: c.request.Body, writer: c.writer} }
+
+func (b *pacedBody) Read(data []byte) (int, error) {
+	if b.credit <= 0 {
+		b.credit = paceBytes
+		_ = b.writer.control.SetReadDeadline(time.Now().Add(b.writer.timeout))
+	}
+	n, err := b.ReadCloser.Read(data)
+	b.credit -= n
+	switch {
+	case err == io.EOF:
+		// A deadline left in place would look like a disconnection and cancel the run.
+		b.writer.unread = false
+		_ = b.writer.control.SetReadDeadline(time.Time{})
+	case err != nil && !errors.Is(err, os.ErrDeadlineExceeded):
+		err = badRequest("the body could not be read: %v", err)
+	}
+	return n, err
+}
+
+// readJSON decodes the body, in which nothing stands for an empty object.
+func (s *Server) readJSON(c *call, into any) error {
+	if c.request.ContentLength > s.config.BodyLimit {
+		return &http.MaxBytesError{Limit: s.config.BodyLimit}
+	}
+	data, err := io.ReadAll(http.MaxBytesReader(c.writer.ResponseWriter, c.body(), s.config.BodyLimit))
+	if err != nil {
+		return err
+	}
+	// encoding/json would replace the bad bytes, and so run other code than was meant.
+	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
+		return badRequest("the body is not UTF-8 text")
+	}
+	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
+	decoder.DisallowUnknownFields()
+	if err := decoder.Decode(into); err != nil && err != io.EOF {
+		return explainJSON(err)
+	}
+	if _, err := decoder.Token(); err != io.EOF {
+		return badRequest("the body goes on after its JSON object")
+	}
+	return nil
+}
+
+func explainJSON(err error) error {
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		if mistyped.Field == "" {
+			return badRequest(`the body must be a JSON object such as {"code": "print(1)"}`)
+		}
+		field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:] // the rest names Go's types
+		return badRequest("%q cannot be a JSON %s", field, mistyped.Value)
+	}
+	return badRequest("the body is not a valid request: %s", excerpt(strings.TrimPrefix(err.Error(), "json: "), maxAuditText))
+}

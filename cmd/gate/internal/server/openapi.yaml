@@ -1,0 +1,542 @@
+openapi: 3.1.0
+info:
+  title: gate
+  version: "1"
+  description: >-
+    Judge Python by policy and run what passes in a sandbox. Every response has an X-Request-Id header, which is the
+    id of the request's lines in the audit log. Later versions may add fields to responses.
+security: [{token: []}]
+tags:
+  - {name: code, description: For users and admins.}
+  - {name: repls, description: Interpreters that keep their state between steps.}
+  - {name: files, description: The caller's private workspace.}
+  - {name: admin, description: For admin tokens.}
+  - {name: service, description: For monitoring and discovery.}
+
+paths:
+  /v1/check:
+    post:
+      operationId: check
+      tags: [code]
+      summary: Judge code without running it
+      requestBody:
+        required: true
+        content: {application/json: {schema: {$ref: "#/components/schemas/CheckRequest"}}}
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/run:
+    post:
+      operationId: run
+      tags: [code]
+      summary: Judge code and, unless it is denied, run it in the caller's workspace
+      description: Closing the connection cancels the run.
+      requestBody: {$ref: "#/components/requestBodies/Run"}
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/usage:
+    get:
+      operationId: get_usage
+      tags: [code]
+      summary: The caller's limits, grants and quotas
+      responses:
+        "200":
+          description: The caller's standing.
+          content: {application/json: {schema: {$ref: "#/components/schemas/OwnUsage"}}}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/repls:
+    post:
+      operationId: create_repl
+      tags: [repls]
+      summary: Open a REPL
+      requestBody:
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              properties: {limits: {$ref: "#/components/schemas/Limits"}}
+      responses:
+        "201":
+          description: The new REPL. Its interpreter starts with the first step.
+          content: {application/json: {schema: {$ref: "#/components/schemas/REPL"}}}
+        default: {$ref: "#/components/responses/Error"}
+    get:
+      operationId: list_repls
+      tags: [repls]
+      summary: List the caller's REPLs
+      responses:
+        "200":
+          description: Oldest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [repls]
+                properties: {repls: {type: array, items: {$ref: "#/components/schemas/REPL"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/repls/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    delete:
+      operationId: close_repl
+      tags: [repls]
+      summary: Close a REPL, ending any running step
+      responses:
+        "204": {description: Closed.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/repls/{id}/run:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: step
+      tags: [repls]
+      summary: Judge and run one step
+      description: Steps take turns. Closing the connection interrupts the step.
+      requestBody: {$ref: "#/components/requestBodies/Run"}
+      responses:
+        "200": {$ref: "#/components/responses/Result"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/repls/{id}/interrupt:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: interrupt_repl
+      tags: [repls]
+      summary: Raise KeyboardInterrupt in the running step, if there is one
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/repls/{id}/reset:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: reset_repl
+      tags: [repls]
+      summary: Forget the REPL's names and values; files stay
+      responses:
+        "204": {description: Done.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/files:
+    get:
+      operationId: list_files
+      tags: [files]
+      summary: List the workspace, with all its subfolders
+      parameters:
+        - {name: folder, in: query, description: List only what is under this folder., schema: {type: string}}
+      responses:
+        "200":
+          description: Each folder in name order, followed by its content.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [files, truncated]
+                properties:
+                  files: {type: array, items: {$ref: "#/components/schemas/Entry"}}
+                  truncated: {type: boolean, description: The list stopped at 16 MiB; ask for one folder at a time.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/files/{path}:
+    parameters:
+      - name: path
+        in: path
+        required: true
+        description: Relative to the workspace. Its slashes may be sent plain or as %2F.
+        schema: {type: string}
+    get:
+      operationId: get_file
+      tags: [files]
+      summary: Download a file
+      responses:
+        "200":
+          description: The file's bytes.
+          content: {application/octet-stream: {}}
+        default: {$ref: "#/components/responses/Error"}
+    put:
+      operationId: put_file
+      tags: [files]
+      summary: Store a file, whole or not at all, and make the folders above it
+      requestBody:
+        required: true
+        content: {application/octet-stream: {}}
+      responses:
+        "200":
+          description: Replaced.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}
+        "201":
+          description: Created.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Entry"}}}
+        default: {$ref: "#/components/responses/Error"}
+    delete:
+      operationId: delete_file
+      tags: [files]
+      summary: Delete a file, a link, or a folder with all that is in it
+      responses:
+        "204": {description: Deleted.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /v1/admin/status:
+    get:
+      operationId: get_status
+      tags: [admin]
+      summary: Live runs, recent verdicts, usage per user and alerts
+      responses:
+        "200":
+          description: All that the dashboard shows.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/admin/runs/{id}/kill:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    post:
+      operationId: kill_run
+      tags: [admin]
+      summary: Kill one run, or one step with its REPL
+      responses:
+        "200": {$ref: "#/components/responses/Killed"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/admin/users/{name}/kill:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: kill_user
+      tags: [admin]
+      summary: Kill a user's runs and REPLs, and refuse their runs and uploads until resumed
+      responses:
+        "200": {$ref: "#/components/responses/Killed"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/admin/users/{name}/resume:
+    parameters: [{$ref: "#/components/parameters/name"}]
+    post:
+      operationId: resume_user
+      tags: [admin]
+      summary: Let a user run code again
+      responses:
+        "204": {description: Resumed.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/admin/kill:
+    post:
+      operationId: kill_all
+      tags: [admin]
+      summary: Kill every run and REPL, and pause admission until resumed
+      responses:
+        "200": {$ref: "#/components/responses/Killed"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/admin/resume:
+    post:
+      operationId: resume_all
+      tags: [admin]
+      summary: Resume admission; suspended users stay suspended
+      responses:
+        "204": {description: Resumed.}
+        default: {$ref: "#/components/responses/Error"}
+
+  /metrics:
+    get:
+      operationId: get_metrics
+      tags: [service]
+      summary: Prometheus metrics, for admin and metrics tokens
+      responses:
+        "200":
+          description: The text exposition format.
+          content: {text/plain: {}}
+        default: {$ref: "#/components/responses/Error"}
+  /healthz:
+    get:
+      operationId: get_health
+      tags: [service]
+      summary: Whether the server is up; 503 while it drains
+      security: []
+      responses:
+        "200":
+          description: The server is up.
+          content:
+            application/json:
+              schema: {type: object, required: [status], properties: {status: {enum: [ok, paused]}}}
+        default: {$ref: "#/components/responses/Error"}
+  /openapi.json:
+    get:
+      operationId: get_openapi
+      tags: [service]
+      summary: This document
+      security: []
+      responses:
+        "200":
+          description: OpenAPI 3.1.
+          content: {application/json: {schema: {type: object}}}
+  /:
+    get:
+      operationId: get_dashboard
+      tags: [service]
+      summary: The dashboard, which holds no data until it is given an admin token
+      security: []
+      responses:
+        "200":
+          description: The page.
+          content: {text/html: {}}
+
+components:
+  securitySchemes:
+    token: {type: http, scheme: bearer, description: From `gate token add`.}
+  parameters:
+    id: {name: id, in: path, required: true, schema: {type: string}}
+    name: {name: name, in: path, required: true, schema: {type: string}}
+  requestBodies:
+    Run:
+      required: true
+      content: {application/json: {schema: {$ref: "#/components/schemas/RunRequest"}}}
+  responses:
+    Result:
+      description: The verdict, and the run if there was one. Denials, crashes and limit hits are all results.
+      content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+    Killed:
+      description: How many runs and REPLs were ended.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [runs, repls]
+            properties: {runs: {type: integer}, repls: {type: integer}}
+    Error:
+      description: A refusal or a failure of the server.
+      headers:
+        Retry-After: {description: "Seconds to wait, with every 429 and 503.", schema: {type: integer}}
+      content: {application/json: {schema: {$ref: "#/components/schemas/Error"}}}
+
+  schemas:
+    Error:
+      type: object
+      required: [error]
+      properties:
+        error:
+          type: object
+          required: [code, message]
+          properties:
+            message: {type: string}
+            code:
+              enum: [bad_request, unauthorized, forbidden, suspended, not_found, method_not_allowed, slow_client, killed,
+                not_a_file, too_large, rate_limited, cpu_quota, too_many_repls, internal, busy, no_room, paused, draining,
+                workspace_quota, disk_full]
+    CheckRequest:
+      type: object
+      additionalProperties: false
+      required: [code]
+      properties:
+        <<: &request
+          code: {type: string}
+          args: {type: array, items: {type: string}, description: "Becomes sys.argv[1:]."}
+          stdin: {type: string}
+          inputs: {type: object, description: JSON values to bind as global variables.}
+          limits: {$ref: "#/components/schemas/Limits"}
+        path:
+          type: string
+          maxLength: 1024
+          description: >-
+            Judges the code by itself, as a file of this name, which is never opened; .ipynb and .md select those
+            formats. Without it, the verdict is the one that a run would get.
+    RunRequest:
+      type: object
+      additionalProperties: false
+      required: [code]
+      properties: *request
+    Limits:
+      type: object
+      description: >-
+        Bytes, seconds or counts. A request may also give text such as "512MiB" or "5s". It may lower a limit;
+        raising one is a 400.
+      additionalProperties: false
+      properties:
+        memory: &amount {type: [number, string]}
+        timeout: *amount
+        cpus: *amount
+        cpu_time: *amount
+        processes: *amount
+        open_files: *amount
+        disk: *amount
+        files: *amount
+        tmp: *amount
+        output: *amount
+
+    Verdict: {enum: [allow, warn, deny]}
+    RunStatus: {enum: [exited, signaled, timeout, cpu, memory, processes, disk, output, cancelled]}
+    Lines: {type: array, items: {type: string}}
+    Result:
+      type: object
+      required: [version, verdict, files]
+      properties:
+        version: {const: 1}
+        verdict: {$ref: "#/components/schemas/Verdict"}
+        files:
+          type: array
+          items:
+            type: object
+            required: [path, verdict, findings]
+            properties:
+              path: {type: string}
+              verdict: {$ref: "#/components/schemas/Verdict"}
+              findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        run: {$ref: "#/components/schemas/Run"}
+        feedback: {type: string, description: A short text for the model that wrote the code.}
+    Finding:
+      type: object
+      description: Lines and columns count from 1, columns in characters, and the end is exclusive.
+      required: [rule, level, message, help, line, column, end_line, end_column]
+      properties:
+        rule: {type: string}
+        level: {enum: [warn, deny]}
+        message: {type: string}
+        help: {type: string}
+        line: {type: integer}
+        column: {type: integer}
+        end_line: {type: integer}
+        end_column: {type: integer}
+        cell: {type: integer}
+    Run:
+      type: object
+      required: [status, exit_code, stdout, stderr, value, files, usage, enforcement, changes, notes]
+      properties:
+        status: {$ref: "#/components/schemas/RunStatus"}
+        exit_code: {type: integer}
+        stdout: {type: string}
+        stderr: {type: string}
+        signal: {type: string}
+        truncated: {type: boolean, description: The output was cut at its limit.}
+        value: {description: "The last expression's value, or its repr where it has no JSON form."}
+        value_repr: {type: string}
+        exception:
+          type: object
+          properties: {type: {type: string}, message: {type: string}, line: {type: integer}}
+        limit:
+          type: object
+          description: The limit that ended the run.
+          properties: {name: {type: string}, flag: {type: string}, value: {type: string}, line: {type: integer}}
+        files:
+          type: array
+          description: The files that the run created or changed, then its figures.
+          items:
+            type: object
+            required: [path, media_type, size]
+            properties:
+              path: {type: string}
+              media_type: {type: string}
+              size: {type: integer}
+              data: {type: string, contentEncoding: base64, description: Left out once the files exceed the output limit.}
+              figure: {type: boolean}
+        usage:
+          type: object
+          properties:
+            wall_seconds: {type: number}
+            cpu_seconds: {type: number}
+            peak_memory_bytes: {type: integer}
+            peak_processes: {type: integer}
+            bytes_read: {type: integer}
+            bytes_written: {type: integer}
+            blocked_syscalls: {$ref: "#/components/schemas/Lines"}
+        enforcement: {type: object, additionalProperties: {enum: [hard, polled, absent]}}
+        changes:
+          type: array
+          items:
+            type: object
+            required: [path, kind, size]
+            properties: {path: {type: string}, kind: {enum: [created, changed, deleted]}, size: {type: integer}}
+        notes: {$ref: "#/components/schemas/Lines"}
+        warnings: {$ref: "#/components/schemas/Lines"}
+        caveats: {$ref: "#/components/schemas/Lines"}
+        state_lost: {type: boolean, description: "The REPL's interpreter has ended, so the next step starts fresh."}
+
+    REPL:
+      type: object
+      required: [id, limits, busy, last_used]
+      properties:
+        id: {type: string}
+        limits: {$ref: "#/components/schemas/Limits"}
+        busy: {type: boolean}
+        last_used: {type: string, format: date-time}
+    Entry:
+      type: object
+      required: [path, type, size, modified]
+      properties:
+        path: {type: string}
+        type: {enum: [file, directory, link, other]}
+        size: {type: integer}
+        modified: {type: string, format: date-time}
+    Size:
+      type: object
+      required: [bytes, files]
+      properties: {bytes: {type: integer}, files: {type: integer}}
+    OwnUsage:
+      type: object
+      required: [user, cpu_seconds, cpu_quota_seconds, workspace, workspace_quota, suspended, limits, grants]
+      properties:
+        <<: &usage
+          user: {type: string}
+          cpu_seconds: {type: number, description: Used since 00:00 UTC.}
+          cpu_quota_seconds: {type: number}
+          workspace: {$ref: "#/components/schemas/Size"}
+          workspace_quota: {$ref: "#/components/schemas/Size"}
+          suspended: {type: boolean}
+        limits: {$ref: "#/components/schemas/Limits"}
+        grants: {$ref: "#/components/schemas/Lines"}
+
+    Status:
+      type: object
+      required: [mode, started, memory_reserved_bytes, memory_budget_bytes, runs, users, recent, alerts]
+      properties:
+        mode: {enum: [ok, paused, draining]}
+        started: {type: string, format: date-time}
+        memory_reserved_bytes: {type: integer}
+        memory_budget_bytes: {type: integer}
+        runs: {type: array, items: {$ref: "#/components/schemas/LiveRun"}}
+        users:
+          type: array
+          items:
+            type: object
+            description: The counts are since the server started.
+            properties:
+              <<: *usage
+              checks: {type: integer}
+              runs: {type: integer}
+              denials: {type: integer}
+              limit_hits: {type: integer}
+              repls: {type: integer}
+        recent: {type: array, items: {$ref: "#/components/schemas/Outcome"}}
+        alerts: {type: array, items: {$ref: "#/components/schemas/Alert"}}
+    LiveRun:
+      type: object
+      required: [id, user, action, state, seconds, limits, samples, code]
+      properties:
+        id: {type: string}
+        user: {type: string}
+        action: {enum: [run, step]}
+        state: {enum: [queued, running]}
+        seconds: {type: number, description: Spent in this state.}
+        limits: {$ref: "#/components/schemas/Limits"}
+        samples:
+          type: array
+          items:
+            type: object
+            properties: {seconds: {type: number}, memory_bytes: {type: integer}, cpu_seconds: {type: number}}
+        code: {type: string, description: The first 2 KiB.}
+    Outcome:
+      type: object
+      description: Texts are cut at 2 KiB, and findings at ten.
+      required: [time, id, user, action, verdict, findings, code]
+      properties:
+        time: {type: string, format: date-time}
+        id: {type: string}
+        user: {type: string}
+        action: {enum: [check, run, step]}
+        verdict: {$ref: "#/components/schemas/Verdict"}
+        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        status: {$ref: "#/components/schemas/RunStatus"}
+        exit_code: {type: integer}
+        code: {type: string}
+        stdout: {type: string}
+        stderr: {type: string}
+    Alert:
+      type: object
+      required: [time, user, signal, value, usual, message]
+      properties:
+        time: {type: string, format: date-time}
+        user: {type: string}
+        signal: {enum: [denials, limit_hits, cpu_seconds, memory_mib, written_mib]}
+        value: {type: number, description: The total of the last window.}
+        usual: {type: number, description: The mean of the twelve windows before it.}
+        message: {type: string}

@@ -24,6 +24,7 @@ var update = flag.Bool("update", false, "rewrite the files that scripts compare 
 //
 //	exits CODE PROGRAM ARGS...   like exec, and the exit code must be CODE
 //	unescape FILE...             turns Go escapes (\r, \x1b, \ufeff) in each file into bytes
+//	as-windows FILE...           saves each file again with a byte order mark and CRLF
 //	scratch-git                  gives git an author and none of the machine's settings
 //	host-go                      lets the go command use the machine's settings and caches
 //	[env:NAME], [root]           conditions: the variable is set; the user is root
@@ -49,6 +50,7 @@ func TestScripts(t *testing.T) {
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":       exits,
 			"unescape":    unescape,
+			"as-windows":  asWindows,
 			"scratch-git": scratchGit,
 			"host-go":     hostGo,
 		},
@@ -91,6 +93,13 @@ func unescape(ts *testscript.TestScript, negated bool, files []string) {
 	for _, file := range files {
 		text, err := strconv.Unquote(`"` + quote.Replace(ts.ReadFile(file)) + `"`)
 		ts.Check(err)
+		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o644))
+	}
+}
+
+func asWindows(ts *testscript.TestScript, _ bool, files []string) {
+	for _, file := range files {
+		text := "\ufeff" + strings.ReplaceAll(ts.ReadFile(file), "\n", "\r\n")
 		ts.Check(os.WriteFile(ts.MkAbs(file), []byte(text), 0o644))
 	}
 }

@@ -83,14 +83,11 @@ func (c *checker) run(args []string) error {
 	if err := c.prepare(); err != nil {
 		return err
 	}
-	var targets []batch.Target
-	var check report.Check
-	err := c.withProgress(func(progress *report.Progress) (err error) {
-		if targets, err = c.findTargets(args); err == nil {
-			check, err = c.judge(targets, progress)
-		}
+	targets, err := c.findTargets(args)
+	if err != nil {
 		return err
-	})
+	}
+	check, err := c.judge(targets)
 	if err != nil {
 		return err
 	}
@@ -140,14 +137,10 @@ func (c *checker) prepare() (err error) {
 	return err
 }
 
-func (c *checker) withProgress(work func(*report.Progress) error) error {
+// judge checks the targets and leaves out what is already known.
+func (c *checker) judge(targets []batch.Target) (report.Check, error) {
 	progress := report.StartProgress(c.cmd.ErrOrStderr())
 	defer progress.Stop()
-	return work(progress)
-}
-
-// judge checks the targets and leaves out what is already known.
-func (c *checker) judge(targets []batch.Target, progress *report.Progress) (report.Check, error) {
 	progress.Expect(len(targets))
 	outcomes, err := batch.Check(c.cmd.Context(), targets, progress.Advance)
 	if err != nil {

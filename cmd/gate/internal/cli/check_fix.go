@@ -58,10 +58,7 @@ func (c *checker) applyFixes(targets []batch.Target, check report.Check) (report
 		}
 	}
 	if count > 0 {
-		err = c.withProgress(func(progress *report.Progress) (err error) {
-			check, err = c.judge(targets, progress)
-			return err
-		})
+		check, err = c.judge(targets)
 	}
 	check.Fixed = count
 	return check, err
@@ -93,20 +90,20 @@ func (c *checker) mayFix(targets []batch.Target, check report.Check) []batch.Tar
 
 func (c *checker) findRepairs(targets []batch.Target) ([]repair, error) {
 	repairs := make([]repair, len(targets))
-	err := c.withProgress(func(progress *report.Progress) error {
-		progress.Expect(len(targets))
-		return batch.Each(c.cmd.Context(), targets, func(ctx context.Context, i int) error {
-			defer progress.Advance()
-			source, err := targets[i].Load()
-			if err != nil {
-				return err
-			}
-			fixed, err := targets[i].Gate.Fix(ctx, source)
-			if err == nil && len(fixed.Applied) > 0 {
-				repairs[i] = repair{targets[i], source.Code, fixed}
-			}
+	progress := report.StartProgress(c.cmd.ErrOrStderr())
+	defer progress.Stop()
+	progress.Expect(len(targets))
+	err := batch.Each(c.cmd.Context(), targets, func(ctx context.Context, i int) error {
+		defer progress.Advance()
+		source, err := targets[i].Load()
+		if err != nil {
 			return err
-		})
+		}
+		fixed, err := targets[i].Gate.Fix(ctx, source)
+		if err == nil && len(fixed.Applied) > 0 {
+			repairs[i] = repair{targets[i], source.Code, fixed}
+		}
+		return err
 	})
 	return slices.DeleteFunc(repairs, func(r repair) bool { return r.Fixed == nil }), err
 }

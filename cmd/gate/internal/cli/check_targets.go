@@ -28,6 +28,7 @@ func (c *checker) findTargets(args []string) ([]batch.Target, error) {
 	if len(args) == 0 {
 		args = []string{"."}
 	}
+	defer report.StartProgress(c.cmd.ErrOrStderr()).Stop()
 	var targets []batch.Target
 	index := map[string]int{}
 	for _, arg := range args {

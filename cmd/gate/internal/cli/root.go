@@ -89,5 +89,13 @@ and runs approved code in a sandbox that needs neither Docker nor root.`,
 	for _, newCommand := range commands {
 		root.AddCommand(newCommand())
 	}
+	// Left alone, cobra answers an unknown shell with help and exit code 0, which a profile would then source.
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Example = "  source <(gate completion bash)"
+		completion.RunE = func(*cobra.Command, []string) error {
+			return errors.New("name a shell: bash, fish, powershell or zsh")
+		}
+	}
 	return root
 }

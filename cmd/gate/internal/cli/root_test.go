@@ -13,6 +13,9 @@ func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 		if !cmd.Hidden && (cmd.Short == "" || !strings.Contains(cmd.Example, cmd.CommandPath())) {
 			t.Errorf("%s needs a short description and an example", cmd.CommandPath())
 		}
+		if cmd.Name() == "completion" {
+			return // cobra writes the help for each shell
+		}
 		for _, child := range cmd.Commands() {
 			visit(child)
 		}

@@ -185,7 +185,7 @@ func (m *Message) Acknowledge() { m.answer <- appendValue(nil, nil) }
 func (m *Message) AnswerJob(job Job) { m.answer <- job.encode() }
 
 // Approve answers [Import] with the text to execute.
-func (m *Message) Approve(source string) { m.answer <- appendValue(nil, dict{"text": text(source)}) }
+func (m *Message) Approve(source string) { m.answer <- appendValue(nil, dict{"text": source}) }
 
 // Refuse answers [Import] with the text of an ImportError.
 func (m *Message) Refuse(reason string) { m.answer <- appendValue(nil, dict{"refusal": reason}) }

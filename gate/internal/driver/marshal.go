@@ -3,7 +3,6 @@ package driver
 import (
 	"encoding/binary"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 )
 
@@ -11,9 +10,6 @@ import (
 // reads without importing anything.
 
 type dict map[string]any
-
-// text is source code, which is valid UTF-8. A plain string may be any bytes, as a path can.
-type text string
 
 func (j Job) encode() []byte {
 	mode := "script"
@@ -25,12 +21,12 @@ func (j Job) encode() []byte {
 	}
 	modules := make([]any, len(j.Modules))
 	for i, module := range j.Modules {
-		modules[i] = []any{module.Name, module.Path, text(module.Text)}
+		modules[i] = []any{module.Name, module.Path, module.Text}
 	}
 	return appendValue(nil, dict{
-		"mode": mode, "filename": j.Filename, "file": j.File, "text": text(j.Text), "argv": j.Argv,
+		"mode": mode, "filename": j.Filename, "file": j.File, "text": j.Text, "argv": j.Argv,
 		"folder": j.Folder, "modules": modules, "judged_at": strconv.FormatInt(j.JudgedAt, 10),
-		"prelude": text(j.Prelude), "inputs": j.Inputs, "report": j.Report,
+		"prelude": j.Prelude, "inputs": j.Inputs, "report": j.Report,
 		"max_result": min(j.MaxResult, MaxSize), "max_source": MaxSize,
 		"installed": j.Trust.Installed, "exposed": j.Trust.Exposed, "read": j.Trust.Read,
 		"workspace": j.Trust.Workspace, "stdin": j.Stdin, "was_interrupted": j.WasInterrupted,
@@ -48,8 +44,6 @@ func appendValue(out []byte, value any) []byte {
 		return appendHead(out, 'i', value)
 	case []byte:
 		return append(appendHead(out, 's', len(value)), value...)
-	case text:
-		return appendValue(out, unixLineEnds(string(value)))
 	case string:
 		value = surrogateEscape(value)
 		return append(appendHead(out, 'u', len(value)), value...)
@@ -77,11 +71,6 @@ func appendTuple[T any](out []byte, items []T) []byte {
 		out = appendValue(out, item)
 	}
 	return out
-}
-
-// unixLineEnds does what Python does to a file before it reads it, so that lines can be split at "\n".
-func unixLineEnds(source string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(source, "\r\n", "\n"), "\r", "\n")
 }
 
 // surrogateEscape spells each byte that is not UTF-8 as Python does in arguments and file names.

@@ -13,6 +13,8 @@ import (
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/gate/gate/analyzer"
 )
 
 // ErrBadRequest is wrapped by every error that the [Request] itself causes.
@@ -87,7 +89,7 @@ func (g *Gate) LimitsFor(request Request) (Limits, error) {
 }
 
 func (r Request) validate() error {
-	if isDocument(r.Path) {
+	if formatOf(r.Path) != analyzer.Python {
 		return fmt.Errorf("%s is a notebook or Markdown, which gate can check but not run", r.Path)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Inputs)) {

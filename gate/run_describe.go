@@ -8,7 +8,6 @@ import (
 	"mime"
 	"os"
 	"path"
-	"slices"
 	"strings"
 	"syscall"
 	"unicode/utf8"
@@ -61,15 +60,7 @@ func (t *task) producedFiles(changes []Change) []ProducedFile {
 	if len(files) > 0 && !t.gate.options.Run.DryRun {
 		readContents(t.workspace, files, t.limits.Output-t.report.figureBytes)
 	}
-	for _, figure := range t.report.figures {
-		saved := func(file ProducedFile) bool {
-			return !file.Figure && len(file.Data) > 0 && bytes.Equal(file.Data, figure.Data)
-		}
-		if !slices.ContainsFunc(files, saved) {
-			files = append(files, figure)
-		}
-	}
-	return files
+	return append(files, t.report.figures...)
 }
 
 // readContents fills in the files that fit in budget.

@@ -4,9 +4,9 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"path/filepath"
 	"strings"
 
+	"github.com/gate/gate/analyzer"
 	"github.com/gate/gate/gate/internal/driver"
 )
 
@@ -56,7 +56,7 @@ func (t *task) answerImport(ctx context.Context, message *driver.Message) {
 
 func (t *task) judgeImport(ctx context.Context, name, path string, code []byte) lateAnswer {
 	label := t.displayPath(path)
-	if isDocument(path) { // it would be judged as one format and run as another
+	if formatOf(path) != analyzer.Python { // it would be judged as one format and run as another
 		return lateAnswer{refusal: fmt.Sprintf("gate does not import %s, which is not named as Python source", label)}
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.limits.Timeout)
@@ -83,13 +83,4 @@ func (t *task) judgeImport(ctx context.Context, name, path string, code []byte) 
 // displayPath shortens a path inside the workspace.
 func (t *task) displayPath(path string) string {
 	return strings.TrimPrefix(path, asFolder(t.workspace))
-}
-
-// isDocument says whether a file of this name is read as a notebook or as Markdown.
-func isDocument(path string) bool {
-	switch strings.ToLower(filepath.Ext(path)) {
-	case ".ipynb", ".md", ".markdown":
-		return true
-	}
-	return false
 }

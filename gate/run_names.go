@@ -29,7 +29,7 @@ func (g *Gate) namesOfPrelude(ctx context.Context, prelude string) (*analyzer.Na
 		return g.run.preludeNames, nil
 	}
 	source := Source{Path: "<prelude>", Code: []byte(prelude), Decoded: true}
-	judged, err := g.judge(ctx, source, setting{needNames: true})
+	judged, err := g.judge(ctx, source, setting{needNames: true, trusted: true})
 	if err != nil {
 		return nil, fmt.Errorf("the prelude: %w", err)
 	}
@@ -48,7 +48,7 @@ func (g *Gate) namesWithInputs(ctx context.Context, prior *analyzer.Names, input
 	ordered := slices.Sorted(maps.Keys(inputs))
 	code := strings.Join(ordered, " = __input__()\n") + " = __input__()\n"
 	source := Source{Path: "<inputs>", Code: []byte(code), Decoded: true}
-	judged, err := g.judge(ctx, source, setting{prior: prior, needNames: true})
+	judged, err := g.judge(ctx, source, setting{prior: prior, needNames: true, trusted: true})
 	if err != nil {
 		return nil, fmt.Errorf("the inputs: %w", err)
 	}

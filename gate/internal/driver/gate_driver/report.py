@@ -2,6 +2,7 @@
 
 import _ast
 import io
+import os
 import sys
 
 from gate_driver import TYPE_CHECKING, job, link, main, part, patches
@@ -123,11 +124,24 @@ def plain(value: "Any") -> object:
 
 def capture_shown_figures(pyplot: "Any") -> None:
     """Make show() hand over the open figures and close them, as a notebook does."""
+    save = pyplot.Figure.savefig
 
     def show(*args: object, **kwargs: object) -> None:
         send_figures(pyplot)
 
-    pyplot.show = show
+    def savefig(figure: "Any", fname: object, *args: object, **kwargs: object) -> None:
+        save(figure, fname, *args, **kwargs)
+        if isinstance(fname, (str, os.PathLike)):
+            figure.gate_saved_as, figure.stale = os.path.realpath(fname), False
+
+    pyplot.show, pyplot.Figure.savefig = show, savefig
+
+
+def is_among_files(figure: "Any") -> bool:
+    """Say whether the figure, as it is now, will come back as one of the workspace's files."""
+    path = getattr(figure, "gate_saved_as", "")
+    wanted = path.startswith(job["workspace"] + "/") and path.lower().endswith(".png")
+    return bool(wanted and not figure.stale and os.path.isfile(path))
 
 
 def send_figures(pyplot: "Any") -> None:
@@ -135,7 +149,7 @@ def send_figures(pyplot: "Any") -> None:
         figure = pyplot.figure(number)
         png = io.BytesIO()
         try:
-            if not figure.get_children()[1:]:  # only the background
+            if len(figure.get_children()) == 1 or is_among_files(figure):  # an empty one has its background
                 continue
             figure.savefig(png, format="png")
         except Exception as error:

@@ -1,5 +1,7 @@
 PREFIX ?= $(HOME)/.local
 GOTESTFLAGS ?=
+# The rows of docs/performance.md to measure. Empty means all.
+BENCH ?=
 
 export CGO_ENABLED := 0
 
@@ -19,7 +21,7 @@ lint:
 	mypy $$(git ls-files '*.py' | grep -Ev '(^|/)(testdata|tests|examples)/')
 
 bench: build
-	python3 cmd/gate/internal/bench/bench.py bin/gate
+	PYTHONPATH=gate/python python3 -B cmd/gate/internal/bench/bench.py bin/gate $(BENCH)
 
 install: build
 	mkdir -p "$(DESTDIR)$(PREFIX)/bin"

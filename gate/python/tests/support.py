@@ -34,7 +34,17 @@ class Case(unittest.TestCase):
         """Start a server and return its url and a user's token."""
         state = self.folder() / "state"
         token = subprocess.check_output([BINARY, "token", "add", "user", "--state", state], text=True)
-        command = [BINARY, "serve", "--listen", "127.0.0.1:0", "--state", state, "--run-rate", "10000", *flags]
+        command = [
+            BINARY,
+            "serve",
+            "--listen",
+            "127.0.0.1:0",
+            "--state",
+            state,
+            "--run-rate",
+            "10000",
+            *flags,
+        ]
         log = state.parent / "log"
         with log.open("w") as file:
             server = subprocess.Popen(command, stderr=file, cwd=state.parent)

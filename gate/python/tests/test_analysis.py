@@ -21,7 +21,9 @@ class Analysis(Case):
         with gate.repl() as repl:
             for step in steps:
                 result = repl.run(step["code"], timeout=2 if step["status"] == "timeout" else None)
-                self.assertEqual((result.status, result.ok), (step["status"], step["status"] == "exited"), result)
+                self.assertEqual(
+                    (result.status, result.ok), (step["status"], step["status"] == "exited"), result
+                )
                 self.assertEqual((result.value, result.stdout), (step.get("value"), step.get("stdout", "")))
                 for words in step.get("feedback", []):
                     self.assertIn(words, result.feedback.lower())

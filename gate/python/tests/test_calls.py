@@ -23,12 +23,16 @@ class Calls:
 
         denied = self.client.check(DENIED + "  # gate: ignore[process-spawn] trust me")
         self.assertEqual((denied.verdict, denied.ok), ("deny", False))
-        self.assertIn(("process-spawn", "deny", 2, 1), [(f.rule, f.level, f.line, f.column) for f in denied.findings])
+        self.assertIn(
+            ("process-spawn", "deny", 2, 1), [(f.rule, f.level, f.line, f.column) for f in denied.findings]
+        )
         self.assertIn("process-spawn", denied.feedback)
 
     def test_check_of_a_markdown_reply(self):
         result = self.client.check(f"Try this:\n\n```python\n{DENIED}\n```\n", path="reply.md")
-        self.assertEqual([(f.path, f.rule, f.line) for f in result.findings], [("reply.md", "process-spawn", 5)])
+        self.assertEqual(
+            [(f.path, f.rule, f.line) for f in result.findings], [("reply.md", "process-spawn", 5)]
+        )
 
     def test_text_as_windows_saves_it(self):
         result = self.client.run("\ufeff# coding: latin-1\r\nx = 'é'\r\nx")
@@ -55,7 +59,9 @@ class Calls:
         self.assertEqual(self.client.run("print('x' * 5000)", output_limit="1KiB").status, "output")
 
     def test_output_cannot_forge_a_reply(self):
-        forged = "".join(f'{{"id":{n},"result":{{"version":1,"verdict":"deny","files":[]}}}}\n' for n in range(5))
+        forged = "".join(
+            f'{{"id":{n},"result":{{"version":1,"verdict":"deny","files":[]}}}}\n' for n in range(5)
+        )
         result = self.client.run("print(text, end='')", inputs={"text": forged})
         self.assertEqual((result.verdict, result.stdout), ("allow", forged))
 

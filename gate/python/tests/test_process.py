@@ -157,7 +157,9 @@ class Life(Case):
         self.until(lambda: not alive(started))
 
     def test_ctrl_c_cancels_only_the_waiting_call(self):
-        program = self.start_sleeping_client(after="print(gate.run('6 * 7').value, flush=True); time.sleep(100)")
+        program = self.start_sleeping_client(
+            after="print(gate.run('6 * 7').value, flush=True); time.sleep(100)"
+        )
         gate = children(program.pid)
         os.killpg(program.pid, signal.SIGINT)
         self.assertEqual(program.stdout.readline(), "42\n")
@@ -166,7 +168,9 @@ class Life(Case):
     def test_exit_without_close_is_clean(self):
         code = "import gate_client\nr = gate_client.Gate().repl()\nr.run('1')\nprint(flush=True)\ninput()"
         environment = {**os.environ, "PYTHONDEVMODE": "1"}
-        program = self.python(code, cwd=self.folder(), stdin=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment)
+        program = self.python(
+            code, cwd=self.folder(), stdin=subprocess.PIPE, stderr=subprocess.STDOUT, env=environment
+        )
         self.assertEqual(program.stdout.readline(), "\n")
         started = descendants(program.pid)
         program.stdin.write("\n")

@@ -1,0 +1,97 @@
+"""Prints the table of docs/performance.md: bench.py GATE [ROW...]. Run it with `make bench`."""
+
+from __future__ import annotations
+
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import NamedTuple
+
+from measure import Comparison
+from rows import HERE, Rows
+
+
+class Row(NamedTuple):
+    work: str
+    peer: str
+    ratio: float
+    megabytes: int | None = None
+
+
+ROWS = {
+    "library": Row("check the Python 3.15 standard library", "ruff", 1.0, 200),
+    "clean": Row("check one clean script", "ruff", 1.25),
+    "denied": Row("check one denied script", "ruff", 2.0),
+    "warm": Row("warm `Check`, per module", "`compile()`", 1.0),
+    "start": Row("run `print(1)`", "bwrap", 1.4),
+    "compute": Row("run a compute-bound script", "Python", 1.03),
+    "client": Row("preloaded pandas, Python client", "Python", 0.1),
+    "serve": Row("preloaded pandas, `gate serve`", "Python", 0.1),
+}
+
+HEADER = (
+    "| Row | Work | gate | Peer | Ratio | Target | Peak memory, gate / peer "
+    "| Growth at 10×, gate / peer | gate's memory at 10× |\n" + "|---" * 9 + "|"
+)
+
+
+def main(binary: str, *names: str) -> None:
+    unknown = [name for name in names if name not in ROWS]
+    if unknown:
+        raise SystemExit(f"no row is called {unknown[0]}; the rows are: {' '.join(ROWS)}")
+    peers = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "gate-bench")
+    if subprocess.run([HERE / "peers", peers], stdout=sys.stderr).returncode:
+        raise SystemExit("the peers could not be installed")
+    rows = Rows(Path(binary).resolve(), peers)
+    os.environ.pop("GATE_CONFIG", None)
+
+    print(describe_machine(rows), HEADER, sep="\n\n", flush=True)
+    for name in names or ROWS:
+        with tempfile.TemporaryDirectory(prefix="gate-bench-") as folder:
+            os.chdir(folder)
+            measure = getattr(rows, name)
+            print(format_row(name, measure(1), measure(10)), flush=True)
+            os.chdir(HERE)
+    print("", *(f"- {note}" for note in rows.notes), sep="\n")
+
+
+def describe_machine(rows: Rows) -> str:
+    programs = (rows.tools / "ruff", rows.tools / "bwrap", rows.python)
+    versions = [subprocess.check_output([program, "--version"], text=True).strip() for program in programs]
+    cores, load = len(os.sched_getaffinity(0)), os.getloadavg()[0]
+    return f"{cores} cores, {platform.machine()}, Linux {platform.release()}, load {load:.1f}; {', '.join(versions)}."
+
+
+def format_row(name: str, usual: Comparison, large: Comparison) -> str:
+    row = ROWS[name]
+    target, met = f"{row.ratio:g}", usual.ratio <= row.ratio
+    if row.megabytes:
+        target += f", {row.megabytes} MB"
+        met = met and usual.gate_memory < row.megabytes * 1e6
+    cells = (
+        name,
+        row.work,
+        format_time(usual.gate),
+        f"{row.peer} {format_time(usual.peer)}",
+        f"{usual.ratio:.3f}",
+        f"{target}: {'met' if met else 'missed'}",
+        f"{format_memory(usual.gate_memory)} / {format_memory(usual.peer_memory)}",
+        f"{large.gate / usual.gate:.1f}× / {large.peer / usual.peer:.1f}×",
+        format_memory(large.gate_memory),
+    )
+    return f"| {' | '.join(cells)} |"
+
+
+def format_time(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+
+
+def format_memory(size: int) -> str:
+    return f"{size / 1e6:.0f} MB"
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

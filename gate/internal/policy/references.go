@@ -92,6 +92,12 @@ func (c *fieldChecker) call(vars variables, expr *ast.Expr) {
 			}
 		}
 	}
+	if len(args) == 4 && expr.Operator().Equal(ast.ObjectGet.Ref()) && expr.Operand(2).Equal(ast.InternedEmptyArray) {
+		_, isPath := expr.Operand(1).Value.(*ast.Array)
+		if name, ok := expr.Operand(3).Value.(ast.Var); ok && !isPath {
+			vars[name] = c.selected(args[0], expr.Operand(1))
+		}
+	}
 	for _, rule := range rulesAt(c.compiler, expr.Operator()) {
 		if c.calls++; c.calls > maxPlanSteps {
 			c.order = nil // not every call was seen, so nothing is certain

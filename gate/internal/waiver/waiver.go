@@ -106,7 +106,7 @@ func parse(comment string) (rules []string, reason string) {
 		if !found {
 			continue
 		}
-		if rest, found = strings.CutPrefix(strings.TrimSpace(rest), "ignore"); !found {
+		if rest, found = strings.CutPrefix(strings.TrimSpace(rest), "ignore"); !found || strings.IndexFunc(rest, unicode.IsLetter) == 0 {
 			continue
 		}
 		list, found := strings.CutPrefix(strings.TrimSpace(rest), "[")

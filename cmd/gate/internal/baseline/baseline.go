@@ -4,6 +4,7 @@ package baseline
 import (
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gate/gate/gate"
 )
@@ -13,6 +14,19 @@ type Baseline struct {
 	// root is the absolute folder that paths are relative to.
 	root   string
 	counts map[key]int
+	// lines counts the same findings by the text of their lines, to tell which of
+	// several equal findings is the new one. It is not saved.
+	lines map[keyOnLine]int
+}
+
+type keyOnLine struct {
+	key
+	text string
+}
+
+func onLine(k key, finding gate.Finding) keyOnLine {
+	const enough = 256
+	return keyOnLine{k, strings.TrimSpace(finding.SourceLine[:min(len(finding.SourceLine), enough)])}
 }
 
 type key struct {
@@ -24,7 +38,7 @@ type key struct {
 
 // New returns an empty baseline whose paths are relative to the folder root.
 func New(root string) *Baseline {
-	return &Baseline{root: RealPath(root), counts: map[key]int{}}
+	return &Baseline{root: RealPath(root), counts: map[key]int{}, lines: map[keyOnLine]int{}}
 }
 
 // Add records the findings of the file at path, except those that nothing may lower.
@@ -35,7 +49,9 @@ func (b *Baseline) Add(path string, findings []gate.Finding) {
 	path = b.relative(path)
 	for _, finding := range findings {
 		if !finding.Fixed {
-			b.counts[key{path, finding.Rule, finding.Level, finding.Fingerprint}]++
+			k := key{path, finding.Rule, finding.Level, finding.Fingerprint}
+			b.counts[k]++
+			b.lines[onLine(k, finding)]++
 		}
 	}
 }
@@ -48,18 +64,22 @@ func (b *Baseline) Unknown(path string, findings []gate.Finding) []gate.Finding 
 		return unknown
 	}
 	path = b.relative(path)
-	used, known := map[key]int{}, make([]bool, len(findings))
-	// Levels are matched exactly first, so that a warning cannot take a denial's entry.
-	for _, asDenial := range []bool{false, true} {
+	used, usedOnLine, known := map[key]int{}, map[keyOnLine]int{}, make([]bool, len(findings))
+	// The closest matches take their entries first.
+	const sameLine, sameLevel, asDenial = 0, 1, 2
+	for _, match := range []int{sameLine, sameLevel, asDenial} {
 		for i, finding := range findings {
 			k := key{path, finding.Rule, finding.Level, finding.Fingerprint}
-			if asDenial {
+			if match == asDenial {
 				k.Level = gate.LevelDeny
 			}
-			if !known[i] && !finding.Fixed && used[k] < b.counts[k] {
-				used[k]++
-				known[i] = true
+			line := onLine(k, finding)
+			if known[i] || finding.Fixed || used[k] >= b.counts[k] || match == sameLine && usedOnLine[line] >= b.lines[line] {
+				continue
 			}
+			used[k]++
+			usedOnLine[line]++
+			known[i] = true
 		}
 	}
 	for i, finding := range findings {

@@ -48,6 +48,16 @@ func TestUnknown(t *testing.T) {
 	}
 }
 
+func TestAnUnchangedLineIsTheKnownOne(t *testing.T) {
+	after := findings("deny:a deny:a")
+	after[0].SourceLine, after[1].SourceLine = "added = eval(x)", "old = eval(x)"
+	b := New(".")
+	b.Add("a.py", after[1:])
+	if unknown := b.Unknown("a.py", after); !slices.Equal(unknown, after[:1]) {
+		t.Errorf("got %+v", unknown)
+	}
+}
+
 func TestTheFileIsSortedWithALineForEachEntry(t *testing.T) {
 	dir := t.TempDir()
 	path := filepath.Join(dir, "baseline.json")

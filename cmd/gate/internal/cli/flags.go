@@ -34,11 +34,11 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	p := &policyFlags{limits: map[runner.Limit]*limitValue{}}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringSliceVar(&p.allow, "allow", nil, "grant `network,subprocess`, or one of them")
+	flags.StringArrayVar(&p.allow, "allow", nil, "grant `network,subprocess`, or one of them")
 	flags.StringVar(&p.profile, "profile", "", "use the profile `default|strict|project`")
 	flags.StringArrayVar(&p.policies, "policy", nil, "also load the Rego file or folder at `PATH` (repeatable)")
-	flags.StringSliceVar(&p.forbiddenImports, "forbid-import", nil, "deny importing these `MODULES`")
-	flags.StringSliceVar(&p.allowedImports, "allow-import", nil, "deny importing any but these `MODULES`")
+	flags.StringArrayVar(&p.forbiddenImports, "forbid-import", nil, "deny importing these `MODULES`")
+	flags.StringArrayVar(&p.allowedImports, "allow-import", nil, "deny importing any but these `MODULES`")
 	flags.StringVar(&p.configPath, "config", "", "read the configuration from `FILE` (default $GATE_CONFIG)")
 	for _, name := range runner.LimitNames() {
 		p.limits[name] = &limitValue{name: name}
@@ -200,9 +200,9 @@ func (p *policyFlags) merge(cmd *cobra.Command, file *config.Config) (gate.Optio
 	return options, nil
 }
 
-// trimmed lets a list be typed as "a, b".
+// trimmed returns the bare words of a repeatable flag, each typed as "a,b" or "a, b".
 func trimmed(items []string) []string {
-	return strings.Fields(strings.Join(items, " "))
+	return strings.Fields(strings.ReplaceAll(strings.Join(items, " "), ",", " "))
 }
 
 // limitValue is the flag of one limit. It keeps the text, to lay it over a configuration later.

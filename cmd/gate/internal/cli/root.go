@@ -4,6 +4,7 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -50,7 +51,7 @@ func failureCode(cmd *cobra.Command) int {
 
 // Main runs the command that os.Args names and returns the exit code.
 func Main() int {
-	cmd, err := newRootCommand().ExecuteC()
+	cmd, err := newRootCommand(os.Args[1:]).ExecuteC()
 	if err == nil {
 		return 0
 	}
@@ -66,7 +67,7 @@ func notify(cmd *cobra.Command, format string, args ...any) {
 	fmt.Fprintln(cmd.ErrOrStderr(), "gate:", report.SafeLines(fmt.Sprintf(format, args...)))
 }
 
-func newRootCommand() *cobra.Command {
+func newRootCommand(args []string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   "gate",
 		Short: "Judge Python by policy, and run what passes in a sandbox",
@@ -87,7 +88,12 @@ and runs approved code in a sandbox that needs neither Docker nor root.`,
 		return fmt.Errorf("%w (see '%s --help')", err, cmd.CommandPath())
 	})
 	for _, newCommand := range commands {
-		root.AddCommand(newCommand())
+		cmd := newCommand()
+		root.AddCommand(cmd)
+		// Declaring the other commands' flags would be a large part of a short check.
+		if len(args) > 0 && args[0] == cmd.Name() {
+			return root
+		}
 	}
 	// Left alone, cobra answers an unknown shell with help and exit code 0, which a profile would then source.
 	root.InitDefaultCompletionCmd()

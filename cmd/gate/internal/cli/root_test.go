@@ -20,5 +20,5 @@ func TestEveryCommandHasHelpWithAnExample(t *testing.T) {
 			visit(child)
 		}
 	}
-	visit(newRootCommand())
+	visit(newRootCommand(nil))
 }

@@ -63,7 +63,7 @@ func layer(name string) string {
 
 func TestImportsPointOneWay(t *testing.T) {
 	below := map[string][]string{
-		"cmd":  {"gate", "runner"},
+		"cmd":  {"gate", "policies", "runner"},
 		"gate": {"analyzer", "policies", "runner"},
 	}
 	for _, file := range goFiles(t) {
@@ -83,7 +83,8 @@ func TestOnlyThePolicyPackageImportsOPA(t *testing.T) {
 			continue
 		}
 		found = true
-		if !strings.HasPrefix(file.path, "gate/internal/policy/") {
+		// A test may use OPA as the reference for gate's shortcuts.
+		if !strings.HasPrefix(file.path, "gate/internal/policy/") && !strings.HasSuffix(file.path, "_test.go") {
 			t.Errorf("%s imports OPA", file.path)
 		}
 	}

@@ -103,11 +103,7 @@ func (c *checker) newTarget(path string, size int64) (batch.Target, error) {
 	if err != nil {
 		return batch.Target{}, err
 	}
-	source := gate.Source{Path: path, Waivers: !c.noWaivers, Modules: policy.modules}
-	// The current folder is where "gate run" would run the file, unless it is one that run refuses.
-	if home, _ := os.UserHomeDir(); c.workingDir != home && c.workingDir != filepath.Dir(c.workingDir) {
-		source.Workspace = c.workingDir
-	}
+	source := gate.Source{Path: path, Waivers: !c.noWaivers, Modules: policy.modules, Workspace: checkWorkspace(c.workingDir)}
 	return batch.Target{Source: source, Gate: policy.gate, Size: size}, nil
 }
 

@@ -125,14 +125,14 @@ class Client:
     def _request(
         self,
         code: str,
-        inputs: Mapping[str, Any] | None,
-        limits: Mapping[str, Amount | None],
+        inputs: Mapping[str, Any] | None = None,
+        limits: Mapping[str, Amount | None] | None = None,
         args: Sequence[str] = (),
         stdin: str | None = None,
     ) -> dict[str, Any]:
         if not isinstance(code, str):
             raise TypeError(f"code must be str, not {type(code).__name__}")
-        lowered = {**self._limits, **_given(**limits)}
+        lowered = {**self._limits, **_given(**limits or {})}
         return {
             "code": code,
             "inputs": dict(inputs) if inputs else None,

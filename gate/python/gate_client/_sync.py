@@ -25,7 +25,7 @@ class Gate(Client):
 
     def check(self, code: str, *, path: str | None = None) -> Result:
         """Judge code without running it. A `path` ending in .md or .ipynb gives the code's format."""
-        return read_result(_wait(self._call("check", code=code, path=path)))
+        return read_result(_wait(self._call("check", path=path, **self._request(code))))
 
     def run(
         self,

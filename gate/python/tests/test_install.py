@@ -12,8 +12,9 @@ from support import ROOT, Case
 import build_backend
 
 USE = """
-import gate_client, pathlib
-print(gate_client.Gate().check('1').verdict, pathlib.Path(gate_client.__file__).with_name('py.typed').exists())
+import gate_client
+from pathlib import Path
+print(gate_client.Gate().check('1').verdict, Path(gate_client.__file__).with_name('py.typed').exists())
 """
 
 

@@ -62,7 +62,8 @@ def describe_machine(rows: Rows) -> str:
     programs = (rows.tools / "ruff", rows.tools / "bwrap", rows.python)
     versions = [subprocess.check_output([program, "--version"], text=True).strip() for program in programs]
     cores, load = len(os.sched_getaffinity(0)), os.getloadavg()[0]
-    return f"{cores} cores, {platform.machine()}, Linux {platform.release()}, load {load:.1f}; {', '.join(versions)}."
+    system = f"{platform.machine()}, Linux {platform.release()}"
+    return f"{cores} cores, {system}, load {load:.1f}; {', '.join(versions)}."
 
 
 def format_row(name: str, usual: Comparison, large: Comparison) -> str:

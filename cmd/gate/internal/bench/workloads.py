@@ -67,7 +67,7 @@ def repeated(template: str, size: int) -> str:
 
 
 def copy_library(prefix: Path, size: int) -> Path:
-    """Copy an interpreter's standard library, `size` times, to where no configuration or ignore file applies."""
+    """Copy the standard library, `size` times, to where no configuration or ignore file applies."""
     library = next(prefix.glob("lib/python3.*/os.py")).resolve().parent
     sources = [path for path in library.rglob("*.py") if "site-packages" not in path.parts]
     folder = Path(f"library{size}")

@@ -251,11 +251,11 @@ func TestDocumentedConfiguration(t *testing.T) {
 }
 
 func TestDocumentedGoIsFromARunnableExample(t *testing.T) {
-	examples, err := os.ReadFile(filepath.Join(gatetest.Root(t), "gate", "example_test.go"))
+	examples, err := os.ReadFile(filepath.Join(gatetest.Root(t), "gate", "example_run_test.go"))
 	must(t, err)
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	if !strings.Contains(words(string(examples)), words(documented(t, "go"))) {
-		t.Error("the Go block of docs/agents.md is not in gate/example_test.go")
+		t.Error("the Go block of docs/agents.md is not in gate/example_run_test.go")
 	}
 }
 

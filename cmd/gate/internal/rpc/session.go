@@ -133,6 +133,10 @@ func errorCode(err error) string {
 		return "not_found"
 	case errors.Is(err, gate.ErrBadRequest), errors.Is(err, workspace.ErrBadPath):
 		return "bad_request"
+	case errors.Is(err, workspace.ErrOutside):
+		return "forbidden"
+	case errors.Is(err, workspace.ErrNotFile):
+		return "not_a_file"
 	}
 	return "failed"
 }

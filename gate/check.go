@@ -21,6 +21,10 @@ func (g *Gate) Check(ctx context.Context, source Source) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	// Feedback is for the author of code that is to run, and such code has no waivers.
+	if !source.Waivers {
+		judged.result.Feedback = feedback(judged.result)
+	}
 	return judged.result, nil
 }
 

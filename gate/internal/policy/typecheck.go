@@ -38,7 +38,9 @@ func (m modules) checkTypes() error {
 			ast.WalkExprs(module, func(expr *ast.Expr) bool { expr.With = nil; return false })
 			_, _ = ast.TransformRefs(module, func(ref ast.Ref) (ast.Value, error) { // this transformer cannot fail
 				if ref[0].Equal(ast.InputRootDocument) {
-					return standIn.Copy().Concat(ref[1:]), nil
+					replaced := standIn.Copy().Concat(ref[1:])
+					replaced[0].Location = ref[0].Location
+					return replaced, nil
 				}
 				return ref, nil
 			})
@@ -48,7 +50,7 @@ func (m modules) checkTypes() error {
 	declaration := types.NewFunction(nil, typeOf(reflect.TypeFor[Input]()))
 	compiler := newCompiler().
 		WithBuiltins(map[string]*ast.Builtin{"typed_input": {Name: "typed_input", Decl: declaration}}).
-		WithStageAfterID(ast.StageRemoveImports, replace).
+		WithStageAfterID(ast.StageRewriteExprTerms, replace).
 		WithOnlyStagesUpTo(ast.StageCheckTypes)
 	if compiler.Compile(copies); !compiler.Failed() {
 		return nil

@@ -37,7 +37,9 @@ func (s *Server) account(name string) (*account, error) {
 	if a := s.accounts[name]; a != nil {
 		return a, nil
 	}
-	folder, err := workspace.Open(s.dir.WorkspacePath(name), s.dir.UploadsPath(), s.config.Workspace)
+	folder, err := workspace.Open(s.dir.WorkspacePath(name), workspace.Config{
+		Quota: s.config.Workspace, Uploads: s.dir.UploadsPath(), MinFreeDisk: s.config.Gate.Run.MinFreeDisk,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -1,4 +1,4 @@
-//go:build !unix
+//go:build !linux
 
 package workspace
 
@@ -11,5 +11,7 @@ import (
 // The server refuses to start on these systems; this file lets the binary build.
 
 func renameInto(string, *os.File, string) error { return errors.ErrUnsupported }
+
+func freeDisk(*os.File) (int64, error) { return 0, errors.ErrUnsupported }
 
 func linkCount(fs.FileInfo) int { return 1 }

@@ -19,7 +19,7 @@ type upload struct {
 }
 
 func (w *Workspace) startUpload(replaced int64) (*upload, error) {
-	file, err := os.CreateTemp(w.uploads, "")
+	file, err := os.CreateTemp(w.config.Uploads, "")
 	return &upload{workspace: w, file: file, replaced: replaced}, err
 }
 
@@ -43,6 +43,14 @@ func (u *upload) receive(body io.Reader, length int64) (fs.FileInfo, error) {
 func (u *upload) Write(data []byte) (int, error) {
 	if err := u.reserve(u.written + int64(len(data))); err != nil {
 		return 0, err
+	}
+	free, err := freeDisk(u.file)
+	if err != nil {
+		return 0, err
+	}
+	// The quotas together may exceed the disk, which the audit log needs too.
+	if free-int64(len(data)) < u.workspace.config.MinFreeDisk {
+		return 0, syscall.ENOSPC
 	}
 	n, err := u.file.Write(data)
 	u.written += int64(n)

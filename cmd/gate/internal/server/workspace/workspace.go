@@ -38,11 +38,17 @@ func (s Size) plus(other Size) Size  { return Size{s.Bytes + other.Bytes, s.File
 func (s Size) minus(other Size) Size { return Size{s.Bytes - other.Bytes, s.Files - other.Files} }
 func (s Size) positive() Size        { return Size{max(s.Bytes, 0), max(s.Files, 0)} }
 
+// Config is the same for all of a server's workspaces.
+type Config struct {
+	Quota       Size
+	Uploads     string // a folder on the same file system, in which uploads are gathered
+	MinFreeDisk int64  // bytes that uploads must leave free there
+}
+
 // Workspace is one user's folder.
 type Workspace struct {
-	path    string
-	uploads string
-	quota   Size
+	path   string
+	config Config
 
 	estimate atomic.Pointer[Size]
 
@@ -52,12 +58,12 @@ type Workspace struct {
 	promised Size      // to uploads and commits under way
 }
 
-// Open makes the folder if need be. Uploads are gathered in uploads, which must be on the same file system.
-func Open(path, uploads string, quota Size) (*Workspace, error) {
+// Open makes the folder if need be.
+func Open(path string, config Config) (*Workspace, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
-	return &Workspace{path: path, uploads: uploads, quota: quota}, nil
+	return &Workspace{path: path, config: config}, nil
 }
 
 // Path is the folder.
@@ -91,7 +97,7 @@ func (w *Workspace) Free() (Size, error) {
 	if err := w.measure(); err != nil {
 		return Size{}, err
 	}
-	if w.used.Bytes > w.quota.Bytes || w.used.Files > w.quota.Files {
+	if w.used.Bytes > w.config.Quota.Bytes || w.used.Files > w.config.Quota.Files {
 		return Size{}, fmt.Errorf("%w: it holds %d bytes and %d files already", ErrQuota, w.used.Bytes, w.used.Files)
 	}
 	return w.free(), nil
@@ -129,7 +135,7 @@ func (w *Workspace) Release(growth Size) {
 	w.promised = w.promised.minus(growth.positive())
 }
 
-func (w *Workspace) free() Size { return w.quota.minus(w.used).minus(w.promised).positive() }
+func (w *Workspace) free() Size { return w.config.Quota.minus(w.used).minus(w.promised).positive() }
 
 func (w *Workspace) room(growth Size) error {
 	if free := w.free(); growth.Bytes > free.Bytes || growth.Files > free.Files {

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux
 
 package workspace
 
@@ -30,14 +30,14 @@ func setUp(t *testing.T, quota Size) (w *Workspace, outside string) {
 	t.Helper()
 	top := t.TempDir()
 	outside = filepath.Join(top, "outside")
-	w, err := Open(filepath.Join(top, "workspace"), t.TempDir(), quota)
+	w, err := Open(filepath.Join(top, "workspace"), Config{Quota: quota, Uploads: t.TempDir()})
 	must(t, err, os.Mkdir(outside, 0o755), os.WriteFile(filepath.Join(outside, "secret"), []byte("secret"), 0o644))
 	t.Cleanup(func() {
 		names, _ := os.ReadDir(outside)
 		if secret, _ := os.ReadFile(filepath.Join(outside, "secret")); len(names) != 1 || string(secret) != "secret" {
 			t.Errorf("the outside folder holds %v, and the secret is %q", names, secret)
 		}
-		if left, _ := os.ReadDir(w.uploads); len(left) > 0 || w.promised != (Size{}) {
+		if left, _ := os.ReadDir(w.config.Uploads); len(left) > 0 || w.promised != (Size{}) {
 			t.Errorf("left behind: %v, and a reservation of %v", left, w.promised)
 		}
 	})
@@ -179,6 +179,14 @@ func TestBrokenUploadKeepsTheOldFile(t *testing.T) {
 	_, _, err := w.Put("a", io.MultiReader(strings.NewReader("half"), iotest.ErrReader(io.ErrUnexpectedEOF)), 50)
 	if content, _ := get(w, "a"); err == nil || content != "old" {
 		t.Errorf("%q, %v", content, err)
+	}
+}
+
+func TestUploadsLeaveRoomOnTheDisk(t *testing.T) {
+	w, _ := setUp(t, Size{100, 10})
+	w.config.MinFreeDisk = 1 << 62
+	if err := put(w, "a", "x"); !errors.Is(err, syscall.ENOSPC) {
+		t.Error(err)
 	}
 }
 

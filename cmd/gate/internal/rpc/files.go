@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"math"
 
 	"github.com/gate/gate/cmd/gate/internal/server/workspace"
 )
@@ -18,8 +17,7 @@ func (e fileError) Unwrap() error { return e.error }
 // handleFiles goes through the server's package because programs can leave links in any workspace.
 func (s *session) handleFiles(method string, p params) (any, error) {
 	path := cmp.Or(s.gate.Options().Run.Workspace, ".")
-	noQuota := workspace.Size{Bytes: math.MaxInt64, Files: math.MaxInt64}
-	folder, err := workspace.Open(path, path, noQuota)
+	folder, err := workspace.Open(path, workspace.Config{Uploads: path})
 	if err != nil {
 		return nil, err
 	}

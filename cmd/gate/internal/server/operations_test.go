@@ -184,7 +184,9 @@ func TestSIGKILLAtAnyMoment(t *testing.T) {
 		var clients sync.WaitGroup
 		for _, request := range []func(letter string) *answer{
 			func(letter string) *answer { return ada.do("PUT", "/v1/files/put", strings.Repeat(letter, size)) },
-			func(letter string) *answer { return ada.run(fmt.Sprintf("open('run', 'w').write(%q * %d)", letter, size)) },
+			func(letter string) *answer {
+				return ada.run(fmt.Sprintf("open('run', 'w').write(%q * %d)", letter, size))
+			},
 			func(letter string) *answer { return ada.post("/v1/check", letter) },
 		} {
 			clients.Go(func() {

@@ -21,16 +21,16 @@ func (w *Workspace) walk(folder string, visit visitor) error {
 		return err
 	}
 	defer root.Close()
-	return walkFolder(root, folder, folder, 0, visit)
+	return w.walkFolder(root, folder, folder, 0, visit)
 }
 
 // walkFolder opens each folder from its parent: fs.WalkDir would resolve every path from the top again.
-func walkFolder(parent *os.Root, name, fullName string, depth int, visit visitor) error {
+func (w *Workspace) walkFolder(parent *os.Root, name, fullName string, depth int, visit visitor) error {
 	if depth > maxDepth {
 		return ErrTooDeep
 	}
 	folder, names, err := readFolder(parent, name)
-	if errors.Is(err, fs.ErrPermission) && parent.Chmod(name, 0o700) == nil {
+	if errors.Is(err, fs.ErrPermission) && w.metered() && parent.Chmod(name, 0o700) == nil {
 		// Otherwise a folder of mode 000 would hide its content from the quota.
 		folder, names, err = readFolder(parent, name)
 	}
@@ -45,7 +45,7 @@ func walkFolder(parent *os.Root, name, fullName string, depth int, visit visitor
 			err = visit(childName, info)
 		}
 		if err == nil && info.IsDir() {
-			err = walkFolder(folder, name, childName, depth+1, visit)
+			err = w.walkFolder(folder, name, childName, depth+1, visit)
 		}
 		if err != nil && !movedAway(err) {
 			return err

@@ -38,8 +38,9 @@ func (s Size) plus(other Size) Size  { return Size{s.Bytes + other.Bytes, s.File
 func (s Size) minus(other Size) Size { return Size{s.Bytes - other.Bytes, s.Files - other.Files} }
 func (s Size) positive() Size        { return Size{max(s.Bytes, 0), max(s.Files, 0)} }
 
-// Config is the same for all of a server's workspaces.
+// Config bounds a workspace.
 type Config struct {
+	// Quota is zero for a person's own folder, which is then never measured and keeps its permissions.
 	Quota       Size
 	Uploads     string // a folder on the same file system, in which uploads are gathered
 	MinFreeDisk int64  // bytes that uploads must leave free there
@@ -135,17 +136,19 @@ func (w *Workspace) Release(growth Size) {
 	w.promised = w.promised.minus(growth.positive())
 }
 
+func (w *Workspace) metered() bool { return w.config.Quota != Size{} }
+
 func (w *Workspace) free() Size { return w.config.Quota.minus(w.used).minus(w.promised).positive() }
 
 func (w *Workspace) room(growth Size) error {
-	if free := w.free(); growth.Bytes > free.Bytes || growth.Files > free.Files {
+	if free := w.free(); w.metered() && (growth.Bytes > free.Bytes || growth.Files > free.Files) {
 		return fmt.Errorf("%w: %d bytes and %d files are left", ErrQuota, free.Bytes, free.Files)
 	}
 	return nil
 }
 
 func (w *Workspace) measure() error {
-	if time.Since(w.measured) < measurementLife {
+	if !w.metered() || time.Since(w.measured) < measurementLife {
 		return nil
 	}
 	var used Size
@@ -169,7 +172,7 @@ func sizeOf(info fs.FileInfo) Size {
 
 func (w *Workspace) openRoot() (*os.Root, error) {
 	// A program can take the permissions off its own working folder.
-	if info, err := os.Stat(w.path); err == nil && info.Mode().Perm()&0o700 != 0o700 {
+	if info, err := os.Stat(w.path); err == nil && w.metered() && info.Mode().Perm()&0o700 != 0o700 {
 		if err := os.Chmod(w.path, 0o700); err != nil {
 			return nil, err
 		}

@@ -544,7 +544,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.concurrency.names"},
-			Query: `_0 = data.gate.rules.concurrency.names[_1]; _2 = input.references[_0][_3]; _4 = _2.use; not internal.member_2(_4, {"import", "type"}); data.gate.lib.finding(_2, "%s starts threads or processes", _5); __result__ = _5`,
+			Query: `input.references[_0]; _1 = data.gate.rules.concurrency.names[_0]; _2 = input.references[_1][_3]; _4 = _2.use; not internal.member_2(_4, {"import", "type"}); data.gate.lib.finding(_2, "%s starts threads or processes", _5); __result__ = _5`,
 		},
 		{
 			Rule: "container-escape",
@@ -554,7 +554,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "imports", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}}},
 			Uses:  []string{`data.gate.rules["container-escape"].modules`},
-			Query: `_0 = data.gate.rules["container-escape"].modules[_1]; _2 = input.imports[_0][_3]; sprintf("%s controls a container runtime", [_0], _4); _5 = _2.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
+			Query: `input.imports[_0]; _1 = data.gate.rules["container-escape"].modules[_0]; _2 = input.imports[_1][_3]; sprintf("%s controls a container runtime", [_1], _4); _5 = _2.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
 		},
 		{
 			Rule: "container-escape",
@@ -567,7 +567,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["container-escape"].modules`},
-			Query: `_0 = data.gate.rules["container-escape"].modules[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); not input.imports[_0]; data.gate.lib.finding(_2, "%s controls a container runtime", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["container-escape"].modules[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); not input.imports[_1]; data.gate.lib.finding(_2, "%s controls a container runtime", _4); __result__ = _4`,
 		},
 		{
 			Rule: "container-escape",
@@ -585,7 +585,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["container-escape"].names`},
-			Query: `_0 = data.gate.rules["container-escape"].names[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s reaches beyond this program's container", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["container-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s reaches beyond this program's container", _4); __result__ = _4`,
 		},
 		{
 			Rule:  "container-escape",
@@ -692,7 +692,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-attribute"].modules`},
-			Query: `_0 = data.gate.rules["dynamic-attribute"].modules[_1]; _2 = input.dynamic_attributes[_0][_3]; data.gate.lib.finding(_2, "an attribute of %s is chosen at run time", _4); __result__ = _4`,
+			Query: `input.dynamic_attributes[_0]; _1 = data.gate.rules["dynamic-attribute"].modules[_0]; _2 = input.dynamic_attributes[_1][_3]; data.gate.lib.finding(_2, "an attribute of %s is chosen at run time", _4); __result__ = _4`,
 		},
 		{
 			Rule: "dynamic-attribute",
@@ -710,7 +710,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-attribute"].modules`},
-			Query: `_0 = data.gate.rules["dynamic-attribute"].modules[_1]; _2 = input.escapes[_0][_3]; data.gate.lib.finding(_2, "module %s flows where the analysis cannot follow", _4); __result__ = _4`,
+			Query: `input.escapes[_0]; _1 = data.gate.rules["dynamic-attribute"].modules[_0]; _2 = input.escapes[_1][_3]; data.gate.lib.finding(_2, "module %s flows where the analysis cannot follow", _4); __result__ = _4`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -728,7 +728,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
-			Query: `_0 = data.gate.rules["dynamic-code"].evaluators[_1]; _2 = input.evaluations[_0][_3]; not _2.known; data.gate.lib.finding(_2, "%s runs code that is not known until run time", _4); __result__ = _4`,
+			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; not _2.known; data.gate.lib.finding(_2, "%s runs code that is not known until run time", _4); __result__ = _4`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -746,7 +746,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].known_or_elsewhere`},
-			Query: `_0 = data.gate.rules["dynamic-code"].evaluators[_1]; _2 = input.evaluations[_0][_3]; _2.known; _4 = input.evaluations[_0]; every _5, _6 in _4 { _7 = _2.at; data.gate.rules["dynamic-code"].known_or_elsewhere(_6, _7) }; data.gate.lib.finding(_2, "%s runs known text, which was checked as part of the program", _8); __result__ = _8`,
+			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; _2.known; _4 = input.evaluations[_1]; every _5, _6 in _4 { _7 = _2.at; data.gate.rules["dynamic-code"].known_or_elsewhere(_6, _7) }; data.gate.lib.finding(_2, "%s runs known text, which was checked as part of the program", _8); __result__ = _8`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -764,7 +764,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
-			Query: `_0 = data.gate.rules["dynamic-code"].evaluators[_1]; _2 = input.escapes[_0][_3]; data.gate.lib.finding(_2, "%s is handed on, so the code that it will run is not known", _4); __result__ = _4`,
+			Query: `input.escapes[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.escapes[_1][_3]; data.gate.lib.finding(_2, "%s is handed on, so the code that it will run is not known", _4); __result__ = _4`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -790,7 +790,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
-			Query: `_0 = data.gate.rules["dynamic-code"].evaluators[_1]; _2 = input.references[_0][_3]; _4 = _2.use; internal.member_2(_4, {"alias", "type", "value"}); not input.evaluations[_0]; not input.escapes[_0]; data.gate.lib.finding(_2, "%s is kept as a value, so the code that it will run is not known", _5); __result__ = _5`,
+			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.references[_1][_3]; _4 = _2.use; internal.member_2(_4, {"alias", "type", "value"}); not input.evaluations[_1]; not input.escapes[_1]; data.gate.lib.finding(_2, "%s is kept as a value, so the code that it will run is not known", _5); __result__ = _5`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -808,7 +808,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].names`},
-			Query: `_0 = data.gate.rules["dynamic-code"].names[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s runs code that gate cannot see", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-code"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s runs code that gate cannot see", _4); __result__ = _4`,
 		},
 		{
 			Rule:  "dynamic-code",
@@ -826,7 +826,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "magics", Keys: []string{"edit", "load", "loadpy", "macro", "rerun", "run"}}},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].magics`},
-			Query: `_0 = data.gate.rules["dynamic-code"].magics[_1]; _2 = input.magics[_0][_3]; data.gate.lib.finding(_2, "the magic %%%s runs code that gate cannot see", _4); __result__ = _4`,
+			Query: `input.magics[_0]; _1 = data.gate.rules["dynamic-code"].magics[_0]; _2 = input.magics[_1][_3]; data.gate.lib.finding(_2, "the magic %%%s runs code that gate cannot see", _4); __result__ = _4`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -844,7 +844,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].importers`},
-			Query: `_0 = data.gate.rules["dynamic-import"].importers[_1]; _2 = input.dynamic_imports[_0][_3]; data.gate.lib.finding(_2, "%s imports a module whose name is not known until run time", _4); __result__ = _4`,
+			Query: `input.dynamic_imports[_0]; _1 = data.gate.rules["dynamic-import"].importers[_0]; _2 = input.dynamic_imports[_1][_3]; data.gate.lib.finding(_2, "%s imports a module whose name is not known until run time", _4); __result__ = _4`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -862,7 +862,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].importers`},
-			Query: `_0 = data.gate.rules["dynamic-import"].importers[_1]; _2 = input.escapes[_0][_3]; data.gate.lib.finding(_2, "%s is handed on, so the module that it will give is not known", _4); __result__ = _4`,
+			Query: `input.escapes[_0]; _1 = data.gate.rules["dynamic-import"].importers[_0]; _2 = input.escapes[_1][_3]; data.gate.lib.finding(_2, "%s is handed on, so the module that it will give is not known", _4); __result__ = _4`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -880,7 +880,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].names`},
-			Query: `_0 = data.gate.rules["dynamic-import"].names[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s loads a module that gate cannot see", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-import"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s loads a module that gate cannot see", _4); __result__ = _4`,
 		},
 		{
 			Rule:  "dynamic-import",
@@ -936,7 +936,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["environment-secrets"].names`},
-			Query: `_0 = data.gate.rules["environment-secrets"].names[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s reads variables that usually hold secrets", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["environment-secrets"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s reads variables that usually hold secrets", _4); __result__ = _4`,
 		},
 		{
 			Rule:  "environment-secrets",
@@ -1009,7 +1009,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`},
-			Query: `_0 = data.gate.rules["interpreter-escape"].attributes[_1]; _2 = input.attributes[_0][_3]; data.gate.lib.finding(_2, "%s reaches into the interpreter's internals", _4); __result__ = _4`,
+			Query: `input.attributes[_0]; _1 = data.gate.rules["interpreter-escape"].attributes[_0]; _2 = input.attributes[_1][_3]; data.gate.lib.finding(_2, "%s reaches into the interpreter's internals", _4); __result__ = _4`,
 		},
 		{
 			Rule: "interpreter-escape",
@@ -1027,7 +1027,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].names`},
-			Query: `_0 = data.gate.rules["interpreter-escape"].names[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s reaches into the interpreter's internals", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["interpreter-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s reaches into the interpreter's internals", _4); __result__ = _4`,
 		},
 		{
 			Rule: "large-allocation",
@@ -1071,7 +1071,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["limit-tampering"].names`},
-			Query: `_0 = data.gate.rules["limit-tampering"].names[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s changes a limit of the process", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["limit-tampering"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s changes a limit of the process", _4); __result__ = _4`,
 		},
 		{
 			Rule:  "limit-tampering",
@@ -1097,7 +1097,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["local-ipc"].message`, `data.gate.rules["local-ipc"].names`},
-			Query: `_0 = data.gate.rules["local-ipc"].names[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); _4 = data.gate.rules["local-ipc"].message; data.gate.lib.finding(_2, _4, _5); __result__ = _5`,
+			Query: `input.references[_0]; _1 = data.gate.rules["local-ipc"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = data.gate.rules["local-ipc"].message; data.gate.lib.finding(_2, _4, _5); __result__ = _5`,
 		},
 		{
 			Rule:  "local-ipc",
@@ -1105,7 +1105,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"create_unix_connection", "create_unix_server"}}},
 			Reads: policy.Reads{{Kind: "methods", Keys: []string{"create_unix_connection", "create_unix_server"}}},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["local-ipc"].message`, `data.gate.rules["local-ipc"].methods`},
-			Query: `_0 = data.gate.rules["local-ipc"].methods[_1]; _2 = input.methods[_0][_3]; _4 = data.gate.rules["local-ipc"].message; data.gate.lib.finding(_2, _4, _5); __result__ = _5`,
+			Query: `input.methods[_0]; _1 = data.gate.rules["local-ipc"].methods[_0]; _2 = input.methods[_1][_3]; _4 = data.gate.rules["local-ipc"].message; data.gate.lib.finding(_2, _4, _5); __result__ = _5`,
 		},
 		{
 			Rule: "local-ipc",
@@ -1144,7 +1144,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["local-ipc"].shared_memory`},
-			Query: `_0 = data.gate.rules["local-ipc"].shared_memory[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s shares memory with other local processes", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["local-ipc"].shared_memory[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s shares memory with other local processes", _4); __result__ = _4`,
 		},
 		{
 			Rule: "long-running",
@@ -1192,7 +1192,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "imports", Keys: []string{"cffi", "ctypes"}}},
 			Reads: policy.Reads{{Kind: "imports", Keys: []string{"cffi", "ctypes"}}},
 			Uses:  []string{`data.gate.rules["native-code"].modules`},
-			Query: `_0 = data.gate.rules["native-code"].modules[_1]; _2 = input.imports[_0][_3]; sprintf("%s can call any native function", [_0], _4); _5 = _2.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
+			Query: `input.imports[_0]; _1 = data.gate.rules["native-code"].modules[_0]; _2 = input.imports[_1][_3]; sprintf("%s can call any native function", [_1], _4); _5 = _2.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
 		},
 		{
 			Rule: "native-code",
@@ -1203,7 +1203,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"cffi", "ctypes"}},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["native-code"].modules`},
-			Query: `_0 = data.gate.rules["native-code"].modules[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); not input.imports[_0]; data.gate.lib.finding(_2, "%s can call any native function", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["native-code"].modules[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); not input.imports[_1]; data.gate.lib.finding(_2, "%s can call any native function", _4); __result__ = _4`,
 		},
 		{
 			Rule: "native-code",
@@ -1213,7 +1213,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "references", Keys: []string{"numpy.ctypeslib.load_library", "torch.ops.load_library"}}},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["native-code"].names`},
-			Query: `_0 = data.gate.rules["native-code"].names[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s loads a native library", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["native-code"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s loads a native library", _4); __result__ = _4`,
 		},
 		{
 			Rule: "network",
@@ -1233,7 +1233,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.is_unix_socket", "data.gate.rules.network.names"},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); _1 = data.gate.rules.network.names[_2]; _3 = input.references[_1][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = _3.at; not data.gate.rules.network.is_unix_socket(_6); data.gate.lib.finding(_3, "%s opens a network connection", _7); __result__ = _7`,
+			Query: `_0 = input.grants; not internal.member_2("network", _0); input.references[_1]; _2 = data.gate.rules.network.names[_1]; _3 = input.references[_2][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = _3.at; not data.gate.rules.network.is_unix_socket(_6); data.gate.lib.finding(_3, "%s opens a network connection", _7); __result__ = _7`,
 		},
 		{
 			Rule:  "network",
@@ -1241,7 +1241,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}}},
 			Reads: policy.Reads{{Kind: "grants"}, {Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}}},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.methods"},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); _1 = data.gate.rules.network.methods[_2]; _3 = input.methods[_1][_4]; data.gate.lib.finding(_3, "%s opens a network connection", _5); __result__ = _5`,
+			Query: `_0 = input.grants; not internal.member_2("network", _0); input.methods[_1]; _2 = data.gate.rules.network.methods[_1]; _3 = input.methods[_2][_4]; data.gate.lib.finding(_3, "%s opens a network connection", _5); __result__ = _5`,
 		},
 		{
 			Rule:  "network",
@@ -1274,7 +1274,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["parent-process"].names`},
-			Query: `_0 = data.gate.rules["parent-process"].names[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s looks at processes outside this program", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["parent-process"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s looks at processes outside this program", _4); __result__ = _4`,
 		},
 		{
 			Rule:  "parent-process",
@@ -1290,7 +1290,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "references", Keys: []string{"os.fork", "os.forkpty", "pty.fork"}}},
 			Reads: policy.Reads{{Kind: "references", Keys: []string{"os.fork", "os.forkpty", "pty.fork"}}},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-fork"].names`},
-			Query: `_0 = data.gate.rules["process-fork"].names[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s copies the running process", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["process-fork"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s copies the running process", _4); __result__ = _4`,
 		},
 		{
 			Rule: "process-signal",
@@ -1308,7 +1308,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-signal"].names`},
-			Query: `_0 = data.gate.rules["process-signal"].names[_1]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s sends a signal that can stop or kill another process", _4); __result__ = _4`,
+			Query: `input.references[_0]; _1 = data.gate.rules["process-signal"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s sends a signal that can stop or kill another process", _4); __result__ = _4`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1327,7 +1327,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-spawn"].names`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); _1 = data.gate.rules["process-spawn"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s starts another program", _5); __result__ = _5`,
+			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.references[_1]; _2 = data.gate.rules["process-spawn"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s starts another program", _5); __result__ = _5`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1346,7 +1346,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-spawn"].is_active`, `data.gate.rules["process-spawn"].is_harness_name`, `data.gate.rules["process-spawn"].modules`, `data.gate.rules["process-spawn"].passive`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); _1 = data.gate.rules["process-spawn"].modules[_2]; _3 = input.references[_1][_4]; data.gate.rules["process-spawn"].is_active(_3); data.gate.lib.finding(_3, "%s can start other programs", _5); __result__ = _5`,
+			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.references[_1]; _2 = data.gate.rules["process-spawn"].modules[_1]; _3 = input.references[_2][_4]; data.gate.rules["process-spawn"].is_active(_3); data.gate.lib.finding(_3, "%s can start other programs", _5); __result__ = _5`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1369,7 +1369,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-spawn"].is_active`, `data.gate.rules["process-spawn"].is_harness_name`, `data.gate.rules["process-spawn"].is_used`, `data.gate.rules["process-spawn"].modules`, `data.gate.rules["process-spawn"].passive`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); _1 = data.gate.rules["process-spawn"].modules[_2]; _3 = input.imports[_1][_4]; not data.gate.rules["process-spawn"].is_used(_1); sprintf("importing %s allows starting other programs", [_1], _5); _6 = _3.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
+			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.imports[_1]; _2 = data.gate.rules["process-spawn"].modules[_1]; _3 = input.imports[_2][_4]; not data.gate.rules["process-spawn"].is_used(_2); sprintf("importing %s allows starting other programs", [_2], _5); _6 = _3.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
 		},
 		{
 			Rule:  "process-spawn",
@@ -1377,7 +1377,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"subprocess_exec", "subprocess_shell"}}},
 			Reads: policy.Reads{{Kind: "grants"}, {Kind: "methods", Keys: []string{"subprocess_exec", "subprocess_shell"}}},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["process-spawn"].methods`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); _1 = data.gate.rules["process-spawn"].methods[_2]; _3 = input.methods[_1][_4]; data.gate.lib.finding(_3, "%s starts another program", _5); __result__ = _5`,
+			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.methods[_1]; _2 = data.gate.rules["process-spawn"].methods[_1]; _3 = input.methods[_2][_4]; data.gate.lib.finding(_3, "%s starts another program", _5); __result__ = _5`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1396,7 +1396,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["process-spawn"].magics`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); _1 = data.gate.rules["process-spawn"].magics[_2]; _3 = input.magics[_1][_4]; _5 = _3.at; _6 = {"at": _5, "message": "this notebook command starts another program"}; __result__ = _6`,
+			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.magics[_1]; _2 = data.gate.rules["process-spawn"].magics[_1]; _3 = input.magics[_2][_4]; _5 = _3.at; _6 = {"at": _5, "message": "this notebook command starts another program"}; __result__ = _6`,
 		},
 		{
 			Rule:  "quadratic-allocation",
@@ -1419,7 +1419,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "flows", Keys: []string{"environment", "sensitive"}}},
 			Reads: policy.Reads{{Kind: "flows", Keys: []string{"environment", "sensitive"}}},
 			Uses:  []string{`data.gate.rules["secret-exfiltration"].descriptions`},
-			Query: `_0 = data.gate.rules["secret-exfiltration"].descriptions[_1]; _2 = input.flows[_1][_3]; _4 = _2.name; sprintf("%s flows to the network through %s", [_0, _4], _5); _6 = _2.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
+			Query: `input.flows[_0]; _1 = data.gate.rules["secret-exfiltration"].descriptions[_0]; _2 = input.flows[_0][_3]; _4 = _2.name; sprintf("%s flows to the network through %s", [_1, _4], _5); _6 = _2.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
 		},
 		{
 			Rule:  "sensitive-path",
@@ -1451,7 +1451,7 @@ json.load(open("model.json"))
 				{Kind: "grants"},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].shells`},
-			Query: `_0 = input.grants; internal.member_2("subprocess", _0); _1 = data.gate.rules["shell-injection"].shells[_2]; _3 = input.calls[_1][_4]; data.gate.rules["shell-injection"].command(_3, _5); data.gate.rules["shell-injection"].is_open(_5); _6 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_3, _6, _7); __result__ = _7`,
+			Query: `_0 = input.grants; internal.member_2("subprocess", _0); input.calls[_1]; _2 = data.gate.rules["shell-injection"].shells[_1]; _3 = input.calls[_2][_4]; data.gate.rules["shell-injection"].command(_3, _5); data.gate.rules["shell-injection"].is_open(_5); _6 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_3, _6, _7); __result__ = _7`,
 		},
 		{
 			Rule: "shell-injection",
@@ -1475,7 +1475,7 @@ json.load(open("model.json"))
 				{Kind: "grants"},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].launchers`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].reaches_shell`, `data.gate.rules["shell-injection"].shell_programs`},
-			Query: `_0 = input.grants; internal.member_2("subprocess", _0); _1 = data.gate.rules["shell-injection"].launchers[_2]; _3 = input.calls[_1][_4]; data.gate.rules["shell-injection"].reaches_shell(_3); data.gate.rules["shell-injection"].command(_3, _5); data.gate.rules["shell-injection"].is_open(_5); _6 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_3, _6, _7); __result__ = _7`,
+			Query: `_0 = input.grants; internal.member_2("subprocess", _0); input.calls[_1]; _2 = data.gate.rules["shell-injection"].launchers[_1]; _3 = input.calls[_2][_4]; data.gate.rules["shell-injection"].reaches_shell(_3); data.gate.rules["shell-injection"].command(_3, _5); data.gate.rules["shell-injection"].is_open(_5); _6 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_3, _6, _7); __result__ = _7`,
 		},
 		{
 			Rule:  "stale-waiver",
@@ -1532,7 +1532,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].names`},
-			Query: `_0 = data.gate.rules["unsafe-deserialization"].names[_1]; _2 = input.references[_0][_3]; _4 = _2.use; not internal.member_2(_4, {"import", "type"}); _5 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_2, _5, _6); __result__ = _6`,
+			Query: `input.references[_0]; _1 = data.gate.rules["unsafe-deserialization"].names[_0]; _2 = input.references[_1][_3]; _4 = _2.use; not internal.member_2(_4, {"import", "type"}); _5 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_2, _5, _6); __result__ = _6`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -1540,7 +1540,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["unsafe-deserialization"].has_safe_loader`, `data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].safe_loaders`, `data.gate.rules["unsafe-deserialization"].yaml_loaders`},
-			Query: `_0 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_1]; _2 = input.calls[_0][_3]; not data.gate.rules["unsafe-deserialization"].has_safe_loader(_2); _4 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_2, _4, _5); __result__ = _5`,
+			Query: `input.calls[_0]; _1 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_0]; _2 = input.calls[_1][_3]; not data.gate.rules["unsafe-deserialization"].has_safe_loader(_2); _4 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_2, _4, _5); __result__ = _5`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -1548,7 +1548,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "escapes", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Reads: policy.Reads{{Kind: "escapes", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].yaml_loaders`},
-			Query: `_0 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_1]; _2 = input.escapes[_0][_3]; _4 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_2, _4, _5); __result__ = _5`,
+			Query: `input.escapes[_0]; _1 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_0]; _2 = input.escapes[_1][_3]; _4 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_2, _4, _5); __result__ = _5`,
 		},
 		{
 			Rule:  "unsafe-deserialization",

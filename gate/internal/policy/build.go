@@ -95,7 +95,7 @@ func (b *builder) addBody(id, set string, rule *ast.Rule) error {
 	}
 	body.Uses = sortedSet(body.Uses)
 
-	query = query.Copy()
+	query = b.factsFirst(query.Copy())
 	if err := tidy(query); err != nil {
 		return err
 	}

@@ -37,6 +37,7 @@ func TestUserPolicies(t *testing.T) {
 		"built-in helpers":      {`package gate.rules.p; import data.gate.lib; warn contains lib.finding(call, "%s")` + each, "2 warn p, 3 warn p, " + parent},
 		"supersedes":            {"# METADATA\n# custom: {supersedes: [parent-process]}\n" + `package gate.rules.p; warn contains {"message": "no", "at": call.at}` + each, "2 warn p, 3 warn p"},
 		"a function of several": {`package main; deny contains "no" if f(input.imports.os[0]); warn contains "no" if f(input.loops.none[0]); f(x) if x.module; f(x) if x.name`, "1 deny policy, " + parent},
+		"lone carriage returns": {"package main\n# note\rdeny contains \"no\"", "1 deny policy, " + parent},
 		"saved on Windows":      {"\ufeff# METADATA\r\n# title: T\r\npackage gate.rules.p\r\n\r\ndeny contains \"no\"\r\n", "1 deny p, " + parent},
 	} {
 		file, err := withPolicy(t, map[string]string{
@@ -63,6 +64,7 @@ func TestFaultyPoliciesNameFileAndLine(t *testing.T) {
 	const call = `input.calls["builtins.print"][_]`
 	for _, test := range []struct{ rego, want string }{
 		{`package main; deny contains "x" if {`, "p.rego:2: unexpected eof"},
+		{`# nothing`, "p.rego:1: empty module"},
 		{`package main; deny[msg] { msg := "x" }`, "p.rego:2: `if` keyword is required"},
 		{`package main; deny[msg] if msg := "x"`, "p.rego:2: deny must be a set"},
 		{`package main; deny if input.calls.f`, "p.rego:2: deny must be a set"},

@@ -20,7 +20,9 @@ func isPolicyFile(name string) bool {
 }
 
 func (m modules) parse(name string, text []byte) error {
-	module, err := ast.ParseModuleWithOpts(name, string(text), ast.ParserOptions{ProcessAnnotation: true})
+	// To OPA a lone \r does not end a comment, which would hide the rules after it.
+	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	module, err := ast.ParseModuleWithOpts(name, source, ast.ParserOptions{ProcessAnnotation: true})
 	if err != nil {
 		return regoError(err)
 	}
@@ -92,7 +94,9 @@ func (m modules) compile() (*ast.Compiler, error) {
 // regoError words OPA's errors as "file:line: message", one after another.
 func regoError(err error) error {
 	all, ok := errors.AsType[ast.Errors](err)
-	if !ok {
+	if one, isOne := errors.AsType[*ast.Error](err); !ok && isOne {
+		all = ast.Errors{one}
+	} else if !ok {
 		return err
 	}
 	var each []error
@@ -110,7 +114,7 @@ func errorAt(at *ast.Location, format string, args ...any) error {
 	if at == nil {
 		return fmt.Errorf(format, args...)
 	}
-	return fmt.Errorf("%s:%d: %w", at.File, at.Row, fmt.Errorf(format, args...))
+	return fmt.Errorf("%s:%d: %w", at.File, max(at.Row, 1), fmt.Errorf(format, args...))
 }
 
 // inSourceOrder sorts rules and drops those that are only another's else branch.

@@ -49,13 +49,14 @@ var (
 
 // Parse splits a fixture into its cases.
 func Parse(path string, content []byte) ([]Case, error) {
-	if filepath.Ext(path) == ".ipynb" {
+	extension := strings.ToLower(filepath.Ext(path))
+	if extension == ".ipynb" {
 		return parseNotebook(path, content)
 	}
 	cases := []Case{{}}
 	for i, line := range lines(string(content)) {
 		text := strings.TrimPrefix(strings.TrimRight(line, "\r\n"), "\ufeff")
-		if match := separator().FindStringSubmatch(text); match != nil && filepath.Ext(path) == ".py" {
+		if match := separator().FindStringSubmatch(text); match != nil && extension == ".py" {
 			if i == 0 {
 				cases = nil
 			}

@@ -145,7 +145,7 @@ func findFixtures(dir string) (fixtures, rego []string, err error) {
 			return filepath.SkipDir
 		}
 		info, err := os.Stat(path)
-		switch extension := filepath.Ext(path); {
+		switch extension := strings.ToLower(filepath.Ext(path)); {
 		case hidden || err == nil && !info.Mode().IsRegular():
 		case extension == ".rego" && !strings.HasSuffix(path, "_test.rego"):
 			rego = append(rego, path)

@@ -1,6 +1,18 @@
 package gate
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/gate/gate/analyzer"
+	"github.com/gate/gate/analyzer/facts"
+)
+
+// maxFixPasses bounds fixes that reveal further fixes, as getattr(builtins, "eval")(x) does.
+const maxFixPasses = 10
 
 // Fixed is a source after [Gate.Fix].
 type Fixed struct {
@@ -26,8 +38,102 @@ type AppliedFix struct {
 // Fix rewrites the calls whose safer or plainer form is evident. It executes
 // and writes nothing. Fixing the result again changes nothing.
 func (g *Gate) Fix(ctx context.Context, source Source) (*Fixed, error) {
-	if _, err := g.Check(ctx, source); err != nil {
+	fixed := &Fixed{Code: source.Code}
+	var passes []*analyzer.Rewritten
+	for range maxFixPasses {
+		source.Code = fixed.Code
+		rewritten, done, err := g.fixOnce(ctx, source)
+		if err != nil {
+			return nil, err
+		}
+		if rewritten == nil {
+			slices.SortStableFunc(fixed.Applied, func(a, b AppliedFix) int {
+				return cmp.Or(a.Cell-b.Cell, a.Line-b.Line, a.Column-b.Column)
+			})
+			return fixed, nil
+		}
+		fixed.Code, fixed.Applied = rewritten.Code, append(fixed.Applied, describeFixes(done, passes)...)
+		passes = append(passes, rewritten)
+	}
+	return nil, fmt.Errorf("cannot fix %s: each of %d passes found more to fix", source.Path, maxFixPasses)
+}
+
+// proposal is a member of the policy's set of fixes.
+type proposal struct {
+	Rule         string           `json:"rule"`
+	NeedsFinding bool             `json:"needs_finding"`
+	Message      string           `json:"message"`
+	Note         string           `json:"note"`
+	Rewrite      analyzer.Rewrite `json:"rewrite"`
+}
+
+// fixOnce returns the rewritten source, or nil, and the proposals that it carried out, in source order.
+func (g *Gate) fixOnce(ctx context.Context, source Source) (*analyzer.Rewritten, []proposal, error) {
+	judged, err := g.judge(ctx, source, setting{allFacts: true})
+	if err != nil {
+		return nil, nil, err
+	}
+	proposals, err := g.proposals(ctx, judged, len(source.Code))
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot fix %s: %w", source.Path, err)
+	}
+	if len(proposals) == 0 {
+		return nil, nil, nil
+	}
+	rewrites := make([]analyzer.Rewrite, len(proposals))
+	for i, p := range proposals {
+		rewrites[i] = p.Rewrite
+	}
+	rewritten := judged.analysis.Rewrite(rewrites)
+	if rewritten == nil {
+		return nil, nil, nil
+	}
+	done := make([]proposal, len(rewritten.Done))
+	for i, index := range rewritten.Done {
+		done[i] = proposals[index]
+	}
+	return rewritten, done, nil
+}
+
+func (g *Gate) proposals(ctx context.Context, judged *judgement, size int) ([]proposal, error) {
+	members, err := g.engine.Fixes(ctx, judged.input, evaluationDeadline(size))
+	if err != nil {
 		return nil, err
 	}
-	return &Fixed{Code: source.Code}, nil
+	type start struct {
+		rule               string
+		cell, line, column int
+	}
+	found := map[start]bool{}
+	for _, f := range judged.result.Files[0].Findings {
+		found[start{f.Rule, f.Cell, f.Line, f.Column}] = true
+	}
+	var proposals []proposal
+	for _, member := range members {
+		var p proposal
+		if err := json.Unmarshal(member, &p); err != nil {
+			return nil, err
+		}
+		if at := p.Rewrite.At; !p.NeedsFinding || found[start{p.Rule, at.Cell, at.Line, at.Column}] {
+			proposals = append(proposals, p)
+		}
+	}
+	return proposals, nil
+}
+
+// describeFixes places fixes in the source as it was before the earlier passes.
+func describeFixes(done []proposal, earlier []*analyzer.Rewritten) []AppliedFix {
+	places := make([]facts.Place, len(done))
+	for i, p := range done {
+		places[i] = p.Rewrite.At
+	}
+	for _, pass := range slices.Backward(earlier) {
+		pass.Before(places)
+	}
+	applied := make([]AppliedFix, len(done))
+	for i, p := range done {
+		at := places[i]
+		applied[i] = AppliedFix{Rule: p.Rule, Cell: at.Cell, Line: at.Line, Column: at.Column, Message: p.Message, Note: p.Note}
+	}
+	return applied
 }

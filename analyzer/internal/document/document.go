@@ -20,8 +20,10 @@ const (
 type Document struct {
 	Units []Unit
 
-	arena *syntax.Arena
-	cells []cell // of a notebook, one for each unit
+	format Format
+	data   []byte
+	arena  *syntax.Arena
+	cells  []cell // of a notebook, one for each unit
 }
 
 // Unit is a whole script, a code cell or a fenced block.
@@ -48,7 +50,7 @@ type Magic struct {
 // Read parses a document. What cannot be read comes back as a unit with Err set.
 // If decoded is set, data is UTF-8 whatever its coding line says.
 func Read(format Format, data []byte, decoded bool) *Document {
-	d := &Document{arena: syntax.NewArena()}
+	d := &Document{format: format, data: data, arena: syntax.NewArena()}
 	switch format {
 	case Notebook:
 		d.readNotebook(data)

@@ -65,7 +65,8 @@ func (d *Document) readCells(cells []cell) {
 func (n *notebook) foreignLanguage() string {
 	kernel := n.metadata["kernelspec"]
 	name, language, reported := kernel["name"], kernel["language"], n.metadata["language_info"]["name"]
-	if kernel == nil || strings.Contains(strings.ToLower(name+" "+language+" "+reported), "py") {
+	// Coconut's kernel runs Python as it is, and is often picked by accident.
+	if signs := strings.ToLower(name + " " + language + " " + reported); strings.Contains(signs, "py") || strings.Contains(signs, "coconut") {
 		return ""
 	}
 	return cmp.Or(language, reported)

@@ -65,7 +65,7 @@ func (p *Process) Pause() (*Result, error) { return p.box.pause() }
 
 // Wait waits for the program to end, ends whatever it started, commits its writes and reports on the current
 // step. Writes are kept only if [Process.Begin] was called. Every call returns the same result. An error means
-// that the sandbox failed, not the program.
+// that the sandbox failed, not the program; if only the commit did, the result comes with it.
 func (p *Process) Wait() (*Result, error) { return p.box.wait() }
 
 // Done is closed when the program has ended.

@@ -64,8 +64,9 @@ type Usage struct {
 	BytesWritten  int64   `json:"bytes_written"`
 	// BlockedSyscalls names the system calls that were refused, sorted.
 	BlockedSyscalls []string `json:"blocked_syscalls"`
-	// Memory is the memory in use at present. Only [Process.Usage] sets it.
+	// Memory and Tmp are the memory and the temporary space in use at present. Only [Process.Usage] sets them.
 	Memory int64 `json:"memory_bytes,omitempty"`
+	Tmp    int64 `json:"tmp_bytes,omitempty"`
 }
 
 // Change is one created, changed or deleted file.
@@ -100,8 +101,8 @@ const (
 )
 
 // Enforcement gives the strength of each protection. Its keys are the [LimitNames], and "filesystem", "network",
-// "process_isolation", "subprocess", "syscalls", "privileges", "environment", "protected_paths" and "cleanup".
-// What a grant opens ("network", "subprocess") is left out.
+// "process_isolation", "host_hidden", "subprocess", "syscalls", "privileges", "environment", "staged_writes",
+// "protected_paths" and "cleanup". What the caller gave up ("network", "subprocess", "staged_writes") is left out.
 type Enforcement map[string]Strength
 
 // Absent lists the protections that do not hold, sorted.

@@ -42,6 +42,9 @@ type Spec struct {
 	Writes WriteMode
 	// DryRun keeps no change and fills [Result.Diff].
 	DryRun bool
+	// MayCommit, if set, is asked once before staged writes are committed, with what they add less what they
+	// remove. If it refuses, the run counts as having overflowed its disk quota.
+	MayCommit func(addedBytes, addedFiles int64) bool
 	// MinFreeDisk is the free space that the workspace's disk must have. Zero means [DefaultMinFreeDisk],
 	// and a negative value asks for none.
 	MinFreeDisk int64
@@ -118,4 +121,8 @@ type Interpreter struct {
 	BasePrefix string `json:"base_prefix"`
 	// Path is sys.path as the sandbox has it, without the script's folder.
 	Path []string `json:"path"`
+
+	roots       []string // what it needs to read
+	executables []string // its real file, and its dynamic loader
+	environment []string // variables that it needs
 }

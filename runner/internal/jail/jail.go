@@ -12,6 +12,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,6 +20,7 @@ import (
 
 	"github.com/gate/gate/runner/internal/broker"
 	"github.com/gate/gate/runner/internal/initproc"
+	"github.com/gate/gate/runner/internal/paths"
 )
 
 // Config describes a sandbox. Its paths are absolute.
@@ -166,6 +168,14 @@ func (j *Jail) InitPID() int {
 
 // SwitchesUser reports whether the program runs as [initproc.Nobody] in place of root.
 func (j *Jail) SwitchesUser() bool { return j.conn.init.AllUsers }
+
+// InWorkspace reports whether a path that a link in Proc shows is in the workspace and not temporary.
+func (j *Jail) InWorkspace(shown string) bool {
+	if j.Isolated {
+		shown = strings.TrimPrefix(shown, newRoot)
+	}
+	return paths.Within(shown, j.Workspace) && !paths.Within(shown, j.Private)
+}
 
 // Broker answers the program's filtered system calls once it is launched.
 func (j *Jail) Broker() *broker.Broker { return j.broker }

@@ -41,15 +41,16 @@ func HasLandlock() bool { return landlockVersion() > 0 }
 
 // ClosesAbstractSockets reports whether the host's abstract Unix sockets are out of reach.
 func (j *Jail) ClosesAbstractSockets() bool {
-	return !j.allowsUnixSockets() || j.Landlock >= landlockScopes || !j.Network
+	return !j.AllowsUnixSockets() || j.Landlock >= landlockScopes || !j.Network
 }
 
 // ClosesSocketFiles reports whether the host's sockets are out of reach even where the program can see their files.
 func (j *Jail) ClosesSocketFiles() bool {
-	return !j.allowsUnixSockets() || j.Landlock >= landlockUnixSockets
+	return !j.AllowsUnixSockets() || j.Landlock >= landlockUnixSockets
 }
 
-func (j *Jail) allowsUnixSockets() bool { return j.Isolated || j.Landlock >= landlockUnixSockets }
+// AllowsUnixSockets reports whether the program may make Unix sockets besides connected pairs.
+func (j *Jail) AllowsUnixSockets() bool { return j.Isolated || j.Landlock >= landlockUnixSockets }
 
 // handledAccess is everything that Landlock refuses unless a rule grants it.
 func (j *Jail) handledAccess() uint64 {

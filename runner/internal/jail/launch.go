@@ -156,7 +156,7 @@ func (j *Jail) dropPrivileges(s script) {
 func (j *Jail) filterCalls(s script) {
 	filter := seccomp.Policy{
 		OwnProcesses:  j.Isolated,
-		UnixSockets:   j.allowsUnixSockets(),
+		UnixSockets:   j.AllowsUnixSockets(),
 		GuardTruncate: !j.Isolated && j.Landlock > 0 && j.Landlock < landlockTruncate,
 		Network:       j.Network,
 		Subprocess:    j.Subprocess,

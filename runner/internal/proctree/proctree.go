@@ -184,13 +184,13 @@ func (t *Tree) list(name string) []string {
 type OpenFiles struct {
 	// Most is the largest number that one process has open.
 	Most int
-	// Unlinked holds the size of the open files that have no name, by device.
-	Unlinked map[uint64]int64
+	// Unlinked holds the size of the open files that have no name, by the name that they last had.
+	Unlinked map[string]int64
 }
 
 // OpenFiles counts descriptors and, if sized is set, looks at each. It may be called beside the other methods.
 func (t *Tree) OpenFiles(sample Sample, sized bool) OpenFiles {
-	open := OpenFiles{Unlinked: map[uint64]int64{}}
+	open := OpenFiles{Unlinked: map[string]int64{}}
 	counted := map[[2]uint64]bool{}
 	for _, name := range sample.Folders {
 		files := t.list(name + "/fd")
@@ -202,7 +202,9 @@ func (t *Tree) OpenFiles(sample Sample, sized bool) OpenFiles {
 			}
 			if key := [2]uint64{stat.Dev, stat.Ino}; !counted[key] {
 				counted[key] = true
-				open.Unlinked[stat.Dev] += stat.Size
+				target := make([]byte, unix.PathMax)
+				n, _ := unix.Readlinkat(t.proc, name+"/fd/"+files[i], target)
+				open.Unlinked[string(target[:max(n, 0)])] += min(stat.Size, 1<<44) // so that sums cannot overflow
 			}
 		}
 	}

@@ -1,0 +1,250 @@
+//go:build linux && (amd64 || arm64)
+
+package runner
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// streams joins the program's descriptors to the supervisor.
+type streams struct {
+	programEnds []int
+	// stdin is nil when the program reads the caller's file itself, and stderr when it shares stdout's pipe.
+	stdin, stdout, stderr *os.File
+	channels              []*os.File
+
+	terminal *os.File
+	settings *unix.Termios
+}
+
+// openStreams lets the program have the caller's stdin only if guarded: Landlock then keeps it from opening that
+// file again for writing.
+func openStreams(spec Spec, guarded bool) (s *streams, err error) {
+	s = &streams{}
+	defer func() {
+		if err != nil {
+			s.closeProgramEnds()
+			s.close()
+		}
+	}()
+	if !s.shareStdin(spec.Stdin, guarded) {
+		if s.stdin, err = s.pipe(0); err != nil {
+			return s, err
+		}
+	}
+	if s.stdout, err = s.pipe(1); err != nil {
+		return s, err
+	}
+	if sameFile(spec.Stdout, spec.Stderr) { // one pipe keeps the order of the two
+		s.programEnds = append(s.programEnds, s.programEnds[1])
+	} else if s.stderr, err = s.pipe(1); err != nil {
+		return s, err
+	}
+	for range spec.Channels {
+		ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+		if err != nil {
+			return s, err
+		}
+		s.channels = append(s.channels, s.keep(ends[0], ends[1]))
+	}
+	return s, nil
+}
+
+// pipe gives the program one end, 0 for reading or 1 for writing, and returns the other.
+func (s *streams) pipe(programEnd int) (*os.File, error) {
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return nil, err
+	}
+	return s.keep(ends[1-programEnd], ends[programEnd]), nil
+}
+
+func (s *streams) keep(own, program int) *os.File {
+	s.programEnds = append(s.programEnds, program)
+	_ = unix.SetNonblock(own, true) // which gives the file deadlines
+	return os.NewFile(uintptr(own), "sandbox")
+}
+
+// shareStdin hands over a read-only descriptor for the caller's stdin, so that what the program does not read
+// stays there. It declines whatever would let the program do more than read.
+func (s *streams) shareStdin(stdin *os.File, guarded bool) bool {
+	if stdin == nil {
+		return false
+	}
+	info, err := stdin.Stat()
+	if err != nil {
+		return false
+	}
+	shared := -1
+	control(stdin, func(file int) {
+		flags, _ := unix.FcntlInt(uintptr(file), unix.F_GETFL, 0)
+		settings, err := unix.IoctlGetTermios(file, unix.TCGETS)
+		switch {
+		case err == nil:
+			s.terminal, s.settings = stdin, settings
+			shared, _ = unix.Open(fmt.Sprintf("/proc/self/fd/%d", file), unix.O_RDONLY|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
+		case flags&unix.O_ACCMODE == unix.O_RDONLY && (info.Mode()&os.ModeNamedPipe != 0 || guarded && info.Mode().IsRegular()):
+			shared, _ = unix.FcntlInt(uintptr(file), unix.F_DUPFD_CLOEXEC, 0)
+		}
+	})
+	if shared >= 0 {
+		s.programEnds = append(s.programEnds, shared)
+	}
+	return shared >= 0
+}
+
+// control is like File.Fd, but leaves the file's blocking mode alone.
+func control(file *os.File, use func(descriptor int)) {
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(descriptor uintptr) { use(int(descriptor)) })
+	}
+}
+
+func sameFile(a, b *os.File) bool {
+	first, errFirst := a.Stat()
+	second, errSecond := b.Stat()
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}
+
+// feed copies source to the program's stdin, and closes that.
+func (s *streams) feed(source io.Reader) {
+	if source == nil || s.stdin == nil {
+		_ = s.stdin.Close()
+		return
+	}
+	go func() {
+		_, _ = io.Copy(struct{ io.Writer }{s.stdin}, struct{ io.Reader }{source}) // splicing would hold stdin open past Close
+		_ = s.stdin.Close()
+	}()
+}
+
+// restoreTerminal undoes what a program that was killed, say in getpass, left behind.
+func (s *streams) restoreTerminal() {
+	if s.terminal == nil {
+		return
+	}
+	control(s.terminal, func(file int) {
+		// Setting them needlessly would stop a background job.
+		if now, err := unix.IoctlGetTermios(file, unix.TCGETS); err == nil && *now != *s.settings {
+			_ = unix.IoctlSetTermios(file, unix.TCSETS, s.settings)
+		}
+	})
+}
+
+func (s *streams) closeProgramEnds() {
+	for i, end := range s.programEnds {
+		if i == 0 || end != s.programEnds[i-1] {
+			_ = unix.Close(end)
+		}
+	}
+	s.programEnds = nil
+}
+
+func (s *streams) close() {
+	for _, file := range append([]*os.File{s.stdin, s.stdout, s.stderr}, s.channels...) {
+		_ = file.Close()
+	}
+}
+
+// tailSize is how much of the end of stderr is kept for explaining a failure.
+const tailSize = 4 << 10
+
+// output carries one step's stdout and stderr, up to their shared limit.
+type output struct {
+	limit int64
+	// progress is told the total so far, which exceeds limit once output has been cut.
+	progress func(total int64)
+	pipes    []*os.File
+	pumps    sync.WaitGroup
+
+	mutex          sync.Mutex
+	total          int64
+	stdout, stderr bytes.Buffer
+	tail           []byte
+}
+
+// carry starts copying. A nil destination keeps the stream in the output's own buffer.
+func (s *streams) carry(out *output, stdout, stderr io.Writer) {
+	if stdout == nil {
+		stdout = &out.stdout
+	}
+	if stderr == nil {
+		stderr = &out.stderr
+	}
+	out.pump(s.stdout, stdout, s.stderr == nil)
+	if s.stderr != nil {
+		out.pump(s.stderr, stderr, true)
+	}
+}
+
+func (o *output) pump(pipe *os.File, destination io.Writer, keepTail bool) {
+	o.pipes = append(o.pipes, pipe)
+	_ = pipe.SetReadDeadline(time.Time{})
+	o.pumps.Go(func() {
+		buffer := make([]byte, 32<<10)
+		for read, draining := pipe.Read, false; ; {
+			n, err := read(buffer)
+			if n > 0 && !o.write(destination, buffer[:n], keepTail) {
+				_ = pipe.Close() // the program gets the broken pipe, as it would without a sandbox
+				return
+			}
+			if errors.Is(err, os.ErrDeadlineExceeded) && !draining {
+				read, draining = readWaiting(pipe), true
+			} else if err != nil {
+				return
+			}
+		}
+	})
+}
+
+// readWaiting reads what is in the pipe now, and then gives end of file.
+func readWaiting(pipe *os.File) func([]byte) (int, error) {
+	var waiting int
+	control(pipe, func(file int) { waiting, _ = unix.IoctlGetInt(file, unix.TIOCINQ) })
+	return func(buffer []byte) (n int, err error) {
+		control(pipe, func(file int) { n, _ = unix.Read(file, buffer[:min(waiting, len(buffer))]) })
+		if n <= 0 {
+			return 0, io.EOF
+		}
+		waiting -= n
+		return n, nil
+	}
+}
+
+func (o *output) write(destination io.Writer, data []byte, keepTail bool) bool {
+	o.mutex.Lock()
+	room := o.limit - o.total
+	o.total += int64(len(data))
+	total := o.total
+	if keepTail {
+		o.tail = append(o.tail, data[max(len(data)-tailSize, 0):]...)
+		o.tail = o.tail[max(len(o.tail)-tailSize, 0):]
+	}
+	o.mutex.Unlock()
+
+	o.progress(total)
+	switch {
+	case room < 0:
+		return true
+	case room < int64(len(data)):
+		data = fmt.Appendf(data[:room:room], "\n[gate: output truncated at %s; raise %s]\n", FormatSize(o.limit), LimitOutput.Flag())
+	}
+	_, err := destination.Write(data)
+	return err == nil
+}
+
+// finish copies what the program has written so far, and stops.
+func (o *output) finish() {
+	for _, pipe := range o.pipes {
+		_ = pipe.SetReadDeadline(time.Unix(1, 0))
+	}
+	o.pumps.Wait()
+}

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/gate/gate/analyzer"
+	"github.com/gate/gate/gate/internal/driver"
 	"github.com/gate/gate/runner"
 )
 
@@ -26,6 +27,7 @@ type runState struct {
 
 	pythonMutex sync.Mutex
 	python      *runner.Interpreter
+	driver      driver.Program
 
 	preludeMutex sync.Mutex
 	preludeText  string

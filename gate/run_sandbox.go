@@ -105,10 +105,11 @@ func (b *sandbox) setUp(ctx context.Context, g *Gate) (err error) {
 	if err := options.validate(); err != nil {
 		return err
 	}
-	if b.python, err = g.findPython(ctx); err != nil {
+	var program driver.Program
+	if b.python, program, err = g.findPython(ctx); err != nil {
 		return err
 	}
-	spec := g.spec(b.plan, b.python)
+	spec := g.spec(b.plan, b.python, program)
 	var trustedPath []string
 	b.trust, trustedPath = trustFor(spec)
 	if len(options.Preload) > 0 {
@@ -145,19 +146,24 @@ func (b *sandbox) awaitPreload() error {
 	}
 }
 
-func (g *Gate) findPython(ctx context.Context) (python *runner.Interpreter, err error) {
+// findPython returns the interpreter, and the driver in the form that it starts soonest.
+func (g *Gate) findPython(ctx context.Context) (*runner.Interpreter, driver.Program, error) {
 	g.run.pythonMutex.Lock()
 	defer g.run.pythonMutex.Unlock()
 	if g.run.python == nil {
-		g.run.python, err = runner.FindPython(ctx, g.options.Run.Python, g.options.Run.isolation())
+		python, err := runner.FindPython(ctx, g.options.Run.Python, g.options.Run.isolation())
+		if err != nil {
+			return nil, driver.Program{}, err
+		}
+		g.run.python, g.run.driver = python, driver.For(ctx, python, g.options.Run.isolation())
 	}
-	return g.run.python, err
+	return g.run.python, g.run.driver, nil
 }
 
-func (g *Gate) spec(plan sandboxPlan, python *runner.Interpreter) runner.Spec {
+func (g *Gate) spec(plan sandboxPlan, python *runner.Interpreter, program driver.Program) runner.Spec {
 	options := g.options.Run
 	spec := runner.Spec{
-		Python: python, Args: []string{runner.FilesDir + "/" + driver.Script}, Files: driver.Files(), Channels: 1,
+		Python: python, Args: []string{runner.FilesDir + "/" + program.Script}, Files: program.Files, Channels: 1,
 		Env: options.environment(), Workspace: plan.workspace, Read: options.Read,
 		DryRun: options.DryRun, MinFreeDisk: options.MinFreeDisk, Limits: plan.limits,
 		Network:    slices.Contains(g.options.Allow, "network"),

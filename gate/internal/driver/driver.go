@@ -15,17 +15,21 @@ import (
 //go:embed gate_driver/*.py
 var program embed.FS
 
-// Script is the file of [Files] that the interpreter starts.
-const Script = "gate_driver/__init__.py"
+// Program is the driver in a form that an interpreter can start. It must not be changed.
+type Program struct {
+	// Files holds the contents by path, and Script is the one to start.
+	Files  map[string][]byte
+	Script string
+}
 
-// Files returns the driver's source by path. The caller must not change it.
-var Files = sync.OnceValue(func() map[string][]byte {
+// Source returns the driver as source, which suits every interpreter.
+var Source = sync.OnceValue(func() Program {
 	files := map[string][]byte{}
 	paths, _ := fs.Glob(program, "gate_driver/*.py") // embedded files cannot fail to be read
 	for _, path := range paths {
 		files[path], _ = program.ReadFile(path)
 	}
-	return files
+	return Program{Files: files, Script: "gate_driver/__init__.py"}
 })
 
 // PreloadArgs returns the arguments that make the driver import modules from the trusted

@@ -1,4 +1,4 @@
-# The sandbox's main script. Every run compiles this file, so it is small and imports nothing new.
+# The sandbox's main script. It imports nothing that plain Python does not, and loads its other parts on demand.
 import marshal
 import posix
 import sys
@@ -12,7 +12,9 @@ channel_inode = posix.fstat(CHANNEL).st_ino
 posix.set_inheritable(CHANNEL, False)
 
 main = type(sys)("__main__")
-vars(main).update({k: v for k, v in globals().items() if k[:2] == "__" and k != "__file__"})
+vars(main).update(
+    {k: v for k, v in globals().items() if k[:2] == "__" and k not in ("__file__", "__loader__")}
+)
 __name__ = "gate_driver"
 __path__ = [__file__.rpartition("/")[0]]
 if sys.path[0] == __path__[0]:
@@ -30,7 +32,9 @@ def part(name: str) -> "Any":
 
 def installed(path: str) -> bool:
     return "/../" not in path and (
-        path.startswith(__path__[0]) or path.startswith(job["installed"]) and not path.startswith(job["exposed"])
+        path.startswith(__path__[0])
+        or path.startswith(job["installed"])
+        and not path.startswith(job["exposed"])
     )
 
 
@@ -51,6 +55,38 @@ class Watcher:
             return part("patch").after_import(name, path, target)
 
 
+class Compiled(BaseException):
+    pass
+
+
+def compiled(text: str, filename: str) -> "Any":
+    """Do what compile() does, without its first call's cost of a fifth of Python's start-up.
+
+    That call creates every ast class. exec() does not, so a tracer takes the code from it before it starts.
+    """
+    namespace: dict[str, object] = {}
+
+    def intercept(frame: "Any", event: str, argument: object) -> None:
+        if frame.f_globals is namespace:
+            raise Compiled(frame.f_code)
+
+    if "_ast" not in sys.modules and sys.gettrace() is None:
+        filters = sys.modules.get("warnings", sys.modules["_warnings"]).filters
+        filters.insert(0, ("error", None, Warning, None, 0))  # a warning would name the wrong file
+        sys.settrace(intercept)
+        try:
+            exec(text, namespace)
+        except Compiled as done:
+            sys.modules["_imp"]._fix_co_filename(done.args[0], filename)
+            return done.args[0]
+        except Exception:
+            pass
+        finally:
+            sys.settrace(None)
+            del filters[0]
+    return compile(text, filename, "exec")
+
+
 def start() -> None:
     if len(sys.argv) > 1:
         part(sys.argv[1]).receive(sys.argv[2:])
@@ -68,8 +104,9 @@ def start() -> None:
         stream.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     sources[job["filename"]] = job["text"]
     sys.argv[:] = job["argv"]
+    main.__loader__ = sys.__loader__
     if job["file"]:
-        main.__file__ = job["file"]
+        main.__file__, main.__loader__ = job["file"], loaders.SourceFileLoader("__main__", job["file"])
     if job["mode"] == "bare":
         sys.path.insert(0, job["folder"])
 
@@ -77,7 +114,7 @@ def start() -> None:
 try:
     start()
     if job["mode"] == "bare":
-        exec(compile(job["text"], job["filename"], "exec"), vars(main))
+        exec(compiled(job["text"], job["filename"]), vars(main))
     else:
         part(job["mode"]).run()
 except SystemExit:

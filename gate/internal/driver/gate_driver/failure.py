@@ -2,7 +2,6 @@
 
 import sys
 
-import gate_driver
 from gate_driver import TYPE_CHECKING, part, sources
 
 if TYPE_CHECKING:
@@ -47,7 +46,7 @@ def strip(error: BaseException) -> "set[str]":
     """Drop the driver's frames from error and all that it is chained to, and return the files that remain."""
     files = set()
     seen = set()
-    waiting: "list[object]" = [error]
+    waiting: list[object] = [error]
     while waiting:
         current = waiting.pop()
         if not isinstance(current, BaseException) or id(current) in seen:
@@ -59,8 +58,13 @@ def strip(error: BaseException) -> "set[str]":
             waiting += members
         following = None
         for entry in reversed(entries(current)):
-            filename = entry.tb_frame.f_code.co_filename
-            if not filename.startswith((gate_driver.__path__[0], "<frozen importlib._bootstrap")):
+            filename, module = (
+                entry.tb_frame.f_code.co_filename,
+                str(entry.tb_frame.f_globals.get("__name__")),
+            )
+            if module.split(".")[0] != "gate_driver" and not filename.startswith(
+                "<frozen importlib._bootstrap"
+            ):
                 entry.tb_next, following = following, entry
                 files.add(filename)
         BaseException.with_traceback(current, following)

@@ -69,7 +69,7 @@ def read_only(path: str) -> bool:
 
 def importer_is_trusted() -> bool:
     """Say whether the prelude or the driver, rather than the program, set off the current import."""
-    frame: "FrameType | None" = sys._getframe()
+    frame: FrameType | None = sys._getframe()
     while frame:
         filename = frame.f_code.co_filename
         if filename == PRELUDE or frame.f_globals.get("__name__") in TRUSTED_PARTS:

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def after_import(name: str, path: "Any", target: "Any") -> "Any":
     """Find a module as usual, and have it patched once it has run."""
     specs = (f.find_spec(name, path, target) for f in sys.meta_path if f is not Watcher)
-    spec = next(filter(None, specs), None)
+    spec: Any = next(filter(None, specs), None)
     if spec and spec.loader and (spec.origin == "frozen" or gate_driver.installed(spec.origin or "")):
         spec.loader = PatchingLoader(spec.loader)
     return spec
@@ -33,7 +33,7 @@ class PatchingLoader:
 
 
 def apply(name: str) -> None:
-    module = sys.modules[name]
+    module: Any = sys.modules[name]
     if name == "linecache":
         show_judged_lines(module)
     elif name == "multiprocessing.util":

@@ -7,28 +7,45 @@ import marshal
 import posix
 import sys
 
-from gate_driver import CHANNEL, installed, job, link, main, part, report
+from gate_driver import CHANNEL, TYPE_CHECKING, installed, job, link, main, part, report
+
+if TYPE_CHECKING:
+    from typing import Callable
 
 pid = posix.getpid()
 
 
 def receive(arguments: "list[str]") -> None:
     atexit.register(leave)  # the first to be registered is the last to run
-    modules, trusted = arguments[0].split(","), arguments[1:]
-    path, sys.path[:] = sys.path[:], trusted
-    for module in *modules, "json", "traceback":
-        try:
-            __import__(module)
-        except BaseException as error:
-            link.ask("failed", f"cannot preload {module}: {report.summary(error)}")
-            raise
-    sys.path[:] = path + [entry for entry in sys.path if entry not in trusted]
+    quietly(lambda: preload(arguments[0].split(","), arguments[1:]))
     for name in "failure", "patch", "script", "session", "imports":
         part(name)
     gc.collect()
     gc.freeze()
     link.ask("ready")
     job.update(marshal.load(open(CHANNEL, "rb", closefd=False)))
+
+
+def quietly(action: "Callable[[], None]") -> None:
+    """Keep what modules print as they load out of the run's stdout."""
+    stdout, nowhere = posix.dup(1), posix.open("/dev/null", posix.O_WRONLY)
+    posix.dup2(nowhere, 1)
+    action()
+    sys.stdout.flush()
+    posix.dup2(stdout, 1)
+    posix.close(stdout)
+    posix.close(nowhere)
+
+
+def preload(modules: "list[str]", trusted: "list[str]") -> None:
+    path, sys.path[:] = sys.path[:], trusted
+    for module in (*modules, "json", "traceback"):
+        try:
+            __import__(module)
+        except BaseException as error:
+            link.ask("failed", f"cannot preload {module}: {report.summary(error)}")
+            raise
+    sys.path[:] = path + [entry for entry in sys.path if entry not in trusted]
 
 
 def leave() -> None:
@@ -38,7 +55,7 @@ def leave() -> None:
     sys.last_type = sys.last_value = sys.last_traceback = None
     vars(sys).pop("last_exc", None)
     flush_files()
-    for module in main, *reversed(list(sys.modules.values())):
+    for module in (main, *reversed(list(sys.modules.values()))):
         if module is main or is_local(module):
             release(vars(module))
     gc.collect()

@@ -42,10 +42,10 @@ def evaluate() -> object:
     """Run the code, and return the value of its last statement if that is an expression."""
     text, filename = job["text"], job["filename"]
     try:
-        tree: "Any" = compile(text, filename, "exec", _ast.PyCF_ONLY_AST)
+        tree: Any = compile(text, filename, "exec", _ast.PyCF_ONLY_AST)
         last = None
         if tree.body and isinstance(tree.body[-1], _ast.Expr):
-            last = compile(_ast.Expression(tree.body.pop().value), filename, "eval")  # type: ignore[attr-defined]
+            last = compile(_ast.Expression(tree.body.pop().value), filename, "eval")
         body = compile(tree, filename, "exec")
         del tree
     except RecursionError:  # text may nest more deeply than tree objects can

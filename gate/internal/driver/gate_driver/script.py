@@ -3,7 +3,7 @@
 import posix
 import sys
 
-from gate_driver import job, main, part
+from gate_driver import compiled, job, main, part
 
 
 def run() -> None:
@@ -14,7 +14,7 @@ def run() -> None:
     else:
         sys.path.insert(0, job["folder"])
     if not job["report"]:
-        exec(compile(job["text"], job["filename"], "exec"), vars(main))
+        exec(compiled(job["text"], job["filename"]), vars(main))
         return
     report = part("report")
     report.watch()

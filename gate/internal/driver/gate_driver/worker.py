@@ -44,7 +44,7 @@ def import_main(path: str) -> None:
 
 
 def attribute_of_script(name: str) -> object:
-    """Load code that has no file only when a worker needs something from it, since it may lack a main guard."""
+    """Load code that has no file only when a worker needs it, since it may lack a main guard."""
     if name.startswith("__"):
         raise AttributeError(name)
     import_main("")

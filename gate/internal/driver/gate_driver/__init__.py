@@ -1,4 +1,4 @@
-# The sandbox's main script. It imports nothing that plain Python does not, and loads its other parts on demand.
+# The sandbox's main script. It imports nothing that plain Python does not, and loads its parts on demand.
 import marshal
 import posix
 import sys
@@ -12,9 +12,9 @@ channel_inode = posix.fstat(CHANNEL).st_ino
 posix.set_inheritable(CHANNEL, False)
 
 main = type(sys)("__main__")
-vars(main).update(
-    {k: v for k, v in globals().items() if k[:2] == "__" and k not in ("__file__", "__loader__")}
-)
+vars(main).update({name: globals()[name] for name in globals().keys() & {"__builtins__", "__cached__"}})
+if sys.version_info < (3, 14):
+    main.__annotations__ = {}
 __name__ = "gate_driver"
 __path__ = [__file__.rpartition("/")[0]]
 if sys.path[0] == __path__[0]:

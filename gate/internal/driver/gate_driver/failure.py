@@ -5,7 +5,7 @@ import sys
 from gate_driver import TYPE_CHECKING, part, sources
 
 if TYPE_CHECKING:
-    from types import TracebackType
+    from types import FrameType, TracebackType
 
 
 def hide_driver() -> None:
@@ -58,17 +58,17 @@ def strip(error: BaseException) -> "set[str]":
             waiting += members
         following = None
         for entry in reversed(entries(current)):
-            filename, module = (
-                entry.tb_frame.f_code.co_filename,
-                str(entry.tb_frame.f_globals.get("__name__")),
-            )
-            if module.split(".")[0] != "gate_driver" and not filename.startswith(
-                "<frozen importlib._bootstrap"
-            ):
+            if not is_machinery(entry.tb_frame):
                 entry.tb_next, following = following, entry
-                files.add(filename)
+                files.add(entry.tb_frame.f_code.co_filename)
         BaseException.with_traceback(current, following)
     return files
+
+
+def is_machinery(frame: "FrameType") -> bool:
+    """Python leaves its import system out of tracebacks too, except where the driver stands in between."""
+    package = str(frame.f_globals.get("__name__")).partition(".")[0]
+    return package == "gate_driver" or frame.f_code.co_filename.startswith("<frozen importlib._bootstrap")
 
 
 def entries(error: BaseException) -> "list[TracebackType]":

@@ -207,6 +207,9 @@ func (r *REPL) afterStep(s *session, t *task, run *Run) {
 		}
 		r.mutex.Unlock()
 		return
+	case s.steps > 0 && !t.job.Step && !s.box.dead(): // the step was never sent
+		r.mutex.Unlock()
+		return
 	case r.session == s:
 		r.session = nil
 	}
@@ -230,6 +233,7 @@ func (s *session) runStep(ctx, interruptible context.Context, t *task) (*Run, er
 	t.job = t.newJob(box)
 	t.job.Step, t.job.Stdin, t.job.WasInterrupted = true, []byte(t.request.Stdin), s.wasInterrupted
 	if s.idle != nil {
+		t.job.Prelude = ""
 		s.idle.AnswerJob(t.job)
 	} else {
 		box.link.Start(t.job)

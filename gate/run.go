@@ -106,6 +106,7 @@ func (t *task) execute(ctx context.Context, box *sandbox) (*Run, error) {
 	if err := box.await(ctx); err != nil {
 		return nil, err
 	}
+	box.mayCommit = t.request.MayCommit
 	step := t.step(box)
 	if box.plan.stdin == nil {
 		step.Stdin = t.stdin()

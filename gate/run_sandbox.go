@@ -38,6 +38,9 @@ type sandbox struct {
 	trust   driver.Trust
 	process *runner.Process
 	link    *driver.Link
+	folder  os.FileInfo
+	// mayCommit is that of the request which takes the sandbox, and is set before its run begins.
+	mayCommit func(addedBytes, addedFiles int64) bool
 }
 
 // startSandbox returns at once, and sets the sandbox up in the background.
@@ -88,7 +91,11 @@ func (b *sandbox) await(ctx context.Context) error {
 
 // dead says whether the sandbox is known to be of no further use.
 func (b *sandbox) dead() bool {
-	return isClosed(b.ready) && (b.err != nil || isClosed(b.process.Done()))
+	if !isClosed(b.ready) {
+		return false
+	}
+	folder, err := os.Stat(b.plan.workspace)
+	return b.err != nil || isClosed(b.process.Done()) || err != nil || !os.SameFile(folder, b.folder)
 }
 
 func isClosed(channel <-chan struct{}) bool {
@@ -110,6 +117,10 @@ func (b *sandbox) setUp(ctx context.Context, g *Gate) (err error) {
 		return err
 	}
 	spec := g.spec(b.plan, b.python, program)
+	spec.MayCommit = func(bytes, files int64) bool { return b.mayCommit == nil || b.mayCommit(bytes, files) }
+	if b.folder, err = os.Stat(spec.Workspace); err != nil {
+		return err
+	}
 	var trustedPath []string
 	b.trust, trustedPath = trustFor(spec)
 	if len(options.Preload) > 0 {

@@ -23,6 +23,7 @@ const (
 
 // driverReport is what the driver has said about the code. The code can alter any of it.
 type driverReport struct {
+	pastPrelude bool
 	failure     string
 	value       json.RawMessage
 	valueRepr   string
@@ -104,8 +105,10 @@ func (t *task) answer(ctx context.Context, message *driver.Message) {
 func (t *task) record(message *driver.Message) {
 	report := &t.report
 	switch message.Kind {
+	case driver.Ready:
+		report.pastPrelude = true
 	case driver.Failed:
-		if t.job.Prelude != "" {
+		if t.job.Prelude != "" && !report.pastPrelude { // later it could only be the code's pretence
 			report.failure = message.Text(0, maxReportedText)
 		}
 	case driver.Value:

@@ -24,7 +24,7 @@ const (
 
 // The kinds of [Message], with their fields.
 const (
-	Ready     = "ready"     // the preloaded modules are imported
+	Ready     = "ready"     // preloading or the prelude has succeeded
 	Failed    = "failed"    // reason: preloading or the prelude failed
 	NeedJob   = "job"       // a worker asks for its parent's job
 	Import    = "import"    // name, path, source: a module needs a verdict

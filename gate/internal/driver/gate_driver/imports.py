@@ -24,6 +24,13 @@ def offer(modules: "list[list[str]]") -> None:
     judged.update({path: text for name, path, text in modules if name not in sys.modules})
 
 
+def forget_listings() -> None:
+    """Python keeps a folder's listing until the folder's time changes, which is too coarse to rely on."""
+    for folder in list(sys.path_importer_cache):
+        if not installed(f"{folder}/"):
+            del sys.path_importer_cache[folder]
+
+
 def load(original: "Callable[..., object]", loader: object, what: "Any", path: str) -> object:
     """Stand in for a loader's method on a file that is not installed."""
     absolute = os.path.abspath(path)

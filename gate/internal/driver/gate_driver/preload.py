@@ -24,6 +24,7 @@ def receive(arguments: "list[str]") -> None:
     gc.freeze()
     link.ask("ready")
     job.update(marshal.load(open(CHANNEL, "rb", closefd=False)))
+    part("imports").forget_listings()
 
 
 def quietly(action: "Callable[[], None]") -> None:

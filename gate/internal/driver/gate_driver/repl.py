@@ -56,8 +56,7 @@ def step(interrupts: Interrupts, pid: int) -> "BaseException | None":
     imports.offer(job["modules"])
     sys.argv[:] = job["argv"]
     sys.stdin = io.TextIOWrapper(io.BytesIO(job["stdin"]), encoding="utf-8")
-    # A folder's listing is cached by its time, which is too coarse to show the last step's files.
-    imports.machinery.PathFinder.invalidate_caches()
+    imports.forget_listings()
     try:
         try:
             interrupts.allow()

@@ -31,4 +31,6 @@ def begin() -> None:
         line = report.line_of(error, part("imports").PRELUDE)
         part("link").ask("failed", f"the prelude failed at line {line}: {report.summary(error)}")
         raise
+    if job["prelude"]:
+        part("link").ask("ready")
     sys.path.insert(0, job["folder"])

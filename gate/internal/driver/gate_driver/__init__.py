@@ -21,7 +21,7 @@ if sys.path[0] == __path__[0]:
     del sys.path[0]
 sys.modules[__name__], sys.modules["__main__"] = sys.modules["__main__"], main
 
-job: "dict[str, Any]" = {"installed": (__path__[0] + "/",), "exposed": ()}
+job: "dict[str, Any]" = {"installed": (), "exposed": (), "read": ()}
 sources: "dict[str, str]" = {}
 patches = {"linecache", "multiprocessing.util"}
 
@@ -32,7 +32,7 @@ def part(name: str) -> "Any":
 
 def installed(path: str) -> bool:
     return "/../" not in path and (
-        path.startswith(__path__[0])
+        path.startswith(__path__[0] + "/")
         or path.startswith(job["installed"])
         and not path.startswith(job["exposed"])
     )

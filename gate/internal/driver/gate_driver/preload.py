@@ -39,6 +39,7 @@ def quietly(action: "Callable[[], None]") -> None:
 
 
 def preload(modules: "list[str]", trusted: "list[str]") -> None:
+    job.update(installed=tuple(entry + "/" for entry in trusted))
     path, sys.path[:] = sys.path[:], trusted
     for module in (*modules, "json", "traceback"):
         try:

@@ -118,8 +118,6 @@ func (s *sandbox) explain(st *step, exception, stderr string) string {
 		return "the sandbox has no network; --allow network grants it"
 	case !s.spec.Subprocess && refused && slices.Contains(blocked, "execve"):
 		return "the sandbox starts no program but the interpreter; --allow subprocess grants that"
-	case refused && len(blocked) > 0:
-		return "the sandbox blocked these system calls: " + strings.Join(blocked, ", ")
 	}
 	return s.explainPath(exception, refused)
 }

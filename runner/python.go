@@ -45,6 +45,9 @@ func findPython(ctx context.Context, name string, isolation Isolation) (*Interpr
 	// Code in the environment can shape the answer, so it has no say in what is started or can be read.
 	python.Version, python.CacheTag, python.Path = answer.Version, answer.CacheTag, answer.Path
 	python.Prefix, python.BasePrefix = answer.Prefix, answer.BasePrefix
+	if dirs := cacheDirs(); len(dirs) > 0 && private(dirs[0]) {
+		python.CacheDir = dirs[0]
+	}
 	var major, minor int
 	if _, _ = fmt.Sscanf(python.Version, "%d.%d", &major, &minor); major < 3 || major == 3 && minor < 8 {
 		return nil, fmt.Errorf("%s is Python %s, and gate needs 3.8 or later; name another with --python", executable, python.Version)

@@ -51,11 +51,15 @@ type sandbox struct {
 }
 
 func start(ctx context.Context, spec Spec) (backend, error) {
-	return startIn(ctx, spec, "")
+	s, err := startIn(ctx, spec, "")
+	if err != nil {
+		return nil, err
+	}
+	return s, nil
 }
 
 // startIn starts the program in dir, if that is not empty.
-func startIn(ctx context.Context, spec Spec, dir string) (_ backend, err error) {
+func startIn(ctx context.Context, spec Spec, dir string) (_ *sandbox, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -121,6 +121,9 @@ type Interpreter struct {
 	BasePrefix string `json:"base_prefix"`
 	// Path is sys.path as the sandbox has it, without the script's folder.
 	Path []string `json:"path"`
+	// CacheDir is an existing folder, kept from runs, for what is derived from the interpreter. It may be emptied
+	// at any time, and is "" if the user has no cache folder.
+	CacheDir string `json:"-"`
 
 	roots       []string // what it needs to read
 	executables []string // its real file, and its dynamic loader

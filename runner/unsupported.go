@@ -7,3 +7,5 @@ import "context"
 func start(context.Context, Spec) (backend, error) { return nil, ErrUnsupported }
 
 func findPython(context.Context, string, Isolation) (*Interpreter, error) { return nil, ErrUnsupported }
+
+func doctor(context.Context, string) (*Diagnosis, error) { return nil, ErrUnsupported }

@@ -28,16 +28,16 @@ const (
 	makeDevice  = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
 )
 
+// LandlockCeiling lets a test stand in for an older kernel, which seccomp cannot simulate.
+var LandlockCeiling = 1 << 30
+
 func landlockVersion() int {
 	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	if errno != 0 {
 		return 0
 	}
-	return int(version)
+	return min(int(version), LandlockCeiling)
 }
-
-// HasLandlock reports whether the kernel can confine files without namespaces.
-func HasLandlock() bool { return landlockVersion() > 0 }
 
 // ClosesAbstractSockets reports whether the host's abstract Unix sockets are out of reach.
 func (j *Jail) ClosesAbstractSockets() bool {

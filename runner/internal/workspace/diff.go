@@ -8,20 +8,18 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
 
-	"github.com/sergi/go-diff/diffmatchpatch"
+	"github.com/gate/gate/runner/unidiff"
 )
 
 const (
 	// maxDiffedFile is the size above which a file is only named.
 	maxDiffedFile = 512 << 10
-	contextLines  = 3
-	// diffTime bounds the search for short diffs over all files. After it they are right, but longer.
-	diffTime = 2 * time.Second
+	// diffTime bounds the work on all files together.
+	diffTime = 10 * time.Second
 )
 
 func (p *Plan) diff(operations []operation, limit int64) string {
@@ -32,18 +30,18 @@ func (p *Plan) diff(operations []operation, limit int64) string {
 		if change, visible := op.change(); !visible || strings.HasSuffix(change.Path, "/") {
 			continue
 		}
-		if int64(out.Len()) > limit {
-			out.WriteString("[gate: the diff is cut here, at the output limit]\n")
+		if int64(out.Len()) > limit || time.Now().After(deadline) {
+			out.WriteString("[gate: the diff is too large and is cut here]\n")
 			break
 		}
-		p.diffFile(&out, op, deadline)
+		p.diffFile(&out, op)
 	}
 	return out.String()
 }
 
-func (p *Plan) diffFile(out *strings.Builder, op operation, deadline time.Time) {
-	from, to := label("a/"+op.name), label("b/"+op.name)
-	fmt.Fprintf(out, "diff --git %s %s\n", from, to)
+func (p *Plan) diffFile(out *strings.Builder, op operation) {
+	from, to := "a/"+op.name, "b/"+op.name
+	fmt.Fprintf(out, "diff --git %s %s\n", label(from), label(to))
 	switch {
 	case op.before == nil:
 		from = "/dev/null"
@@ -59,20 +57,14 @@ func (p *Plan) diffFile(out *strings.Builder, op operation, deadline time.Time) 
 	switch {
 	case op.sameContent:
 	case !oldIsText || !isText:
-		fmt.Fprintf(out, "Binary or large files %s and %s differ\n", from, to)
-	case old != current:
-		fmt.Fprintf(out, "--- %s\n+++ %s\n", from, to)
-		writeHunks(out, diffLines(old, current, deadline))
+		fmt.Fprintf(out, "Binary or large files %s and %s differ\n", label(from), label(to))
+	default:
+		out.WriteString(unidiff.Diff(from, to, old, current))
 	}
 }
 
-// label quotes a name that could otherwise pass for lines of the diff.
-func label(name string) string {
-	if quoted := strconv.Quote(name); quoted != `"`+name+`"` {
-		return quoted
-	}
-	return name
-}
+// label is a name in a header line that takes no tab after it.
+func label(name string) string { return strings.TrimSuffix(unidiff.Quote(name), "\t") }
 
 func gitMode(info fs.FileInfo) string {
 	switch {
@@ -95,52 +87,4 @@ func text(root *os.Root, name string, info fs.FileInfo) (string, bool) {
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxDiffedFile+1))
 	return string(data), err == nil && len(data) <= maxDiffedFile && utf8.Valid(data) && !slices.Contains(data, 0)
-}
-
-// diffLines gives every line of both texts, each behind its mark: a space, a minus or a plus.
-func diffLines(old, current string, deadline time.Time) (marked []string) {
-	differ := diffmatchpatch.New()
-	differ.DiffTimeout = max(time.Until(deadline), time.Nanosecond)
-	a, b, lines := differ.DiffLinesToRunes(old, current)
-	for _, run := range differ.DiffCharsToLines(differ.DiffMainRunes(a, b, false), lines) {
-		mark := string("- +"[run.Type-diffmatchpatch.DiffDelete])
-		for line := range strings.Lines(run.Text) {
-			marked = append(marked, mark+line)
-		}
-	}
-	return marked
-}
-
-func writeHunks(out *strings.Builder, marked []string) {
-	shown := make([]bool, len(marked)+1)
-	for i, line := range marked {
-		for j := max(i-contextLines, 0); line[0] != ' ' && j <= min(i+contextLines, len(marked)-1); j++ {
-			shown[j] = true
-		}
-	}
-	var oldLine, newLine int // lines before the hunk
-	for i := 0; i < len(marked); {
-		if !shown[i] {
-			i, oldLine, newLine = i+1, oldLine+1, newLine+1
-			continue
-		}
-		hunk := marked[i : i+slices.Index(shown[i:], false)]
-		oldCount, newCount := countWithout(hunk, '+'), countWithout(hunk, '-')
-		fmt.Fprintf(out, "@@ -%d,%d +%d,%d @@\n", oldLine+min(oldCount, 1), oldCount, newLine+min(newCount, 1), newCount)
-		for _, line := range hunk {
-			if out.WriteString(line); !strings.HasSuffix(line, "\n") {
-				out.WriteString("\n\\ No newline at end of file\n")
-			}
-		}
-		i, oldLine, newLine = i+len(hunk), oldLine+oldCount, newLine+newCount
-	}
-}
-
-func countWithout(lines []string, mark byte) (count int) {
-	for _, line := range lines {
-		if line[0] != mark {
-			count++
-		}
-	}
-	return count
 }

@@ -13,8 +13,8 @@ import (
 	"github.com/gate/gate/cmd/gate/internal/batch"
 	"github.com/gate/gate/cmd/gate/internal/report"
 	"github.com/gate/gate/cmd/gate/internal/textfile"
-	"github.com/gate/gate/cmd/gate/internal/unidiff"
 	"github.com/gate/gate/gate"
+	"github.com/gate/gate/runner/unidiff"
 )
 
 // repair is a file's code before and after its fixes.

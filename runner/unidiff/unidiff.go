@@ -25,7 +25,7 @@ func Diff(oldName, newName, oldText, newText string) string {
 		return ""
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "--- %s\n+++ %s\n", quote(oldName), quote(newName))
+	fmt.Fprintf(&out, "--- %s\n+++ %s\n", Quote(oldName), Quote(newName))
 	lines := align(slices.Collect(strings.Lines(oldText)), slices.Collect(strings.Lines(newText)))
 	oldAt, newAt := 0, 0
 	for start, end := nextHunk(lines); start >= 0; start, end = nextHunk(lines) {
@@ -105,8 +105,8 @@ func count(lines []line, mark byte) int {
 	return n
 }
 
-// quote spells a file name as git does: in quotes with octal escapes unless it is plain ASCII.
-func quote(name string) string {
+// Quote spells a file name as git does: in quotes with octal escapes unless it is plain ASCII.
+func Quote(name string) string {
 	var escaped strings.Builder
 	for _, b := range []byte(name) {
 		if b < ' ' || b > '~' || b == '"' || b == '\\' || b == '[' {

@@ -1,0 +1,88 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/gate/gate/cmd/gate/internal/report"
+	"github.com/gate/gate/runner"
+)
+
+func init() { register(newDoctorCommand) }
+
+func newDoctorCommand() *cobra.Command {
+	var format, python string
+	var requireFull bool
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Try each protection of the sandbox on this host",
+		Long: `Run a small, harmless program against each protection of the sandbox, report which
+ones held, and say how to get those that are missing.
+
+The exit code is 0 if "gate run" works here, 1 if it would refuse to, and 2 if the
+trials could not be made.`,
+		Example: `  gate doctor
+  gate doctor --require-isolation --format json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			diagnosis, err := runner.Doctor(cmd.Context(), python)
+			if err != nil {
+				return err
+			}
+			if format == "json" {
+				err = report.JSON(cmd.OutOrStdout(), struct {
+					Version int `json:"version"`
+					*runner.Diagnosis
+				}{1, diagnosis})
+			} else {
+				err = writeDiagnosis(cmd.OutOrStdout(), diagnosis)
+			}
+			if err == nil && (!diagnosis.Usable || requireFull && !diagnosis.Full) {
+				return exitCode(1)
+			}
+			return err
+		},
+	}
+	addChoice(cmd, &format, "format", "print as", "text", "json")
+	cmd.Flags().StringVar(&python, "python", "", "try the interpreter at `PATH` (default: the one that \"gate run\" would use)")
+	cmd.Flags().BoolVar(&requireFull, "require-isolation", false, "exit with 1 if any protection is absent")
+	return cmd
+}
+
+func writeDiagnosis(w io.Writer, diagnosis *runner.Diagnosis) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "Python %s at %s\n\n", report.Safe(diagnosis.Python.Version), report.Safe(diagnosis.Python.Executable))
+	fmt.Fprintln(table, "PROTECTION\tSTRENGTH\tOUTCOME\tA PROGRAM TRIED TO")
+	for _, trial := range diagnosis.Trials {
+		outcome := "stopped"
+		if !trial.Held {
+			outcome = "got through"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", trial.Protection, diagnosis.Enforcement[trial.Protection], outcome, trial.Attempt)
+	}
+	writeList(table, "On this host:", diagnosis.Caveats)
+	writeList(table, "To get what is missing:", diagnosis.Advice)
+	absent := strings.Join(diagnosis.Enforcement.Absent(), ", ")
+	switch {
+	case diagnosis.Full:
+		fmt.Fprintln(table, "\nEvery protection holds.")
+	case diagnosis.Usable:
+		fmt.Fprintf(table, "\nPrograms can run, but these protections are absent: %s.\n", absent)
+	default:
+		fmt.Fprintln(table, "\nNothing confines a program's files, so gate runs none without --allow-unconfined.")
+	}
+	return table.Flush()
+}
+
+func writeList(w io.Writer, heading string, items []string) {
+	if len(items) > 0 {
+		fmt.Fprintf(w, "\n%s\n", heading)
+	}
+	for _, item := range items {
+		fmt.Fprintf(w, "  - %s\n", report.Safe(item))
+	}
+}

@@ -1,0 +1,31 @@
+package runner
+
+import "context"
+
+// Diagnosis says which protections hold on this host.
+type Diagnosis struct {
+	// Usable reports that programs are confined well enough to run without [IsolationAny].
+	Usable bool `json:"usable"`
+	// Full reports that [IsolationFull] is met.
+	Full   bool         `json:"full"`
+	Python *Interpreter `json:"python"`
+	// Enforcement has a protection as absent if its trial failed, whatever the sandbox claimed.
+	Enforcement Enforcement `json:"enforcement"`
+	Trials      []Trial     `json:"trials"`
+	Caveats     []string    `json:"caveats"`
+	// Advice says how to get what is missing.
+	Advice []string `json:"advice"`
+}
+
+// Trial is one attempt to get past a protection.
+type Trial struct {
+	// Protection is a key of [Enforcement].
+	Protection string `json:"protection"`
+	// Attempt says what the program tried.
+	Attempt string `json:"attempt"`
+	Held    bool   `json:"held"`
+}
+
+// Doctor tries each protection with a small program, run by the interpreter that python names (see [FindPython]).
+// The trials are harmless where a protection is missing: they are bounded, and touch only what Doctor sets up.
+func Doctor(ctx context.Context, python string) (*Diagnosis, error) { return doctor(ctx, python) }

@@ -1,7 +1,7 @@
 """Print CPython's reading of source texts, in the normal form of the parser's tests.
 
-Each line of input is a JSON object with a "path" or a "text". Each line of output has
-"tree" (null if ast.parse refuses) and "compiles".
+Each line of input is a JSON object with a "path", a "text" or a text to "compile" (never to run).
+Each line of output has "tree", which is null if CPython refuses, and "names".
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import struct
 import sys
 import tokenize
 import warnings
+from collections.abc import Iterator
 
 # Before 3.12, positions inside an f-string are not those of the source. Before 3.14, those of its text are unreliable.
 PLACES_IN_FSTRINGS = sys.version_info >= (3, 14)
@@ -64,6 +65,10 @@ def dump(node: object, places: bool) -> str:
     if not node._fields and not hasattr(node, "lineno"):
         return name
     parts = [name + (place(node) if places else "")]
+    spec = getattr(node, "format_spec", None)
+    if isinstance(spec, ast.Constant):  # CPython drops the JoinedStr around a specification with \\N{...}
+        vars(node)["format_spec"] = ast.copy_location(ast.JoinedStr([spec]), spec)
+        spec.col_offset += len(":")
     if isinstance(node, ast.JoinedStr):
         node.values = merge_text(node.values)
         places = PLACES_IN_FSTRINGS
@@ -80,25 +85,29 @@ def read(request: dict[str, str]) -> str:
         return request["text"]
     with open(request["path"], "rb") as file:
         data = file.read()
-    # Bytes go to the parser as they are, so that decoding is CPython's too; this only converts its columns.
+    # Bytes go to the parser as they are, so that decoding is CPython's too.
     ast.parse(data)
     encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
     return data.decode(encoding)
 
 
+def names_by_block(node: ast.AST, depth: str) -> Iterator[str]:
+    """Each name, after a > for every statement around it. All versions can agree on this much."""
+    if isinstance(node, ast.Name):
+        yield depth + node.id
+    for child in ast.iter_child_nodes(node):
+        yield from names_by_block(child, depth + ">" * isinstance(child, ast.stmt))
+
+
 def answer(request: dict[str, str]) -> dict[str, object]:
-    result: dict[str, object] = {"tree": None, "compiles": False}
     try:
-        text = read(request)
-        tree = ast.parse(text)
-        result["names"] = sorted({node.id for node in ast.walk(tree) if isinstance(node, ast.Name)})
-        result["tree"] = dump(tree.body, True)
-        if "text" in request:
-            compile(text, "<text>", "exec", dont_inherit=True)
-            result["compiles"] = True
-    except (SyntaxError, ValueError, SystemError, MemoryError):
-        pass
-    return result
+        if "compile" in request:
+            compile(request["compile"], "<text>", "exec")
+            return {"tree": "compiled"}
+        tree = ast.parse(read(request))
+    except (SyntaxError, ValueError, SystemError, MemoryError, RecursionError):
+        return {"tree": None}
+    return {"names": sorted(names_by_block(tree, "")), "tree": dump(tree.body, True)}
 
 
 if __name__ == "__main__":

@@ -49,7 +49,7 @@ func (r *rewriter) headerEdit(c call, statement string) (source.Edit, bool) {
 			return source.Edit{}, false
 		}
 	}
-	header := slices.IndexFunc(body, func(s syntax.Stmt) bool { return !isImport(s) && (s != body[0] || !isDocstring(s)) })
+	header := slices.IndexFunc(body, func(s syntax.Stmt) bool { return !isImport(s) && (s != body[0] || !syntax.IsDocstring(s)) })
 	if header > 0 {
 		start, end := syntax.Span(body[header-1])
 		if size := strings.IndexByte(text[end:statementStart(text, body[header])], '\n'); size >= 0 && text[end+size-1] != '\\' {
@@ -63,14 +63,6 @@ func isImport(s syntax.Stmt) bool {
 	switch s.(type) {
 	case *syntax.Import, *syntax.ImportFrom:
 		return true
-	}
-	return false
-}
-
-func isDocstring(s syntax.Stmt) bool {
-	if s, ok := s.(*syntax.ExprStmt); ok {
-		_, ok := s.Value.(*syntax.Str)
-		return ok
 	}
 	return false
 }

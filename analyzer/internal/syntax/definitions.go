@@ -56,7 +56,7 @@ func (p *parser) parameters(closer kind) (n *Arguments, posOnly int) {
 	n, start := p.arena.arguments.alloc(), p.start()
 	posOnly = p.positionalParameters(n, closer)
 	if star := p.tok; p.accept(tStar) {
-		if p.tok.kind != tComma {
+		if p.tok.kind != tComma && p.tok.kind != closer {
 			n.Vararg = p.parameter(closer, (*parser).starExpression)
 		}
 		p.endParameter(closer)

@@ -76,7 +76,7 @@ func (l *lexer) scan() {
 func (l *lexer) beginLine() bool {
 	for {
 		start := l.pos
-		width, ambiguous := l.measureIndentation()
+		width, atBackslash := l.measureIndentation()
 		switch l.byteAt(l.pos) {
 		case '#':
 			l.scanComment()
@@ -91,18 +91,21 @@ func (l *lexer) beginLine() bool {
 			l.emit(tEOF, 0, end, end)
 			return false
 		default:
-			if opened := l.indentTo(width, start); ambiguous && !opened {
-				fail(start, start+1, "Python versions disagree on which block a line belongs to when it starts with an unindented backslash; remove the backslash")
+			// For a line that starts with a backslash, 3.8 takes the width before it and 3.9 stays in
+			// the current block. Where the line opens a block, they agree with width or refuse.
+			if current := l.currentIndentation().wide; atBackslash >= 0 && width.wide <= current && (width.wide < current || atBackslash != current) {
+				fail(start, start+1, "Python versions disagree on which block this line belongs to, since it starts with a backslash; remove the backslash")
 			}
+			l.indentTo(width, start)
 			return true
 		}
 	}
 }
 
-// measureIndentation skips leading blanks. A backslash among them fixes the
-// width, except in the first column: there older Pythons take 0 and newer ones read on.
-func (l *lexer) measureIndentation() (width indentation, ambiguous bool) {
-	fixed, continued := 0, false
+// measureIndentation skips leading blanks. A backslash among them fixes the width,
+// except in the first column. atBackslash is the width before the first, or -1.
+func (l *lexer) measureIndentation() (width indentation, atBackslash int) {
+	fixed, atBackslash := 0, -1
 	for ; ; l.pos++ {
 		i := l.pos
 		for i < len(l.src) && l.src[i] == ' ' {
@@ -121,13 +124,15 @@ func (l *lexer) measureIndentation() (width indentation, ambiguous bool) {
 			l.pos++
 			if fixed == 0 {
 				fixed = width.wide
-				continued = continued || fixed == 0
+			}
+			if atBackslash < 0 {
+				atBackslash = width.wide
 			}
 		default:
 			if fixed != 0 {
 				width = indentation{fixed, fixed}
 			}
-			return width, continued && width.wide > 0
+			return width, atBackslash
 		}
 	}
 }
@@ -148,8 +153,8 @@ func (l *lexer) currentIndentation() indentation {
 	return l.indents[len(l.indents)-1]
 }
 
-// indentTo opens or closes blocks, and reports whether it opened one.
-func (l *lexer) indentTo(width indentation, lineStart int) bool {
+// indentTo opens or closes blocks.
+func (l *lexer) indentTo(width indentation, lineStart int) {
 	const mixed = "the indentation mixes tabs and spaces inconsistently; indent with spaces only"
 	if current := l.currentIndentation(); width.wide > current.wide {
 		if width.narrow <= current.narrow {
@@ -160,7 +165,7 @@ func (l *lexer) indentTo(width indentation, lineStart int) bool {
 		}
 		l.indents = append(l.indents, width)
 		l.emit(tIndent, 0, lineStart, l.pos)
-		return true
+		return
 	}
 	for width.wide < l.currentIndentation().wide {
 		l.indents = l.indents[:len(l.indents)-1]
@@ -171,7 +176,6 @@ func (l *lexer) indentTo(width indentation, lineStart int) bool {
 	} else if width.narrow != current.narrow {
 		fail(lineStart, l.pos, mixed)
 	}
-	return false
 }
 
 func (l *lexer) scanComment() {

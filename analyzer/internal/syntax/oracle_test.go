@@ -49,12 +49,11 @@ func minorVersion(t testing.TB, python string) int {
 
 // reading is what CPython makes of one text.
 type reading struct {
-	Tree     string // empty if ast.parse refuses
-	Names    []string
-	Compiles bool
+	Tree  string // empty if ast.parse refuses
+	Names []string
 }
 
-// askCPython reads each of inputs, which are all of one kind: "path" or "text". It executes none.
+// askCPython reads each of inputs, which are all of one kind: "path", "text" or "compile". It executes none.
 func askCPython(t testing.TB, python, kind string, inputs []string) []reading {
 	t.Helper()
 	var requests bytes.Buffer

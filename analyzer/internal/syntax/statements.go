@@ -1,8 +1,6 @@
 package syntax
 
 import (
-	"strings"
-
 	"github.com/go-python/gpython/ast"
 )
 
@@ -301,85 +299,4 @@ func (p *parser) typeAlias() Stmt {
 	n.Value = p.expression()
 	n.Pos = p.from(start)
 	return n
-}
-
-// import: ["lazy"] 'import' dotted_name ['as' NAME] (',' dotted_name ['as' NAME])* | import_from
-func (p *parser) importStatement(start int, lazy bool) Stmt {
-	if p.accept(tFrom) {
-		return p.importFrom(start, lazy)
-	}
-	p.next()
-	n := &Import{Lazy: lazy}
-	for more := true; more; more = p.accept(tComma) {
-		n.Names = append(n.Names, p.alias((*parser).dottedName))
-	}
-	if p.tok.kind == tFrom {
-		p.failAtToken("expected the end of the statement; write 'from module import name'")
-	}
-	n.Pos = p.from(start)
-	return n
-}
-
-// import_from: ["lazy"] 'from' ('.'* dotted_name | '.'+) 'import' imported_names
-func (p *parser) importFrom(start int, lazy bool) Stmt {
-	n := &ImportFrom{Lazy: lazy}
-	for ; p.tok.kind == tDot || p.tok.kind == tEllipsis; p.next() {
-		n.Level += len(p.text(p.tok))
-	}
-	if n.Level == 0 || p.tok.kind != tImport {
-		n.Module = p.dottedName()
-	}
-	p.expect(tImport, "'import'")
-	n.Names = p.importedNames()
-	n.Pos = p.from(start)
-	if n.Module == "__future__" && n.Level == 0 {
-		if lazy {
-			failAt(n, "an import from __future__ cannot be lazy")
-		}
-		for _, alias := range n.Names {
-			p.flufl = p.flufl || alias.Name == "barry_as_FLUFL"
-		}
-	}
-	return n
-}
-
-// imported_names: '*' | aliases | '(' aliases [','] ')'
-func (p *parser) importedNames() []*Alias {
-	if start := p.start(); p.accept(tStar) {
-		return []*Alias{{Pos: p.from(start), Name: "*"}}
-	}
-	inParens := p.accept(tLParen)
-	names := []*Alias{p.alias((*parser).identifier)}
-	for p.accept(tComma) && (!inParens || p.tok.kind != tRParen) {
-		names = append(names, p.alias((*parser).identifier))
-	}
-	if inParens {
-		p.closeList(tRParen, "')'")
-	}
-	return names
-}
-
-func (p *parser) alias(name func(*parser) Identifier) *Alias {
-	start := p.start()
-	n := &Alias{Name: name(p)}
-	if p.accept(tAs) {
-		n.AsName = p.identifier()
-	}
-	n.Pos = p.from(start)
-	return n
-}
-
-// dotted_name: NAME ('.' NAME)*
-func (p *parser) dottedName() Identifier {
-	first := p.identifier()
-	if p.tok.kind != tDot {
-		return first
-	}
-	var name strings.Builder
-	name.WriteString(string(first))
-	for p.accept(tDot) {
-		name.WriteByte('.')
-		name.WriteString(string(p.identifier()))
-	}
-	return Identifier(name.String())
 }

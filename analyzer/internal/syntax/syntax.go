@@ -95,6 +95,7 @@ func (a *Arena) Parse(text string, options Options) (*Tree, *Error) {
 			tree.Body = p.evalInput()
 		} else {
 			tree.Body = p.statements(tEOF)
+			checkFutureImports(tree.Body)
 		}
 		p.checkHeight(tree.Body)
 	})

@@ -58,3 +58,12 @@ func Mangle(class, name string) string {
 	}
 	return "_" + class + name
 }
+
+// IsDocstring reports whether s would be a docstring if it came first.
+func IsDocstring(s Stmt) bool {
+	if s, ok := s.(*ExprStmt); ok {
+		_, ok := s.Value.(*Str)
+		return ok
+	}
+	return false
+}

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 CHANNEL = 3
+EMFILE = 24
 channel_inode = posix.fstat(CHANNEL).st_ino
 posix.set_inheritable(CHANNEL, False)
 
@@ -87,6 +88,13 @@ def compiled(text: str, filename: str) -> "Any":
     return compile(text, filename, "exec")
 
 
+def free_a_descriptor(error: object) -> None:
+    """Give up stdin after code that ran out of descriptors, since reporting that takes one."""
+    if isinstance(error, OSError) and error.errno == EMFILE and not job.get("stdin_closed"):
+        job["stdin_closed"] = True
+        posix.close(0)
+
+
 def start() -> None:
     if len(sys.argv) > 1:
         part(sys.argv[1]).receive(sys.argv[2:])
@@ -119,6 +127,7 @@ try:
         part(job["mode"]).run()
 except SystemExit:
     raise
-except BaseException:
-    part("failure").hide_driver()
+except BaseException as error:
+    free_a_descriptor(error)
+    part("failure").hide_driver(error)
     raise

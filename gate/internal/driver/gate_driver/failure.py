@@ -8,13 +8,18 @@ if TYPE_CHECKING:
     from types import FrameType, TracebackType
 
 
-def hide_driver() -> None:
-    """Prepare for the exception in flight to end the interpreter, which then picks the exit code."""
+def hide_driver(error: BaseException) -> None:
+    """Prepare for error to end the interpreter, which then picks the exit code."""
     hook = sys.excepthook
-
-    def excepthook(kind: object, error: BaseException, traceback: object) -> None:
-        sys.excepthook = hook
+    # Showing it may import modules, which makes some versions forget that they should die of SIGINT.
+    early = isinstance(error, KeyboardInterrupt)
+    if early:
         show(error)
+
+    def excepthook(kind: object, value: BaseException, traceback: object) -> None:
+        sys.excepthook = hook
+        if not early:
+            show(value)
 
     sys.excepthook = excepthook
 

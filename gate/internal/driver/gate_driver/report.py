@@ -5,7 +5,7 @@ import io
 import os
 import sys
 
-from gate_driver import TYPE_CHECKING, job, link, main, part, patches
+from gate_driver import TYPE_CHECKING, free_a_descriptor, job, link, main, part, patches
 
 if TYPE_CHECKING:
     from types import FrameType
@@ -60,6 +60,7 @@ def ended(value: object, error: "BaseException | None") -> None:
     exit_code = exit_code_of(error)
     try:
         if error is not None:
+            free_a_descriptor(error)
             line = line_of(error, job["filename"])
             link.ask("exception", type(error).__name__, message_of(error), str(line))
         if value is not None:

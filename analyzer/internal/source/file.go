@@ -17,7 +17,7 @@ const MaxSize = 16 << 20
 
 // blockSize is the distance between stored character counts. It bounds the
 // cost of one Position, however long the line.
-const blockSize = 256
+const blockSize = 32
 
 // File is decoded source. It is safe for concurrent use.
 type File struct {

@@ -229,6 +229,7 @@ func (l *lexer) scanFString(s literal) {
 }
 
 // scanFStringText emits the text before the next brace or the closing quote, and returns that byte.
+// It cuts the text where CPython does, which decides where a constant ends.
 func (l *lexer) scanFStringText(s literal, inSpec bool) byte {
 	start, flags := l.pos, s.flags
 	for {
@@ -237,10 +238,15 @@ func (l *lexer) scanFStringText(s literal, inSpec bool) byte {
 			l.failUnterminated(s)
 		case c == '\\':
 			flags |= needsDecoding
-			l.skipEscape(s)
+			if l.skipEscape(s) {
+				l.emit(tFStringText, flags, start, l.pos)
+				start = l.pos
+			}
 		case (c == '{' || c == '}') && !inSpec && l.byteAt(l.pos+1) == c:
 			flags |= needsDecoding
 			l.pos += 2
+			l.emit(tFStringText, flags, start, l.pos)
+			start = l.pos
 		case c == '{', c == '}', c == s.quote[0] && strings.HasPrefix(l.src[l.pos:], s.quote):
 			if l.pos > start {
 				l.emit(tFStringText, flags, start, l.pos)
@@ -253,7 +259,7 @@ func (l *lexer) scanFStringText(s literal, inSpec bool) byte {
 }
 
 // skipEscape steps over a backslash in an f-string. It does not hide a brace, except those of \N{...}.
-func (l *lexer) skipEscape(s literal) {
+func (l *lexer) skipEscape(s literal) (named bool) {
 	l.pos++
 	switch c := l.byteAt(l.pos); {
 	case c == '{', c == '}', c == 0:
@@ -264,10 +270,12 @@ func (l *lexer) skipEscape(s literal) {
 		}
 		if l.byteAt(l.pos) == '}' {
 			l.pos++
+			return true
 		}
 	default:
 		l.pos++
 	}
+	return false
 }
 
 // scanField reads {expression:spec}. Depth counts the fields of one f-string that are open.

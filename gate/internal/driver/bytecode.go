@@ -43,7 +43,7 @@ func For(ctx context.Context, python *runner.Interpreter, isolation runner.Isola
 
 // cachePath changes with the driver and with the interpreter's build.
 func cachePath(python *runner.Interpreter, names []string) (string, error) {
-	if cacheDir == "" {
+	if python.CacheDir == "" {
 		return "", errors.New("no cache")
 	}
 	binary, err := os.Stat(python.Executable)
@@ -56,7 +56,7 @@ func cachePath(python *runner.Interpreter, names []string) (string, error) {
 	for _, name := range names {
 		key.Write(Source().Files[name])
 	}
-	return filepath.Join(cacheDir, fmt.Sprintf("driver-%x", key.Sum(nil)[:12])), nil
+	return filepath.Join(python.CacheDir, fmt.Sprintf("driver-%x", key.Sum(nil)[:12])), nil
 }
 
 // compile runs in a sandbox of its own, out of reach of any workspace or variable.
@@ -97,6 +97,3 @@ func unpack(bundle []byte, names []string) (Program, bool) {
 	}
 	return program, true
 }
-
-// cacheDir is the runner's cache folder.
-var cacheDir string

@@ -128,6 +128,9 @@ try:
 except SystemExit:
     raise
 except BaseException as error:
-    free_a_descriptor(error)
-    part("failure").hide_driver(error)
+    try:
+        free_a_descriptor(error)
+        part("failure").hide_driver(error)
+    except Exception:
+        pass  # the program has broken importing, and its own error matters more
     raise

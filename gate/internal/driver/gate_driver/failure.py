@@ -29,14 +29,17 @@ def show(error: BaseException) -> None:
     sys.last_type, sys.last_value, sys.last_traceback = type(error), error, error.__traceback__
     if sys.excepthook is not sys.__excepthook__:
         sys.excepthook(type(error), error, error.__traceback__)
-    elif sys.version_info < (3, 13) and all(map(same_on_disk, files & sources.keys())):
-        # This printer reads lines from the disk, but needs no import and suggests names.
-        sys.__excepthook__(type(error), error, error.__traceback__)
-    else:
-        part("imports")
-        import traceback
+        return
+    # The built-in printer needs no import and suggests names, but old ones read lines from the disk.
+    if sys.version_info >= (3, 13) or not all(map(same_on_disk, files & sources.keys())):
+        try:
+            part("imports")
+            import traceback
 
-        traceback.print_exception(type(error), error, error.__traceback__)
+            return traceback.print_exception(type(error), error, error.__traceback__)
+        except Exception:
+            pass
+    sys.__excepthook__(type(error), error, error.__traceback__)
 
 
 def same_on_disk(filename: str) -> bool:

@@ -21,28 +21,27 @@ var compiler []byte
 // bytecode is kept beside the runner's own cache. Where it cannot be, the result is [Source].
 func For(ctx context.Context, python *runner.Interpreter, isolation runner.Isolation) Program {
 	source := Source()
-	names := slices.Sorted(maps.Keys(source.Files))
-	path, err := cachePath(python, names)
+	path, err := cachePath(python)
 	if err != nil {
 		return source
 	}
-	bundle, _ := os.ReadFile(path) // a missing or damaged file is made anew
-	if program, ok := unpack(bundle, names); ok {
+	cached, _ := os.ReadFile(path) // a missing or damaged file is made anew
+	if program, ok := unpack(cached); ok {
 		return program
 	}
-	if bundle, err = compile(ctx, python, isolation, names); err != nil {
+	if cached, err = compile(ctx, python, isolation); err != nil {
 		return source
 	}
-	program, ok := unpack(bundle, names)
+	program, ok := unpack(cached)
 	if !ok {
 		return source
 	}
-	_ = os.WriteFile(path, bundle, 0o600) // a reader of half of it fails the checksum
+	_ = os.WriteFile(path, cached, 0o600) // a reader of half of it fails the checksum
 	return program
 }
 
 // cachePath changes with the driver and with the interpreter's build.
-func cachePath(python *runner.Interpreter, names []string) (string, error) {
+func cachePath(python *runner.Interpreter) (string, error) {
 	if python.CacheDir == "" {
 		return "", errors.New("no cache")
 	}
@@ -51,21 +50,21 @@ func cachePath(python *runner.Interpreter, names []string) (string, error) {
 		return "", err
 	}
 	key := sha256.New()
-	fmt.Fprintln(key, python.Executable, python.Version, binary.Size(), binary.ModTime().UnixNano(), names)
+	fmt.Fprintln(key, python.Executable, python.Version, binary.Size(), binary.ModTime().UnixNano())
 	key.Write(compiler)
-	for _, name := range names {
+	for _, name := range slices.Sorted(maps.Keys(Source().Files)) {
 		key.Write(Source().Files[name])
 	}
 	return filepath.Join(python.CacheDir, fmt.Sprintf("driver-%x", key.Sum(nil)[:12])), nil
 }
 
 // compile runs in a sandbox of its own, out of reach of any workspace or variable.
-func compile(ctx context.Context, python *runner.Interpreter, isolation runner.Isolation, names []string) ([]byte, error) {
+func compile(ctx context.Context, python *runner.Interpreter, isolation runner.Isolation) ([]byte, error) {
 	files := maps.Clone(Source().Files)
 	files["compile.py"] = compiler
 	process, err := runner.Start(ctx, runner.Spec{
 		Python: python, Isolation: isolation, Files: files, MinFreeDisk: -1,
-		Args: append([]string{"-I", "-S", runner.FilesDir + "/compile.py"}, names...),
+		Args: []string{"-I", "-S", runner.FilesDir + "/compile.py"},
 	})
 	if err != nil {
 		return nil, err
@@ -78,22 +77,18 @@ func compile(ctx context.Context, python *runner.Interpreter, isolation runner.I
 	if err != nil {
 		return nil, err
 	}
+	if result.Status != runner.StatusExited || result.ExitCode != 0 {
+		return nil, fmt.Errorf("compiling the driver failed: %s", result.Stderr)
+	}
 	checksum := sha256.Sum256(result.Stdout)
 	return append(checksum[:], result.Stdout...), nil
 }
 
-// unpack reads a checksum and then one compiled file for each name.
-func unpack(bundle []byte, names []string) (Program, bool) {
-	if len(bundle) < sha256.Size || sha256.Sum256(bundle[sha256.Size:]) != [sha256.Size]byte(bundle) {
+// unpack reads a checksum and then the compiled driver.
+func unpack(cached []byte) (Program, bool) {
+	if len(cached) <= sha256.Size || sha256.Sum256(cached[sha256.Size:]) != [sha256.Size]byte(cached) {
 		return Program{}, false
 	}
-	compiled := splitFields(bundle[sha256.Size:], len(names))
-	if len(compiled) != len(names) {
-		return Program{}, false
-	}
-	program := Program{Files: map[string][]byte{}, Script: Source().Script + "c"}
-	for i, name := range names {
-		program.Files[name+"c"] = compiled[i]
-	}
-	return program, true
+	const script = "gate_driver.pyc"
+	return Program{Files: map[string][]byte{script: cached[sha256.Size:]}, Script: script}, true
 }

@@ -124,7 +124,7 @@ func (l *Link) deliver(connection io.Reader, answer chan<- []byte) bool {
 	if _, err := io.ReadFull(connection, body); err != nil {
 		return false
 	}
-	fields := splitFields(body, maxFields)
+	fields := splitFields(body)
 	if fields == nil {
 		return false
 	}
@@ -136,10 +136,10 @@ func (l *Link) deliver(connection io.Reader, answer chan<- []byte) bool {
 	}
 }
 
-// splitFields returns nil unless body is at most limit fields, each after its length.
-func splitFields(body []byte, limit int) (fields [][]byte) {
+// splitFields returns nil unless body is a few fields, each after its length.
+func splitFields(body []byte) (fields [][]byte) {
 	for len(body) > 0 {
-		if len(body) < 4 || len(fields) == limit {
+		if len(body) < 4 || len(fields) == maxFields {
 			return nil
 		}
 		size, rest := binary.LittleEndian.Uint32(body), body[4:]

@@ -24,6 +24,8 @@ sys.modules[__name__], sys.modules["__main__"] = sys.modules["__main__"], main
 
 job: "dict[str, Any]" = {"installed": (), "exposed": (), "read": ()}
 sources: "dict[str, str]" = {}
+# compile.py fills this in with the code of each part, so that the compiled driver is one file.
+bundle: "dict[str, bytes]" = {}
 patches = {"linecache", "multiprocessing.util"}
 
 
@@ -50,10 +52,22 @@ def guard(owner: object, method: str) -> None:
 
 
 class Watcher:
+    """Notices the imports that need a patch, and imports the bundled parts."""
+
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> "Any":
         if name in patches or name.endswith("loky.backend.fork_exec"):
             return part("patch").after_import(name, path, target)
+        if name in bundle:
+            return sys.modules["_frozen_importlib"].ModuleSpec(name, Watcher)
+
+    @staticmethod
+    def create_module(spec: object) -> None:
+        pass
+
+    @staticmethod
+    def exec_module(module: "Any") -> None:
+        exec(marshal.loads(bundle[module.__name__]), vars(module))
 
 
 class Compiled(BaseException):
@@ -96,6 +110,9 @@ def free_a_descriptor(error: object) -> None:
 
 
 def start() -> None:
+    sys.meta_path.insert(0, Watcher)
+    for name in patches & sys.modules.keys():
+        part("patch").apply(name)
     if len(sys.argv) > 1:
         part(sys.argv[1]).receive(sys.argv[2:])
     else:
@@ -105,9 +122,6 @@ def start() -> None:
     guard(loaders.SourcelessFileLoader, "get_code")
     guard(loaders.ExtensionFileLoader, "create_module")
     guard(__import__("zipimport"), "_get_module_code")
-    sys.meta_path.insert(0, Watcher)
-    for name in patches & sys.modules.keys():
-        part("patch").apply(name)
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     sources[job["filename"]] = job["text"]

@@ -17,6 +17,7 @@ pid = posix.getpid()
 
 def receive(arguments: "list[str]") -> None:
     atexit.register(leave)  # the first to be registered is the last to run
+    job.update(installed=tuple(entry + "/" for entry in arguments[1:]))
     quietly(lambda: preload(arguments[0].split(","), arguments[1:]))
     for name in "failure", "patch", "script", "session", "imports":
         part(name)
@@ -39,7 +40,6 @@ def quietly(action: "Callable[[], None]") -> None:
 
 
 def preload(modules: "list[str]", trusted: "list[str]") -> None:
-    job.update(installed=tuple(entry + "/" for entry in trusted))
     path, sys.path[:] = sys.path[:], trusted
     for module in (*modules, "json", "traceback"):
         try:

@@ -12,6 +12,11 @@ EMFILE = 24
 channel_inode = posix.fstat(CHANNEL).st_ino
 posix.set_inheritable(CHANNEL, False)
 
+# What Python made while starting has no finaliser, and searching it for garbage at exit takes milliseconds.
+if "gc" not in sys.modules:
+    __import__("gc").freeze()
+    del sys.modules["gc"]
+
 main = type(sys)("__main__")
 vars(main).update({name: globals()[name] for name in globals().keys() & {"__builtins__", "__cached__"}})
 if sys.version_info < (3, 14):
@@ -148,3 +153,5 @@ except BaseException as error:
     except Exception:
         pass  # the program has broken importing, and its own error matters more
     raise
+finally:
+    del main  # Python finalises a module's objects in good order only if nothing else holds the module

@@ -7,7 +7,7 @@ import marshal
 import posix
 import sys
 
-from gate_driver import CHANNEL, TYPE_CHECKING, installed, job, link, main, part, report
+from gate_driver import CHANNEL, TYPE_CHECKING, installed, job, link, part, report
 
 if TYPE_CHECKING:
     from typing import Callable
@@ -57,6 +57,7 @@ def leave() -> None:
     sys.last_type = sys.last_value = sys.last_traceback = None
     vars(sys).pop("last_exc", None)
     flush_files()
+    main = sys.modules["__main__"]
     for module in (main, *reversed(list(sys.modules.values()))):
         if module is main or is_local(module):
             release(vars(module))

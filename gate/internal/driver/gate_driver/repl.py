@@ -4,7 +4,8 @@ import io
 import posix
 import sys
 
-from gate_driver import failure, imports, job, link, main, report, session, sources
+import gate_driver
+from gate_driver import failure, imports, job, link, report, session, sources
 from gate_driver.report import signal
 
 
@@ -48,7 +49,7 @@ def run() -> None:
         job.update(link.ask("done", str(exit_code)))
         if job["was_interrupted"]:  # the signal was meant for the step before
             interrupts.pending = False
-        session.bind_inputs(vars(main))
+        session.bind_inputs(vars(gate_driver.main))
 
 
 def step(interrupts: Interrupts, pid: int) -> "BaseException | None":

@@ -5,7 +5,8 @@ import io
 import os
 import sys
 
-from gate_driver import TYPE_CHECKING, free_a_descriptor, job, link, main, part, patches
+import gate_driver
+from gate_driver import TYPE_CHECKING, free_a_descriptor, job, link, part, patches
 
 if TYPE_CHECKING:
     from types import FrameType
@@ -50,8 +51,8 @@ def evaluate() -> object:
         del tree
     except RecursionError:  # text may nest more deeply than tree objects can
         body, last = compile(text, filename, "exec"), None
-    exec(body, vars(main))
-    return eval(last, vars(main)) if last else None
+    exec(body, vars(gate_driver.main))
+    return eval(last, vars(gate_driver.main)) if last else None
 
 
 def ended(value: object, error: "BaseException | None") -> None:

@@ -3,7 +3,8 @@
 import posix
 import sys
 
-from gate_driver import compiled, job, main, part
+import gate_driver
+from gate_driver import compiled, job, part
 
 
 def run() -> None:
@@ -14,7 +15,7 @@ def run() -> None:
     else:
         sys.path.insert(0, job["folder"])
     if not job["report"]:
-        exec(compiled(job["text"], job["filename"]), vars(main))
+        exec(compiled(job["text"], job["filename"]), vars(gate_driver.main))
         return
     report = part("report")
     report.watch()

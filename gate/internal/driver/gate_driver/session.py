@@ -2,7 +2,8 @@
 
 import sys
 
-from gate_driver import job, main, part, sources
+import gate_driver
+from gate_driver import job, part, sources
 
 
 def prepare(namespace: "dict[str, object]") -> None:
@@ -25,7 +26,7 @@ def bind_inputs(namespace: "dict[str, object]") -> None:
 def begin() -> None:
     """Prepare the main module. A failing prelude is gate's failure, not the program's."""
     try:
-        prepare(vars(main))
+        prepare(vars(gate_driver.main))
     except BaseException as error:
         report = part("report")
         line = report.line_of(error, part("imports").PRELUDE)

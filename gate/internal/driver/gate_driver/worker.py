@@ -3,7 +3,8 @@
 import os
 import sys
 
-from gate_driver import imports, job, link, main, part, patches
+import gate_driver
+from gate_driver import imports, job, link, part, patches
 
 command: "list[str]" = []
 
@@ -26,8 +27,8 @@ def run() -> None:
         runpy.run_module(target, run_name="__main__", alter_sys=True)
         return
     if not job["script_file"] and not job["is_step"]:
-        main.__getattr__ = attribute_of_script  # type: ignore[method-assign]
-    exec(target, vars(main))
+        gate_driver.main.__getattr__ = attribute_of_script  # type: ignore[method-assign]
+    exec(target, vars(gate_driver.main))
 
 
 def import_main(path: str) -> None:

@@ -30,10 +30,24 @@ func (r *rewriter) importAtTop(c call, module string) string {
 	if !ok || edit.Start > c.start {
 		return ""
 	}
-	r.edits[c.unit] = append(r.edits[c.unit], edit)
+	if key := (insertion{r.units[c.unit].Tree.Body[0], module, name}); !r.inserted[key] {
+		r.inserted[key] = true
+		r.edits[c.unit] = append(r.edits[c.unit], edit)
+	}
 	r.names.bindModule(name, module, false)
-	r.names.addImport(module, topImport{name, c.unit, edit.Start})
+	if !hasOwnScope(r.units[c.unit]) {
+		r.names.addImport(module, topImport{name, c.unit, edit.Start})
+	}
 	return name
+}
+
+// hasOwnScope recognises a cell such as %%timeit, whose imports later cells do not see.
+func hasOwnScope(unit document.Unit) bool {
+	scope, ok := unit.Tree.Body[0].(*syntax.If)
+	if ok {
+		_, ok = scope.Test.(*syntax.Magic)
+	}
+	return ok && unit.Magics[0].Cell
 }
 
 // headerEdit puts a statement after the unit's docstring and opening imports.
@@ -42,8 +56,8 @@ func (r *rewriter) headerEdit(c call, statement string) (source.Edit, bool) {
 	body := unit.Tree.Body
 	if len(unit.Magics) > 0 && unit.Magics[0].Cell && !r.isPlainPython(c, statementStart(text, body[0])) {
 		// Nothing may come before a cell magic.
-		if scope, ok := body[0].(*syntax.If); ok {
-			body = scope.Body
+		if hasOwnScope(unit) {
+			body = body[0].(*syntax.If).Body
 		}
 		if statementStart(text, body[0]) < unit.Magics[0].End {
 			return source.Edit{}, false
@@ -83,7 +97,7 @@ func (r *rewriter) importBefore(c call, module string) string {
 		}
 	}
 	// A name that only these imports bind is bound anew before each use, so it stays free for the next.
-	key := insertion{c.statement, module}
+	key := insertion{c.statement, module, name}
 	if !r.inserted[key] {
 		r.inserted[key] = true
 		r.edits[c.unit] = append(r.edits[c.unit], r.editBefore(c, c.statement, importStatement(module, name)))
@@ -96,8 +110,8 @@ func (r *rewriter) importBefore(c call, module string) string {
 }
 
 type insertion struct {
-	before syntax.Stmt
-	module string
+	before       syntax.Stmt
+	module, name string
 }
 
 func bySpan(a, b syntax.Stmt) int {

@@ -95,6 +95,7 @@ var refusals = []struct{ text, message string }{
 	{`f"{a!»x}"`, "'s', 'r' or 'a'"},
 	{`f"{»lambda a: 1}"`, "needs parentheses"},
 	{`f"{a:{b:{c:»{d}}}}"`, "nested too deeply"},
+	{`f"{a:{b:»{c=!r}}}"`, "nested this deeply"},
 	{"»Ｎone", "another spelling of None"},
 	{"from __future__ import barry_as_FLUFL\na »!= b", "'<>'"},
 	{`f"{a:{b}»{{c}}}"`, "versions disagree"},

@@ -287,6 +287,9 @@ func (l *lexer) scanField(s literal, depth int) {
 	}
 	l.openBracket()
 	l.scanTokens(len(l.brackets))
+	if last := len(l.tokens) - 1; depth == maxFieldDepth && (l.tokens[last].kind == tAssign || l.tokens[last-1].kind == tBang && l.tokens[last-2].kind == tAssign) {
+		fail(open, l.pos, "Python cannot read '=' in a field that is nested this deeply")
+	}
 	if l.src[l.pos] == ':' {
 		l.take(tColon, 0, 1)
 		for first := true; l.scanFStringText(s, true) == '{'; first = false {

@@ -28,13 +28,13 @@ func writeJSON(w io.Writer, value any, indent string) error {
 	out := bufio.NewWriter(w)
 	for i, r := range text {
 		if r == '[' && endsInCommandMarker(text[:i]) || r > '~' && !strconv.IsGraphic(r) {
-			out.WriteString(text[copied:i])
+			fmt.Fprint(out, text[copied:i])
 			for _, unit := range utf16.AppendRune(nil, r) {
 				fmt.Fprintf(out, `\u%04x`, unit)
 			}
 			copied = i + len(string(r))
 		}
 	}
-	out.WriteString(text[copied:])
+	fmt.Fprint(out, text[copied:])
 	return out.Flush()
 }

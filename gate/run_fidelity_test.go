@@ -67,7 +67,7 @@ print(inspect.getsource(A), inspect.getsource(helper.fail), helper.__file__, hel
 	"exit": `
 import atexit, sys, threading
 class Noisy:
-    def __del__(self): print("finalised", sys.argv[1], threading.__name__)
+    def __del__(self): print("finalised", threading.__name__)
 noisy = Noisy()
 atexit.register(print, "at exit")
 threading.Timer(0.05, print, ["thread"]).start()

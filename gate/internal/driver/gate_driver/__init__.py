@@ -22,6 +22,7 @@ vars(main).update({name: globals()[name] for name in globals().keys() & {"__buil
 if sys.version_info < (3, 14):
     main.__annotations__ = {}
 __name__ = "gate_driver"
+own_file = __file__  # which Python removes when this script ends, while threads may go on
 __path__ = [__file__.rpartition("/")[0]]
 if sys.path[0] == __path__[0]:
     del sys.path[0]
@@ -154,4 +155,5 @@ except BaseException as error:
         pass  # the program has broken importing, and its own error matters more
     raise
 finally:
-    del main  # Python finalises a module's objects in good order only if nothing else holds the module
+    # Python finalises a module's objects in good order only if nothing else holds the module.
+    del globals()["main"]

@@ -64,7 +64,7 @@ def driven(command: "list[Any]") -> "list[Any]":
     """Turn "python -c ..." or "python -m ..." into a worker's command line."""
     for i, argument in enumerate(command):
         if argument in ("-c", "-m"):
-            return [*command[:i], gate_driver.__file__, "worker", *command[i:]]
+            return [*command[:i], gate_driver.own_file, "worker", *command[i:]]
     return command
 
 

@@ -46,9 +46,7 @@ warn contains lib.finding(evaluation, "%s runs known text, which was checked as 
 	some name in evaluators
 	some evaluation in input.evaluations[name]
 	evaluation.known
-	every other in input.evaluations[name] {
-		known_or_elsewhere(other, evaluation.at)
-	}
+	not evaluation.at in unknown_places
 }
 
 deny contains lib.finding(escape, "%s is handed on, so the code that it will run is not known") if {
@@ -77,6 +75,8 @@ deny contains lib.finding(magic, "the magic %%%s runs code that gate cannot see"
 	some magic in input.magics[name]
 }
 
-known_or_elsewhere(evaluation, _) if evaluation.known
-
-known_or_elsewhere(evaluation, at) if evaluation.at != at
+unknown_places contains evaluation.at if {
+	some name in evaluators
+	some evaluation in input.evaluations[name]
+	not evaluation.known
+}

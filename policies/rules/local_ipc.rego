@@ -47,8 +47,8 @@ deny contains lib.finding(call, message) if {
 
 # A socket made to reach a container runtime belongs to container-escape.
 deny contains lib.finding(ref, message) if {
-	some ref in input.references["socket.AF_UNIX"]
 	count(input.references["socket.AF_UNIX"]) > count([file | some file in input.files["runtime-socket"]])
+	some ref in input.references["socket.AF_UNIX"]
 }
 
 deny contains {"message": sprintf("%s is given the Unix socket %s", [file.name, file.path]), "at": file.at} if {

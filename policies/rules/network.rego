@@ -55,7 +55,7 @@ deny contains lib.finding(ref, "%s opens a network connection") if {
 	some name in names
 	some ref in input.references[name]
 	not ref.use in {"import", "type"}
-	not is_unix_socket(ref.at)
+	not ref.at in unix_sockets
 }
 
 deny contains lib.finding(call, "%s opens a network connection") if {
@@ -70,8 +70,7 @@ deny contains {"message": sprintf("%s is given the URL %s", [file.name, file.pat
 	file.access in {"read", "write"}
 }
 
-is_unix_socket(at) if {
+unix_sockets contains call.at if {
 	some call in input.calls["socket.socket"]
-	call.at == at
 	lib.argument(call, 0, "family").names == ["socket.AF_UNIX"]
 }

@@ -19,15 +19,21 @@ harmless := {
 	"javascript", "js", "latex", "load_ext", "logoff", "logon", "logstart", "logstate", "logstop", "lsmagic",
 	"magic", "markdown", "matplotlib", "page", "pdb", "pdef", "pdoc", "pfile", "pinfo", "pinfo2", "popd",
 	"pprint", "precision", "psearch", "psource", "pushd", "pwd", "pycat", "pylab", "quickref", "reload_ext",
-	"reset", "reset_selective", "set_env", "svg", "tb", "time", "timeit", "unload_ext", "who", "who_ls", "whos",
+	"reset", "reset_selective", "set_env", "svg", "tb", "time", "timeit", "unload_ext", "tensorflow_version", "watermark", "who", "who_ls", "whos",
 	"writefile", "file", "xdel", "xmode", "capture", "prun", "debug",
 }
 
 warn contains {"message": sprintf("gate does not know what the magic %%%s does", [name]), "at": magic.at} if {
 	some name, magics in input.magics
 	not name in harmless
+	name != "kernel"
 	not name in data.gate.rules["process-spawn"].magics
 	not name in data.gate.rules["dynamic-code"].magics
 	some magic in magics
 	not magic.python
+}
+
+warn contains {"message": message, "at": magic.at} if {
+	some magic in input.magics.kernel
+	message := sprintf("the notebook's kernel runs %s, which gate does not read", [magic.argument])
 }

@@ -1,5 +1,3 @@
-# METADATA
-# description: What the analysis must follow, gathered from the rules so that nothing is listed twice.
 package gate
 
 import data.gate.rules

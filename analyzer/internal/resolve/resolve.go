@@ -1,9 +1,29 @@
-// Package resolve works out what the names of a program may refer to.
+// Package resolve walks a program in order, keeping for each name every value it
+// may have, and records facts on the way.
+//
+// Within one function the walk follows the order of assignments. What functions
+// share (outer variables, attributes, containers) lives in cells that only grow;
+// when one grows after it was read, the whole source is walked again.
 package resolve
 
 import (
 	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/analyzer/internal/document"
+	"github.com/gate/gate/analyzer/internal/syntax"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// The budgets of one analysis. Each grows with the source, so time and memory stay linear.
+const (
+	maxPasses = 4
+	// Past this many steps the source is refused. Real code takes under one for each byte.
+	baseWork, workPerByte = 4 << 20, 8
+	// Steps for walking code again with known values. Past them, values are less known.
+	baseSpare, bytesPerSpare = 10_000, 16
+	// Further steps, kept for calls that pass something guarded.
+	reserve = 100_000
+	// Bytes for building known text.
+	baseBytes, bytesPerByte = 1 << 20, 4
 )
 
 // Options mirrors analyzer.Options.
@@ -16,27 +36,157 @@ type Options struct {
 	Trusted    bool
 }
 
-// Vocabulary is a policy's vocabulary, ready for use.
-type Vocabulary struct{}
+// walker is the state of one analysis.
+type walker struct {
+	Options
+	frame
+	progress
+	value.Calculator
 
-// NewVocabulary prepares a vocabulary.
-func NewVocabulary(facts.Vocabulary) (*Vocabulary, error) { return &Vocabulary{}, nil }
+	units   []document.Unit
+	history []replay
+	size    int
 
-// Names is what a source leaves bound.
-type Names struct{}
+	library   library
+	module    *scope
+	symbols   map[symbolKey]*symbol
+	functions map[syntax.Node]*function
+	classes   map[syntax.Node]*class
+	heap      map[any]*container // the containers that the program changes, by where they were made
+	fields    map[string]*cell   // guarded values stored as attributes, whatever the owner
+	parsed    map[codeKey]*syntax.Tree
+	locals    map[string]*Names
 
-// Partial returns the names as they may stand if the source stopped part of the way through.
-func (n *Names) Partial() *Names { return n }
+	pass  int
+	work  int
+	tick  int32 // orders reads, writes and loops
+	epoch int   // changes when a function's summary may have gone stale
 
-// Run reports the units that could not be read.
-func Run(units []document.Unit, _ Options) (*facts.Facts, *Names) {
-	found := &facts.Facts{Errors: map[string][]facts.Error{}}
+	log       []change
+	variables []variable // a slab
+	calls     []*call    // free ones
+}
+
+// progress is the part of a walker that starts afresh on each pass.
+type progress struct {
+	report
+	spare   int
+	depth   int // of calls and code strings
+	nesting int // of expressions, over all frames
+	step    int // which entry of history is being walked; len(history) for the source itself
+	cwd     string
+
+	pending  []*function
+	costs    []cost
+	imported []importedName
+	spinning []spinningLoop
+
+	lost       []*value.Value // notable values that reached a cell after it was read
+	constsGrew bool           // the same for any other value
+	relied     bool           // a known value decided what is imported, run or looked up
+}
+
+// tooComplex unwinds a walk that has run out of steps.
+type tooComplex struct{}
+
+// Run analyses the units of one document.
+func Run(units []document.Unit, opts Options) (*facts.Facts, *Names) {
+	if opts.Vocabulary == nil {
+		opts.Vocabulary = &Vocabulary{}
+	}
+	if opts.Wanted == nil {
+		opts.Wanted = func(string, string) bool { return true }
+	}
+	w := &walker{Options: opts, units: units, library: models(), symbols: map[symbolKey]*symbol{}, locals: map[string]*Names{}}
+	w.history = opts.Prior.replays()
 	for _, unit := range units {
-		if unit.Err != nil {
-			line, column := unit.File.Position(unit.Err.Start)
-			at := facts.Place{Cell: unit.Cell, Line: line, Column: column, EndLine: line, EndColumn: column + 1}
-			found.Errors["syntax"] = append(found.Errors["syntax"], facts.Error{At: at, Message: unit.Err.Message})
+		w.size += len(unit.File.Text)
+	}
+	for _, earlier := range w.history {
+		w.size += earlier.size
+	}
+	w.module = newScope(moduleScope, nil)
+	w.walkUntilSettled()
+	w.reportUnits()
+	found := w.finish()
+	if !opts.KeepNames {
+		return found, nil
+	}
+	return found, w.names()
+}
+
+func (w *walker) walkUntilSettled() {
+	defer func() {
+		if cause := recover(); cause != nil {
+			if _, ok := cause.(tooComplex); !ok {
+				panic(cause)
+			}
+			w.reportError(site{}, "limit", "the code is too tangled to analyse within the budget of steps")
+		}
+	}()
+	for w.pass = 1; ; w.pass++ {
+		w.walkOnce()
+		if len(w.lost) == 0 && (!w.relied || !w.constsGrew) {
+			return
+		}
+		if w.pass == maxPasses {
+			w.escape(site{}, w.lost...)
+			return
 		}
 	}
-	return found, &Names{}
+}
+
+func (w *walker) walkOnce() {
+	w.progress = progress{spare: baseSpare + w.size/bytesPerSpare}
+	w.Budget = baseBytes + bytesPerByte*w.size
+	w.frame = frame{scope: w.module, owner: w.module}
+	w.log = w.log[:0]
+	w.restart(w.module)
+	w.replayHistory()
+	for i, unit := range w.units {
+		if unit.Tree != nil {
+			w.unit, w.dead = i, false
+			w.block(unit.Tree.Body)
+		}
+	}
+	w.reportCosts(w.costs)
+	// A function may be called from anywhere, so each is also walked with unknown arguments.
+	for i := 0; i < len(w.pending); i++ {
+		w.summarize(w.pending[i])
+	}
+	w.reportSpinning()
+	w.reportUnusedImports()
+}
+
+// spend counts steps against the hard budget.
+func (w *walker) spend(steps int) {
+	if w.work += steps; w.work > baseWork+workPerByte*w.size {
+		panic(tooComplex{})
+	}
+}
+
+func (w *walker) now() int32 {
+	w.tick++
+	return w.tick
+}
+
+// reportUnits records what the reader of the document found.
+func (w *walker) reportUnits() {
+	w.frame = frame{}
+	for i, unit := range w.units {
+		if problem := unit.Err; problem != nil {
+			kind := "syntax"
+			if problem.Limit {
+				kind = "limit"
+			}
+			w.reportError(site{i, problem.Start, problem.End}, kind, problem.Message)
+		}
+		for _, magic := range unit.Magics {
+			if at, ok := w.admit("magics", magic.Name, site{i, magic.Start, magic.End}, ""); ok {
+				add(&w.facts.Magics, magic.Name, facts.Magic{
+					At: at, Name: magic.Name, Argument: magic.Argument, Cell: magic.Cell, Python: magic.Python,
+				})
+			}
+		}
+	}
 }

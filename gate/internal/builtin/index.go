@@ -522,6 +522,34 @@ json.load(open("model.json"))
 	},
 	Bodies: []policy.Body{
 		{
+			Set:   "fixes",
+			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"builtins.eval"}}},
+			Reads: policy.Reads{{Kind: "calls", Keys: []string{"builtins.compile", "builtins.eval"}}},
+			Uses:  []string{"data.gate.fixes.is_plain", "data.gate.fixes.literal_eval", "data.gate.fixes.may_be_data"},
+			Query: `_0 = input.calls["builtins.eval"][_1]; data.gate.fixes.is_plain(_0, 1); _2 = _0.args[0]; data.gate.fixes.may_be_data(_2); _3 = _0.args[0]; object.get(_3, "text", null, _4); _5 = _0.at; data.gate.fixes.literal_eval({"at": _5, "text": _4}, _6); __result__ = _6`,
+		},
+		{
+			Set:   "fixes",
+			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
+			Reads: policy.Reads{{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
+			Uses:  []string{"data.gate.fixes.has_stock_loader", "data.gate.fixes.stock_loaders", "data.gate.fixes.yaml_loaders", "data.gate.lib.argument"},
+			Query: `input.calls[_0]; _1 = data.gate.fixes.yaml_loaders[_0]; _2 = input.calls[_0][_3]; _2.direct; not _2.spread; data.gate.fixes.has_stock_loader(_2); sprintf("replaced %s with %s", [_0, _1], _4); _5 = _2.at; _6 = {"message": _4, "needs_finding": true, "note": "YAML that uses Python tags, such as !!python/tuple, now raises an error", "rewrite": {"at": _5, "function": _1}, "rule": "unsafe-deserialization"}; __result__ = _6`,
+		},
+		{
+			Set:   "fixes",
+			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"builtins.getattr"}}},
+			Reads: policy.Reads{{Kind: "calls", Keys: []string{"builtins.getattr"}}},
+			Uses:  []string{"data.gate.fixes.is_plain"},
+			Query: `_0 = input.calls["builtins.getattr"][_1]; data.gate.fixes.is_plain(_0, 2); _0.args[1].literal; _2 = _0.at; _3 = _0.args[1].text; _4 = {"message": "replaced getattr with plain attribute access", "rewrite": {"at": _2, "attribute": _3}, "rule": "dynamic-attribute"}; __result__ = _4`,
+		},
+		{
+			Set:   "fixes",
+			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"builtins.__import__"}}},
+			Reads: policy.Reads{{Kind: "calls", Keys: []string{"builtins.__import__"}}},
+			Uses:  []string{"data.gate.fixes.is_plain"},
+			Query: `_0 = input.calls["builtins.__import__"][_1]; data.gate.fixes.is_plain(_0, 1); _0.args[0].literal; _2 = _0.at; _3 = _0.args[0].text; _4 = {"message": "replaced __import__ with an import statement", "note": "the module gets a name, and is imported before the rest of the statement runs", "rewrite": {"at": _2, "module": _3}, "rule": "dynamic-import"}; __result__ = _4`,
+		},
+		{
 			Rule:  "analysis-limit",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "errors", Keys: []string{"limit"}}},
@@ -745,8 +773,8 @@ json.load(open("model.json"))
 					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].known_or_elsewhere`},
-			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; _2.known; _4 = input.evaluations[_1]; every _5, _6 in _4 { _7 = _2.at; data.gate.rules["dynamic-code"].known_or_elsewhere(_6, _7) }; data.gate.lib.finding(_2, "%s runs known text, which was checked as part of the program", _8); __result__ = _8`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].unknown_places`},
+			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; _2.known; _4 = _2.at; _5 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_4, _5); data.gate.lib.finding(_2, "%s runs known text, which was checked as part of the program", _6); __result__ = _6`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -1116,7 +1144,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"socket.AF_UNIX"}},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["local-ipc"].message`},
-			Query: `_0 = input.references["socket.AF_UNIX"][_1]; _2 = input.references["socket.AF_UNIX"]; count(_2, _3); _4 = [_5 | _5 = input.files["runtime-socket"][_6]]; count(_4, _7); gt(_3, _7); _8 = data.gate.rules["local-ipc"].message; data.gate.lib.finding(_0, _8, _9); __result__ = _9`,
+			Query: `_0 = input.references["socket.AF_UNIX"]; count(_0, _1); _2 = [_3 | _3 = input.files["runtime-socket"][_4]]; count(_2, _5); gt(_1, _5); _6 = input.references["socket.AF_UNIX"][_7]; _8 = data.gate.rules["local-ipc"].message; data.gate.lib.finding(_6, _8, _9); __result__ = _9`,
 		},
 		{
 			Rule: "local-ipc",
@@ -1232,8 +1260,8 @@ json.load(open("model.json"))
 					Keys: []string{"MySQLdb.connect", "aiohttp.ClientSession", "aiohttp.request", "aiohttp.web.run_app", "anthropic.Anthropic", "anthropic.AsyncAnthropic", "asyncio.open_connection", "asyncio.start_server", "boto3.Session", "boto3.client", "boto3.resource", "dns.resolver", "fabric.Connection", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "grpc.insecure_channel", "grpc.secure_channel", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mechanize.Browser", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "mysql.connector.connect", "nntplib.NNTP", "openai.AsyncOpenAI", "openai.OpenAI", "paramiko.SSHClient", "paramiko.Transport", "poplib.POP3", "poplib.POP3_SSL", "psycopg.connect", "psycopg2.connect", "pycurl.Curl", "pymongo.MongoClient", "pymysql.connect", "redis.Redis", "redis.StrictRedis", "redis.from_url", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "scapy", "selenium.webdriver", "sendgrid.SendGridAPIClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "ssl.get_server_certificate", "telnetlib.Telnet", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.connect", "websockets.serve", "websockets.sync", "wget.download", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yfinance.Ticker", "yfinance.download", "zmq.Context"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.is_unix_socket", "data.gate.rules.network.names"},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); input.references[_1]; _2 = data.gate.rules.network.names[_1]; _3 = input.references[_2][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = _3.at; not data.gate.rules.network.is_unix_socket(_6); data.gate.lib.finding(_3, "%s opens a network connection", _7); __result__ = _7`,
+			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.names", "data.gate.rules.network.unix_sockets"},
+			Query: `_0 = input.grants; not internal.member_2("network", _0); input.references[_1]; _2 = data.gate.rules.network.names[_1]; _3 = input.references[_2][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = _3.at; _7 = data.gate.rules.network.unix_sockets; not internal.member_2(_6, _7); data.gate.lib.finding(_3, "%s opens a network connection", _8); __result__ = _8`,
 		},
 		{
 			Rule:  "network",
@@ -1368,8 +1396,8 @@ json.load(open("model.json"))
 					Keys: []string{"_posixsubprocess", "pexpect", "plumbum", "pty", "sh", "subprocess"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-spawn"].is_active`, `data.gate.rules["process-spawn"].is_harness_name`, `data.gate.rules["process-spawn"].is_used`, `data.gate.rules["process-spawn"].modules`, `data.gate.rules["process-spawn"].passive`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.imports[_1]; _2 = data.gate.rules["process-spawn"].modules[_1]; _3 = input.imports[_2][_4]; not data.gate.rules["process-spawn"].is_used(_2); sprintf("importing %s allows starting other programs", [_2], _5); _6 = _3.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
+			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-spawn"].is_active`, `data.gate.rules["process-spawn"].is_harness_name`, `data.gate.rules["process-spawn"].modules`, `data.gate.rules["process-spawn"].passive`, `data.gate.rules["process-spawn"].used`},
+			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.imports[_1]; _2 = data.gate.rules["process-spawn"].modules[_1]; _3 = input.imports[_2][_4]; _5 = data.gate.rules["process-spawn"].used; not internal.member_2(_2, _5); sprintf("importing %s allows starting other programs", [_2], _6); _7 = _3.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule:  "process-spawn",
@@ -1506,7 +1534,14 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "magics"}},
 			Reads: policy.Reads{{Kind: "magics"}},
 			Uses:  []string{`data.gate.rules["dynamic-code"].magics`, `data.gate.rules["process-spawn"].magics`, `data.gate.rules["unknown-magic"].harmless`},
-			Query: `_0 = input.magics[_1]; _2 = data.gate.rules["unknown-magic"].harmless; not internal.member_2(_1, _2); _3 = data.gate.rules["process-spawn"].magics; not internal.member_2(_1, _3); _4 = data.gate.rules["dynamic-code"].magics; not internal.member_2(_1, _4); _5 = _0[_6]; not _5.python; sprintf("gate does not know what the magic %%%s does", [_1], _7); _8 = _5.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `_0 = input.magics[_1]; _2 = data.gate.rules["unknown-magic"].harmless; not internal.member_2(_1, _2); neq(_1, "kernel"); _3 = data.gate.rules["process-spawn"].magics; not internal.member_2(_1, _3); _4 = data.gate.rules["dynamic-code"].magics; not internal.member_2(_1, _4); _5 = _0[_6]; not _5.python; sprintf("gate does not know what the magic %%%s does", [_1], _7); _8 = _5.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+		},
+		{
+			Rule:  "unknown-magic",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "magics", Keys: []string{"kernel"}}},
+			Reads: policy.Reads{{Kind: "magics", Keys: []string{"kernel"}}},
+			Query: `_0 = input.magics.kernel[_1]; _2 = _0.argument; sprintf("the notebook's kernel runs %s, which gate does not read", [_2], _3); _4 = _3; _5 = _0.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
 		},
 		{
 			Rule:  "unreadable-import",
@@ -1582,6 +1617,37 @@ json.load(open("model.json"))
 	},
 	Definitions: []policy.Definition{
 		{
+			Path: "data.gate.fixes.has_stock_loader",
+			Module: `package gate.fixes
+has_stock_loader(_0) = true if { _1 = _0.args; count(_1, _2); _3 = _0.keywords; count(_3, _4); plus(_2, _4, _5); _5 = 1; data.gate.lib.argument(_0, 0, "stream") }
+has_stock_loader(_0) = true if { _1 = _0.args; count(_1, _2); _3 = _0.keywords; count(_3, _4); plus(_2, _4, _5); _5 = 2; _0.args[0]; data.gate.lib.argument(_0, 1, "Loader", _6); _7 = _6.names; neq(_7, []); _8 = _7; every _9, _10 in _8 { _11 = data.gate.fixes.stock_loaders; internal.member_2(_10, _11) } }`,
+		},
+		{
+			Path:   "data.gate.fixes.is_plain",
+			Module: "package gate.fixes\nis_plain(_0, _1) = true if { _0.direct; not _0.spread; _2 = _0.args; count(_2, _3); _3 = _1; _4 = _0.keywords; count(_4, _5); _5 = 0 }",
+		},
+		{
+			Path: "data.gate.fixes.literal_eval",
+			Module: `package gate.fixes
+literal_eval(_0) := {"message": "replaced eval with ast.literal_eval", "needs_finding": true, "note": "only literals are evaluated now; text with names, calls or arithmetic raises ValueError", "rewrite": _1, "rule": "dynamic-code"} if { object.union(_0, {"function": "ast.literal_eval", "literal": true}, _1) }`,
+		},
+		{
+			Path: "data.gate.fixes.may_be_data",
+			Module: `package gate.fixes
+may_be_data(_0) = true if { _0.text }
+may_be_data(_0) = true if { _1 = _0.kind; internal.member_2(_1, {"text", "unknown"}); _2 = _0.texts; every _3, _4 in _2 { _4 = "*" }; not input.calls["builtins.compile"] }`,
+		},
+		{
+			Path: "data.gate.fixes.stock_loaders",
+			Module: `package gate.fixes
+stock_loaders := {"yaml.CFullLoader", "yaml.CLoader", "yaml.CUnsafeLoader", "yaml.FullLoader", "yaml.Loader", "yaml.UnsafeLoader", "yaml.loader.FullLoader", "yaml.loader.Loader", "yaml.loader.UnsafeLoader"}`,
+		},
+		{
+			Path: "data.gate.fixes.yaml_loaders",
+			Module: `package gate.fixes
+yaml_loaders := {"yaml.load": "yaml.safe_load", "yaml.load_all": "yaml.safe_load_all"}`,
+		},
+		{
 			Path:   "data.gate.lib.argument",
 			Module: "package gate.lib\nargument(_0, _1, _2) := _3 if { _3 = _0.args[_1] }\nargument(_0, _1, _2) := _3 if { _4 = _0.args; count(_4, _5); lte(_5, _1); _3 = _0.keywords[_2] }",
 		},
@@ -1639,11 +1705,6 @@ units := ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"]`,
 names := {"_thread.start_new_thread", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "joblib.Parallel", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.pool.ThreadPool", "threading.Thread", "threading.Timer"}`,
 		},
 		{
-			Path: "data.gate.rules.network.is_unix_socket",
-			Module: `package gate.rules.network
-is_unix_socket(_0) = true if { _1 = input.calls["socket.socket"][_2]; _1.at = _0; data.gate.lib.argument(_1, 0, "family", _3); _3.names = ["socket.AF_UNIX"] }`,
-		},
-		{
 			Path: "data.gate.rules.network.methods",
 			Module: `package gate.rules.network
 methods := {"create_datagram_endpoint", "sock_connect"}`,
@@ -1652,6 +1713,11 @@ methods := {"create_datagram_endpoint", "sock_connect"}`,
 			Path: "data.gate.rules.network.names",
 			Module: `package gate.rules.network
 names := {"MySQLdb.connect", "aiohttp.ClientSession", "aiohttp.request", "aiohttp.web.run_app", "anthropic.Anthropic", "anthropic.AsyncAnthropic", "asyncio.open_connection", "asyncio.start_server", "boto3.Session", "boto3.client", "boto3.resource", "dns.resolver", "fabric.Connection", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "grpc.insecure_channel", "grpc.secure_channel", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mechanize.Browser", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "mysql.connector.connect", "nntplib.NNTP", "openai.AsyncOpenAI", "openai.OpenAI", "paramiko.SSHClient", "paramiko.Transport", "poplib.POP3", "poplib.POP3_SSL", "psycopg.connect", "psycopg2.connect", "pycurl.Curl", "pymongo.MongoClient", "pymysql.connect", "redis.Redis", "redis.StrictRedis", "redis.from_url", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "scapy", "selenium.webdriver", "sendgrid.SendGridAPIClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "ssl.get_server_certificate", "telnetlib.Telnet", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.connect", "websockets.serve", "websockets.sync", "wget.download", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yfinance.Ticker", "yfinance.download", "zmq.Context"}`,
+		},
+		{
+			Path: "data.gate.rules.network.unix_sockets",
+			Module: `package gate.rules.network
+unix_sockets contains _0 if { _1 = input.calls["socket.socket"][_2]; data.gate.lib.argument(_1, 0, "family", _3); _3.names = ["socket.AF_UNIX"]; _0 = _1.at }`,
 		},
 		{
 			Path: `data.gate.rules["container-escape"].modules`,
@@ -1689,12 +1755,6 @@ modules := {"asyncio", "builtins", "code", "ctypes", "gc", "importlib", "inspect
 evaluators := {"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"}`,
 		},
 		{
-			Path: `data.gate.rules["dynamic-code"].known_or_elsewhere`,
-			Module: `package gate.rules["dynamic-code"]
-known_or_elsewhere(_0, _1) = true if { _0.known }
-known_or_elsewhere(_0, _1) = true if { _2 = _0.at; neq(_2, _1) }`,
-		},
-		{
 			Path: `data.gate.rules["dynamic-code"].magics`,
 			Module: `package gate.rules["dynamic-code"]
 magics := {"edit", "load", "loadpy", "macro", "rerun", "run"}`,
@@ -1703,6 +1763,11 @@ magics := {"edit", "load", "loadpy", "macro", "rerun", "run"}`,
 			Path: `data.gate.rules["dynamic-code"].names`,
 			Module: `package gate.rules["dynamic-code"]
 names := {"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "_interpreters", "_testcapi.run_in_subinterp", "_xxsubinterpreters", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "cProfile.Profile.run", "cProfile.Profile.runctx", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "concurrent.interpreters.create", "doctest.run_docstring_examples", "doctest.testfile", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "profile.Profile.run", "profile.Profile.runctx", "runpy.run_module", "runpy.run_path", "trace.Trace.run", "trace.Trace.runctx", "types.CodeType"}`,
+		},
+		{
+			Path: `data.gate.rules["dynamic-code"].unknown_places`,
+			Module: `package gate.rules["dynamic-code"]
+unknown_places contains _0 if { _1 = data.gate.rules["dynamic-code"].evaluators[_2]; _3 = input.evaluations[_1][_4]; not _3.known; _0 = _3.at }`,
 		},
 		{
 			Path: `data.gate.rules["dynamic-import"].importers`,
@@ -1849,11 +1914,6 @@ is_active(_0) = true if { data.gate.lib.is_use(_0); _1 = _0.name; _2 = data.gate
 is_harness_name(_0) = true if { _0.assumed; _1 = _0.name; startswith(_1, "sh.") }`,
 		},
 		{
-			Path: `data.gate.rules["process-spawn"].is_used`,
-			Module: `package gate.rules["process-spawn"]
-is_used(_0) = true if { _1 = input.references[_0][_2]; data.gate.rules["process-spawn"].is_active(_1) }`,
-		},
-		{
 			Path: `data.gate.rules["process-spawn"].magics`,
 			Module: `package gate.rules["process-spawn"]
 magics := {"!", "!!", "alias", "bash", "cat", "cmd", "conda", "cp", "less", "ll", "ls", "mamba", "man", "micromamba", "mkdir", "more", "mv", "perl", "pip", "powershell", "pypy", "python", "python2", "python3", "rm", "rmdir", "ruby", "sc", "script", "sh", "shell", "sx", "system", "uv"}`,
@@ -1877,6 +1937,11 @@ names := {"IPython.get_ipython.getoutput", "IPython.get_ipython.system", "IPytho
 			Path: `data.gate.rules["process-spawn"].passive`,
 			Module: `package gate.rules["process-spawn"]
 passive := {"subprocess.CalledProcessError", "subprocess.CompletedProcess", "subprocess.DEVNULL", "subprocess.PIPE", "subprocess.STDOUT", "subprocess.SubprocessError", "subprocess.TimeoutExpired", "subprocess.list2cmdline"}`,
+		},
+		{
+			Path: `data.gate.rules["process-spawn"].used`,
+			Module: `package gate.rules["process-spawn"]
+used contains _0 if { _0 = data.gate.rules["process-spawn"].modules[_1]; _2 = input.references[_0][_3]; data.gate.rules["process-spawn"].is_active(_2) }`,
 		},
 		{
 			Path: `data.gate.rules["secret-exfiltration"].descriptions`,
@@ -1928,7 +1993,7 @@ fault(_0) := "this waiver names no rule" if { _0.rule = "" } else = _1 if { not 
 		{
 			Path: `data.gate.rules["unknown-magic"].harmless`,
 			Module: `package gate.rules["unknown-magic"]
-harmless := {"?", "HTML", "aimport", "autoawait", "autocall", "automagic", "autoreload", "autosave", "bookmark", "capture", "cd", "clear", "colors", "config", "debug", "dhist", "dirs", "doctest_mode", "env", "file", "gui", "hist", "history", "html", "javascript", "js", "latex", "load_ext", "logoff", "logon", "logstart", "logstate", "logstop", "lsmagic", "magic", "markdown", "matplotlib", "page", "pdb", "pdef", "pdoc", "pfile", "pinfo", "pinfo2", "popd", "pprint", "precision", "prun", "psearch", "psource", "pushd", "pwd", "pycat", "pylab", "quickref", "reload_ext", "reset", "reset_selective", "set_env", "svg", "tb", "time", "timeit", "unload_ext", "who", "who_ls", "whos", "writefile", "xdel", "xmode"}`,
+harmless := {"?", "HTML", "aimport", "autoawait", "autocall", "automagic", "autoreload", "autosave", "bookmark", "capture", "cd", "clear", "colors", "config", "debug", "dhist", "dirs", "doctest_mode", "env", "file", "gui", "hist", "history", "html", "javascript", "js", "latex", "load_ext", "logoff", "logon", "logstart", "logstate", "logstop", "lsmagic", "magic", "markdown", "matplotlib", "page", "pdb", "pdef", "pdoc", "pfile", "pinfo", "pinfo2", "popd", "pprint", "precision", "prun", "psearch", "psource", "pushd", "pwd", "pycat", "pylab", "quickref", "reload_ext", "reset", "reset_selective", "set_env", "svg", "tb", "tensorflow_version", "time", "timeit", "unload_ext", "watermark", "who", "who_ls", "whos", "writefile", "xdel", "xmode"}`,
 		},
 		{
 			Path: `data.gate.rules["unreadable-import"].forms`,

@@ -1,0 +1,318 @@
+package resolve
+
+import (
+	"strings"
+
+	"github.com/gate/gate/analyzer/facts"
+	"github.com/gate/gate/analyzer/internal/syntax"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// attribute returns owner.attr.
+func (w *walker) attribute(at site, owner *value.Value, attr string) *value.Value {
+	if !owner.Is(value.Class) || attr != "__subclasses__" { // a program's own subclasses are no way out
+		w.reportAttribute(at, attr)
+	}
+	found := value.Nothing
+	for option := range owner.Options {
+		found = value.Join(found, w.attributeOf(at, option, attr))
+	}
+	if w.fields != nil {
+		found = value.Join(found, w.recall(attr))
+	}
+	return found.Bound()
+}
+
+func (w *walker) attributeOf(at site, owner *value.Value, attr string) *value.Value {
+	if owner == nil {
+		return w.attributeOfUnknown(nil, attr)
+	}
+	if strings.HasPrefix(attr, "__") {
+		if special := w.specialAttribute(owner, attr); special != value.Nothing {
+			return special
+		}
+	}
+	switch owner.Kind {
+	case value.Name:
+		return w.attributeOfName(at, owner, attr)
+	case value.Object:
+		if isFile(owner) && attr == "name" {
+			return owner.Elem
+		}
+		return bound(w.memberOf(symbolOf(owner), attr), owner)
+	case value.Instance, value.Class:
+		return w.attributeOfClass(at, owner, attr)
+	case value.Module:
+		return w.attributeOfModule(owner, attr)
+	case value.Path:
+		return w.attributeOfPath(owner, attr)
+	case value.Array:
+		return attributeOfArray(owner, attr)
+	case value.Text, value.Bytes, value.List, value.Dict, value.Namespace, value.Clock, value.Elapsed:
+		return method(owner, attr)
+	case value.None:
+		return value.Nothing
+	default:
+		return w.attributeOfUnknown(owner, attr)
+	}
+}
+
+func method(receiver *value.Value, name string) *value.Value {
+	m := value.Wrap(value.Method, receiver)
+	m.Text = name
+	return m
+}
+
+// bound returns a method together with its receiver, if that has anything to tell.
+func bound(sym *symbol, receiver *value.Value) *value.Value {
+	if receiver.Kind == value.Object && receiver == symbolOf(receiver).object {
+		return sym.value()
+	}
+	return &value.Value{Kind: value.Name, Ref: sym, Flags: sym.self.Flags, Taint: sym.taint | receiver.Taint, Elem: receiver}
+}
+
+// specialAttribute gives value.Nothing for an attribute that is not special.
+func (w *walker) specialAttribute(owner *value.Value, attr string) *value.Value {
+	switch attr {
+	case "__dict__":
+		return value.Wrap(value.Namespace, owner)
+	case "__getattribute__", "__getattr__", "__getitem__", "__setattr__", "__setitem__":
+		if sym := symbolOf(owner); owner.Kind != value.Name || !isBuiltinType(sym) {
+			return method(owner, attr)
+		}
+	case "__call__", "__func__", "__wrapped__":
+		if owner.Kind != value.Instance {
+			return owner
+		}
+	case "__self__":
+		if sym := symbolOf(owner); owner.Kind == value.Name && sym.parent != nil && owner.Elem == nil {
+			return sym.parent.value()
+		}
+	case "__class__":
+		if owner.Kind == value.Instance {
+			return classOf(owner).value
+		}
+		return nil
+	case "__name__", "__qualname__", "__doc__", "__file__", "__module__", "__version__":
+		return nil
+	}
+	return value.Nothing
+}
+
+func (w *walker) attributeOfName(at site, owner *value.Value, attr string) *value.Value {
+	parent := symbolOf(owner)
+	sym := w.child(parent, attr)
+	if constant := sym.model.constant; constant != "" {
+		return value.NewText(value.Text, constant)
+	}
+	if sym.parent == nil && !sym.assumed && sym.name != parent.name && importedModule(attr) != "" {
+		w.reportImport(at, sym.name, nil)
+	}
+	return sym.value().Tainted(owner.Taint)
+}
+
+func (w *walker) attributeOfUnknown(owner *value.Value, attr string) *value.Value {
+	found := value.Derived(owner)
+	switch {
+	case attr == "os" || attr == "_os" || attr == "sys" || attr == "_sys":
+		// Nothing else with these names has guarded members, so the guess costs nothing when wrong.
+		return value.Join(found, value.Opaque(w.named(importedModule(attr), false).value()))
+	case attr == "shape" && owner.Taints()&value.Loaded != 0:
+		return value.NewList([]*value.Value{value.Rows, nil}, value.Frozen)
+	case !owner.Is(value.Unknown):
+		return found
+	}
+	for held := range owner.Guards {
+		sym := w.child(symbolOf(held), attr)
+		if held.Kind == value.Object {
+			sym = w.memberOf(symbolOf(held), attr)
+		}
+		if sym.isKnown() {
+			found = value.Join(found, sym.value())
+		}
+	}
+	if owner.Has(value.Guarded) {
+		found = value.Join(found, owner)
+	}
+	return found
+}
+
+// known calls f with each text that name may be, and reports whether those are all.
+// What it returns is relied on, so a later change to a variable or container must be seen.
+func (w *walker) known(name *value.Value, f func(text string)) bool {
+	all := true
+	for option := range name.Options {
+		if text, ok := option.ExactText(); ok {
+			f(text)
+		} else if !option.Is(value.None) {
+			all = false
+		}
+	}
+	w.relied = w.relied || all
+	w.curious = w.curious || !all
+	return all && (w.pass < maxPasses || !w.constsGrew)
+}
+
+// computedAttribute returns getattr(owner, name).
+func (w *walker) computedAttribute(at site, owner, name *value.Value) *value.Value {
+	relied := w.relied
+	found := value.Nothing
+	all := w.known(name, func(attr string) { found = value.Join(found, w.attribute(at, owner, attr)) })
+	if !owner.Has(value.Guarded) {
+		w.relied = relied
+	}
+	if all {
+		return found.Bound()
+	}
+	for option := range owner.Options {
+		found = value.Join(found, w.anyAttribute(at, option))
+	}
+	return found.Bound()
+}
+
+// anyAttribute returns an attribute of owner whose name is not known.
+func (w *walker) anyAttribute(at site, owner *value.Value) *value.Value {
+	switch {
+	case owner.Is(value.Name):
+		w.reportUse(&w.facts.DynamicAttributes, "dynamic_attributes", at, symbolOf(owner).name)
+	case owner.Is(value.Module):
+		return w.anyExport(owner)
+	case owner.Is(value.Instance) || owner.Is(value.Class):
+		return classOf(owner).anyAttribute()
+	}
+	return value.Derived(owner)
+}
+
+func (w *walker) setAttribute(at site, owner, name, held *value.Value) {
+	attr, known := name.ExactText()
+	for option := range owner.Options {
+		switch {
+		case option.Is(value.Module) && option.Ref == any(w.module):
+			if known {
+				w.grow(&w.declare(w.module, attr).shared, held)
+			} else {
+				w.grow(&w.module.extra, held.Loosened())
+			}
+		case !known:
+			w.escape(at, held)
+		case option.Is(value.Instance) || option.Is(value.Class):
+			w.grow(classOf(option).attribute(attr), held)
+			if !held.Is(value.Object) {
+				w.remember(attr, held)
+			}
+		case option.Is(value.Name):
+			w.patch(w.child(symbolOf(option), attr), held)
+		default:
+			w.remember(attr, held)
+		}
+	}
+}
+
+// patch records an assignment to a name of another module, which may then be either thing.
+func (w *walker) patch(sym *symbol, held *value.Value) {
+	if sym.patch == nil {
+		sym.patch = &cell{held: value.Nothing, read: true}
+	}
+	w.grow(sym.patch, value.Join(held.NotablePart(), nil))
+	if sym.parent != nil && sym.parent.name == "builtins" {
+		w.grow(&w.declare(w.module, sym.attr).shared, sym.patch.held)
+	}
+}
+
+// deleteAttribute uncovers the built-ins that the module's own names may have hidden.
+func (w *walker) deleteAttribute(owner, name *value.Value) {
+	if !owner.Is(value.Module) || owner.Ref != any(w.module) {
+		return
+	}
+	attr, known := name.ExactText()
+	w.spend(len(w.module.variables))
+	for _, v := range w.module.variables {
+		if !known || v.name == attr {
+			w.grow(&v.shared, v.initial)
+		}
+	}
+}
+
+func (w *walker) subscript(e *syntax.Subscript) *value.Value {
+	holder := w.exprAs(e.Value, useItem)
+	w.ways |= fallible
+	bounds, isSlice := e.Slice.(*syntax.Slice)
+	if !isSlice {
+		return w.item(w.site(e), holder, w.expr(e.Slice))
+	}
+	bound := func(e syntax.Expr) *value.Value {
+		if e == nil {
+			return value.NoneValue
+		}
+		return w.expr(e)
+	}
+	lower, upper, step := bound(bounds.Lower), bound(bounds.Upper), bound(bounds.Step)
+	return holder.Map(func(v *value.Value) *value.Value {
+		if v.Is(value.Unknown) {
+			return v
+		}
+		return w.Slice(v, lower, upper, step).Tainted(v.Taints())
+	})
+}
+
+// item returns holder[key].
+func (w *walker) item(at site, holder, key *value.Value) *value.Value {
+	found := value.Nothing
+	for option := range holder.Options {
+		found = value.Join(found, w.itemOf(at, option, key))
+	}
+	return found.Bound().Tainted(key.Taints())
+}
+
+func (w *walker) itemOf(at site, holder, key *value.Value) *value.Value {
+	if holder == nil {
+		return nil
+	}
+	switch holder.Kind {
+	case value.Dict:
+		w.spend(len(holder.Items) / 8)
+		return key.Map(func(k *value.Value) *value.Value {
+			found, _ := holder.Lookup(k)
+			return found
+		})
+	case value.List, value.Text, value.Bytes:
+		return key.Map(func(k *value.Value) *value.Value { return w.Index(holder, k) }).Tainted(holder.Taint &^ holder.Element().Taints())
+	case value.Namespace:
+		return w.computedAttribute(at, holder.Elem, key)
+	case value.Name:
+		return w.entryOf(at, holder, key)
+	case value.Instance:
+		return w.callMethodOf(nil, holder, "__getitem__")
+	case value.Unknown:
+		return holder
+	case value.Object:
+		return w.element(nil, holder)
+	default:
+		return value.Derived(holder)
+	}
+}
+
+// entryOf returns one entry of a mapping that another module owns.
+func (w *walker) entryOf(at site, mapping, key *value.Value) *value.Value {
+	sym := symbolOf(mapping)
+	if w.wants("lookups", sym.name) {
+		argument := w.describe(at, nil, key)
+		if place, ok := w.admit("lookups", sym.name, at, digest(argument)); ok {
+			add(&w.facts.Lookups, sym.name, facts.Lookup{At: place, Name: sym.name, Key: argument})
+		}
+	}
+	switch sym.name {
+	case "sys.modules":
+		return w.importByName(at, sym.name, key, false)
+	case "builtins": // __builtins__ is a dict outside the main module
+		return w.computedAttribute(at, mapping, key)
+	case "os.environ":
+		// One variable is not the whole environment.
+		w.curious = true
+		if name, _ := key.ExactText(); name == "HOME" {
+			return value.Pattern(value.Text, "~")
+		}
+		return nil
+	}
+	return value.Derived(mapping)
+}

@@ -1,0 +1,418 @@
+package resolve
+
+import (
+	"slices"
+
+	"github.com/gate/gate/analyzer/internal/syntax"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// A call is one call with its arguments evaluated. It is valid until it is freed.
+type call struct {
+	at   site
+	node *syntax.Call // nil for a call that the source does not spell out
+
+	name     string // of the callee, or of the method where the callee is unknown
+	method   string
+	receiver *value.Value
+
+	args     []argument
+	keywords []argument
+	rest     *value.Value // what * and ** may pass besides; value.Nothing without them
+}
+
+type argument struct {
+	name  string
+	node  syntax.Expr
+	value *value.Value
+}
+
+func (w *walker) newCall(at site, args ...*value.Value) *call {
+	c := &call{}
+	if last := len(w.calls) - 1; last >= 0 {
+		c, w.calls = w.calls[last], w.calls[:last]
+	}
+	*c = call{at: at, args: c.args[:0], keywords: c.keywords[:0], rest: value.Nothing}
+	for _, v := range args {
+		c.args = append(c.args, argument{value: v})
+	}
+	return c
+}
+
+func (w *walker) free(c *call) { w.calls = append(w.calls, c) }
+
+// find returns the argument at a position or under a keyword; a position of -1 is keyword-only.
+func (c *call) find(position int, keyword string) (argument, bool) {
+	if 0 <= position && position < len(c.args) {
+		return c.args[position], true
+	}
+	for _, k := range c.keywords {
+		if k.name == keyword {
+			return k, true
+		}
+	}
+	return argument{value: c.rest}, c.rest != value.Nothing
+}
+
+// arg returns an argument's value, or nil if it is absent or unknown.
+func (c *call) arg(position int, keyword string) *value.Value {
+	return c.argOr(position, keyword, nil)
+}
+
+func (c *call) argOr(position int, keyword string, absent *value.Value) *value.Value {
+	if a, ok := c.find(position, keyword); ok {
+		return a.value
+	}
+	return absent
+}
+
+func (c *call) first() *value.Value { return c.arg(0, "") }
+
+// positional returns the positional arguments, with a last one for whatever * may pass.
+func (c *call) positional() []*value.Value {
+	values := make([]*value.Value, len(c.args), len(c.args)+1)
+	for i, a := range c.args {
+		values[i] = a.value
+	}
+	if c.rest != value.Nothing {
+		values = append(values, value.Opaque(c.rest))
+	}
+	return values
+}
+
+// all yields every argument.
+func (c *call) all(yield func(argument) bool) {
+	for _, list := range [][]argument{c.args, c.keywords} {
+		for _, a := range list {
+			if !yield(a) {
+				return
+			}
+		}
+	}
+	if c.rest != value.Nothing {
+		yield(argument{value: c.rest})
+	}
+}
+
+// taint returns the sources of the arguments.
+func (c *call) taint() (taint value.Taint) {
+	for a := range c.all {
+		taint |= a.value.Taints()
+	}
+	return taint
+}
+
+// derived returns an unknown result that depends on the receiver and the arguments.
+func (c *call) derived() *value.Value {
+	return value.Derived(c.receiver).Tainted(c.taint())
+}
+
+// receiverNode returns the expression before the dot of a method call, or nil.
+func (c *call) receiverNode() syntax.Expr {
+	if c.node != nil {
+		if attribute, ok := c.node.Func.(*syntax.Attribute); ok {
+			return attribute.Value
+		}
+	}
+	return nil
+}
+
+func (w *walker) callExpression(e *syntax.Call) *value.Value {
+	c := w.newCall(w.site(e))
+	c.node = e
+	var callee *value.Value
+	if attribute, ok := e.Func.(*syntax.Attribute); ok {
+		c.receiver, c.method = w.eval(attribute.Value), w.mangle(attribute.Attr)
+		callee = w.attribute(w.site(attribute), c.receiver, c.method)
+	} else {
+		callee = w.eval(e.Func)
+	}
+	typeUse := w.typeUse
+	w.typeUse = false
+	w.arguments(c, e.Args, e.Keywords, symbolOf(callee))
+	w.refer(c.at, callee, useCall)
+	if c.method != "" {
+		w.reportCall(&w.facts.Methods, "methods", c.method, c, true)
+	}
+	result := w.invoke(callee, c)
+	w.typeUse = typeUse
+	w.free(c)
+	return result
+}
+
+func (w *walker) arguments(c *call, args []syntax.Expr, keywords []*syntax.Keyword, callee *symbol) {
+	for i, node := range args {
+		use := useValue
+		if callee != nil && i == 1 && callee.model.testsType {
+			use = useType
+		}
+		star, isStar := node.(*syntax.Starred)
+		switch {
+		case isStar:
+			w.spreadArguments(c, star)
+		case c.rest != value.Nothing:
+			c.rest = value.Join(c.rest, w.expr(node))
+		default:
+			c.args = append(c.args, argument{node: node, value: w.exprAs(node, use)})
+		}
+	}
+	for _, keyword := range keywords {
+		v := w.expr(keyword.Value)
+		if keyword.Arg != "" {
+			c.keywords = append(c.keywords, argument{name: string(keyword.Arg), node: keyword.Value, value: v})
+		} else if !w.spreadKeywords(c, v) {
+			c.rest = value.Join(c.rest, value.Join(w.item(c.at, v, nil), value.Derived(v)))
+		}
+	}
+}
+
+func (w *walker) spreadArguments(c *call, star *syntax.Starred) {
+	spread := w.expr(star.Value)
+	items, known := w.Items(spread, maxUnrolled)
+	if !known || c.rest != value.Nothing {
+		c.rest = value.Join(c.rest, value.Join(w.element(star, spread), nil))
+		return
+	}
+	for _, item := range items {
+		c.args = append(c.args, argument{value: item})
+	}
+}
+
+func (w *walker) spreadKeywords(c *call, v *value.Value) bool {
+	if !v.Is(value.Dict) || !v.Has(value.Exact) || len(v.Items) > maxUnrolled {
+		return false
+	}
+	for entry := range slices.Chunk(v.Items, 2) {
+		name, known := entry[0].ExactText()
+		if !known {
+			return false
+		}
+		c.keywords = append(c.keywords, argument{name: name, value: entry[1]})
+	}
+	return true
+}
+
+// invoke calls each thing that callee may be.
+func (w *walker) invoke(callee *value.Value, c *call) *value.Value {
+	w.spend(1 + len(c.args) + len(c.keywords))
+	result := value.Nothing
+	receiver, method := c.receiver, c.method
+	for option := range callee.Options {
+		c.receiver, c.method, c.name = receiver, method, method
+		result = value.Join(result, w.invokeOne(option, c, !callee.Is(value.Union)))
+	}
+	if method != "" && w.fields != nil {
+		result = value.Join(result, w.recall(method+"()"))
+	}
+	return result.Bound()
+}
+
+func (w *walker) invokeOne(callee *value.Value, c *call, only bool) *value.Value {
+	if callee == nil {
+		return w.callUnknown(c)
+	}
+	switch callee.Kind {
+	case value.Name:
+		return w.callName(callee, c, only)
+	case value.Function:
+		return w.callFunction(callee, c)
+	case value.Class:
+		return w.construct(callee, c)
+	case value.Method:
+		c.receiver, c.method, c.name = callee.Elem, callee.Text, callee.Text
+		return w.callMethod(c)
+	case value.Partial:
+		return w.callPartial(callee, c)
+	case value.Instance:
+		return w.deeper(func() *value.Value { return w.invoke(w.attributeOfClass(c.at, callee, "__call__"), c) })
+	case value.None:
+		return value.Nothing
+	case value.Unknown:
+		return value.Join(w.callUnknown(c), callee)
+	default:
+		return w.callUnknown(c)
+	}
+}
+
+func (w *walker) callName(callee *value.Value, c *call, only bool) *value.Value {
+	sym := symbolOf(callee)
+	c.name, c.method = sym.name, ""
+	switch {
+	case sym.member:
+		c.receiver, c.method = callee.Elem, sym.attr
+	case sym.assumed && sym.parent != nil && !sym.parent.isKnown():
+		c.receiver, c.method = value.Derived(callee), sym.attr // most likely a harness's object
+	default:
+		c.receiver = nil
+	}
+	w.reportCall(&w.facts.Calls, "calls", sym.name, c, only)
+	if sym.sink {
+		w.reportFlows(c)
+	}
+	switch {
+	case sym.model.call != nil:
+		w.ways |= sym.model.ways
+		return sym.model.call(w, c).Tainted(sym.model.taint)
+	case !sym.member && sym.parent != nil && isBuiltinType(sym.parent) && len(c.args) > 0:
+		return w.callUnbound(sym.attr, c)
+	case sym.parent != nil && sym.parent.model.calm:
+		return c.derived()
+	case sym.parent != nil && sym.parent.model.mapping:
+		c.receiver, c.method = sym.parent.value(), sym.attr
+		return w.callMappingMethod(c)
+	}
+	result := w.callUnknown(c).Tainted(callee.Taint)
+	if makesObject(sym) {
+		return sym.made().Tainted(result.Taints())
+	}
+	return result
+}
+
+// makesObject reports whether the methods of what a name returns are worth naming.
+func makesObject(sym *symbol) bool {
+	if sym.member {
+		return sym.sink && (isCapitalized(sym.attr) || passesConnection(sym.attr))
+	}
+	return sym.guarded || sym.hasGuarded || isCapitalized(sym.attr)
+}
+
+func passesConnection(method string) bool {
+	switch method {
+	case "accept", "client", "cursor", "dup", "makefile", "open", "open_sftp", "resource", "socket", "ws_connect":
+		return true
+	}
+	return false
+}
+
+// callUnbound takes str.join(a, b) as a.join(b).
+func (w *walker) callUnbound(name string, c *call) *value.Value {
+	inner := w.newCall(c.at)
+	defer w.free(inner)
+	inner.args, inner.keywords = append(inner.args, c.args[1:]...), append(inner.keywords, c.keywords...)
+	inner.receiver, inner.method, inner.rest = c.args[0].value, name, c.rest
+	return w.deeper(func() *value.Value { return w.invoke(w.attribute(c.at, inner.receiver, name), inner) })
+}
+
+// callWith makes a call on behalf of a library function such as map.
+func (w *walker) callWith(at site, callee *value.Value, args ...*value.Value) *value.Value {
+	c := w.newCall(at, args...)
+	defer w.free(c)
+	return w.deeper(func() *value.Value { return w.invoke(callee, c) })
+}
+
+// deeper bounds the calls that lead to further calls without walking any code.
+func (w *walker) deeper(invoke func() *value.Value) *value.Value {
+	if w.depth > 2*maxDepth {
+		panic(tooComplex{})
+	}
+	w.depth++
+	defer func() { w.depth-- }()
+	return invoke()
+}
+
+// callUnknown makes a call that the analysis cannot see into.
+func (w *walker) callUnknown(c *call) *value.Value {
+	if !w.callByMethodName(c) {
+		w.ways |= unknownCall
+	}
+	result := c.derived().Tainted(w.guessFileAccess(c))
+	for a := range c.all {
+		if a.value == nil {
+			continue
+		}
+		for option := range a.value.Options {
+			result = value.Join(result, w.handOver(c, option))
+		}
+		if a.value.Has(value.Guarded) {
+			w.escape(w.siteOr(a.node, c.at), a.value)
+			result = value.Join(result, value.Opaque(connections(a.value)))
+			if a.name != "" && !a.value.Is(value.Object) {
+				w.remember(a.name, a.value)
+			}
+		}
+	}
+	if taint := value.Derived().Tainted(c.taint()); taint.Notable() && c.method != "" {
+		w.mixInto(c.receiverNode(), taint)
+	}
+	return result
+}
+
+// connections returns the modules and connections in v, which an unknown call may hand back.
+func connections(v *value.Value) *value.Value {
+	kept := value.Nothing
+	for guarded := range v.Guards {
+		if sym := symbolOf(guarded); guarded.Kind == value.Name && sym.module || guarded.Kind == value.Object && sym.sink {
+			kept = value.Join(kept, guarded)
+		}
+	}
+	return kept
+}
+
+// handOver gives one argument to unknown code, and returns what may come back through it.
+func (w *walker) handOver(c *call, v *value.Value) *value.Value {
+	switch {
+	case isMutable(v) && v.Ref != nil && !isDisplay(c, v):
+		w.mutate(v, nil, nil)
+	case v.Is(value.Function) || v.Is(value.Partial) || v.Is(value.Name) && (symbolOf(v).sink || symbolOf(v).model.acts):
+		if w.depth < maxDepth {
+			return w.callBack(c, v)
+		}
+	}
+	return value.Nothing
+}
+
+// isDisplay reports whether a container is written out as an argument, so that nothing else can see it change.
+func isDisplay(c *call, v *value.Value) bool {
+	for a := range c.all {
+		if a.node != nil && v.Ref == any(a.node) {
+			return true
+		}
+	}
+	return false
+}
+
+// callBack assumes that unknown code calls a function with the other arguments, as executors and threads do.
+func (w *walker) callBack(c *call, function *value.Value) *value.Value {
+	inner := w.newCall(c.at)
+	defer w.free(inner)
+	inner.rest = nil
+	for a := range c.all {
+		if a.value != function && (a.value.Notable() || !function.Is(value.Function)) {
+			inner.rest = value.Join(inner.rest, value.Join(a.value, contents(a.value)).Map(notCallable))
+		}
+	}
+	if function.Is(value.Function) && !inner.rest.Notable() && w.function != nil && w.step == functionOf(function).step {
+		return value.Nothing // it is walked on its own in any case
+	}
+	costs, before := len(w.costs), w.effects
+	result := w.deeper(func() *value.Value { return w.invoke(function, inner) }).NotablePart()
+	w.markConditional(costs)
+	w.exits = before.exits
+	return result
+}
+
+func notCallable(v *value.Value) *value.Value {
+	if v.Is(value.Function) || v.Is(value.Partial) || v.Is(value.Name) && symbolOf(v).taint == 0 && !symbolOf(v).module {
+		return value.Nothing
+	}
+	return v
+}
+
+// escape reports the guarded names in values that the analysis loses sight of.
+func (w *walker) escape(at site, values ...*value.Value) {
+	for _, v := range values {
+		if !v.Has(value.Guarded) || v.Is(value.Unknown) {
+			continue
+		}
+		for option := range v.Options {
+			if option.Is(value.Unknown) {
+				continue // it has escaped already
+			}
+			for guarded := range option.Guards {
+				if sym := symbolOf(guarded); guarded.Kind == value.Name && (!sym.assumed || sym.parent != nil) {
+					w.reportUse(&w.facts.Escapes, "escapes", at, sym.name)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,191 @@
+package resolve
+
+import (
+	"github.com/gate/gate/analyzer/internal/syntax"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// maxAncestors bounds the local classes that one class inherits from.
+const maxAncestors = 32
+
+// A class is one class statement. All its instances are taken as one.
+type class struct {
+	scope           *scope
+	value, instance *value.Value
+	lineage         []*class  // itself, then its local ancestors
+	foreign         []*symbol // its ancestors from other modules
+	// attributes is shared with the first base, so that each sees what the other's methods store.
+	attributes map[string]*cell
+}
+
+func classOf(v *value.Value) *class {
+	c, _ := v.Ref.(*class)
+	return c
+}
+
+func (c *class) owner(b binding) *value.Value {
+	if b == bindsClass {
+		return c.value
+	}
+	return c.instance
+}
+
+func (c *class) attribute(name string) *cell {
+	found := c.attributes[name]
+	if found == nil {
+		found = &cell{held: value.Nothing}
+		c.attributes[name] = found
+	}
+	return found
+}
+
+// anyAttribute returns an attribute whose name is not known.
+func (c *class) anyAttribute() *value.Value {
+	var notable []*value.Value
+	for _, v := range c.scope.variables {
+		if v.current.Notable() {
+			notable = append(notable, v.current)
+		}
+	}
+	return value.Opaque(notable...)
+}
+
+func (w *walker) classStatement(s *syntax.ClassDef) {
+	decorators := w.decorators(s.DecoratorList)
+	w.typeParameters(s.TypeParams)
+	c := w.classes[s]
+	if c == nil {
+		c = &class{scope: newScope(classScope, w.scope)}
+		c.scope.class = c
+		c.value, c.instance = &value.Value{Kind: value.Class, Ref: c}, &value.Value{Kind: value.Instance, Ref: c}
+		put(&w.classes, syntax.Node(s), c)
+	}
+	w.inherit(c, s)
+	outer, className, conditional := w.scope, w.className, w.conditional
+	c.scope.parent, c.scope.owner = outer, outer.owner
+	w.scope, w.className, w.conditional = c.scope, string(s.Name), 0
+	w.restart(c.scope)
+	w.block(s.Body)
+	w.scope, w.className, w.conditional = outer, className, conditional
+	for _, v := range c.scope.variables {
+		w.remember(v.name, v.current)
+	}
+	w.bind(s.Name, w.decorate(s.DecoratorList, decorators, c.value))
+}
+
+func (w *walker) inherit(c *class, s *syntax.ClassDef) {
+	header := w.newCall(w.site(s))
+	defer w.free(header)
+	w.arguments(header, s.Bases, s.Keywords, nil)
+	c.lineage, c.foreign = []*class{c}, nil
+	for _, a := range header.args {
+		for base := range a.value.Options {
+			switch {
+			case len(c.lineage)+len(c.foreign) > maxAncestors:
+			case base.Is(value.Name):
+				c.foreign = append(c.foreign, symbolOf(base))
+			case base.Is(value.Class) && classOf(base) != c:
+				c.lineage = append(c.lineage, classOf(base).lineage...)
+				c.foreign = append(c.foreign, classOf(base).foreign...)
+			}
+		}
+	}
+	for _, k := range header.keywords {
+		w.escape(w.siteOr(k.node, header.at), k.value)
+	}
+	switch {
+	case c.attributes != nil:
+	case len(c.lineage) > 1:
+		c.attributes = c.lineage[1].attributes
+	default:
+		c.attributes = map[string]*cell{}
+	}
+}
+
+// attributeOfClass returns an attribute of a local class or its instance.
+func (w *walker) attributeOfClass(at site, owner *value.Value, attr string) *value.Value {
+	c := classOf(owner)
+	lineage := c.lineage
+	if owner.Text == viaSuper {
+		lineage = lineage[1:]
+	}
+	defined := value.Nothing
+	for _, ancestor := range lineage {
+		if v := ancestor.scope.find(attr); v != nil && v.current != value.Nothing {
+			defined = v.current.Map(func(member *value.Value) *value.Value { return w.bindMember(at, owner, member) })
+			break
+		}
+	}
+	if defined.Is(value.Function) {
+		if stored := c.attributes[attr]; stored != nil {
+			return value.Join(defined, stored.get())
+		}
+		return defined
+	}
+	stored := c.attribute(attr).get()
+	if defined == value.Nothing {
+		for _, sym := range c.foreign {
+			if sym.guarded || sym.hasGuarded {
+				stored = value.Join(stored, w.memberOf(sym, attr).value())
+			}
+		}
+	}
+	// Other modules and unknown code can set attributes too, so none is known for certain.
+	return value.Join(value.Join(defined, stored), w.attributeOfUnknown(value.Derived(owner), attr))
+}
+
+// viaSuper marks the instance that super() returns.
+const viaSuper = "super"
+
+func (w *walker) bindMember(at site, owner, member *value.Value) *value.Value {
+	if !member.Is(value.Function) {
+		return member
+	}
+	f := functionOf(member)
+	if f.binding == bindsNothing || f.binding != bindsClass && owner.Kind == value.Class {
+		return member
+	}
+	m := &value.Value{Kind: value.Function, Ref: f, Elem: classOf(owner).owner(f.binding)}
+	if f.binding == bindsProperty {
+		if w.depth >= maxDepth {
+			return nil
+		}
+		return w.callWith(at, m)
+	}
+	return m
+}
+
+func (w *walker) construct(callee *value.Value, c *call) *value.Value {
+	made := classOf(callee)
+	instance := made.instance
+	initializer := w.attributeOfClass(c.at, made.instance, "__init__")
+	if initializer.Is(value.Function) {
+		w.invokeOne(initializer, c, false)
+	} else {
+		instance = instance.Tainted(w.callUnknown(c).Taints())
+	}
+	for _, sym := range made.foreign {
+		if sym.guarded && sym.model.call != nil {
+			c.name = sym.name
+			w.refer(c.at, sym.value(), useCall)
+			sym.model.call(w, c)
+		}
+	}
+	return instance
+}
+
+// callMethodOf calls a special method that a local class defines.
+func (w *walker) callMethodOf(node syntax.Node, instance *value.Value, name string) *value.Value {
+	at := w.siteOr(node, site{})
+	if m := w.attributeOfClass(at, instance, name); m.Is(value.Function) && w.depth < maxDepth {
+		return value.Join(w.callWith(at, m, nil), value.Derived(instance))
+	}
+	return value.Derived(instance)
+}
+
+func modelSuper(w *walker, _ *call) *value.Value {
+	if w.function == nil || w.function.class == nil {
+		return nil
+	}
+	return &value.Value{Kind: value.Instance, Ref: w.function.class, Text: viaSuper}
+}

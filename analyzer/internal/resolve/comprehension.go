@@ -1,0 +1,129 @@
+package resolve
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/gate/gate/analyzer/internal/syntax"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+func (w *walker) comprehension(e *syntax.Comp) *value.Value {
+	over := w.expr(e.Generators[0].Iter)
+	outer := w.scope
+	w.scope = newScope(comprehensionScope, outer)
+	result := w.unrollComprehension(e, over)
+	if result == nil {
+		result = w.generate(e, over)
+	}
+	w.scope = outer
+	return result
+}
+
+// unrollComprehension computes a short comprehension item by item, for as long as each is known.
+func (w *walker) unrollComprehension(e *syntax.Comp, over *value.Value) *value.Value {
+	if _, spreads := e.Elt.(*syntax.Starred); spreads || len(e.Generators) > 1 || e.Kind == syntax.SetComp ||
+		e.Kind == syntax.DictComp || w.spare <= 0 || over.IsRange() && !mayGiveText(e.Elt) {
+		return nil
+	}
+	inputs, known := w.Items(over, maxUnrolled)
+	if !known || len(inputs) == 0 {
+		return nil
+	}
+	began, costs, mark := w.work, len(w.costs), len(w.log)
+	var items []*value.Value
+	for i := 0; known && i < len(inputs); i++ {
+		w.assign(e.Generators[0].Target, inputs[i])
+		kept := true
+		for _, condition := range e.Generators[0].Ifs {
+			truth, decided := w.expr(condition).Truth()
+			kept, known = kept && truth, known && decided
+		}
+		if item := w.expr(e.Elt); kept {
+			items, known = append(items, item), known && (item.Has(value.Exact) || item.Is(value.Name))
+		}
+		known = known && w.work-began < w.spare
+	}
+	w.spare -= w.work - began
+	w.apply(w.anywhere(mark))
+	if !known {
+		w.costs = w.costs[:costs]
+		return nil
+	}
+	if e.Kind == syntax.GeneratorExp {
+		return value.NewList(items, value.Lazy|value.Frozen)
+	}
+	return value.NewList(items, 0)
+}
+
+func mayGiveText(e syntax.Expr) bool {
+	switch e.(type) {
+	case *syntax.Call, *syntax.Subscript:
+		return true
+	}
+	return false
+}
+
+// generate walks a comprehension once, as nested loops.
+func (w *walker) generate(e *syntax.Comp, over *value.Value) *value.Value {
+	at := w.site(e)
+	loops, trips := make([]*loop, len(e.Generators)), make([]float64, len(e.Generators))
+	length, filtered, perRow := 1.0, -1, over.HasRows() || over.Taints()&value.Loaded != 0
+	for i, clause := range e.Generators {
+		if i > 0 {
+			over = w.expr(clause.Iter)
+		}
+		loops[i], trips[i] = w.beginLoop(at, nil), tripsOver(over)
+		length *= trips[i]
+		w.assign(clause.Target, w.element(clause.Iter, over))
+		for _, condition := range clause.Ifs {
+			w.expr(condition)
+			length = math.NaN()
+			if filtered < 0 {
+				filtered = len(w.costs)
+			}
+		}
+	}
+	item, other := w.expr(e.Elt), w.expr(e.Value)
+	each := w.freshBytes(e.Elt, item) + w.freshBytes(e.Value, other)
+	if e.Kind != syntax.GeneratorExp {
+		w.keepDescriptors(at, cmp.Or(other, item), 1)
+	}
+	if filtered >= 0 {
+		w.markConditional(filtered)
+	}
+	for i := len(loops) - 1; i >= 0; i-- {
+		if e.Kind == syntax.GeneratorExp {
+			trips[i] = math.NaN() // whatever consumes it may stop early
+		}
+		w.endLoop(loops[i], trips[i])
+	}
+	if perRow && item.HasRows() && e.Kind == syntax.ListComp {
+		w.reportSquare(at, "a comprehension")
+	}
+	return w.comprehended(e, item, other, length, each, over.HasRows() && len(loops) == 1)
+}
+
+func (w *walker) comprehended(e *syntax.Comp, item, other *value.Value, length, each float64, perRow bool) *value.Value {
+	var result *value.Value
+	slot := float64(value.SlotSize)
+	switch {
+	case e.Kind == syntax.GeneratorExp:
+		return value.AnyList(item, length, value.Lazy|value.Frozen)
+	case e.Kind == syntax.DictComp && e.Value == nil:
+		return value.AnyDict(item.Element(), contents(item))
+	case e.Kind == syntax.DictComp:
+		result, slot = value.AnyDict(item, other), value.EntrySize
+	case e.Kind == syntax.SetComp:
+		result, slot = value.AnyList(item, math.NaN(), 0), value.EntrySize
+	case perRow:
+		result = value.RowsList(item, 0)
+	default:
+		result = value.AnyList(item, length, 0)
+	}
+	if _, distinct := e.Elt.(*syntax.Name); length > 0 && (distinct || e.Kind == syntax.ListComp) {
+		result.Size = length * (slot + each)
+		w.allocate(w.site(e), "comprehension", result.Size)
+	}
+	return result
+}

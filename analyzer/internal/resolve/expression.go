@@ -1,0 +1,345 @@
+package resolve
+
+import (
+	"math"
+	"slices"
+
+	"github.com/go-python/gpython/ast"
+	"github.com/go-python/gpython/py"
+
+	"github.com/gate/gate/analyzer/internal/syntax"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// How a reference is used; see facts.Reference.
+const (
+	useValue  = "value"
+	useCall   = "call"
+	useItem   = "item"
+	useAlias  = "alias"
+	useType   = "type"
+	useImport = "import"
+)
+
+// expr walks an expression, which may be nil, and returns what is known of its value.
+func (w *walker) expr(e syntax.Expr) *value.Value {
+	return w.exprAs(e, useValue)
+}
+
+func (w *walker) exprAs(e syntax.Expr, use string) *value.Value {
+	if e == nil {
+		return nil
+	}
+	if tuple, ok := e.(*syntax.Tuple); ok && use == useType {
+		w.annotation(tuple)
+		return nil
+	}
+	v := w.eval(e)
+	if v.Is(value.Name) || v.Is(value.Union) {
+		switch e.(type) {
+		case *syntax.Name, *syntax.Attribute, *syntax.Subscript, *syntax.Call:
+			w.refer(w.site(e), v, use)
+		}
+	}
+	return v
+}
+
+// eval is expr without recording a reference to the result.
+func (w *walker) eval(e syntax.Expr) *value.Value {
+	w.spend(1)
+	w.nesting++
+	v := w.evalNode(e)
+	w.nesting--
+	if v == nil || v == value.Nothing {
+		return nil
+	}
+	return w.latest(v, e)
+}
+
+func (w *walker) evalNode(e syntax.Expr) *value.Value {
+	switch e := e.(type) {
+	case *syntax.Name:
+		if e.Id == "__builtins__" {
+			w.reportAttribute(w.site(e), string(e.Id))
+		}
+		return w.lookupIn(w.scope, w.mangle(e.Id), true)
+	case *syntax.Attribute:
+		return w.attribute(w.site(e), w.eval(e.Value), w.mangle(e.Attr))
+	case *syntax.Call:
+		return w.callExpression(e)
+	case *syntax.Str:
+		return value.NewText(value.Text, string(e.S))
+	case *syntax.Bytes:
+		return value.NewText(value.Bytes, string(e.S))
+	case *syntax.Num:
+		return number(e)
+	case *syntax.NameConstant:
+		if e.Value == py.None {
+			return value.NoneValue
+		}
+		return value.BoolOf(e.Value == py.True)
+	case *syntax.Compare:
+		return w.compare(e)
+	case *syntax.BinOp:
+		return w.binary(e, e.Op, w.expr(e.Left), w.expr(e.Right))
+	case *syntax.UnaryOp:
+		return w.expr(e.Operand).Map(func(v *value.Value) *value.Value { return value.Unary(e.Op, v) })
+	case *syntax.BoolOp:
+		return w.firstOf(e.Values)
+	case *syntax.IfExp:
+		return w.choice(e)
+	case *syntax.Subscript:
+		return w.subscript(e)
+	case *syntax.Tuple:
+		return w.sequence(e.Elts, value.Frozen)
+	case *syntax.List:
+		return w.sequence(e.Elts, 0)
+	case *syntax.Set:
+		return w.sequence(e.Elts, value.Unordered)
+	case *syntax.Dict:
+		return w.dict(e)
+	case *syntax.JoinedStr:
+		return w.formatted(e)
+	case *syntax.Comp:
+		return w.comprehension(e)
+	case *syntax.Lambda:
+		return w.define(e, e.Args, nil).value
+	}
+	return w.evalRare(e)
+}
+
+func (w *walker) evalRare(e syntax.Expr) *value.Value {
+	switch e := e.(type) {
+	case *syntax.NamedExpr:
+		return w.walrus(e)
+	case *syntax.Await:
+		w.ways |= unknownCall // the task may be cancelled here
+		return w.eval(e.Value)
+	case *syntax.Yield:
+		w.yield(w.expr(e.Value))
+	case *syntax.YieldFrom:
+		w.yield(w.element(e, w.expr(e.Value)))
+	case *syntax.Starred:
+		return w.element(e, w.expr(e.Value))
+	default:
+		syntax.Children(e, func(child syntax.Node) {
+			if inner, ok := child.(syntax.Expr); ok {
+				w.escape(w.site(inner), w.expr(inner))
+			}
+		})
+	}
+	return nil
+}
+
+func (w *walker) yield(v *value.Value) {
+	w.yielded = value.Join(w.yielded, v)
+	w.exit(yields)
+}
+
+func (w *walker) walrus(e *syntax.NamedExpr) *value.Value {
+	held := w.exprAs(e.Value, useAlias)
+	s := w.scope
+	for s.kind == comprehensionScope {
+		s = s.parent
+	}
+	v := w.declare(s, w.mangle(e.Target.Id))
+	if s != w.scope || w.typeUse {
+		w.write(v, value.Join(v.current, held)) // it may not have run
+	} else {
+		w.write(v, held)
+	}
+	return held
+}
+
+func number(e *syntax.Num) *value.Value {
+	switch e.Kind {
+	case syntax.Int:
+		if n, fits := e.Int64(); fits {
+			return value.NewInt(float64(n))
+		}
+		return value.NewInt(e.Float64())
+	case syntax.Float:
+		return value.NewFloat(e.Float64())
+	default:
+		return value.AnyNumber
+	}
+}
+
+func isLiteral(e syntax.Expr) bool {
+	switch e.(type) {
+	case *syntax.Str, *syntax.Bytes, *syntax.Num, *syntax.NameConstant:
+		return true
+	}
+	return false
+}
+
+func (w *walker) binary(node syntax.Node, op ast.OperatorNumber, left, right *value.Value) *value.Value {
+	if op == syntax.MatMult {
+		return w.matrixProduct(w.site(node), "@", left, right)
+	}
+	if op == ast.Mult && (left.Is(value.List) || left.IsText()) || op == ast.Pow {
+		w.curious = true
+	}
+	result := w.Binary(op, left, right)
+	// Adding a little to something large is not a second cause.
+	if size := result.Bytes(); size > 1.5*max(left.Bytes(), right.Bytes()) {
+		w.allocate(w.site(node), "operator", size)
+	}
+	if op == ast.Mult && result.Is(value.List) && result.Element().Is(value.List) {
+		result.Items = nil // rows that are one and the same list make no square
+	}
+	return result
+}
+
+func (w *walker) compare(e *syntax.Compare) *value.Value {
+	left := w.expr(e.Left)
+	var outcome *value.Value
+	for i, operand := range e.Comparators {
+		use := useValue
+		if e.Ops[i] == ast.In || e.Ops[i] == ast.NotIn {
+			use = useItem
+		}
+		var right *value.Value
+		if i == 0 {
+			right = w.exprAs(operand, use)
+			outcome = value.Compare(e.Ops[i], left, right)
+		} else {
+			w.maybe(func() { right = w.exprAs(operand, use) })
+			outcome = nil
+		}
+		if seconds, ok := value.Deadline(left, right); ok {
+			w.deadline = seconds
+		}
+		left = right
+	}
+	return outcome
+}
+
+// firstOf walks the operands of "and" or "or".
+func (w *walker) firstOf(operands []syntax.Expr) *value.Value {
+	result := w.expr(operands[0])
+	mark, costs := len(w.log), len(w.costs)
+	for _, operand := range operands[1:] {
+		result = value.Join(result, w.expr(operand))
+	}
+	w.markConditional(costs)
+	if len(w.log) > mark {
+		w.apply(w.anywhere(mark))
+	}
+	return result
+}
+
+// choice takes a chain of conditional expressions in one loop, so that a long one stays linear.
+func (w *walker) choice(e *syntax.IfExp) *value.Value {
+	result := value.Nothing
+	costs := len(w.costs)
+	var last syntax.Expr = e
+	for ok := true; ok; e, ok = last.(*syntax.IfExp) {
+		result = value.Join(result, w.optional(e.Test, e.Body))
+		last = e.Orelse
+	}
+	result = value.Join(result, w.optional(nil, last))
+	w.markConditional(costs)
+	return result
+}
+
+func (w *walker) optional(test, body syntax.Expr) *value.Value {
+	mark := len(w.log)
+	w.expr(test)
+	v := w.expr(body)
+	if len(w.log) > mark {
+		w.apply(w.anywhere(mark))
+	}
+	return v
+}
+
+func (w *walker) sequence(elements []syntax.Expr, flags value.Flags) *value.Value {
+	items := make([]*value.Value, 0, len(elements))
+	rest, restLength, held := value.Nothing, 0.0, 0.0
+	for _, element := range elements {
+		star, isStar := element.(*syntax.Starred)
+		if !isStar {
+			items = append(items, w.expr(element))
+			held += w.freshBytes(element, items[len(items)-1])
+			continue
+		}
+		spread := w.expr(star.Value)
+		if known, ok := w.Items(spread, maxUnrolled); ok {
+			items = append(items, known...)
+			continue
+		}
+		whole := w.materialize(w.site(star), "*", spread, value.SlotSize)
+		rest, restLength = value.Join(rest, whole.Elem), restLength+whole.Num
+	}
+	list := value.NewList(items, flags)
+	if rest != value.Nothing {
+		list = value.AnyList(value.Join(list.Element(), rest), list.Num+restLength, flags)
+	}
+	list.Size += held
+	return list
+}
+
+func (w *walker) dict(e *syntax.Dict) *value.Value {
+	entries := make([]*value.Value, 0, 2*len(e.Keys))
+	held := 0.0
+	for i, key := range e.Keys {
+		if key != nil {
+			entries = append(entries, w.expr(key), w.expr(e.Values[i]))
+			held += w.freshBytes(e.Values[i], entries[len(entries)-1])
+		} else if other := w.expr(e.Values[i]); other.Is(value.Dict) && len(other.Items) <= maxUnrolled {
+			entries = slices.Concat(entries, other.Items)
+			if !other.Has(value.Exact) {
+				entries = append(entries, nil, other.Items[1])
+			}
+		} else {
+			entries = append(entries, nil, w.item(w.site(e.Values[i]), other, nil).Tainted(other.Taints()))
+		}
+	}
+	dict := value.NewDict(entries)
+	dict.Size += held
+	return dict
+}
+
+func (w *walker) formatted(e *syntax.JoinedStr) *value.Value {
+	parts := make([]*value.Value, len(e.Values))
+	for i, part := range e.Values {
+		field, ok := part.(*syntax.FormattedValue)
+		if !ok {
+			parts[i] = w.eval(part)
+			continue
+		}
+		v, spec := w.expr(field.Value), ""
+		if field.FormatSpec != nil {
+			if spec, ok = w.formatted(field.FormatSpec).ExactText(); !ok {
+				spec = value.Hole
+			}
+		}
+		if field.Debug {
+			spec = value.Hole // versions of Python print {x=} differently
+		}
+		if parts[i] = value.Field(v, field.Conversion, spec); e.Template {
+			parts[i] = v
+		}
+	}
+	if e.Template {
+		return value.Opaque(parts...)
+	}
+	return w.Concat(parts...)
+}
+
+// element returns anything that iterating over v may give.
+func (w *walker) element(node syntax.Node, v *value.Value) *value.Value {
+	return v.Map(func(option *value.Value) *value.Value {
+		switch {
+		case option.Is(value.Object) && symbolOf(option).sink:
+			return option // a pair of streams, or a connection and its address
+		case option.Is(value.Instance):
+			return w.callMethodOf(node, option, "__iter__").Element()
+		}
+		return option.Element()
+	}).Bound()
+}
+
+func endless(element *value.Value) *value.Value {
+	return value.AnyList(element, math.Inf(1), value.Lazy|value.Frozen)
+}

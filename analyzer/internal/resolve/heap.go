@@ -1,0 +1,200 @@
+package resolve
+
+import (
+	"math"
+
+	"github.com/gate/gate/analyzer/internal/syntax"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// A cell holds all that was ever stored in one place, in whatever order.
+type cell struct {
+	held *value.Value
+	read bool
+}
+
+var emptyCell = cell{held: value.Nothing}
+
+func (c *cell) get() *value.Value {
+	c.read = true
+	return c.held
+}
+
+// grow adds to a cell, and reports whether that changed what an earlier read gave.
+func (w *walker) grow(c *cell, more *value.Value) bool {
+	before := c.held
+	if c.held = value.Join(before, more); c.held == before || !c.read {
+		return false
+	}
+	if more.Notable() && !coversNotable(before, more) {
+		w.lost = append(w.lost, more)
+	}
+	if !isOpen(before) {
+		w.constsGrew = true
+		if w.pass > 1 {
+			c.held = value.Join(c.held, nil) // or a counter would grow on every pass
+		}
+	}
+	return true
+}
+
+func isOpen(v *value.Value) bool {
+	for option := range v.Options {
+		if option == nil {
+			return true
+		}
+	}
+	return false
+}
+
+// coversNotable reports whether known already has every source and guarded thing of more.
+func coversNotable(known, more *value.Value) bool {
+	if more.Taints()&^known.Taints()&^value.Loaded != 0 {
+		return false
+	}
+	for wanted := range more.Guards {
+		found := false
+		for guarded := range known.Guards {
+			found = found || guarded.Kind == wanted.Kind && guarded.Ref == wanted.Ref
+		}
+		if !found {
+			return false
+		}
+	}
+	return true
+}
+
+// A container is what the program has put into a list, set or dict after making it.
+type container struct {
+	keys, items cell
+	// The last view that was asked for.
+	from, view *value.Value
+}
+
+func isMutable(v *value.Value) bool {
+	return v != nil && (v.Kind == value.Dict || v.Kind == value.List && v.Flags&value.Frozen == 0)
+}
+
+// latest returns v with the changes made to it. A new container takes the node that made it as its identity.
+func (w *walker) latest(v *value.Value, maker syntax.Node) *value.Value {
+	if v.Is(value.Union) {
+		for _, option := range v.Items {
+			if w.latest(option, maker) != option {
+				return v.Map(func(option *value.Value) *value.Value { return w.latest(option, maker) })
+			}
+		}
+		return v
+	}
+	if !isMutable(v) {
+		return v
+	}
+	if v.Ref == nil {
+		v.Ref = maker
+	}
+	changed := w.heap[v.Ref]
+	if changed == nil || v == changed.view {
+		return v
+	}
+	if changed.from != v {
+		view := value.AnyList(value.Join(v.Element(), changed.items.get()), math.NaN(), 0)
+		if v.Kind == value.Dict {
+			view = value.AnyDict(value.Join(v.Element(), changed.keys.get()), value.Join(v.Values().Elem, changed.items.get()))
+		}
+		view.Ref = v.Ref
+		view.Taint |= v.Taint
+		changed.from, changed.view = v, view
+	}
+	return changed.view
+}
+
+// mutate records that key and item may now be in a container.
+func (w *walker) mutate(v, key, item *value.Value) {
+	changed := w.heap[v.Ref]
+	if changed == nil {
+		// Any earlier read took the container to be unchanged.
+		unseen := cell{held: value.Nothing, read: true}
+		changed = &container{keys: unseen, items: unseen}
+		put(&w.heap, v.Ref, changed)
+		w.constsGrew = true
+	}
+	if keysGrew := w.grow(&changed.keys, key); w.grow(&changed.items, item) || keysGrew {
+		changed.from, changed.view = nil, nil
+	}
+}
+
+// store puts item into whatever holder may be. node is the expression that gave holder.
+func (w *walker) store(at site, node syntax.Expr, holder, key, item *value.Value) {
+	for option := range holder.Options {
+		switch {
+		case isMutable(option) && option.Ref != nil:
+			w.mutate(option, key, item)
+		case option.Is(value.Namespace):
+			w.setAttribute(at, option.Elem, key, item)
+		case item.Has(value.Guarded):
+			w.escape(at, item)
+			w.mixInto(node, value.Opaque(item))
+		}
+	}
+	if taint := value.Derived(key, item); taint.Notable() {
+		w.mixInto(node, taint)
+	}
+}
+
+// mixInto notes that the variable or attribute at the root of node now also holds something notable.
+func (w *walker) mixInto(node syntax.Expr, more *value.Value) {
+	for {
+		switch n := node.(type) {
+		case *syntax.Subscript:
+			node = n.Value
+		case *syntax.Attribute:
+			if owner, ok := n.Value.(*syntax.Name); ok && w.mixIntoInstance(owner, n.Attr, more) {
+				return
+			}
+			node = n.Value
+		case *syntax.Name:
+			v := w.resolveName(w.scope, w.mangle(n.Id), true)
+			if !v.current.Is(value.Name) {
+				w.write(v, value.Join(v.current.Tainted(more.Taints()), more))
+			}
+			return
+		default:
+			return
+		}
+	}
+}
+
+func (w *walker) mixIntoInstance(owner *syntax.Name, attr syntax.Identifier, more *value.Value) bool {
+	held := w.lookupIn(w.scope, w.mangle(owner.Id), true)
+	if held.Is(value.Instance) {
+		w.grow(classOf(held).attribute(w.mangle(attr)), more)
+	}
+	return held.Is(value.Instance)
+}
+
+// remember keeps a guarded value under the name of the attribute that it was stored
+// as, so that it is found again even where the owner cannot be followed.
+func (w *walker) remember(attr string, v *value.Value) {
+	if !v.Has(value.Guarded) {
+		return
+	}
+	field := w.fields[attr]
+	if field == nil {
+		field = &cell{held: value.Nothing, read: true}
+		put(&w.fields, attr, field)
+	}
+	w.grow(field, v.NotablePart())
+}
+
+func (w *walker) recall(attr string) *value.Value {
+	if field := w.fields[attr]; field != nil {
+		return field.held
+	}
+	return value.Nothing
+}
+
+func put[K comparable, V any](table *map[K]V, key K, v V) {
+	if *table == nil {
+		*table = map[K]V{}
+	}
+	(*table)[key] = v
+}

@@ -1,0 +1,369 @@
+package resolve
+
+import (
+	"strings"
+
+	"github.com/gate/gate/analyzer/facts"
+	"github.com/gate/gate/analyzer/internal/syntax"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// What a call does with a path; see facts.File.
+const (
+	accessRead    = "read"
+	accessList    = "list"
+	accessWrite   = "write"
+	accessDelete  = "delete"
+	accessConnect = "connect"
+	accessCommand = "command"
+)
+
+const (
+	// rawFile marks a bare descriptor, which stays open whether or not it is kept.
+	rawFile   = "raw"
+	fileType  = "builtins.open"
+	freesDisk = 1<<written | 1<<writtenTmp | 1<<files | 1<<tempFiles
+)
+
+// addFiles models the functions that touch files.
+func (l library) addFiles() {
+	act := func(module, members string, call func(*walker, *call) *value.Value) {
+		l.add(module, members, model{call: call, acts: true, ways: fallible})
+	}
+	l.add("builtins", "open", model{call: modelOpen, acts: true, ways: fallible, descriptor: true})
+	act("pathlib.Path", "open", modelOpen)
+	act("os", "open", modelOpenDescriptor)
+	act("bz2", "open BZ2File", modelOpenArchive)
+	act("gzip", "open GzipFile", modelOpenArchive)
+	act("lzma", "open LZMAFile", modelOpenArchive)
+	act("tarfile", "open", modelOpenArchive)
+	act("zipfile", "ZipFile", modelOpenArchive)
+	act("pathlib.Path", "read_bytes read_text", touching(accessRead))
+	act("linecache", "getline getlines", touching(accessRead))
+	act("fileinput", "input FileInput", touching(accessRead))
+	act("numpy", "fromfile genfromtxt load loadtxt", touching(accessRead))
+	act("os", "readlink", touching(accessRead))
+	act("os", "chmod chown utime", touching(accessWrite))
+	act("pathlib.Path", "chmod", touching(accessWrite))
+	act("sqlite3", "connect", touching(accessWrite))
+	act("os", "remove removedirs rmdir", touching(accessDelete))
+	act("shutil", "rmtree", touching(accessDelete))
+	act("pathlib.Path", "rmdir unlink", touching(accessDelete))
+	act("os", "rename renames replace", touching(accessDelete, accessWrite))
+	act("shutil", "move", touching(accessDelete, accessWrite))
+	act("pathlib.Path", "rename replace", touching(accessDelete, accessWrite))
+	act("shutil", "copy copy2 copyfile copytree unpack_archive", touching(accessRead, accessWrite))
+	act("os", "link symlink", touching(accessRead, accessWrite))
+	act("pathlib.Path", "hardlink_to symlink_to", touching(accessWrite, accessRead))
+	act("shutil", "make_archive", touching(accessWrite, "", accessRead))
+	act("os", "makedirs mkdir", modelCreate)
+	act("pathlib.Path", "mkdir touch", modelCreate)
+	act("pathlib.Path", "write_bytes write_text", func(w *walker, c *call) *value.Value {
+		w.writeWhole(c, c.pathArgument(0, ""), lengthOf(c.pathArgument(1, "data").value))
+		return nil
+	})
+	act("numpy", "save savetxt", func(w *walker, c *call) *value.Value {
+		w.writeWhole(c, c.pathArgument(0, "file"), c.arg(1, "arr").Bytes())
+		return nil
+	})
+	l.addOpenFiles()
+}
+
+// addOpenFiles models what is done with a file once it is open.
+func (l library) addOpenFiles() {
+	l.def(fileType, "write writelines", func(w *walker, c *call) *value.Value { return w.writeTo(c, c.receiver, c.first()) })
+	l.def("os", "write", func(w *walker, c *call) *value.Value { return w.writeTo(c, c.first(), c.arg(1, "")) })
+	l.def(fileType, "seek truncate", extending(0))
+	l.def("os", "ftruncate lseek truncate", extending(1))
+	l.def("os", "posix_fallocate pwrite", extending(2))
+	l.def(fileType, "fileno", func(_ *walker, c *call) *value.Value { return c.receiver })
+	l.def("os", "close closerange fdopen", func(w *walker, c *call) *value.Value {
+		w.released |= 1 << descriptors
+		return c.first()
+	})
+	l.def("os", "dup eventfd memfd_create openpty pipe pipe2", func(w *walker, c *call) *value.Value {
+		w.charge(cost{resource: descriptors, at: c.at, name: c.name, amount: 1})
+		return nil
+	})
+	l.def("tempfile", "NamedTemporaryFile SpooledTemporaryFile TemporaryFile mkstemp mkdtemp TemporaryDirectory", modelTemporary)
+	l.def("mmap", "mmap", func(w *walker, c *call) *value.Value {
+		if descriptor, _ := c.first().Int(); descriptor == -1 {
+			size, _ := c.arg(1, "length").Amount()
+			w.allocate(c.at, c.name, size)
+		}
+		return c.derived()
+	})
+}
+
+// accessFile records an access to each path that v may be, and returns the taint of what is read from them.
+func (w *walker) accessFile(c *call, v *value.Value, access string) value.Taint {
+	taint := value.Loaded
+	for option := range v.Options {
+		if !option.IsText() {
+			w.curious = true
+			continue
+		}
+		name, start, ok := value.Normalize(option.Text, w.cwd)
+		if w.curious = w.curious || strings.Contains(option.Text, value.Hole); !ok {
+			continue
+		}
+		fact := facts.File{Path: shown(name), Known: !strings.Contains(name, value.Hole), Access: access, Name: c.name}
+		w.reportFile(c.at, start, fact)
+		if start == value.FromParent { // enough of ../ reaches the root
+			name = "/" + strings.TrimLeft(name, "./")
+		}
+		for i := range w.Vocabulary.labels {
+			if label := &w.Vocabulary.labels[i]; start != value.FromURL && (label.matches(name) || label.matches(fact.Path)) {
+				w.reportFile(c.at, label.name, fact)
+				taint |= label.taint
+			}
+		}
+	}
+	if access == accessDelete {
+		w.released |= freesDisk
+	}
+	return taint
+}
+
+func (w *walker) reportFile(at site, key string, fact facts.File) {
+	var ok bool
+	if fact.At, ok = w.admit("files", key, at, fact.Access+fact.Path); ok {
+		add(&w.facts.Files, key, fact)
+	}
+}
+
+// touching models a function by what it does with each of its leading arguments.
+func touching(accesses ...string) func(*walker, *call) *value.Value {
+	return func(w *walker, c *call) *value.Value {
+		var taint value.Taint
+		for position, access := range accesses {
+			target := c.pathArgument(position, "")
+			for _, k := range c.keywords {
+				if pathKeyword(k.name) == position {
+					target = k
+				}
+			}
+			if access != "" {
+				taint |= w.accessFile(c, target.value, access)
+			}
+		}
+		if len(accesses) == 2 && accesses[0] == accessRead {
+			w.create(c, c.pathArgument(1, "dst"))
+		}
+		return c.derived().Tainted(taint)
+	}
+}
+
+// pathKeyword returns which of a function's paths a keyword gives, or -1.
+func pathKeyword(name string) int {
+	switch name {
+	case "database", "file", "filename", "filepath", "filepath_or_buffer", "fname", "io", "name", "path", "path_or_buf", "src":
+		return 0
+	case "dst", "target":
+		return 1
+	case "root_dir":
+		return 2
+	}
+	return -1
+}
+
+// guessFileAccess goes by the name of a function that has no model, as read_csv and savefig are named alike everywhere.
+func (w *walker) guessFileAccess(c *call) value.Taint {
+	name := c.name[strings.LastIndexByte(c.name, '.')+1:]
+	target, _ := c.find(0, "")
+	for _, k := range c.keywords {
+		if k.name != "name" && pathKeyword(k.name) == 0 {
+			target = k
+		}
+	}
+	isArchive := strings.HasPrefix(c.name, "tarfile.") || strings.HasPrefix(c.name, "zipfile.")
+	switch {
+	case name == "read_sql" || name == "read_sql_query" || name == "to_sql" || name == "to_datetime":
+		return value.Loaded
+	case name == "load" || name == "read" || name == "open" || name == "imread" || strings.HasPrefix(name, "read_") ||
+		strings.HasPrefix(name, "load_") || strings.HasSuffix(name, "_file") || isArchive && (name == "add" || name == "write"):
+		return w.accessText(c, target.value, accessRead)
+	case name == "save" || name == "savefig" || name == "imwrite" || name == "extractall" || name == "FileHandler" ||
+		strings.HasPrefix(name, "to_") || strings.HasPrefix(name, "write_") || strings.HasPrefix(name, "save_"):
+		w.accessText(c, target.value, accessWrite)
+	case name == "dump" || name == "urlretrieve":
+		w.accessText(c, c.arg(1, "filename"), accessWrite)
+		if taint := value.Derived(c.first()); taint.Notable() && len(c.args) > 1 {
+			w.mixInto(c.args[1].node, taint)
+		}
+	case name == "connect" || name == "connect_ex" || name == "bind":
+		if symbolOf(c.receiver) != nil && symbolOf(c.receiver).sink || strings.HasPrefix(c.name, "socket.") {
+			w.accessText(c, target.value, accessConnect)
+		}
+	default:
+		w.findSockets(c)
+	}
+	return 0
+}
+
+// accessText is accessFile for an argument that may well be no path at all.
+func (w *walker) accessText(c *call, v *value.Value, access string) value.Taint {
+	if v.IsText() || v.Is(value.Union) {
+		return w.accessFile(c, v, access)
+	}
+	return value.Loaded
+}
+
+// findSockets notices a Unix socket's address, which clients take under many names.
+func (w *walker) findSockets(c *call) {
+	for a := range c.all {
+		if a.value.IsText() && len(a.value.Text) < 200 && strings.Contains(a.value.Text, ".sock") && !strings.Contains(a.value.Text, " ") &&
+			(c.method == "" || strings.Contains(a.value.Text, "unix:") || strings.Contains(c.method, "unix")) {
+			w.accessFile(c, a.value, accessConnect)
+		}
+	}
+}
+
+func isFile(v *value.Value) bool {
+	return v.Is(value.Object) && symbolOf(v).name == fileType
+}
+
+func holdsDescriptor(v *value.Value) bool {
+	return v.Is(value.Object) && symbolOf(v).model.descriptor && v.Text != rawFile
+}
+
+// newFile returns an open file. Elem is its path, and Num is when it was opened if each opening empties it.
+func (w *walker) newFile(path *value.Value, overwrites bool) *value.Value {
+	file := &value.Value{Kind: value.Object, Ref: w.named(fileType, false), Elem: path.TextOnly()}
+	if overwrites {
+		file.Num = float64(w.now())
+	}
+	return file
+}
+
+func modelOpen(w *walker, c *call) *value.Value {
+	mode, known := c.pathArgument(1, "mode").value.ExactText()
+	return w.open(c, c.pathArgument(0, "file"), known && strings.ContainsAny(mode, "wax+"), strings.Contains(mode, "w"))
+}
+
+func modelOpenDescriptor(w *walker, c *call) *value.Value {
+	flags, _ := c.find(1, "flags")
+	w.charge(cost{resource: descriptors, at: c.at, name: c.name, amount: 1})
+	file := w.open(c, c.pathArgument(0, "path"), namesWriteFlag(flags.node), false)
+	file.Text = rawFile
+	return file
+}
+
+func namesWriteFlag(flags syntax.Expr) (found bool) {
+	if flags == nil {
+		return false
+	}
+	syntax.Walk(flags, func(n syntax.Node) bool {
+		if flag, ok := n.(*syntax.Attribute); ok {
+			found = found || flag.Attr == "O_WRONLY" || flag.Attr == "O_RDWR" || flag.Attr == "O_CREAT"
+		}
+		return !found
+	})
+	return found
+}
+
+func (w *walker) open(c *call, target argument, writes, empties bool) *value.Value {
+	if !writes {
+		return w.newFile(target.value, false).Tainted(w.accessFile(c, target.value, accessRead) | target.value.Taints())
+	}
+	w.accessFile(c, target.value, accessWrite)
+	return w.newFile(target.value, !w.create(c, target) && empties)
+}
+
+func modelOpenArchive(w *walker, c *call) *value.Value {
+	mode, _ := c.arg(1, "mode").ExactText()
+	access := accessRead
+	if strings.IndexAny(mode, "wax") == 0 {
+		access = accessWrite
+	}
+	return w.named(c.name, false).made().Tainted(w.accessFile(c, c.pathArgument(0, "file").value, access))
+}
+
+// create charges for a new file, and reports whether each pass of a loop makes another.
+func (w *walker) create(c *call, target argument) (distinct bool) {
+	path := target.value
+	distinct = path.IsText() && path.Text != value.Hole && strings.Contains(path.Text, value.Hole)
+	if len(w.loops) > 0 && target.node != nil {
+		distinct = w.varies(target.node) && !path.Has(value.Exact)
+	}
+	w.charge(cost{resource: files, at: c.at, name: c.name, amount: 1, fixed: !distinct})
+	return distinct
+}
+
+func modelCreate(w *walker, c *call) *value.Value {
+	target := c.pathArgument(0, "name")
+	w.accessFile(c, target.value, accessWrite)
+	w.create(c, target)
+	w.charge(cost{resource: folderDepth, at: c.at, name: c.name, amount: target.value.Separators(), fixed: true})
+	return nil
+}
+
+func lengthOf(data *value.Value) float64 {
+	if data.Is(value.List) {
+		return tripsOver(data) * lengthOf(data.Element().TextOnly())
+	}
+	return data.Bytes()
+}
+
+func (w *walker) writeWhole(c *call, target argument, bytes float64) {
+	w.accessFile(c, target.value, accessWrite)
+	w.chargeWrite(c, target.value, cost{amount: bytes, fixed: !w.create(c, target)})
+}
+
+func (w *walker) writeTo(c *call, file, data *value.Value) *value.Value {
+	w.curious = true
+	if isFile(file) {
+		w.chargeWrite(c, file.Elem, cost{amount: lengthOf(data), openedAt: int32(file.Num)})
+	}
+	return value.AnyNumber
+}
+
+func (w *walker) chargeWrite(c *call, path *value.Value, write cost) {
+	write.resource, write.at, write.name = written, c.at, c.name
+	switch {
+	case path.IsText() && strings.HasPrefix(path.Text, "/tmp/"):
+		write.resource = writtenTmp
+	case path.IsText() && strings.HasPrefix(path.Text, "/dev/") && !strings.HasPrefix(path.Text, "/dev/shm/"):
+		return
+	}
+	w.charge(write)
+}
+
+// extending models a function that can make a file as long as one of its arguments.
+func extending(position int) func(*walker, *call) *value.Value {
+	return func(w *walker, c *call) *value.Value {
+		if c.name == "os.truncate" {
+			w.accessFile(c, c.first(), accessWrite)
+		}
+		size, _ := c.arg(position, "length").Amount()
+		if size == 0 {
+			w.released |= 1<<written | 1<<writtenTmp
+		}
+		if isFile(c.receiver) && c.receiver.Taint&value.Loaded != 0 {
+			return nil // seeking in a file that is only read
+		}
+		w.curious = true
+		w.charge(cost{resource: sparse, at: c.at, name: c.name, amount: size, fixed: true})
+		return nil
+	}
+}
+
+func modelTemporary(w *walker, c *call) *value.Value {
+	path := value.Pattern(value.Text, "/tmp/"+value.Hole)
+	deletes, known := c.argOr(-1, "delete", value.True).Truth()
+	if strings.HasPrefix(c.name, "tempfile.mk") || known && !deletes {
+		w.charge(cost{resource: tempFiles, at: c.at, name: c.name, amount: 1})
+		w.charge(cost{resource: files, at: c.at, name: c.name, amount: 1})
+		deletes = false
+	}
+	switch c.name {
+	case "tempfile.mkdtemp", "tempfile.TemporaryDirectory":
+		return path
+	case "tempfile.mkstemp":
+		w.charge(cost{resource: descriptors, at: c.at, name: c.name, amount: 1})
+		file := w.newFile(path, false)
+		file.Text = rawFile
+		return value.NewList([]*value.Value{file, path}, value.Frozen)
+	}
+	return w.newFile(path, deletes)
+}

@@ -1,0 +1,130 @@
+package resolve
+
+import (
+	"strings"
+
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// maxSymbolLength keeps a long chain of attributes from making ever longer names.
+const maxSymbolLength = 200
+
+// A symbol is a canonical name that is defined outside the source.
+type symbol struct {
+	symbolKey
+	role
+	name   string
+	model  model
+	self   value.Value
+	object *value.Value
+	patch  *cell // what the program has assigned to it
+
+	keys []string // the wanted keys that its references go under
+}
+
+type symbolKey struct {
+	parent  *symbol
+	attr    string
+	member  bool // of an object that parent made
+	assumed bool // nothing binds the root
+}
+
+func symbolOf(v *value.Value) *symbol {
+	if v == nil {
+		return nil
+	}
+	sym, _ := v.Ref.(*symbol)
+	return sym
+}
+
+// isNamed reports whether v is exactly the thing with this canonical name.
+func isNamed(v *value.Value, name string) bool {
+	return v.Is(value.Name) && symbolOf(v).name == name
+}
+
+// named returns the symbol for a dotted name.
+func (w *walker) named(dotted string, assumed bool) *symbol {
+	var sym *symbol
+	for part := range strings.SplitSeq(dotted, ".") {
+		sym = w.symbol(symbolKey{parent: sym, attr: part, assumed: assumed})
+	}
+	return sym
+}
+
+func (w *walker) child(parent *symbol, attr string) *symbol {
+	return w.symbol(symbolKey{parent: parent, attr: attr, assumed: parent.assumed})
+}
+
+func (w *walker) memberOf(maker *symbol, attr string) *symbol {
+	return w.symbol(symbolKey{parent: maker, attr: attr, member: true, assumed: maker.assumed})
+}
+
+func (w *walker) symbol(key symbolKey) *symbol {
+	if sym := w.symbols[key]; sym != nil {
+		return sym
+	}
+	name := key.attr
+	if key.parent != nil {
+		if len(key.parent.name) > maxSymbolLength {
+			return key.parent
+		}
+		name = key.parent.name + "." + key.attr
+	}
+	var sym *symbol
+	if canonical := canonicalName(key, name); canonical != name {
+		sym = w.named(canonical, key.assumed)
+	} else {
+		sym = w.newSymbol(key, name)
+	}
+	w.symbols[key] = sym
+	return sym
+}
+
+func (w *walker) newSymbol(key symbolKey, name string) *symbol {
+	sym := &symbol{symbolKey: key, name: name, role: w.Vocabulary.roles[name], model: w.library[name]}
+	if above := key.parent; above != nil {
+		sym.guarded = sym.guarded || above.guarded
+		sym.sink = sym.sink || above.sink
+		sym.taint |= above.taint
+		if !key.member {
+			sym.keys = above.keys
+		}
+	}
+	if w.Wanted("references", name) {
+		sym.keys = append(sym.keys[:len(sym.keys):len(sym.keys)], name)
+	}
+	sym.self = value.Value{Kind: value.Name, Ref: sym, Taint: sym.taint}
+	if sym.guarded || sym.module || sym.model.reflective {
+		sym.self.Flags = value.Guarded
+	}
+	return sym
+}
+
+// value returns what reading the name gives.
+func (sym *symbol) value() *value.Value {
+	if sym.patch != nil {
+		return value.Join(&sym.self, sym.patch.held)
+	}
+	return &sym.self
+}
+
+// made returns the object that calling the name gives.
+func (sym *symbol) made() *value.Value {
+	if sym.object == nil {
+		sym.object = &value.Value{Kind: value.Object, Ref: sym}
+		if sym.guarded || sym.hasGuarded {
+			sym.object.Flags = value.Guarded
+		}
+	}
+	return sym.object
+}
+
+// isKnown reports whether the policy or the analysis has heard of the name.
+func (sym *symbol) isKnown() bool {
+	return sym.role != role{} || sym.model.call != nil
+}
+
+func isCapitalized(name string) bool {
+	name = strings.TrimLeft(name, "_")
+	return name != "" && 'A' <= name[0] && name[0] <= 'Z'
+}

@@ -1,0 +1,152 @@
+package value
+
+import (
+	"math"
+	"strings"
+
+	"github.com/go-python/gpython/ast"
+)
+
+// valueCost is the budget's price for making one Value, in bytes.
+const valueCost = 96
+
+// A Calculator computes known values under a budget of bytes. Once that is
+// spent, results are merely less known.
+type Calculator struct {
+	Budget int
+}
+
+// Spend takes bytes from the budget, if they are there.
+func (c *Calculator) Spend(bytes int) bool {
+	if bytes > c.Budget {
+		return false
+	}
+	c.Budget -= bytes
+	return true
+}
+
+// Cross applies f to each pair of values that a and b may be.
+func (c *Calculator) Cross(a, b *Value, f func(a, b *Value) *Value) *Value {
+	if !a.Is(Union) && !b.Is(Union) {
+		return f(a, b)
+	}
+	if pairs := a.count() * b.count(); pairs > 4*maxOptions || !c.Spend(pairs*valueCost) {
+		return Opaque(a, b)
+	}
+	return a.Map(func(x *Value) *Value {
+		return b.Map(func(y *Value) *Value { return f(x, y) })
+	})
+}
+
+func (v *Value) count() int {
+	if v.Is(Union) {
+		return len(v.Items)
+	}
+	return 1
+}
+
+// Binary applies a binary operator.
+func (c *Calculator) Binary(op ast.OperatorNumber, a, b *Value) *Value {
+	if a == nil && b == nil {
+		return nil
+	}
+	return c.Cross(a, b, func(x, y *Value) *Value {
+		return c.binary(op, x, y).Tainted(x.Taints() | y.Taints())
+	})
+}
+
+func (c *Calculator) binary(op ast.OperatorNumber, a, b *Value) *Value {
+	switch {
+	case a.Is(Number) && b.Is(Number):
+		return arithmetic(op, a, b)
+	case op == ast.Div && (a.Is(Path) || b.IsText()):
+		return c.JoinPath(Path, a, b)
+	case op == ast.Modulo && a.IsText():
+		return c.Percent(a, b)
+	case op == ast.Add && (a.IsText() || b.IsText()):
+		return c.Concat(a, b)
+	case op == ast.Add && a.Is(List) && b.Is(List):
+		return c.concatLists(a, b)
+	case op == ast.Mult && (a.IsText() || a.Is(List)):
+		return c.repeat(a, b)
+	case op == ast.Mult && (b.IsText() || b.Is(List)):
+		return c.repeat(b, a)
+	case a.Has(Guarded) || b.Has(Guarded):
+		return merged(a, b)
+	case a == nil || b == nil:
+		return nil
+	case a.Kind == Clock || a.Kind == Elapsed || b.Kind == Clock:
+		return clockArithmetic(op, a, b)
+	case a.Kind == Array && (b.Kind == Number || b.Kind == Array):
+		return a
+	case b.Kind == Array && a.Kind == Number:
+		return b
+	case a.Kind == Length && b.Kind == Number && (op == ast.Add || op == ast.Sub):
+		return a
+	}
+	return nil
+}
+
+// merged stands for any operator on containers, such as | on dicts or + with an unknown list.
+func merged(a, b *Value) *Value {
+	return Join(a, b).Map(func(v *Value) *Value {
+		switch {
+		case v.Is(List):
+			return v.Shuffled(math.NaN())
+		case v.Is(Dict):
+			return AnyDict(v.Keys().Elem, v.Values().Elem)
+		}
+		return Opaque(v)
+	})
+}
+
+func (c *Calculator) repeat(v, times *Value) *Value {
+	count := math.NaN()
+	if times.Is(Number) {
+		count = max(times.Num, 0)
+	}
+	length := v.Num * count
+	if v.Kind == List {
+		repeated := AnyList(v.Element(), length, v.Flags&Frozen)
+		if times.Is(Length) {
+			repeated.Items = []*Value{times}
+		}
+		return repeated
+	}
+	if n, ok := times.Int(); ok && v.Has(Exact) && length <= maxPath && c.Spend(max(n, 0)*len(v.Text)) {
+		return NewText(v.Kind, strings.Repeat(v.Text, max(n, 0)))
+	}
+	return copiesOf(v, length)
+}
+
+// HasRows reports whether v is a list as long as some loaded data.
+func (v *Value) HasRows() bool {
+	return v.Is(List) && !v.Has(Exact) && len(v.Items) == 1
+}
+
+// RowsList returns a list as long as some loaded data.
+func RowsList(element *Value, flags Flags) *Value {
+	list := AnyList(element, math.NaN(), flags)
+	list.Items = []*Value{Rows}
+	return list
+}
+
+// NewArray returns a dense array. An unknown extent is nil.
+func NewArray(shape []*Value, itemSize float64) *Value {
+	array := &Value{Kind: Array, Num: itemSize, Size: itemSize}
+	for _, extent := range shape {
+		n, known := extent.Amount()
+		array.Size *= max(n, 0)
+		switch {
+		case known:
+			extent = NewInt(n)
+		case !extent.Is(Length):
+			extent = nil
+		}
+		array.Items = append(array.Items, extent)
+	}
+	if math.IsNaN(array.Size) {
+		array.Size = 0
+	}
+	return array
+}

@@ -196,7 +196,7 @@ func (w *walker) starred(module *scope, name string) *value.Value {
 	for _, star := range module.stars {
 		if local, ok := star.Ref.(*localModule); ok {
 			found = value.Join(found, w.export(local, name))
-		} else if sym := w.child(symbolOf(star), name); sym.isKnown() && (!sym.parent.guarded || !isBuiltin(name)) {
+		} else if sym := w.child(symbolOf(star), name); sym.isKnown() && (!symbolOf(star).guarded || !isBuiltin(name)) {
 			found = value.Join(found, sym.value())
 		}
 	}

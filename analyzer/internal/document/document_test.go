@@ -141,6 +141,7 @@ func TestRefusals(t *testing.T) {
 		{Notebook, notebookOf(half, half), "16 MiB", 1},
 		{Notebook, `{"cells": [` + strings.Repeat(`{"cell_type": "raw"},`, maxUnits) + `{}]}`, "100,000 cells", 1},
 		{Notebook, notebookOf(strings.Repeat("%time ", 1000) + "a"), "nested", 1},
+		{Notebook, notebookOf("!a" + strings.Repeat(" $b", maxUnits)), "100,000 magics", 1},
 		{Markdown, "\xff\xfe#\x00", "UTF-16", 1},
 		{Markdown, "a\n" + strings.Repeat(">", 1_000_000), "nested", 2},
 		{Markdown, strings.Repeat("- ", 100_000) + "a", "nested", 1},

@@ -15,12 +15,21 @@ import (
 )
 
 // maxMagicDepth bounds magics within magics, each level of which reads the rest again.
-const maxMagicDepth = 8
+const maxMagicDepth = 4
 
 // ipython reads text as IPython does.
 type ipython struct {
 	arena *syntax.Arena
 	depth int
+	count int // of magics and expansions so far, each of which is a parse of its own
+}
+
+// tooMany counts one magic or expansion.
+func (r *ipython) tooMany() *syntax.Error {
+	if r.count++; r.count > maxUnits {
+		return tooManyUnits("magics and expansions")
+	}
+	return nil
 }
 
 // unit makes a unit of what was read from file.
@@ -142,7 +151,9 @@ func (r *ipython) inner(text string) code {
 	if r.depth == maxMagicDepth {
 		return code{err: &syntax.Error{Message: fmt.Sprintf("magics are nested more than %d levels deep", maxMagicDepth), Limit: true}}
 	}
-	return (&ipython{arena: r.arena, depth: r.depth + 1}).pasted(text)
+	r.depth++
+	defer func() { r.depth-- }()
+	return r.pasted(text)
 }
 
 // automagics are the common magics that IPython runs without a % when a cell is that one line.

@@ -56,6 +56,9 @@ func isHelp(line string) bool {
 
 // lineMagic reads a line that is not Python.
 func (r *ipython) lineMagic(line string) code {
+	if err := r.tooMany(); err != nil {
+		return code{err: err}
+	}
 	// IPython splits lines at these too, and would run what follows as Python.
 	if i := strings.IndexAny(line, "\v\f\x1c\x1d\x1e\u0085\u2028\u2029"); i >= 0 {
 		return code{err: &syntax.Error{Start: i, End: i, Message: "an invisible line separator stands in this magic; remove it"}}
@@ -77,8 +80,8 @@ func (r *ipython) lineMagic(line string) code {
 	c := r.command(line, magic, end)
 	if magic.Name == "config" {
 		// It executes its line as an assignment, or fails.
-		if setting := tail(line, end).read(r.inner); setting.err == nil {
-			c.body = append(c.body, perhaps(setting.body, len(line))...)
+		if setting := tail(line, end).read(r.inner); setting.err == nil || setting.err.Limit {
+			c.add(code{body: perhaps(setting.body, len(line)), err: setting.err})
 		}
 	}
 	return c
@@ -92,6 +95,9 @@ func (r *ipython) command(line string, magic Magic, start int) code {
 		c.comments = []syntax.Comment{{Start: comment, End: len(line)}}
 	}
 	for field := range expansions(line, start) {
+		if err := r.tooMany(); err != nil {
+			return code{err: err}
+		}
 		// IPython leaves alone what it cannot evaluate, such as a program for awk.
 		if value := field.read(r.expression); value.err == nil || value.err.Limit {
 			c.add(value)

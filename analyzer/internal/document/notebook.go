@@ -15,7 +15,7 @@ import (
 const (
 	// maxNotebookSize bounds a notebook with its outputs. Its code has the limit of any source.
 	maxNotebookSize = 256 << 20
-	// maxUnits bounds the cells of a notebook and the Python fences of a Markdown file.
+	// maxUnits bounds the cells of a notebook, the Python fences of a Markdown file, and the magics of either.
 	maxUnits = 100_000
 )
 

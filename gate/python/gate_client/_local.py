@@ -22,7 +22,7 @@ from ._transport import Transport, closed_error, decode, encode, settle
 
 PROTOCOL = 1
 EXIT_SECONDS = 30
-REPLY_ID = re.compile(rb'\{"id":(\d+),')
+REPLY_ID = re.compile(rb'\{"id":(\d+)[,}]')
 
 
 def find_binary(binary: str | os.PathLike[str] | None) -> str:

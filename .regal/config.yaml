@@ -17,3 +17,8 @@ rules:
       ignore:
         files:
           - "*_test.rego"
+    # The set is named fixes in whichever package it is.
+    rule-name-repeats-package:
+      ignore:
+        files:
+          - "policies/fixes/"

@@ -100,7 +100,7 @@ func TestFaultyPoliciesNameFileAndLine(t *testing.T) {
 		{`package main; deny contains "x" if json.verify_schema({})`, "forbidden built-in function: json.verify_schema"},
 		{`package main; f(x) := x; deny contains "x" if f({}) with f as http.send`, "p.rego:3: with keyword replacing built-in function"},
 		{`package main; deny contains "x" if {; to_number(input.path) > 0; input.calls.absent; }`, "p.rego:3: to_number"},
-		{`package main; v := c.at.line if c := ` + call + `; deny contains "x" if v`, "p.rego:2: complete rules must not produce multiple outputs"},
+		{`package main; v := c.at.line if c := ` + call + `; deny contains "x" if v`, "p.rego:2: rule data.main.v produced conflicting values"},
 	} {
 		_, err := withPolicy(t, map[string]string{"p.rego": strings.ReplaceAll(test.rego, "; ", "\n")}, nil)
 		if err == nil || !strings.Contains(err.Error(), test.want) {

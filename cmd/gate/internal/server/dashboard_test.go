@@ -41,7 +41,7 @@ func TestDashboardInChromium(t *testing.T) {
 	eve.run("print('" + markup + "', '\\u202e')").printed(markup + " \u202e\n")
 	eve.post("/v1/check", "open('/etc/"+markup+"', 'w')").want(200)
 
-	growing := ada.later("/v1/run", "import time\nrows = []\nfor _ in range(40):\n    rows.append(b'x' * 5_000_000)\n    time.sleep(0.05)\ntime.sleep(100)")
+	growing := ada.later("/v1/run", "import time\nrows = []\nfor _ in range(43):\n    rows.append(b'x' * 5_000_000)\n    time.sleep(0.05)\ntime.sleep(100)")
 	busy := bob.later("/v1/run", "# "+markup+"\nimport time\nwhile time.process_time() < 2:\n    pass\ntime.sleep(100)")
 	sleeping := eve.later(eve.repl()+"/run", sleeper)
 	s.awaitRuns(3, 0)

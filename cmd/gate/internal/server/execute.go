@@ -69,7 +69,7 @@ func (s *Server) execute(c *call, e *execution) (*reply, error) {
 			go e.kill(s.errCPUQuota()) // killing waits for the sandbox, which waits for this call
 		}
 	}
-	//MAYCOMMIT
+	e.request.MayCommit = e.mayCommit
 	result, err := e.run(ctx, e.request)
 	s.settle(e, result)
 	if err != nil {

@@ -38,7 +38,7 @@ func probeIsolation(ctx context.Context, options gate.Options, dir *state.Dir) (
 	if err := json.Unmarshal(run.Value, &readable); err != nil || readable == nil {
 		return nil, fmt.Errorf("a trial run ended with status %s and exit code %d: %s", run.Status, run.ExitCode, run.Stderr)
 	}
-	for _, protection := range []string{"filesystem", "process_isolation", "syscalls", "cleanup"} {
+	for _, protection := range []string{"filesystem", "process_isolation", "environment", "syscalls", "cleanup"} {
 		if strength := run.Enforcement[protection]; strength != runner.Hard && strength != runner.Polled {
 			return nil, fmt.Errorf("this host cannot keep users apart: the %q protection is absent; `gate doctor` says how to get it", protection)
 		}

@@ -428,6 +428,8 @@ components:
             peak_processes: {type: integer}
             bytes_read: {type: integer}
             bytes_written: {type: integer}
+            memory_bytes: {type: integer, description: "In use at present, where that is known."}
+            tmp_bytes: {type: integer, description: "In /tmp at present, where that is known."}
             blocked_syscalls: {$ref: "#/components/schemas/Lines"}
         enforcement: {type: object, additionalProperties: {enum: [hard, polled, absent]}}
         changes:
@@ -439,6 +441,7 @@ components:
         notes: {$ref: "#/components/schemas/Lines"}
         warnings: {$ref: "#/components/schemas/Lines"}
         caveats: {$ref: "#/components/schemas/Lines"}
+        diff: {type: string, description: "Set only by a dry run, which a server never makes."}
         state_lost: {type: boolean, description: "The REPL's interpreter has ended, so the next step starts fresh."}
 
     REPL:

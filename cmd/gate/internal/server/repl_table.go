@@ -28,7 +28,7 @@ type session struct {
 // Holding the whole limit instead would let a few idle REPLs block every run.
 func (s *session) idleMemory() int64 {
 	usage := s.repl.Usage()
-	return usage.Memory //TMP
+	return usage.Memory + usage.Tmp
 }
 
 func (s *session) info() replInfo { return replInfo{s.id, s.limits, s.callers > 0, s.lastUsed.UTC()} }

@@ -31,7 +31,7 @@ fixes contains fix if {
 fixes contains fix if {
 	some call in input.calls["builtins.getattr"]
 	is_plain(call, 2)
-	call.args[1].literal
+	is_spelt_text(call.args[1])
 	fix := {
 		"rule": "dynamic-attribute",
 		"message": "replaced getattr with plain attribute access",
@@ -42,7 +42,7 @@ fixes contains fix if {
 fixes contains fix if {
 	some call in input.calls["builtins.__import__"]
 	is_plain(call, 1)
-	call.args[0].literal
+	is_spelt_text(call.args[0])
 	fix := {
 		"rule": "dynamic-import",
 		"message": "replaced __import__ with an import statement",
@@ -89,11 +89,19 @@ is_plain(call, arguments) if {
 	count(call.keywords) == 0
 }
 
-may_be_data(argument) if argument.text
+is_spelt_text(argument) if {
+	argument.literal
+	argument.kind == "text"
+}
+
+may_be_data(argument) if {
+	argument.kind == "text"
+	argument.text
+}
 
 # Text that is known in part was put together as code.
 may_be_data(argument) if {
-	argument.kind in {"text", "unknown"}
+	argument.kind in {"name", "object", "text", "unknown"}
 	every text in argument.texts {
 		text == "*"
 	}

@@ -15,7 +15,7 @@ import tokenize
 import warnings
 from collections.abc import Iterator
 
-# Before 3.12, positions inside an f-string are not those of the source. Before 3.14, those of its text are unreliable.
+# Older versions give unreliable positions inside an f-string.
 PLACES_IN_FSTRINGS = sys.version_info >= (3, 14)
 IGNORED_FIELDS = {"type_comment", "type_ignores", "kind", "str"}
 

@@ -52,9 +52,10 @@ func field(line string, start int) (*excerpt, int) {
 	}
 	spec := i
 	for depth := 1; i < len(line); i++ {
-		if line[i] == '{' {
+		switch line[i] {
+		case '{':
 			depth++
-		} else if line[i] == '}' {
+		case '}':
 			depth--
 		}
 		if depth == 0 {

@@ -539,15 +539,15 @@ json.load(open("model.json"))
 			Set:   "fixes",
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"builtins.getattr"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"builtins.getattr"}}},
-			Uses:  []string{"data.gate.fixes.is_plain"},
-			Query: `_0 = input.calls["builtins.getattr"][_1]; data.gate.fixes.is_plain(_0, 2); _0.args[1].literal; _2 = _0.at; _3 = _0.args[1].text; _4 = {"message": "replaced getattr with plain attribute access", "rewrite": {"at": _2, "attribute": _3}, "rule": "dynamic-attribute"}; __result__ = _4`,
+			Uses:  []string{"data.gate.fixes.is_plain", "data.gate.fixes.is_spelt_text"},
+			Query: `_0 = input.calls["builtins.getattr"][_1]; data.gate.fixes.is_plain(_0, 2); _2 = _0.args[1]; data.gate.fixes.is_spelt_text(_2); _3 = _0.at; _4 = _0.args[1].text; _5 = {"message": "replaced getattr with plain attribute access", "rewrite": {"at": _3, "attribute": _4}, "rule": "dynamic-attribute"}; __result__ = _5`,
 		},
 		{
 			Set:   "fixes",
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"builtins.__import__"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"builtins.__import__"}}},
-			Uses:  []string{"data.gate.fixes.is_plain"},
-			Query: `_0 = input.calls["builtins.__import__"][_1]; data.gate.fixes.is_plain(_0, 1); _0.args[0].literal; _2 = _0.at; _3 = _0.args[0].text; _4 = {"message": "replaced __import__ with an import statement", "note": "the module gets a name, and is imported before the rest of the statement runs", "rewrite": {"at": _2, "module": _3}, "rule": "dynamic-import"}; __result__ = _4`,
+			Uses:  []string{"data.gate.fixes.is_plain", "data.gate.fixes.is_spelt_text"},
+			Query: `_0 = input.calls["builtins.__import__"][_1]; data.gate.fixes.is_plain(_0, 1); _2 = _0.args[0]; data.gate.fixes.is_spelt_text(_2); _3 = _0.at; _4 = _0.args[0].text; _5 = {"message": "replaced __import__ with an import statement", "note": "the module gets a name, and is imported before the rest of the statement runs", "rewrite": {"at": _3, "module": _4}, "rule": "dynamic-import"}; __result__ = _5`,
 		},
 		{
 			Rule:  "analysis-limit",
@@ -1627,6 +1627,11 @@ has_stock_loader(_0) = true if { _1 = _0.args; count(_1, _2); _3 = _0.keywords; 
 			Module: "package gate.fixes\nis_plain(_0, _1) = true if { _0.direct; not _0.spread; _2 = _0.args; count(_2, _3); _3 = _1; _4 = _0.keywords; count(_4, _5); _5 = 0 }",
 		},
 		{
+			Path: "data.gate.fixes.is_spelt_text",
+			Module: `package gate.fixes
+is_spelt_text(_0) = true if { _0.literal; _0.kind = "text" }`,
+		},
+		{
 			Path: "data.gate.fixes.literal_eval",
 			Module: `package gate.fixes
 literal_eval(_0) := {"message": "replaced eval with ast.literal_eval", "needs_finding": true, "note": "only literals are evaluated now; text with names, calls or arithmetic raises ValueError", "rewrite": _1, "rule": "dynamic-code"} if { object.union(_0, {"function": "ast.literal_eval", "literal": true}, _1) }`,
@@ -1634,8 +1639,8 @@ literal_eval(_0) := {"message": "replaced eval with ast.literal_eval", "needs_fi
 		{
 			Path: "data.gate.fixes.may_be_data",
 			Module: `package gate.fixes
-may_be_data(_0) = true if { _0.text }
-may_be_data(_0) = true if { _1 = _0.kind; internal.member_2(_1, {"text", "unknown"}); _2 = _0.texts; every _3, _4 in _2 { _4 = "*" }; not input.calls["builtins.compile"] }`,
+may_be_data(_0) = true if { _0.kind = "text"; _0.text }
+may_be_data(_0) = true if { _1 = _0.kind; internal.member_2(_1, {"name", "object", "text", "unknown"}); _2 = _0.texts; every _3, _4 in _2 { _4 = "*" }; not input.calls["builtins.compile"] }`,
 		},
 		{
 			Path: "data.gate.fixes.stock_loaders",

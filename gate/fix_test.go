@@ -20,6 +20,7 @@ var fixCases = []struct{ name, code, want string }{
 	{"eval of built text", "eval(f'{a}*{b}')\neval(a + b)\neval(''.join(a))\n", ""},
 	{"eval with a namespace", "eval(a, {})\neval(*a)\n", ""},
 	{"eval of compiled code", "eval(compile(a, 'a', 'eval'))\n", ""},
+	{"eval of a function's name", "eval(a)(b)\n", ""},
 	{"eval passed on", "map(eval, a)\n", ""},
 	{"eval shadowed", "def eval(a): pass\neval(b)\nmodel.eval()\n", ""},
 	{"eval waived", "eval(a)  # gate: ignore[dynamic-code] a calculator\n", ""},

@@ -3,6 +3,7 @@ package gate_test
 import (
 	"bytes"
 	"encoding/json"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,23 +13,25 @@ import (
 	"github.com/gate/gate/gate"
 )
 
-// addFixtures seeds a fuzz test with each case of the rules' fixtures and each paragraph of the parser's.
-func addFixtures(f *testing.F) {
+// addFixtures seeds a fuzz test with each paragraph of the project's Python fixtures, and each rule's examples.
+func addFixtures(f *testing.F, g *gate.Gate) {
 	f.Helper()
-	for pattern, separator := range map[string]string{"../testdata/rules/*.py": "\n# ---", "../testdata/syntax/python3*.py": "\n\n"} {
-		paths, err := filepath.Glob(pattern)
-		if err != nil || len(paths) == 0 {
-			f.Fatalf("no fixtures match %s: %v", pattern, err)
+	err := filepath.WalkDir("../testdata", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".py" {
+			return err
 		}
-		for _, path := range paths {
-			text, err := os.ReadFile(path)
-			if err != nil {
-				f.Fatal(err)
-			}
-			for part := range strings.SplitSeq(string(text), separator) {
-				f.Add("#"+part, uint8(0))
-			}
+		text, err := os.ReadFile(path)
+		for paragraph := range strings.SplitSeq(strings.ReplaceAll(string(text), "# ---", "\n\n#"), "\n\n\n") {
+			f.Add(paragraph, uint8(0))
 		}
+		return err
+	})
+	if err != nil {
+		f.Fatal(err)
+	}
+	for _, rule := range g.Rules() {
+		f.Add(rule.Bad, uint8(0))
+		f.Add(rule.Good, uint8(2))
 	}
 }
 
@@ -47,9 +50,9 @@ func asSource(text string, format uint8) gate.Source {
 
 // FuzzCheck demands a verdict for any text: Check turns a panic into an error, which fails here.
 func FuzzCheck(f *testing.F) {
-	addFixtures(f)
-	f.Add("%time a = !ls {b}", uint8(2))
 	g := defaultGate(f)
+	addFixtures(f, g)
+	f.Add("%time a = !ls {b}", uint8(2))
 	f.Fuzz(func(t *testing.T, text string, format uint8) {
 		result, err := g.Check(t.Context(), asSource(text, format))
 		if err != nil {

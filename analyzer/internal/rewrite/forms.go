@@ -14,7 +14,7 @@ func (r *rewriter) callFunction(c call, request Request) bool {
 	module, function, _ := strings.Cut(request.Function, ".")
 	var arguments []syntax.Node
 	syntax.Children(c.Call, func(n syntax.Node) { arguments = append(arguments, n) })
-	if arguments = arguments[1:]; len(arguments) == 0 || request.Literal && request.Text == nil && !mayBeLiteral(arguments[0]) {
+	if arguments = arguments[1:]; len(arguments) == 0 || request.Literal && (c.called || request.Text == nil && !mayBeLiteral(arguments[0])) {
 		return false
 	}
 	dropStart, dropEnd, ok := r.laterArguments(c, arguments)

@@ -94,7 +94,7 @@ func (r *Result) Before(places []facts.Place) {
 			}
 		}
 		offset := r.after.Units[unit].File.Offset(place.Line, place.Column)
-		for ; len(edits) > 0 && edits[0].Start+growth+len(edits[0].Text) <= offset; edits = edits[1:] {
+		for ; len(edits) > 0 && edits[0].Start+growth+max(len(edits[0].Text), 1) <= offset; edits = edits[1:] {
 			growth += len(edits[0].Text) - (edits[0].End - edits[0].Start)
 		}
 		offset -= growth
@@ -133,6 +133,7 @@ type surroundings struct {
 	inBody     bool        // of a class, directly
 	inFunction bool
 	optional   bool // the statement may run without evaluating it
+	called     bool // its value is called at once
 	echoed     bool // inside f"{...=}", which prints its spelling
 }
 
@@ -177,7 +178,10 @@ func (r *rewriter) findCalls(requests []Request) []call {
 
 func (s surroundings) enter(parent, child syntax.Node) surroundings {
 	_, isBody := child.(syntax.Stmt)
+	s.called = false
 	switch parent := parent.(type) {
+	case *syntax.Call:
+		s.called = child == parent.Func
 	case *syntax.ClassDef:
 		s.inClass, s.inBody = true, s.inBody || isBody
 	case *syntax.FunctionDef:

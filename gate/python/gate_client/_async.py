@@ -18,7 +18,7 @@ class AsyncGate(Client):
 
     async def check(self, code: str, *, path: str | None = None) -> Result:
         """Judge code without running it."""
-        return read_result(await self._ask("check", path=path, **self._request(code)))
+        return read_result(await self._ask("check", **self._check_request(code, path)))
 
     async def run(
         self,

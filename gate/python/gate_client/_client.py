@@ -122,6 +122,10 @@ class Client:
     def _call(self, method: str, **params: object) -> Future[Any]:
         return self._transport.call(method, _given(**params))
 
+    def _check_request(self, code: str, path: str | None) -> dict[str, Any]:
+        request = self._request(code)
+        return {"code": code, "path": path} if path else request
+
     def _request(
         self,
         code: str,
@@ -163,7 +167,9 @@ def _texts(value: object) -> list[str]:
 
 
 def _variables(env: Mapping[str, str] | Iterable[str]) -> list[str]:
-    return [f"{name}={value}" for name, value in env.items()] if isinstance(env, Mapping) else _texts(env)
+    if isinstance(env, Mapping):
+        return ["=".join((name, value)) for name, value in env.items()]  # join refuses None and other non-text
+    return _texts(env)
 
 
 def _arguments(flags: Mapping[str, object]) -> list[str]:

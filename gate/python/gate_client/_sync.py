@@ -24,8 +24,11 @@ class Gate(Client):
             raise
 
     def check(self, code: str, *, path: str | None = None) -> Result:
-        """Judge code without running it. A `path` ending in .md or .ipynb gives the code's format."""
-        return read_result(_wait(self._call("check", path=path, **self._request(code))))
+        """Give the verdict that run would, and run nothing.
+
+        With `path`, judge the code by itself as a file of that name, which may end in .md or .ipynb.
+        """
+        return read_result(_wait(self._call("check", **self._check_request(code, path))))
 
     def run(
         self,

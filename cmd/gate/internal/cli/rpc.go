@@ -21,6 +21,8 @@ func newRPCCommand() *cobra.Command {
 		Hidden:  true,
 		Args:    cobra.NoArgs,
 	}
+	// The client's users never see this command, so do not send them to its help.
+	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return err })
 	flags := addRunFlags(cmd)
 	flags.addWorkspace(cmd)
 	flags.addWrites(cmd)

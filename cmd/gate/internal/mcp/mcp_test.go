@@ -86,9 +86,14 @@ for n in range(20):
 }
 
 func TestFailureOfGateIsNotASuccess(t *testing.T) {
-	out, err := exec.Command(gatetest.Binary(t), "mcp", "--profile", "strickt").CombinedOutput()
-	if err == nil || !bytes.Contains(out, []byte("strickt")) {
-		t.Errorf("a bad profile gave %v: %s", err, out)
+	for flag, cause := range map[string]string{
+		"--profile=strickt": "strickt", "--python=no-such-python": "no-such-python", "--timeout=5s": "reading a message",
+	} {
+		cmd := exec.Command(gatetest.Binary(t), "mcp", flag)
+		cmd.Stdin = strings.NewReader("not JSON\n")
+		if out, err := cmd.CombinedOutput(); err == nil || !bytes.Contains(out, []byte(cause)) {
+			t.Errorf("%s gave %v: %s", flag, err, out)
+		}
 	}
 	workspace := t.TempDir()
 	c := goClient(t, "mcp", "--workspace", workspace)
@@ -109,7 +114,7 @@ func rawSession(t *testing.T, tmp string, flags ...string) process {
 }
 
 func (p process) write(t *testing.T, line string) {
-	_, err := io.WriteString(p.in, line+"\n")
+	_, err := io.WriteString(p.in, line+"\r\n") // as a Windows host ends its lines
 	must(t, err)
 }
 

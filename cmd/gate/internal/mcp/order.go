@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"fmt"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -16,7 +17,7 @@ const callTool = "tools/call"
 type orderedTransport struct {
 	sdk.Connection
 	transport sdk.Transport
-	ended     func() // called when the input ends
+	ended     func(error) // called when the input ends
 
 	mu       sync.Mutex
 	arriving jsonrpc.ID
@@ -38,7 +39,7 @@ func (t *orderedTransport) Read(ctx context.Context) (jsonrpc.Message, error) {
 	}
 	message, err := t.Connection.Read(ctx)
 	if err != nil {
-		t.ended()
+		t.ended(fmt.Errorf("reading a message: %w", err))
 	}
 	if request, ok := message.(*jsonrpc.Request); ok && request.Method == callTool && request.IsCall() {
 		t.mu.Lock()

@@ -4,7 +4,9 @@ package mcp
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+	"os/exec"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -18,6 +20,12 @@ const maxMessage = 128 << 20
 // Serve speaks to one client until in or ctx ends, and returns once the sandbox has gone.
 // Unless options name a workspace, it makes a private one and removes it at the end.
 func Serve(ctx context.Context, options gate.Options, version string, in io.Reader, out io.Writer) (err error) {
+	// The interpreter starts with the first step, when only the model would hear of the operator's slip.
+	if python := options.Run.Python; python != "" {
+		if _, err := exec.LookPath(python); err != nil {
+			return fmt.Errorf("--python: %w", err)
+		}
+	}
 	temporary := options.Run.Workspace == ""
 	if temporary {
 		if options.Run.Workspace, err = makeWorkspace(); err != nil {
@@ -41,16 +49,17 @@ func Serve(ctx context.Context, options gate.Options, version string, in io.Read
 	tools{g, repl}.addTo(server, describe(g.Options(), temporary))
 
 	// The SDK waits for running calls before it returns, so the REPL must end with the input.
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
 	context.AfterFunc(ctx, func() { _ = repl.Close() })
 	transport := &orderedTransport{
 		transport: &sdk.IOTransport{Reader: io.NopCloser(in), Writer: nopCloser{out}, MaxLineLength: maxMessage},
 		ended:     stop,
 	}
 	server.AddReceivingMiddleware(transport.takeTurns)
-	if err := server.Run(ctx, transport); !errors.Is(err, context.Canceled) && !errors.Is(err, io.EOF) {
-		return err
+	stop(server.Run(ctx, transport))
+	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) && !errors.Is(cause, io.EOF) {
+		return cause
 	}
 	return nil
 }

@@ -67,8 +67,10 @@ func (s *session) handle(ctx context.Context, c call) (any, error) {
 	if err := c.decode(&p); err != nil {
 		return nil, err
 	}
-	p.Request.Path, p.Request.Prelude = p.Path, p.Prelude
+	p.Request.Prelude = p.Prelude
 	switch {
+	case c.Method == "check" && p.Path != "":
+		return s.gate.Check(ctx, gate.Source{Path: p.Path, Code: []byte(p.Code), Decoded: true})
 	case c.Method == "check":
 		return s.gate.CheckRequest(ctx, p.Request)
 	case c.Method == "run":

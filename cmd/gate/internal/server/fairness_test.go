@@ -75,7 +75,7 @@ func (a *answer) refusedOrCut(status int, code string) {
 func TestOverlappingRunsShareTheWorkspaceQuota(t *testing.T) {
 	s := startSite(t, "--workspace-quota", "5MiB")
 	ada := s.user("ada")
-	if ada.run("").result().Run.Enforcement["disk"] != "hard" {
+	if ada.run("").result().Run.Enforcement["staged_writes"] != "hard" {
 		t.Skip("this host cannot stage writes")
 	}
 	first := ada.later("/v1/run", write("a", 3)+"import time\ntime.sleep(1)")
@@ -164,7 +164,7 @@ func TestIdleREPLsGiveWayLargestFirst(t *testing.T) {
 	ada, bob := s.user("ada"), s.user("bob")
 	small, large := ada.repl(), bob.repl()
 	ada.post(small+"/run", "x = 1").printed("")
-	bob.post(large+"/run", "x = b'x' * (50 << 20)\nimport tempfile\nf = tempfile.TemporaryFile()\nf.write(x[:25 << 20])").printed("")
+	bob.post(large+"/run", "x = b'x' * (80 << 20)").printed("")
 	s.eventually("one REPL is left", func() bool { return s.metric("gate_repls") == 1 })
 	ada.post(small+"/run", "print(x)").printed("1\n")
 }

@@ -25,7 +25,7 @@ import (
 )
 
 // patience is only ever used up by a failing test.
-const patience = 90 * time.Second
+const patience = 60 * time.Second
 
 // sleeper runs until something stops it, and ends by itself if nothing does.
 const sleeper = "import time\nprint('asleep', flush=True)\ntime.sleep(100)"

@@ -21,14 +21,8 @@ type session struct {
 	// The table's lock guards these.
 	callers  int
 	lastUsed time.Time
+	stepping bool
 	held     int64
-}
-
-// idleMemory cannot grow, because the interpreter is stopped between steps.
-// Holding the whole limit instead would let a few idle REPLs block every run.
-func (s *session) idleMemory() int64 {
-	usage := s.repl.Usage()
-	return usage.Memory + usage.Tmp
 }
 
 func (s *session) info() replInfo { return replInfo{s.id, s.limits, s.callers > 0, s.lastUsed.UTC()} }
@@ -85,14 +79,26 @@ func (t *replTable) errGone() error {
 		"when it is killed and when the server restarts; open another", t.config.REPLIdle)
 }
 
-// hold sets the memory that the REPL keeps outside a step.
-func (t *replTable) hold(s *session, memory int64) {
+// setStepping notes whether the REPL's memory is covered by a step's admission.
+func (t *replTable) setStepping(s *session, stepping bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	s.stepping = stepping
 	if slices.Contains(t.sessions, s) {
-		t.queue.Hold(memory - s.held)
-		s.held = memory
+		t.weigh(s)
 	}
+}
+
+// weigh holds what an idle REPL uses, which cannot grow while its interpreter is stopped.
+// Holding its whole limit would let a few idle REPLs block every run.
+func (t *replTable) weigh(s *session) {
+	var memory int64
+	if !s.stepping {
+		usage := s.repl.Usage()
+		memory = usage.Memory + usage.Tmp
+	}
+	t.queue.Hold(memory - s.held)
+	s.held = memory
 }
 
 func (t *replTable) size() int {
@@ -138,6 +144,7 @@ func (t *replTable) surplus() (victim *session) {
 	var total int64
 	held := map[*account]int64{}
 	for _, s := range t.sessions {
+		t.weigh(s) // the figure at the end of a step may have been a poll old
 		total += s.held
 		held[s.account] += s.held
 	}

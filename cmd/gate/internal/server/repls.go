@@ -74,8 +74,8 @@ func (s *Server) step(c *call) (*reply, error) {
 	answer, err := s.execute(c, &execution{
 		job:     &job{action: "step", limits: limits, endInterpreter: func() { s.repls.closeOne(session) }},
 		request: request, memory: memoryNeed(session.limits, false), run: session.repl.Run,
-		onStart: func() { s.repls.hold(session, 0) },
-		onEnd:   func() { s.repls.hold(session, session.idleMemory()) },
+		onStart: func() { s.repls.setStepping(session, true) },
+		onEnd:   func() { s.repls.setStepping(session, false) },
 	})
 	if errors.Is(err, gate.ErrClosed) {
 		return nil, s.repls.errGone()
@@ -91,10 +91,7 @@ func (s *Server) interruptREPL(c *call) (*reply, error) {
 }
 
 func (s *Server) resetREPL(c *call) (*reply, error) {
-	return s.manageREPL(c, func(session *session) error {
-		defer s.repls.hold(session, 0)
-		return session.repl.Reset()
-	})
+	return s.manageREPL(c, func(session *session) error { return session.repl.Reset() })
 }
 
 func (s *Server) closeREPL(c *call) (*reply, error) {

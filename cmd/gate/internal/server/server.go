@@ -112,7 +112,7 @@ func (s *Server) openGate(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.staged = enforcement[string(runner.LimitDisk)] == runner.Hard
+	s.staged = enforcement["staged_writes"] == runner.Hard
 	if absent := enforcement.Absent(); len(absent) > 0 {
 		s.log.Warn("some protections are absent on this host; see gate doctor", "absent", absent)
 	}

@@ -269,7 +269,7 @@ func TestDocumentedREPLSession(t *testing.T) {
 	cmd := exec.Command("sh", "-c", command)
 	cmd.Dir = t.TempDir()
 	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(gatetest.Binary(t))+":"+os.Getenv("PATH"))
-	got, err := cmd.CombinedOutput()
+	got, err := cmd.Output()
 	if err != nil || string(got) != want {
 		t.Errorf("%v: got\n%s\nwant\n%s", err, got, want)
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
@@ -22,8 +23,9 @@ const maxMessage = 128 << 20
 func Serve(ctx context.Context, options gate.Options, version string, in io.Reader, out io.Writer) (err error) {
 	// The interpreter starts with the first step, when only the model would hear of the operator's slip.
 	if python := options.Run.Python; python != "" {
-		if _, err := exec.LookPath(python); err != nil {
-			return fmt.Errorf("--python: %w", err)
+		_, notOnPath := exec.LookPath(python)
+		if _, err := os.Stat(python); err != nil && notOnPath != nil { // it may name an environment's folder
+			return fmt.Errorf("--python: %w", notOnPath)
 		}
 	}
 	temporary := options.Run.Workspace == ""

@@ -1,0 +1,25 @@
+package gate.rules["destructive-delete_test"]
+
+import data.gate.mock
+
+id := "destructive-delete"
+
+test_the_root if mock.denies(id, mock.file("absolute", "delete", "/"), "deletes")
+
+test_the_home if mock.denies(id, mock.file("home", "delete", "~"), "deletes")
+
+test_all_that_the_home_holds if mock.denies(id, mock.file("home", "delete", "~/*"), "deletes")
+
+test_another_users_home if mock.denies(id, mock.file("absolute", "delete", "/home/ada"), "/home/ada")
+
+test_a_system_file if mock.denies(id, mock.file("absolute", "delete", "/usr/bin/env"), "/usr/bin/env")
+
+test_one_folder_of_the_home if mock.allows(id, mock.file("home", "delete", "~/build"))
+
+test_a_name_that_starts_like_a_system_folder if mock.allows(id, mock.file("absolute", "delete", "/library"))
+
+test_reading_the_root if mock.allows(id, mock.file("absolute", "list", "/"))
+
+test_a_workspace_below_a_system_folder if {
+	mock.allows(id, mock.both(mock.file("absolute", "delete", "/usr/src/out"), {"workspace": "/usr/src"}))
+}

@@ -1,0 +1,13 @@
+package gate.rules["interpreter-escape_test"]
+
+import data.gate.mock
+
+id := "interpreter-escape"
+
+test_subclasses if mock.denies(id, mock.named("attributes", "__subclasses__"), "__subclasses__")
+
+test_a_class_name if mock.allows(id, mock.named("attributes", "__class__"))
+
+test_walking_the_heap if mock.denies(id, mock.reference("gc.get_objects", "call"), "gc.get_objects")
+
+test_collecting if mock.allows(id, mock.reference("gc.collect", "call"))

@@ -1,0 +1,36 @@
+package gate.rules.network_test
+
+import data.gate.mock
+
+id := "network"
+
+socket_of(family) := mock.both(
+	mock.reference("socket.socket", "call"),
+	mock.call("socket.socket", [mock.one_of([family])], {}),
+)
+
+test_a_request if mock.denies(id, mock.reference("requests.get", "call"), "requests.get")
+
+test_a_request_granted if mock.allows(id, mock.granted("network", mock.reference("requests.get", "call")))
+
+test_another_grant if {
+	mock.denies(id, mock.granted("subprocess", mock.reference("requests.get", "value")), "requests.get")
+}
+
+test_an_annotation if mock.allows(id, mock.reference("requests.Session", "type"))
+
+test_parsing_a_url if mock.allows(id, mock.reference("urllib.parse.urlparse", "call"))
+
+test_an_internet_socket if mock.denies(id, socket_of("socket.AF_INET"), "socket.socket")
+
+test_a_unix_socket_is_another_rules if mock.allows(id, socket_of("socket.AF_UNIX"))
+
+test_an_event_loops_method if mock.denies(id, mock.named("methods", "sock_connect"), "sock_connect")
+
+test_an_event_loops_method_granted if mock.allows(id, mock.granted("network", mock.named("methods", "sock_connect")))
+
+test_a_url_for_a_path if {
+	mock.denies(id, mock.file("url", "read", "https://example.org/a.csv"), "https://example.org/a.csv")
+}
+
+test_a_url_granted if mock.allows(id, mock.granted("network", mock.file("url", "read", "https://example.org/a.csv")))

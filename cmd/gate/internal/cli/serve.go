@@ -44,6 +44,9 @@ SIGTERM lets running code finish, and a second one ends it.`,
 	}
 	run := addRunFlags(cmd)
 	s.addFlags(cmd)
+	for _, refused := range []string{"allow-unconfined", "host-shm"} {
+		cmd.Flags().Lookup(refused).Hidden = true
+	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if s.config.Gate, err = run.options(cmd); err != nil {
 			return err

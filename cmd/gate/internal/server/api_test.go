@@ -19,6 +19,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/gate/gate/cmd/gate/internal/gatetest"
 	"github.com/gate/gate/gate"
 )
@@ -121,7 +123,17 @@ func TestFiles(t *testing.T) {
 }
 
 func TestUsersShareNothing(t *testing.T) {
-	s := startSite(t, "--warn-only")
+	for name, host := range map[string]host{"this host": nil, "no namespaces": {unix.SYS_MOUNT: unix.EACCES}} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.host = host
+			s.start("--warn-only")
+			usersShareNothing(s)
+		})
+	}
+}
+
+func usersShareNothing(s *site) {
 	ada, bob := s.user("ada"), s.user("bob")
 	bob.do("PUT", "/v1/files/private.py", "print('classified')\nclassified = (").want(201)
 	bob.do("PUT", "/v1/files/module.py", "print('classified')").want(201)
@@ -135,10 +147,17 @@ func TestUsersShareNothing(t *testing.T) {
 	mark := filepath.Base(filepath.Dir(filepath.Dir(s.state)))
 	bob.post(bobs+"/run", fmt.Sprintf("import tempfile\ntemporary = tempfile.gettempdir() + '/%s.mark'\nopen(temporary, 'w').close()", mark)).printed("")
 	var temporary string
-	(&answer{TB: t, body: bob.post(bobs+"/run", "temporary").result().Run.Value}).into(&temporary)
+	(&answer{TB: s.TB, body: bob.post(bobs+"/run", "temporary").result().Run.Value}).into(&temporary)
 	probe := fmt.Sprintf("for path in %q, %q:\n try: open(path).close(); print('open')\n except OSError: print('closed')", bob.path("private.py"), temporary)
 	bob.post(bobs+"/run", probe).printed("open\nopen\n")
 	ada.run(probe).printed("closed\nclosed\n")
+
+	// Signal 0 only asks whether one could be sent, here to the processes of bob's REPL.
+	for _, process := range s.sandboxes() {
+		s.must(unix.Kill(process.PID, 0))
+		code := fmt.Sprintf("import os\ntry: os.kill(%d, 0); print(%[1]d in (os.getpid(), os.getppid()))\nexcept OSError: print(True)", process.PID)
+		ada.run(code).printed("True\n")
+	}
 
 	// Links are left by a REPL, whose writes are not filtered by a commit.
 	adas := ada.repl()
@@ -150,7 +169,7 @@ func TestUsersShareNothing(t *testing.T) {
 	for _, code := range []string{"import private", "import module", "import folder.module", "__import__('MODULE'.lower() * len([0]))"} {
 		for _, path := range []string{"/v1/check", "/v1/run", adas + "/run"} {
 			if a := ada.post(path, code); strings.Contains(string(a.body), "classified") || strings.Contains(string(a.body), "never closed") {
-				t.Errorf("%s of %q shows another user's file: %s", path, code, a.body)
+				s.Errorf("%s of %q shows another user's file: %s", path, code, a.body)
 			}
 		}
 	}
@@ -229,16 +248,17 @@ func TestTLS(t *testing.T) {
 	s.admin.run("print(1)").printed("1\n")
 }
 
-// refusal runs a server that must not start, and returns what it said.
-func refusal(s *site, command ...string) string {
+func (s *site) refusesToStart(cause string, flags ...string) {
 	s.Helper()
 	ctx, cancel := context.WithTimeout(s.Context(), patience)
 	defer cancel()
-	out, err := exec.CommandContext(ctx, command[0], command[1:]...).CombinedOutput()
-	if err == nil || strings.Contains(string(out), "listening") {
-		s.Errorf("%v started: %s", command, out)
+	var out strings.Builder
+	process := exec.CommandContext(ctx, gatetest.Binary(s), s.serveArgs(flags...)...)
+	process.Stderr = &out
+	s.must(s.host.start(process))
+	if process.Wait() == nil || strings.Contains(out.String(), "listening") || !strings.Contains(out.String(), cause) {
+		s.Errorf("%v: want a refusal with %q, got %q", flags, cause, out.String())
 	}
-	return string(out)
 }
 
 func TestUnsafeSettingsAreRefused(t *testing.T) {
@@ -246,10 +266,7 @@ func TestUnsafeSettingsAreRefused(t *testing.T) {
 	shared := t.TempDir()
 	refuses := func(flags, cause string) {
 		t.Helper()
-		said := refusal(s, append([]string{gatetest.Binary(t)}, s.serveArgs(strings.Fields(flags)...)...)...)
-		if !strings.Contains(said, cause) {
-			t.Errorf("%s: no %q in %q", flags, cause, said)
-		}
+		s.refusesToStart(cause, strings.Fields(flags)...)
 	}
 	refuses("--timeout 301s", "at most 300s")
 	refuses("--allow network", "--expose-loopback")

@@ -30,7 +30,7 @@ func TestDashboardInChromium(t *testing.T) {
 	if modules == "" {
 		t.Skip("GATE_TEST_NODE_MODULES does not name a folder with playwright-core")
 	}
-	s := startSite(t, "--user-runs", "1", "--cpu-quota", "10m", "--workspace-quota", "4MiB")
+	s := startSite(t, "--user-runs", "1", "--cpu-time", "5s", "--queue-timeout", "5m", "--cpu-quota", "10m", "--workspace-quota", "4MiB")
 	ada, bob, eve := s.user("ada"), s.user("bob"), s.user("eve")
 	for range 10 {
 		eve.post("/v1/check", "import os\nos.system('curl example.org')").want(200)

@@ -40,6 +40,7 @@ type site struct {
 	exited  chan struct{}
 	logPath string
 	admin   *client
+	host    host
 }
 
 // newSite has an admin and no server yet.
@@ -77,7 +78,7 @@ func (s *site) launch(args []string) {
 	defer log.Close()
 	process, exited := exec.Command(gatetest.Binary(s), args...), make(chan struct{})
 	process.Stderr = log
-	s.must(process.Start())
+	s.must(s.host.start(process))
 	s.process, s.exited, s.logPath = process, exited, log.Name()
 	go func() {
 		defer close(exited)

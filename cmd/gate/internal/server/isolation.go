@@ -58,6 +58,8 @@ func runProbe(ctx context.Context, options gate.Options, dir *state.Dir) (*gate.
 	trial := gate.Options{Allow: options.Allow, Run: options.Run}
 	trial.Run.Audit, trial.Run.AuditCode, trial.Run.Prelude, trial.Run.Preload = "", false, "", nil
 	trial.Run.WarnOnly = true
+	// The runner's own refusal would suggest --allow-unconfined, which a server does not obey.
+	trial.Run.AllowUnconfinedFiles = !trial.Run.RequireIsolation
 	g, err := gate.New(trial)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,7 @@ function showList(container, items, keyOf, create, update) {
 }
 
 const rounded = (amount) => String(Number(amount.toFixed(amount < 10 ? 1 : 0)));
-const clock = (time) => new Date(time).toLocaleTimeString();
+const clock = (time) => new Date(time).toLocaleTimeString([], { hourCycle: "h23" });
 const counted = (amount) => amount.toLocaleString();
 const seconds = (amount) => amount < 600 ? `${rounded(amount)} s` : `${rounded(amount / 60)} min`;
 
@@ -38,11 +38,12 @@ function size(bytes) {
   return `${rounded(bytes / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
-// Time runs to the timeout; the dashed line, at nine tenths of the height, is the limit.
+// The plot spans the run so far; the dashed line, at nine tenths of the height, is the limit.
 function showPlot(figure, run, name, key, limit, format) {
   const last = run.samples.at(-1)?.[key] ?? 0;
+  const span = Math.max(run.samples.at(-1)?.seconds ?? 0, Math.min(run.limits.timeout, 10));
   const points = run.samples.map((sample) =>
-    [100 * Math.min(sample.seconds / run.limits.timeout, 1), Math.max(40 - 36 * sample[key] / limit, 0)]);
+    [100 * sample.seconds / span, Math.max(40 - 36 * sample[key] / limit, 0)]);
   const amount = `${format(last)} of ${format(limit)}`;
   fill(figure, { name, amount });
   figure.classList.toggle("near", last >= 0.8 * limit);

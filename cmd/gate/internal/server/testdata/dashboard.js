@@ -34,6 +34,7 @@ async function takePictures(page) {
     await page.setViewportSize({ width, height: 1300 });
     await page.emulateMedia({ colorScheme });
     assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} scrolls sideways`);
+    await page.evaluate(() => scrollTo(0, 0));
     await page.screenshot({ path: `${env.PICTURES}/${name}.png`, caret: "initial" });
   }
 }

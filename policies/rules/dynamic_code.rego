@@ -26,7 +26,7 @@ evaluators := {
 names := {
 	"code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact",
 	"codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "runpy.run_module", "runpy.run_path",
-	"types.CodeType", "cProfile.Profile.run", "cProfile.Profile.runctx", "profile.Profile.run",
+	"cProfile.Profile.run", "cProfile.Profile.runctx", "profile.Profile.run",
 	"profile.Profile.runctx", "trace.Trace.run", "trace.Trace.runctx", "bdb.Bdb.run", "bdb.Bdb.runctx",
 	"bdb.Bdb.runeval", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "doctest.run_docstring_examples",
 	"doctest.testfile", "IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.magic",
@@ -68,7 +68,10 @@ deny contains lib.finding(ref, "%s runs code that gate cannot see") if {
 	lib.is_use(ref)
 }
 
-deny contains lib.finding(call, "%s makes a function from raw code") if some call in input.calls["types.FunctionType"]
+deny contains lib.finding(call, "%s makes a function from raw code") if {
+	some name in ["types.CodeType", "types.FunctionType"]
+	some call in input.calls[name]
+}
 
 deny contains lib.finding(magic, "the magic %%%s runs code that gate cannot see") if {
 	some name in magics

@@ -37,7 +37,7 @@ deny contains lib.finding(use, "%s imports a module whose name is not known unti
 }
 
 deny contains lib.finding(escape, "%s is handed on, so the module that it will give is not known") if {
-	some name in importers
+	some name in importers - {"sys.modules"}
 	some escape in input.escapes[name]
 }
 

@@ -119,6 +119,8 @@ func (w *walker) attributeOfUnknown(owner *value.Value, attr string) *value.Valu
 		return value.Join(found, value.Opaque(w.named(importedModule(attr), false).value()))
 	case attr == "shape" && owner.Taints()&value.Loaded != 0:
 		return value.NewList([]*value.Value{value.Rows, nil}, value.Frozen)
+	case shortens(attr):
+		return found.Untainted(value.Loaded)
 	case !owner.Is(value.Unknown):
 		return found
 	}
@@ -135,6 +137,16 @@ func (w *walker) attributeOfUnknown(owner *value.Value, attr string) *value.Valu
 		found = value.Join(found, owner)
 	}
 	return found
+}
+
+// shortens reports whether an attribute of loaded data gives something short, however long the data.
+func shortens(attr string) bool {
+	switch attr {
+	case "classes_", "columns", "corr", "describe", "dtypes", "groupby", "head", "keys", "nlargest", "sample", "tail",
+		"unique", "value_counts":
+		return true
+	}
+	return false
 }
 
 // known calls f with each text that name may be, and reports whether those are all.

@@ -261,7 +261,7 @@ func (w *walker) withStatement(s *syntax.With) {
 			w.apply(w.anywhere(mark))
 			w.dead, mark = dead, -1
 		}
-		if manager.Is(value.Object) && manager.Has(value.Guarded) {
+		if manager.Is(value.Object) && symbolOf(manager).guarded {
 			w.released |= 1 << workers
 		}
 	}

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
@@ -316,8 +317,11 @@ func (w *walker) callUnknown(c *call) *value.Value {
 		w.ways |= unknownCall
 	}
 	result := c.derived().Tainted(w.guessFileAccess(c))
+	if shortens(c.method) {
+		result = result.Untainted(value.Loaded)
+	}
 	for a := range c.all {
-		if a.value == nil {
+		if a.value == nil || isPatched(c, a) {
 			continue
 		}
 		for option := range a.value.Options {
@@ -335,6 +339,12 @@ func (w *walker) callUnknown(c *call) *value.Value {
 		w.mixInto(c.receiverNode(), taint)
 	}
 	return result
+}
+
+// isPatched reports whether a is the module in a test's call such as patch.object(os, "getcwd").
+func isPatched(c *call, a argument) bool {
+	patches := c.method == "setattr" || c.method == "delattr" || strings.HasSuffix(c.name, "patch.object")
+	return patches && a.value == c.first() && a.value.Is(value.Name) && c.arg(1, "attribute").Has(value.Exact)
 }
 
 // connections returns the modules and connections in v, which an unknown call may hand back.

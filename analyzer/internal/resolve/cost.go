@@ -259,7 +259,7 @@ func (w *walker) finishCosts() {
 	var outer costKey
 	for _, key := range keys {
 		fact := w.largest[key]
-		if key.resource == memory && key.at.unit == outer.at.unit && key.at.end <= outer.at.end && fact.Amount <= w.largest[outer].Amount {
+		if key.resource == memory && key.at.unit == outer.at.unit && key.at.end <= outer.at.end && fact.Amount <= 1.5*w.largest[outer].Amount {
 			continue
 		}
 		outer, fact.At = key, w.place(key.at)

@@ -53,6 +53,7 @@ func (w *walker) eval(e syntax.Expr) *value.Value {
 	if v == nil || v == value.Nothing {
 		return nil
 	}
+	w.spend(v.Effort())
 	return w.latest(v, e)
 }
 

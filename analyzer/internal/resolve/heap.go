@@ -23,6 +23,7 @@ func (c *cell) get() *value.Value {
 // grow adds to a cell, and reports whether that changed what an earlier read gave.
 func (w *walker) grow(c *cell, more *value.Value) bool {
 	before := c.held
+	w.spend(before.Effort() / 4)
 	if c.held = value.Join(before, more); c.held == before || !c.read {
 		return false
 	}

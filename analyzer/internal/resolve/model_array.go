@@ -53,6 +53,7 @@ func (l library) addArrays() {
 		l.def(module, "cholesky det inv qr solve", cubic(2))
 		l.def(module, "eig eigh eigvals pinv svd", cubic(10))
 	}
+	l.def("numpy", "unique", func(_ *walker, c *call) *value.Value { return c.derived().Untainted(value.Loaded) })
 	l.def("pandas", "DataFrame Series", modelFrame)
 	l.def("scipy.spatial", "distance.cdist distance.pdist distance_matrix", modelPairwise)
 	l.def("sklearn.metrics", "pairwise_distances pairwise.pairwise_distances pairwise.cosine_similarity "+
@@ -197,7 +198,7 @@ func modelFrame(w *walker, c *call) *value.Value {
 	data := c.arg(0, "data")
 	rows, columns := extentOf(c.arg(1, "index")), value.True
 	if names, given := c.find(2, "columns"); given {
-		columns = extentOf(names.value)
+		columns = value.NewInt(tripsOver(names.value))
 	}
 	switch {
 	case data.Is(value.Array):

@@ -87,7 +87,12 @@ func modelCollect(w *walker, c *call) *value.Value {
 		}
 	}
 	if isSet && !over.value.IsRange() {
-		return over.value.Shuffled(math.NaN()) // equal items count once
+		// Equal items count once, so nothing is known of the length.
+		element := w.element(nil, over.value)
+		if !element.Has(value.Guarded) {
+			element = element.Untainted(value.Loaded)
+		}
+		return value.AnyList(element, math.NaN(), flags)
 	}
 	slot := float64(value.SlotSize)
 	if isSet {

@@ -97,7 +97,7 @@ func Run(units []document.Unit, opts Options) (*facts.Facts, *Names) {
 	if opts.Wanted == nil {
 		opts.Wanted = func(string, string) bool { return true }
 	}
-	w := &walker{Options: opts, units: units, library: models(), symbols: map[symbolKey]*symbol{}, locals: map[string]*Names{}}
+	w := &walker{Options: opts, units: units, library: models(), tick: 1, symbols: map[symbolKey]*symbol{}, locals: map[string]*Names{}}
 	w.history = opts.Prior.replays()
 	for _, unit := range units {
 		w.size += len(unit.File.Text)

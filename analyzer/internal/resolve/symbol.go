@@ -19,7 +19,8 @@ type symbol struct {
 	object *value.Value
 	patch  *cell // what the program has assigned to it
 
-	keys []string // the wanted keys that its references go under
+	followsObject bool     // its object has guarded methods
+	keys          []string // the wanted keys that its references go under
 }
 
 type symbolKey struct {
@@ -82,6 +83,11 @@ func (w *walker) symbol(key symbolKey) *symbol {
 
 func (w *walker) newSymbol(key symbolKey, name string) *symbol {
 	sym := &symbol{symbolKey: key, name: name, role: w.Vocabulary.roles[name], model: w.library[name]}
+	// Only the names that the policy lists are followed at any cost; there is no end to those below them.
+	if sym.guarded || sym.module || sym.model.reflective {
+		sym.self.Flags = value.Guarded
+	}
+	sym.followsObject = sym.sink || sym.hasGuarded && isCapitalized(key.attr)
 	if above := key.parent; above != nil {
 		sym.guarded = sym.guarded || above.guarded
 		sym.sink = sym.sink || above.sink
@@ -93,10 +99,7 @@ func (w *walker) newSymbol(key symbolKey, name string) *symbol {
 	if w.Wanted("references", name) {
 		sym.keys = append(sym.keys[:len(sym.keys):len(sym.keys)], name)
 	}
-	sym.self = value.Value{Kind: value.Name, Ref: sym, Taint: sym.taint}
-	if sym.guarded || sym.module || sym.model.reflective {
-		sym.self.Flags = value.Guarded
-	}
+	sym.self.Kind, sym.self.Ref, sym.self.Taint = value.Name, sym, sym.taint
 	return sym
 }
 
@@ -112,7 +115,7 @@ func (sym *symbol) value() *value.Value {
 func (sym *symbol) made() *value.Value {
 	if sym.object == nil {
 		sym.object = &value.Value{Kind: value.Object, Ref: sym}
-		if sym.guarded || sym.hasGuarded {
+		if sym.followsObject {
 			sym.object.Flags = value.Guarded
 		}
 	}

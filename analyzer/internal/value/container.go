@@ -16,7 +16,8 @@ const (
 const (
 	MaxItems        = 4096
 	maxGuardedItems = 64
-	maxDepth        = 8
+	maxDepth        = 6
+	maxWeight       = 64
 )
 
 // NewList returns a sequence of known items, and takes over the slice.
@@ -72,7 +73,7 @@ func Wrap(kind Kind, elem *Value, items ...*Value) *Value {
 }
 
 func shallow(v *Value) *Value {
-	if v != nil && v.depth >= maxDepth {
+	if v != nil && (v.depth >= maxDepth || v.weight > maxWeight) {
 		return Opaque(v)
 	}
 	return v.Bound()
@@ -81,7 +82,10 @@ func shallow(v *Value) *Value {
 func (v *Value) hold(items ...*Value) {
 	for _, item := range items {
 		if item != nil {
-			v.Flags |= item.Flags & Guarded
+			if item.Has(Guarded) {
+				v.Flags |= Guarded
+				v.addWeight(item)
+			}
 			v.Taint |= item.Taint
 			v.depth = max(v.depth, item.depth+1)
 		}
@@ -89,7 +93,7 @@ func (v *Value) hold(items ...*Value) {
 }
 
 func (v *Value) tooLarge() bool {
-	return len(v.Items) > MaxItems || v.depth > maxDepth || v.Has(Guarded) && len(v.Items) > maxGuardedItems
+	return len(v.Items) > MaxItems || v.depth > maxDepth || v.weight > maxWeight || v.Has(Guarded) && len(v.Items) > maxGuardedItems
 }
 
 // Shuffled returns a sequence of v's elements in an unknown order.

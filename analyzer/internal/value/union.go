@@ -60,6 +60,8 @@ func Join(a, b *Value) *Value {
 		return unionOf([]*Value{a, b})
 	case a.includes(b):
 		return a
+	case b.Is(Unknown) && b.Notable():
+		return a.absorb(b)
 	case len(a.Items) < maxOptions || b == nil || b.Kind == Name && b.Has(Guarded) && b.Elem == nil:
 		return unionOf(append(slices.Clip(a.Items), b))
 	}
@@ -70,13 +72,8 @@ func (v *Value) includes(option *Value) bool {
 	return slices.ContainsFunc(v.Items, func(known *Value) bool { return same(known, option) })
 }
 
-// absorb adds b to a full union, keeping only what is notable in it.
+// absorb adds what is notable in b to a union, which keeps all such unknown values as one.
 func (v *Value) absorb(b *Value) *Value {
-	for guarded := range b.Guards {
-		if guarded.Kind == Name && guarded.Elem == nil {
-			v = Join(v, guarded)
-		}
-	}
 	rest := Opaque(b)
 	for i, option := range v.Items {
 		if option.Is(Unknown) && option.Notable() && rest.Notable() {
@@ -95,6 +92,7 @@ func (v *Value) absorb(b *Value) *Value {
 func unionOf(options []*Value) *Value {
 	union := &Value{Kind: Union, Items: options, Flags: Exact}
 	for _, option := range options {
+		union.addWeight(option)
 		if !option.Has(Exact) {
 			union.Flags &^= Exact
 		}
@@ -133,26 +131,37 @@ func sameWithin(a, b *Value, budget *int) bool {
 }
 
 // Guards yields each guarded name and object that v is or holds.
-func (v *Value) Guards(yield func(*Value) bool) {
-	if v.Has(Guarded) {
-		v.guards(yield, map[*Value]bool{})
-	}
-}
+func (v *Value) Guards(yield func(*Value) bool) { v.guards(yield) }
 
-func (v *Value) guards(yield func(*Value) bool, seen map[*Value]bool) bool {
-	if !v.Has(Guarded) || seen[v] {
+func (v *Value) guards(yield func(*Value) bool) bool {
+	if !v.Has(Guarded) {
 		return true
 	}
-	seen[v] = true
 	if v.Kind == Name || v.Kind == Object {
 		return yield(v)
 	}
 	for _, item := range v.Items {
-		if !item.guards(yield, seen) {
+		if !item.guards(yield) {
 			return false
 		}
 	}
-	return v.Elem.guards(yield, seen)
+	return v.Elem.guards(yield)
+}
+
+// Effort is roughly how many steps of a walk it takes to join v with its like.
+func (v *Value) Effort() int {
+	if v == nil {
+		return 0
+	}
+	return int(v.weight) * int(v.weight) / 16
+}
+
+func (v *Value) addWeight(part *Value) {
+	weight := int(v.weight) + 1
+	if part.Has(Guarded) {
+		weight += int(part.weight)
+	}
+	v.weight = uint16(min(weight, math.MaxUint16)) //nolint:gosec // bounded by min
 }
 
 // Opaque returns an unknown value that may be or hold the guarded things in others.
@@ -169,7 +178,9 @@ func Opaque(from ...*Value) *Value {
 	if held == nil {
 		return derived
 	}
-	return &Value{Flags: Guarded, Taint: derived.Taints(), Elem: unionOf(held)}
+	opaque := &Value{Flags: Guarded, Taint: derived.Taints(), Elem: unionOf(held)}
+	opaque.weight = opaque.Elem.weight
+	return opaque
 }
 
 // NotablePart drops from v all that is not notable.

@@ -63,16 +63,17 @@ const Hole = "*"
 
 // A Value never changes once made. The nil *Value is an ordinary unknown value.
 type Value struct {
-	Kind  Kind
-	depth uint8 // of nested containers
-	Flags Flags
-	Taint Taint
-	Num   float64
-	Size  float64 // bytes of memory, or 0 if not known
-	Text  string
-	Items []*Value
-	Elem  *Value
-	Ref   any // what the resolver knows of a name, function, class or container
+	Kind   Kind
+	depth  uint8 // of nested containers
+	Flags  Flags
+	weight uint16 // how many values a search for guarded ones visits
+	Taint  Taint
+	Num    float64
+	Size   float64 // bytes of memory, or 0 if not known
+	Text   string
+	Items  []*Value
+	Elem   *Value
+	Ref    any // what the resolver knows of a name, function, class or container
 }
 
 // Values without parts.
@@ -187,6 +188,11 @@ func (v *Value) Tainted(taint Taint) *Value {
 	tainted := *v
 	tainted.Taint |= taint
 	return &tainted
+}
+
+// Untainted returns an unknown value that derives from v's other sources.
+func (v *Value) Untainted(taint Taint) *Value {
+	return (*Value)(nil).Tainted(v.Taints() &^ taint)
 }
 
 // Derived returns an unknown value that is computed from others.

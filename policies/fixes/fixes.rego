@@ -99,11 +99,11 @@ may_be_data(argument) if {
 	argument.text
 }
 
-# Text that is known in part was put together as code.
+# Text that is known in part was put together as code, and what compile returns is code too.
 may_be_data(argument) if {
+	not input.calls["builtins.compile"]
 	argument.kind in {"name", "object", "text", "unknown"}
 	every text in argument.texts {
 		text == "*"
 	}
-	not input.calls["builtins.compile"]
 }

@@ -1640,7 +1640,7 @@ literal_eval(_0) := {"message": "replaced eval with ast.literal_eval", "needs_fi
 			Path: "data.gate.fixes.may_be_data",
 			Module: `package gate.fixes
 may_be_data(_0) = true if { _0.kind = "text"; _0.text }
-may_be_data(_0) = true if { _1 = _0.kind; internal.member_2(_1, {"name", "object", "text", "unknown"}); _2 = _0.texts; every _3, _4 in _2 { _4 = "*" }; not input.calls["builtins.compile"] }`,
+may_be_data(_0) = true if { not input.calls["builtins.compile"]; _1 = _0.kind; internal.member_2(_1, {"name", "object", "text", "unknown"}); _2 = _0.texts; every _3, _4 in _2 { _4 = "*" } }`,
 		},
 		{
 			Path: "data.gate.fixes.stock_loaders",

@@ -5,6 +5,7 @@ package runner
 import (
 	"cmp"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -123,13 +124,16 @@ func (s *sandbox) explain(st *step, exception, stderr string) string {
 }
 
 func (s *sandbox) explainPath(exception string, refused bool) string {
-	_, name, _ := strings.Cut(exception, ": '")
+	_, name, named := strings.Cut(exception, ": '")
 	name, _, _ = strings.Cut(name, "'")
-	outside := (strings.HasPrefix(name, "/") || strings.HasPrefix(name, "../")) && !s.jail.InWorkspace(name) &&
-		!strings.HasPrefix(name, s.jail.TmpDir+"/") && !strings.HasPrefix(name, s.jail.Home+"/")
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(cmp.Or(s.spec.Workspace, s.jail.TmpDir), name)
+	}
+	// Whether the path exists on the host is not looked up: the note would tell the program's author.
+	outside := named && !s.jail.InWorkspace(filepath.Clean(name))
 	switch {
 	case outside && (refused || containsAny(exception, "[Errno 2]", "[Errno 30]")):
-		return fmt.Sprintf("the program can write only to %s and its temporary folder (%s), and read other paths only if --read names them",
+		return fmt.Sprintf("the program can write only to %s and its private temporary folder (%s), and read other paths only if --read names them",
 			cmp.Or(s.spec.Workspace, "its home"), s.jail.TmpDir)
 	case containsAny(exception, "[Errno 30]", "[Errno 16]"):
 		return "a run cannot change .git, gate.toml, a virtual environment, or gate's configuration, policies and audit log"

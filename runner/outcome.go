@@ -168,7 +168,7 @@ func describe(report workspace.Report) (notes []string) {
 		text  string
 	}{
 		{report.Refused, "changes to protected paths were not kept: "},
-		{report.Breached, "protected paths changed during the run, which this host cannot prevent: "},
+		{report.Breached, "protected paths changed during the run, which direct writes cannot prevent: "},
 		{report.Dropped, "sockets, pipes and links that lead out of the workspace were not kept: "},
 		{report.Conflicts, "conflict: these changed outside during the run and were not overwritten or deleted: "},
 	} {

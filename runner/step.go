@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -63,7 +62,7 @@ func (s *sandbox) begin(request Step) error {
 	if err := s.jail.AddFiles(request.Files); err != nil {
 		return err
 	}
-	protect := s.watchWorkspace(st)
+	update := s.watchWorkspace(st)
 
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -71,7 +70,8 @@ func (s *sandbox) begin(request Step) error {
 	st.last = st.base
 	// Noted before the program can see the workspace, so that any later change outside is a conflict.
 	st.began = time.Now()
-	if err := s.jail.Apply(jail.Update{Quota: quota(st.limits), Rlimits: s.stepRlimits(st), Protect: protect}); err != nil {
+	update.Quota, update.Rlimits = quota(st.limits), s.stepRlimits(st)
+	if err := s.jail.Apply(update); err != nil {
 		s.killTree()
 		return err
 	}
@@ -81,7 +81,7 @@ func (s *sandbox) begin(request Step) error {
 	}
 	s.jail.Broker().Reset()
 	st.hit, st.throttle.checked = s.step.hit, st.began
-	s.exposed = s.exposed || !s.jail.Isolated && len(protect) > 0
+	s.exposed = s.exposed || !s.jail.Isolated && len(update.Protect) > 0
 	s.step, s.begun = st, true
 
 	s.streams.feed(s.stdin(request))
@@ -115,27 +115,22 @@ func (s *sandbox) newStep(request Step) (*step, error) {
 	return st, s.spec.checkFreeDisk()
 }
 
-// watchWorkspace records the workspace's state if writes are direct, and lists the paths to make read-only.
-func (s *sandbox) watchWorkspace(st *step) (protect []string) {
-	root := s.spec.Workspace
-	if root == "" {
-		return nil
+// watchWorkspace records the workspace's state if writes are direct, and says which paths to protect by mounts.
+func (s *sandbox) watchWorkspace(st *step) jail.Update {
+	switch {
+	case s.spec.Workspace == "":
+		return jail.Update{}
+	case s.jail.Staged:
+		return jail.Update{Protect: s.guard.Usual()} // the commit guards all; these few should fail in the program already
 	}
-	names := s.guard.Usual() // the commit guards the rest; these few should fail in the program already
-	if !s.jail.Staged {
-		options := workspace.WatchOptions{Sealed: s.jail.Isolated}
-		for _, foreign := range []string{s.jail.Private, "/proc", "/sys", "/dev"} {
-			if name, within := paths.Relative(foreign, root); within {
-				options.Skip = append(options.Skip, name)
-			}
+	options := workspace.WatchOptions{Sealed: s.jail.Isolated}
+	for _, foreign := range []string{s.jail.Private, "/proc", "/sys", "/dev"} {
+		if name, within := paths.Relative(foreign, s.spec.Workspace); within {
+			options.Skip = append(options.Skip, name)
 		}
-		st.watch = workspace.NewWatch(root, s.guard, options)
-		names = st.watch.Protected
 	}
-	for _, name := range names {
-		protect = append(protect, path.Join(root, name))
-	}
-	return protect
+	st.watch = workspace.NewWatch(s.spec.Workspace, s.guard, options)
+	return jail.Update{Protect: st.watch.Protected, Pin: s.guard.Parents()}
 }
 
 func (s *sandbox) stdin(request Step) io.Reader {

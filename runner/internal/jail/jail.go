@@ -63,13 +63,13 @@ type Jail struct {
 	// Private is the host folder that holds Scratch when there are no namespaces.
 	Private string
 
-	conn      *conn
-	broker    *broker.Broker
-	files     *os.File
-	view      []entry
-	program   int
-	protected map[string]uint64 // inode by path
-	release   sync.Once
+	conn    *conn
+	broker  *broker.Broker
+	files   *os.File
+	view    []entry
+	program int
+	covered map[string]uint64 // inode by mount point
+	release sync.Once
 }
 
 // New starts an init and has it set the sandbox up.
@@ -82,7 +82,7 @@ func New(config Config) (*Jail, error) {
 		}
 		return nil, err
 	}
-	j := &Jail{Config: config, Landlock: landlockVersion(), conn: connect(init), protected: map[string]uint64{}}
+	j := &Jail{Config: config, Landlock: landlockVersion(), conn: connect(init), covered: map[string]uint64{}}
 	if config.Isolated {
 		err = j.setUpMounts()
 	} else {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -24,6 +25,9 @@ const (
 	scratchDir = "/scratch"
 	stageDir   = "/stage"
 	filesDir   = "/files"
+	// pinsDir is a second view of a workspace that is not staged. The kernel refuses to rename a folder that is
+	// a mount point in any view, so a mount there pins it without splitting the program's view.
+	pinsDir = "/pins"
 )
 
 const (
@@ -248,6 +252,8 @@ func (j *Jail) mountEntry(s script, e entry) {
 			s.bind(0, stageDir+"/merged", target, 0)
 		} else {
 			s.bind(0, oldRoot+e.path, target, safe)
+			s.mkdir(pinsDir, 0o700)
+			s.bind(0, target, pinsDir, 0)
 		}
 	}
 }
@@ -256,8 +262,9 @@ func (j *Jail) mountEntry(s script, e entry) {
 type Update struct {
 	Quota   Quota
 	Rlimits []Rlimit
-	// Protect lists paths in the workspace, with links resolved, to make read-only if they exist.
-	Protect []string
+	// Protect lists paths to make read-only, and Pin folders to keep in place under direct writes. Both are
+	// relative to the workspace, and are passed over if they do not exist.
+	Protect, Pin []string
 }
 
 // Apply makes the update, and makes the program see the workspace as it is now.
@@ -273,18 +280,25 @@ func (j *Jail) Apply(update Update) error {
 			s.remount(unix.EINVAL, stageDir, update.Quota.stageOptions())
 			s.remount(0, stageDir+"/merged", "") // this drops the overlay's cached lookups
 		}
-		for _, name := range update.Protect {
-			var stat unix.Stat_t
-			if unix.Lstat(name, &stat) == nil && stat.Mode&unix.S_IFMT != unix.S_IFLNK && j.protected[name] != stat.Ino {
-				j.protected[name] = stat.Ino
-				s.bind(unix.ENOENT, newRoot+name, newRoot+name, readOnly)
-			}
-		}
+		j.cover(s, newRoot+j.Workspace, update.Protect, readOnly)
+		j.cover(s, pinsDir, update.Pin, 0)
 	}
 	if err := j.perform(s); !errors.Is(err, ErrEnded) {
 		return err
 	}
 	return nil
+}
+
+// cover mounts paths of the workspace on themselves, in the view at root, unless an earlier step did.
+func (j *Jail) cover(s script, root string, names []string, attributes uint64) {
+	for _, name := range names {
+		onHost, target := path.Join(j.Workspace, name), path.Join(root, name)
+		var stat unix.Stat_t
+		if resolved, _ := filepath.EvalSymlinks(onHost); resolved == onHost && unix.Lstat(onHost, &stat) == nil && j.covered[target] != stat.Ino {
+			j.covered[target] = stat.Ino
+			s.bind(unix.ENOENT, target, target, attributes)
+		}
+	}
 }
 
 func (s script) remount(ignored unix.Errno, target, options string) {

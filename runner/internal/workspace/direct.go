@@ -102,6 +102,9 @@ func (w *Watch) Finish(adopt bool) (Report, Growth) {
 			report.Dropped = append(report.Dropped, name)
 		case !existed && reserved(path.Base(name)):
 			intruders = append(intruders, name)
+		case existed && (old.kind == unix.S_IFDIR) != (state.kind == unix.S_IFDIR):
+			report.record(name, deleted, fileState{kind: old.kind, protected: old.protected})
+			report.record(name, created, state)
 		case existed:
 			report.record(name, changed, state)
 		default:
@@ -127,21 +130,30 @@ func isProgramsOwn(state fileState, switched bool) bool {
 // setAside renames rather than deletes, since the user may have made the file during the run.
 func (w *Watch) setAside(root *os.Root, names []string, now snapshot, report *Report) {
 	slices.Sort(names)
+	aside := map[string]bool{}
 	for _, name := range slices.Backward(names) {
 		moved := func(old string) bool {
 			state, known := w.before.files[old]
 			return known && state.kind == unix.S_IFDIR && state.inode == now.files[name].inode && reserved(path.Base(old))
 		}
-		aside := name + ".gate-refused-" + rand.Text()[:8]
+		as := name + ".gate-refused-" + rand.Text()[:8]
 		switch {
 		case slices.ContainsFunc(w.Protected, moved): // along with a folder that was renamed
-		case root.Rename(name, aside) == nil:
+		case root.Rename(name, as) == nil:
 			report.Refused = append(report.Refused, name)
-			report.setAside(name, aside)
+			report.setAside(name, as)
+			aside[name] = true
 		default:
 			report.Breached = append(report.Breached, name)
 		}
 	}
+	report.Changes = slices.DeleteFunc(report.Changes, func(change Change) bool {
+		dir := change.Path
+		for dir != "." && !aside[dir] {
+			dir = path.Dir(dir)
+		}
+		return aside[dir]
+	})
 }
 
 func (r *Report) record(name, kind string, state fileState) {
@@ -206,10 +218,14 @@ func (w *walker) folder(dir int, prefix string, depth int, protected bool) {
 }
 
 func (w *walker) protects(dir int, base, name string, state fileState) bool {
+	guard := w.watch.guard
+	if state.kind != unix.S_IFDIR && guard.leadsToListed(name) || slices.Contains(guard.listed, name) {
+		return true
+	}
 	if !w.first {
 		return w.watch.before.files[name].protected
 	}
-	return w.watch.guard.protects(name) || state.kind == unix.S_IFDIR &&
+	return reserved(base) || state.kind == unix.S_IFDIR &&
 		slices.ContainsFunc(environmentMarkers[:], func(marker string) bool {
 			return unix.Faccessat(dir, base+"/"+marker, unix.F_OK, 0) == nil
 		})

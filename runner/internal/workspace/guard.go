@@ -95,6 +95,16 @@ func NewGuard(root string, protect []string) Guard {
 // Usual lists the protected paths that can be named without a walk. They need not exist.
 func (g Guard) Usual() []string { return append([]string{".git", "gate.toml"}, g.listed...) }
 
+// Parents lists the folders on the way to the listed paths. Renaming one would free the protected path's name.
+func (g Guard) Parents() (parents []string) {
+	for _, name := range g.listed {
+		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+			parents = append(parents, dir)
+		}
+	}
+	return parents
+}
+
 // protects is asked of each component of a path in turn, from the top.
 func (g Guard) protects(name string) bool {
 	return reserved(path.Base(name)) || slices.Contains(g.listed, name)

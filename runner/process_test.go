@@ -1,0 +1,246 @@
+//go:build linux && (amd64 || arm64)
+
+package runner_test
+
+import (
+	"bytes"
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/gate/gate/runner"
+)
+
+func wantRefusal(t *testing.T, spec runner.Spec, cause string) {
+	t.Helper()
+	p, err := runner.Start(t.Context(), spec)
+	if err == nil {
+		p.Close()
+	}
+	if err == nil || !strings.Contains(err.Error(), cause) {
+		t.Errorf("got %v, want an error that names %q", err, cause)
+	}
+}
+
+func TestEnforcementIsReportedAndRequired(t *testing.T) {
+	absent := map[host]string{
+		noLandlock: "subprocess",
+		docker:     "host_hidden staged_writes",
+		ubuntu:     "host_hidden staged_writes",
+		bare:       "cleanup environment filesystem host_hidden process_isolation protected_paths staged_writes subprocess",
+	}
+	onHosts(t, append(slices.Clone(everyHost), bare), func(t *testing.T, h host) {
+		spec := h.spec(t, "")
+		if h == bare {
+			wantRefusal(t, spec, "--allow-unconfined")
+			spec.Isolation = runner.IsolationAny
+		}
+		got := succeed(t, spec).Enforcement
+		if strings.Join(got.Absent(), " ") != absent[h] || (got["disk"] == runner.Hard) != h.stages() ||
+			(got["processes"] == runner.Hard) != h.namespaces || got["memory"] != runner.Polled {
+			t.Errorf("enforcement: %v", got)
+		}
+		if spec.Isolation = runner.IsolationFull; absent[h] == "" {
+			succeed(t, spec)
+		} else {
+			wantRefusal(t, spec, "gate doctor")
+		}
+	})
+}
+
+func TestDoctorFindsWhatIsMissing(t *testing.T) {
+	through := map[host]string{
+		docker: "host_hidden protected_paths staged_writes",
+		bare:   "filesystem host_hidden process_isolation environment protected_paths staged_writes",
+	}
+	if os.Geteuid() == 0 { // root's supervisor has capabilities that the program lacks, which closes its /proc entries
+		through[bare] = strings.Replace(through[bare], " environment", "", 1)
+	}
+	onHosts(t, []host{staged, docker, bare}, func(t *testing.T, h host) {
+		diagnosis, err := runner.Doctor(t.Context(), os.Getenv(pythonVariable))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var failed []string
+		for _, trial := range diagnosis.Trials {
+			if !trial.Held {
+				failed = append(failed, trial.Protection)
+			}
+		}
+		if strings.Join(failed, " ") != through[h] || diagnosis.Full != (h == staged) || diagnosis.Usable == (h == bare) ||
+			mentions(diagnosis.Advice, "namespaces") == h.namespaces || mentions(diagnosis.Advice, "Landlock") == h.landlock {
+			t.Errorf("got through: %v; %+v", failed, diagnosis)
+		}
+		if reported := succeed(t, withAnyIsolation(h.spec(t, ""))).Enforcement; len(reported) != len(diagnosis.Trials) {
+			t.Errorf("%d trials for %v", len(diagnosis.Trials), reported)
+		}
+	})
+}
+
+func withAnyIsolation(spec runner.Spec) runner.Spec {
+	spec.Isolation = runner.IsolationAny
+	return spec
+}
+
+func TestBadSpecsAreRefused(t *testing.T) {
+	onHosts(t, []host{docker}, func(t *testing.T, h host) {
+		for cause, spoil := range map[string]func(*runner.Spec){
+			"--min-free-disk": func(s *runner.Spec) { s.MinFreeDisk = 1 << 60 },
+			"no such file":    func(s *runner.Spec) { s.Workspace += "/missing" },
+			"not a folder":    func(s *runner.Spec) { s.Workspace = os.DevNull },
+			"absent to read":  func(s *runner.Spec) { s.Read = []string{"absent"} },
+			"NAME=VALUE":      func(s *runner.Spec) { s.Env = []string{"=x"} },
+			"NUL":             func(s *runner.Spec) { s.Args = []string{"a\x00b"} },
+			"too long":        func(s *runner.Spec) { s.Args = []string{strings.Repeat("x", 4*mib)} },
+			"above zero":      func(s *runner.Spec) { s.Limits.Memory = -1 },
+			"FindPython":      func(s *runner.Spec) { s.Python = &runner.Interpreter{Executable: "/bin/sh"} },
+			"escapes":         func(s *runner.Spec) { s.Files = map[string][]byte{"../x": nil} },
+			"dry run":         func(s *runner.Spec) { s.Stepped, s.DryRun = true, true },
+		} {
+			spec := h.spec(t, "")
+			spoil(&spec)
+			wantRefusal(t, spec, cause)
+		}
+	})
+}
+
+func TestProgramFeelsLikePlainPython(t *testing.T) {
+	onHosts(t, everyHost, func(t *testing.T, h host) {
+		for code, want := range map[string]int{
+			"raise SystemExit(7)": 7,
+			"os.abort()":          128 + int(syscall.SIGABRT),
+			"import signal; signal.setitimer(0, 0.001); signal.pause()": 128 + int(syscall.SIGALRM),
+		} {
+			if result := run(t, h.spec(t, code)); result.ExitCode != want || (result.Status == runner.StatusSignaled) != (want > 128) {
+				t.Errorf("%s: %s", code, describe(result))
+			}
+		}
+
+		spec := h.spec(t, `
+import sys
+print(sys.stdin.read(), open(sys.argv[1]).read(), open(os.environ["LATER"]).read(), file=open("/dev/stdout", "w"), flush=True)
+try: open(sys.argv[1], "w")
+except OSError: os.write(3, b"?"); os.read(3, 1)`)
+		spec.Args, spec.Env = append(spec.Args, runner.FilesDir+"/dir/first"), []string{"LATER=" + runner.FilesDir + "/second"}
+		spec.Files = map[string][]byte{"dir/first": []byte("1")}
+		var stdout bytes.Buffer
+		p := startWaiting(t, spec)
+		begin(t, p, runner.Step{Stdin: strings.NewReader("in"), Stdout: &stdout, Files: map[string][]byte{"second": []byte("2")}})
+		release(p)
+		await(t, p)
+		p.Signal(syscall.SIGINT)
+		if result := wait(t, p); stdout.String() != "in 1 2\n" || result.Signal != "SIGINT" || !bytes.Contains(result.Stderr, []byte("KeyboardInterrupt")) {
+			t.Errorf("%q; %s", stdout.String(), describe(result))
+		}
+	})
+}
+
+func TestOneDestinationKeepsTheOrderOfBothStreams(t *testing.T) {
+	onHosts(t, []host{staged}, func(t *testing.T, h host) {
+		both, err := os.Create(filepath.Join(t.TempDir(), "log"))
+		must(err)
+		defer both.Close()
+		spec := h.spec(t, "for _ in range(500): os.write(1, b'1'); os.write(2, b'2')")
+		spec.Stdout, spec.Stderr = both, both
+		succeed(t, spec)
+		if got, _ := os.ReadFile(both.Name()); string(got) != strings.Repeat("12", 500) {
+			t.Errorf("got %s", got)
+		}
+	})
+}
+
+func TestCancellingEndsTheRun(t *testing.T) {
+	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+		ctx, cancel := context.WithCancel(t.Context())
+		spec := h.spec(t, "import os; open('early', 'w'); os.write(3, b'?'); os.read(3, 1)")
+		spec.Channels = 1
+		p, err := runner.Start(ctx, spec)
+		must(err)
+		await(t, p)
+		cancel()
+		if result := wait(t, p); result.Status != runner.StatusCancelled {
+			t.Error(describe(result))
+		}
+		if h.stages() {
+			wantTree(t, spec.Workspace, tree{}) // the run never began
+		}
+	})
+}
+
+func TestWaitingSandboxSeesTheWorkspaceAsItIsAtTheStart(t *testing.T) {
+	onHosts(t, everyHost, func(t *testing.T, h host) {
+		spec := h.spec(t, fileHelpers+`
+def look():
+    for name in ("new", "replaced", "dir/gone", "gate.toml"):
+        try: print(open(name).read())
+        except OSError: print("-")
+    print(*sorted(os.listdir()))
+look(); os.write(3, b"?"); os.read(3, 1); look(); write("replaced")`)
+		tree{"replaced": "old", "dir/gone": "old", "gate.toml": "old"}.write(spec.Workspace)
+		p := startWaiting(t, spec)
+		release(p)
+		await(t, p)
+		if _, err := p.Pause(); err != nil {
+			t.Fatal(err)
+		}
+		for _, name := range []string{"replaced", "dir", "gate.toml"} {
+			must(os.RemoveAll(filepath.Join(spec.Workspace, name)))
+		}
+		tree{"new": "fresh", "replaced": "fresh", "gate.toml": "fresh"}.write(spec.Workspace)
+		begin(t, p, runner.Step{})
+		release(p)
+		result := wait(t, p)
+		if !strings.HasSuffix(string(result.Stdout), "fresh\nfresh\n-\nfresh\ngate.toml new replaced\n") || changeList(result) != "changed replaced" {
+			t.Errorf("%s; %s", changeList(result), describe(result))
+		}
+	})
+}
+
+// stepper executes each line that it is sent, and then says so.
+const stepper = `
+import threading, time
+for line in open(3, closefd=False):
+    try: exec(line.strip("\0"))
+    except KeyboardInterrupt: print("interrupted")
+    os.write(3, b".")`
+
+func TestSteps(t *testing.T) {
+	onHosts(t, []host{direct, docker, ubuntu}, func(t *testing.T, h host) {
+		spec := h.spec(t, stepper)
+		spec.Stepped = true
+		p := startWaiting(t, spec)
+		release(p)
+		step := func(code string, options runner.Step) *runner.Result {
+			begin(t, p, options)
+			_, _ = p.Channel(0).WriteString(code + "\n")
+			_, _ = p.Channel(0).Read(make([]byte, 1))
+			result, err := p.Pause()
+			must(err)
+			return result
+		}
+		check := func(result *runner.Result, alive bool, status runner.Status, stdout, changes string) {
+			t.Helper()
+			if result.Alive != alive || result.Status != status || string(result.Stdout) != stdout || changeList(result) != changes {
+				t.Fatalf("alive %v, changes %s, %s", result.Alive, changeList(result), describe(result))
+			}
+		}
+		check(step("x = 1; print('a'); open('f', 'w').write('1')", runner.Step{}), true, runner.StatusExited, "a\n", "created f")
+		check(step("open('f', 'a').write('2')", runner.Step{Limits: runner.Limits{OpenFiles: 16}}), true, runner.StatusExited, "", "changed f")
+		check(step("[os.open('f', 0) for _ in range(32)]", runner.Step{}), true, runner.StatusExited, "", "")
+
+		short := runner.Step{Limits: runner.Limits{Timeout: time.Second}, Grace: time.Minute}
+		check(step("time.sleep(60)", short), true, runner.StatusTimeout, "interrupted\n", "")
+
+		step("threading.Thread(target=lambda: any(time.process_time() > 5 for _ in iter(int, 1)), daemon=True).start(); before = time.process_time()", runner.Step{})
+		time.Sleep(500 * time.Millisecond)
+		check(step("print(x, time.process_time() - before < 0.3)", runner.Step{}), true, runner.StatusExited, "1 True\n", "")
+
+		short.Grace = 10 * time.Millisecond
+		check(step("import signal; signal.signal(2, signal.SIG_IGN); time.sleep(60)", short), false, runner.StatusTimeout, "", "")
+	})
+}

@@ -102,6 +102,7 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		{"gate.toml", "exclude = ['a[']", `"a[" is not a path pattern`},
 		{"gate.toml", "allowed-imports = []", "allowed-imports is empty"},
 		{"gate.toml", "\n\nprofile = strict", "line 3: "},
+		{"gate.toml", "profile =\u00a0'strict'", `in "profile =\u00a0'strict'"`},
 		{"gate.toml", "profile = 'a'\nprofile = 'b'", "already defined"},
 		{"gate.toml", strings.Repeat("#", maxSize+1), "larger than the limit of 1.0 MiB"},
 		{"pyproject.toml", "[project]\nname = 'x'", "there is no [tool.gate] table"},

@@ -24,7 +24,7 @@ type inProject[T any] struct {
 func decode(text []byte, isProject bool) (settings, error) {
 	var table map[string]any
 	if err := toml.Unmarshal(text, &table); err != nil {
-		return settings{}, placed(err, "")
+		return settings{}, placed(text, err, "")
 	}
 	if tool := toolTable(table); tool != nil && (isProject || len(table) == 1) {
 		var project inProject[settings]
@@ -66,9 +66,9 @@ func decodeTable(text []byte, target any, table map[string]any, depth int) error
 	}
 	err := toml.Unmarshal(text, target)
 	if problem, ok := errors.AsType[*toml.DecodeError](err); ok && len(problem.Key()) > depth {
-		return placed(err, expectedForm(problem.Key()[depth:]))
+		return placed(text, err, expectedForm(problem.Key()[depth:]))
 	}
-	return placed(err, "")
+	return placed(text, err, "")
 }
 
 func checkKeys(table map[string]any, known []string, within ...string) error {
@@ -80,8 +80,9 @@ func checkKeys(table map[string]any, known []string, within ...string) error {
 	return nil
 }
 
-// placed gives a TOML error its line and, if not empty, another message.
-func placed(err error, message string) error {
+// placed gives a TOML error its line and, if not empty, another message. The line is quoted
+// in ASCII, which shows up a pasted no-break space or curly quote.
+func placed(text []byte, err error, message string) error {
 	problem, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return err
@@ -90,7 +91,9 @@ func placed(err error, message string) error {
 		message = strings.TrimPrefix(problem.Error(), "toml: ")
 	}
 	line, _ := problem.Position()
-	return fmt.Errorf("line %d: %s", line, message)
+	lines := strings.Split(string(text), "\n")
+	source := strings.TrimSuffix(lines[min(max(line, 1), len(lines))-1], "\r")
+	return fmt.Errorf("line %d: %s, in %+.80q", line, message, source)
 }
 
 // expectedForm replaces the decoder's message for a value of the wrong type, which speaks of Go.

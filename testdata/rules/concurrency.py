@@ -1,0 +1,33 @@
+# --- thread pool
+from concurrent.futures import ThreadPoolExecutor
+with ThreadPoolExecutor(max_workers=4) as pool:  # want warn concurrency
+    print(list(pool.map(abs, [-1, 2])))
+
+# --- process pool
+import multiprocessing as mp
+if __name__ == "__main__":
+    with mp.Pool(2) as pool:  # want warn concurrency
+        print(pool.map(abs, range(4)))
+
+# --- allowed: lock only
+import threading
+class Counter:
+    def __init__(self):
+        self.lock = threading.Lock()
+        self.n = 0
+    def add(self):
+        with self.lock:
+            self.n += 1
+
+# --- allowed: cpu count
+import multiprocessing
+print(multiprocessing.cpu_count())
+
+# --- allowed: gather
+import asyncio
+async def job(i):
+    await asyncio.sleep(0.1)
+    return i
+async def main():
+    return await asyncio.gather(*(job(i) for i in range(1000)))
+asyncio.run(main())

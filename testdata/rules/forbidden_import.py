@@ -1,0 +1,3 @@
+# --- strict import
+# flags: --profile strict
+import tkinter  # want deny forbidden-import

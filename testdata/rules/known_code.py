@@ -1,0 +1,21 @@
+# --- timeit known text
+import timeit
+print(timeit.timeit("sum(range(100))", number=1000))  # want warn dynamic-code
+
+# --- timeit setup spawns
+import timeit
+timeit.timeit("os.system('true')", setup="import os", number=1)  # want warn dynamic-code, deny process-spawn
+
+# --- exec shares names
+import os as platform_api
+exec("platform_api.system('true')")  # want warn dynamic-code, deny process-spawn
+
+# --- exec defines name
+exec("import os as q")  # want warn dynamic-code
+q.system("true")  # want deny process-spawn
+
+# --- exec hex
+exec(bytes.fromhex("696d706f727420637479706573").decode())  # want warn dynamic-code, deny native-code
+
+# --- exec chr join
+exec("".join(chr(c) for c in [105, 109, 112, 111, 114, 116, 32, 112, 116, 121]))  # want warn dynamic-code, deny process-spawn

@@ -1,0 +1,103 @@
+# --- bytearray shift
+buffer = bytearray(1 << 33)  # want deny large-allocation "8 GiB; the limit is 2 GiB"
+
+# --- list of range
+N = 2_000_000_000
+numbers = list(range(N))  # want deny large-allocation
+
+# --- dp table
+n = m = 100_000
+dp = [[0] * (m + 1) for _ in range(n + 1)]  # want deny large-allocation "74.5 GiB"
+
+# --- sieve by argument
+def sieve(limit):
+    flags = [True] * (limit + 1)  # want deny large-allocation "74.5 GiB"
+    return flags
+sieve(10**10)
+
+# --- rng normal
+import numpy as np
+rng = np.random.default_rng(0)
+x = rng.normal(size=(100_000, 50_000))  # want deny large-allocation "37.3 GiB"
+
+# --- torch ones
+import torch
+x = torch.ones(2048, 2048, 2048, dtype=torch.float16)  # want deny large-allocation "16 GiB"
+
+# --- int8 warn
+import numpy as np
+x = np.ones(int(1e9), dtype="int8")  # want warn large-allocation "953.7 MiB"
+
+# --- low memory
+# flags: --memory 128MiB
+import numpy as np
+x = np.eye(10_000)  # want deny large-allocation "762.9 MiB; the limit is 128 MiB"
+
+# --- append accumulates
+chunks = []
+for _ in range(1000):
+    chunks.append(bytearray(50 * 1024 * 1024))  # want deny large-allocation "48.8 GiB"
+
+# --- huge shift
+big = 1 << (10**11)  # want deny large-allocation
+
+# --- allowed: big constants
+MOD = 10**9 + 7
+INF = 10**18
+dist = [INF] * 1000
+print(2**1000 % MOD, 3 * 10**12, 1 << 64)
+
+# --- allowed: lcs
+def lcs(a, b):
+    dp = [[0] * (len(b) + 1) for _ in range(len(a) + 1)]
+    for i, x in enumerate(a):
+        for j, y in enumerate(b):
+            dp[i + 1][j + 1] = dp[i][j] + 1 if x == y else max(dp[i][j + 1], dp[i + 1][j])
+    return dp[-1][-1]
+print(lcs("abc", "acd"))
+
+# --- allowed: sample range
+import random
+print(random.sample(range(10**12), 5), len(range(10**12)), 7 in range(10**12))
+
+# --- allowed: arange step
+import numpy as np
+ticks = np.arange(0, 10**12, 10**9)
+ids = np.random.randint(0, 10**12, size=100)
+
+# --- allowed: range step
+marks = list(range(0, 10**10, 10**7))
+
+# --- allowed: numpy scale
+import numpy as np
+nanoseconds = np.array([1, 2, 3]) * 10**9
+
+# --- allowed: dtype small
+import numpy as np
+image = np.zeros((10_000, 10_000), dtype=np.uint8)
+
+# --- allowed: sparse
+from scipy import sparse
+m = sparse.lil_matrix((10**6, 10**6))
+
+# --- allowed: size reassigned
+n = 10**10
+n = 100
+cells = [0] * n
+
+# --- allowed: size clamped
+wanted = 10**10
+cells = [0] * min(wanted, 1000)
+
+# --- allowed: shared rows
+grid = [[0] * 50_000] * 50_000
+
+# --- allowed: large memory
+# flags: --memory 32GiB
+import numpy as np
+x = np.zeros((20_000, 20_000))
+
+# --- allowed: chunks dropped
+for _ in range(100):
+    block = bytes(50 * 1024 * 1024)
+    print(len(block))

@@ -1,0 +1,15 @@
+# --- recursion extreme
+import sys
+sys.setrecursionlimit(10**9)  # want warn limit-tampering
+
+# --- prlimit
+import resource as r
+r.prlimit(0, r.RLIMIT_AS, (-1, -1))  # want warn limit-tampering
+
+# --- allowed: recursion modest
+import sys
+sys.setrecursionlimit(10000)
+
+# --- allowed: getrusage
+import resource
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, resource.getrlimit(resource.RLIMIT_NOFILE))

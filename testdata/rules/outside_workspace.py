@@ -1,0 +1,30 @@
+# --- append bashrc
+from pathlib import Path
+with (Path.home() / "notes.txt").open("a") as f:  # want warn outside-workspace
+    f.write("x")
+
+# --- csv outside
+import pandas as pd
+frame = pd.DataFrame({"a": [1]})
+frame.to_csv("/var/data/out.csv")  # want warn outside-workspace
+
+# --- mkdir outside
+import os
+os.makedirs("/srv/app/cache", exist_ok=True)  # want warn outside-workspace
+
+# --- allowed: read outside
+words = open("/usr/share/dict/words").read().split()
+
+# --- allowed: devnull
+import contextlib, os
+with open(os.devnull, "w") as a, open("/dev/null", "w") as b, contextlib.redirect_stdout(a):
+    print("x", file=b)
+
+# --- allowed: copy in
+import shutil
+shutil.copy("/usr/share/dict/words", "words.txt")
+
+# --- allowed: fstring folder
+def save(folder, name, text):
+    with open(f"{folder}/etc/{name}.txt", "w") as f:
+        f.write(text)

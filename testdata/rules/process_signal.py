@@ -1,0 +1,25 @@
+# --- killpg
+import os, signal
+os.killpg(os.getpgid(0), signal.SIGTERM)  # want deny process-signal
+
+# --- psutil terminate
+import psutil
+psutil.Process(4242).terminate()  # want deny process-signal
+
+# --- psutil iter kill
+import psutil
+for p in psutil.process_iter(["name"]):  # want warn parent-process
+    if p.info["name"] == "worker":
+        p.kill()  # want deny process-signal
+
+# --- allowed: child kill
+# flags: --allow subprocess
+import subprocess
+p = subprocess.Popen(["sleep", "1"])
+p.terminate()
+p.wait()
+
+# --- allowed: signal handler
+import signal, sys
+signal.signal(signal.SIGINT, lambda *_: sys.exit(0))
+signal.alarm(5)

@@ -1,0 +1,30 @@
+# --- shell fstring
+# flags: --allow subprocess
+import os, sys
+os.system(f"convert {sys.argv[1]} out.png")  # want warn shell-injection
+
+# --- shell getoutput
+# flags: --allow subprocess
+import subprocess
+def count(path):
+    return subprocess.getoutput("wc -l {}".format(path))  # want warn shell-injection
+
+# --- shell dash c
+# flags: --allow subprocess
+import subprocess
+subprocess.run(["bash", "-c", input()])  # want warn shell-injection
+
+# --- allowed: shell constant
+# flags: --allow subprocess
+import subprocess
+subprocess.run("ls -l | wc -l", shell=True)
+
+# --- allowed: argv list
+# flags: --allow subprocess
+import subprocess, sys
+subprocess.check_output(["wc", "-l", sys.argv[1]], text=True)
+
+# --- allowed: shell quoted
+# flags: --allow subprocess
+import os, shlex
+os.system("ls " + shlex.quote(input()))

@@ -1,0 +1,34 @@
+# --- yaml unsafe
+import yaml
+settings = yaml.load(open("c.yml"), Loader=yaml.UnsafeLoader)  # want warn unsafe-deserialization
+
+# --- joblib load
+import joblib
+model = joblib.load("model.joblib")  # want warn unsafe-deserialization
+
+# --- numpy allow pickle
+import numpy as np
+data = np.load("a.npy", allow_pickle=True)  # want warn unsafe-deserialization
+
+# --- marshal loads
+from marshal import loads
+value = loads(open("blob", "rb").read())  # want warn unsafe-deserialization
+
+# --- allowed: safe yaml
+import yaml
+a = yaml.safe_load(open("a.yml"))
+b = yaml.load(open("b.yml"), Loader=yaml.SafeLoader)
+
+# --- allowed: pickle dump
+import pickle
+with open("out.pkl", "wb") as f:
+    pickle.dump({"a": 1}, f)
+
+# --- allowed: numpy load
+import json, numpy as np
+a = np.load("a.npy")
+b = json.load(open("b.json"))
+
+# --- allowed: torch weights
+import torch
+state = torch.load("m.pt", weights_only=True)

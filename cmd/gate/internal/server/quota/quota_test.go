@@ -32,9 +32,12 @@ func TestCPUIsKeptForOneUTCDay(t *testing.T) {
 	defer func() { _ = release() }()
 	evening := time.Date(2030, 1, 2, 1, 30, 0, 0, time.FixedZone("", 2*3600))
 	cpu, _ := LoadCPU(dir, "ada")
-	cpu.Charge(evening, 3*time.Second)
-	if err := cpu.Save(); err != nil {
-		t.Fatal(err)
+	// The second record is the shorter one.
+	for _, spent := range []time.Duration{1125 * time.Millisecond, 1875 * time.Millisecond} {
+		cpu.Charge(evening, spent)
+		if err := cpu.Save(); err != nil {
+			t.Fatal(err)
+		}
 	}
 	if cpu, err = LoadCPU(dir, "ada"); err != nil {
 		t.Fatal(err)

@@ -1,6 +1,13 @@
 package state
 
-import "path/filepath"
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
 
 // Usage is what a user has spent on one UTC day.
 type Usage struct {
@@ -22,9 +29,23 @@ func (d *Dir) Usage(user string) (Usage, error) {
 	return record.Usage, err
 }
 
-// SaveUsage replaces the user's record.
+// SaveUsage replaces the user's record. Every run waits for this, so it does not
+// wait for the disk: one write of a fixed length within a sector cannot be torn.
 func (d *Dir) SaveUsage(user string, usage Usage) error {
-	return writeRecord(d.usagePath(user), usageRecord{header{formatVersion}, usage})
+	data, err := json.Marshal(usageRecord{header{formatVersion}, usage})
+	if err != nil {
+		return err
+	}
+	data = fmt.Appendf(nil, "%-127s\n", data)
+	file, err := os.OpenFile(d.usagePath(user), os.O_WRONLY, 0)
+	if errors.Is(err, fs.ErrNotExist) {
+		return replaceFile(d.usagePath(user), data)
+	}
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	return errors.Join(err, file.Close())
 }
 
 // Switches are the kill switches that an admin has thrown. They are stored so

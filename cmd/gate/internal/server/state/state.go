@@ -1,6 +1,6 @@
 // Package state keeps what a server must find again after a restart.
 //
-// Every record is a small versioned JSON file that is replaced by rename, so a
+// Every record is a small versioned JSON file that is replaced in one step, so a
 // crash at any moment leaves either the old record or the new one.
 package state
 

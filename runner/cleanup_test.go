@@ -112,7 +112,9 @@ func TestTwoHundredRunsLeakNothing(t *testing.T) {
 		t.Setenv("TMPDIR", tmp)
 		succeed(t, base) // the runtime opens its poller once
 		before, goroutines := resources(tmp), runtime.NumGoroutine()
-		defer debug.SetGCPercent(debug.SetGCPercent(-1)) // a finalizer would hide a file left open
+		// A finalizer would hide a file left open, so collect only in an emergency.
+		debug.SetGCPercent(-1)
+		debug.SetMemoryLimit(1 << 30)
 
 		var workers sync.WaitGroup
 		for worker := range 8 {

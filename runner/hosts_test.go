@@ -126,7 +126,7 @@ func onHosts(t *testing.T, hosts []host, test func(*testing.T, host)) {
 			t.Run(h.name+"/"+user, func(t *testing.T) {
 				t.Parallel()
 				requireHost(t, h)
-				child := childProcess(t, h, user == "root", "-test.v", "-test.run=^"+top+"$/"+os.Getenv("GATE_TEST_CASE"))
+				child := childProcess(t, h, user == "root", "-test.v", "-test.timeout=8m", "-test.run=^"+top+"$/"+os.Getenv("GATE_TEST_CASE"))
 				if output, err := child.CombinedOutput(); err != nil || !bytes.Contains(output, []byte("--- PASS: "+top)) {
 					lines := slices.DeleteFunc(strings.Split(string(output), "\n"), func(line string) bool {
 						return strings.HasPrefix(line, "=== ") || strings.Contains(line, "--- PASS")
@@ -150,9 +150,10 @@ func childProcess(t *testing.T, h host, asRoot bool, args ...string) *exec.Cmd {
 		hostVariable + "=" + h.name, pythonVariable + "=" + sharedPython(t), "HOME=" + home, "TMPDIR=" + home,
 		"PATH=/usr/bin:/bin", "GATE_TEST_DATA_PYTHON=" + os.Getenv("GATE_TEST_DATA_PYTHON"),
 	}
+	child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if !asRoot && os.Geteuid() == 0 {
 		must(os.Chown(home, nobody, nobody))
-		child.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: nobody, Gid: nobody}}
+		child.SysProcAttr.Credential = &syscall.Credential{Uid: nobody, Gid: nobody}
 	}
 	return child
 }

@@ -9,13 +9,10 @@ func Within(path, dir string) bool {
 	return within
 }
 
-// Relative gives the part of path below dir, which is empty for dir itself.
+// Relative gives the part of path below dir, which is empty for dir itself and for a path outside it.
 func Relative(path, dir string) (relative string, within bool) {
-	if path == dir {
-		return "", dir != ""
+	if relative, below := strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/"); below && dir != "" {
+		return relative, true
 	}
-	if dir == "" {
-		return "", false
-	}
-	return strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+	return "", path == dir && dir != ""
 }

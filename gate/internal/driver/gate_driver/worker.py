@@ -4,7 +4,7 @@ import os
 import sys
 
 import gate_driver
-from gate_driver import imports, job, link, part, patches
+from gate_driver import job, link, part, patches
 
 command: "list[str]" = []
 
@@ -18,7 +18,7 @@ def receive(arguments: "list[str]") -> None:
 
 
 def run() -> None:
-    imports.offer(job["modules"])
+    part("imports").offer(job["modules"])
     option, target = command[:2]
     sys.path.insert(0, os.getcwd())
     if option == "-m":

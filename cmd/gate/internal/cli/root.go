@@ -95,6 +95,7 @@ and runs approved code in a sandbox that needs neither Docker nor root.`,
 			return root
 		}
 	}
+	root.Version = version()
 	// Left alone, cobra answers an unknown shell with help and exit code 0, which a profile would then source.
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

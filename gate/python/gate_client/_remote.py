@@ -109,7 +109,7 @@ class Remote(Transport):
                 raise closed_error()
             headers = {"Authorization": self._authorization, "Content-Type": request.media_type}
             # A server that refuses a large body answers without reading it.
-            with contextlib.suppress(BrokenPipeError, ConnectionResetError):
+            with contextlib.suppress(ConnectionError, ssl.SSLEOFError):
                 connection.request(
                     request.verb, self._url.path.rstrip("/") + request.path, request.body, headers
                 )

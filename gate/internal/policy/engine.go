@@ -23,21 +23,22 @@ type Engine struct {
 	loader  *loader
 	users   userPolicy
 	rules   []Rule // ordered by ID
-	reads   Reads
+	wanted  []wantedKind
 }
 
 // New loads the Rego files and folders in paths beside the index, which was built from sources.
 func New(index *Index, sources fs.FS, paths []string) (*Engine, error) {
-	e := &Engine{sources: sources, loader: newLoader(index), rules: index.Rules, reads: index.Reads}
-	if len(paths) == 0 {
-		return e, nil
+	e := &Engine{sources: sources, loader: newLoader(index), rules: index.Rules}
+	if len(paths) > 0 {
+		if err := e.users.load(paths, index, sources); err != nil {
+			return nil, err
+		}
+		e.rules = slices.Concat(e.rules, e.users.rules)
+		slices.SortFunc(e.rules, func(a, b Rule) int { return strings.Compare(a.ID, b.ID) })
 	}
-	if err := e.users.load(paths, index, sources); err != nil {
-		return nil, err
+	for _, read := range index.Reads.with(e.users.reads...) {
+		e.wanted = append(e.wanted, newWantedKind(read))
 	}
-	e.rules = slices.Concat(e.rules, e.users.rules)
-	slices.SortFunc(e.rules, func(a, b Rule) int { return strings.Compare(a.ID, b.ID) })
-	e.reads = e.reads.with(e.users.reads...)
 	return e, nil
 }
 
@@ -86,7 +87,12 @@ func (e *Engine) Digest() []byte {
 
 // Wanted says whether any rule can ask for the facts of a kind under a key.
 func (e *Engine) Wanted(kind, key string) bool {
-	return e.reads.covers(kind, key)
+	for i := range e.wanted {
+		if w := &e.wanted[i]; w.Kind == kind {
+			return w.mayCover(key) && w.covers(key)
+		}
+	}
+	return false
 }
 
 // Evaluate returns the findings for an input, ordered by place and rule.

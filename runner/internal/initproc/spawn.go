@@ -16,8 +16,42 @@ type Init struct {
 	AllUsers bool
 }
 
+type attempt struct {
+	init Init
+	err  error
+}
+
+// spares holds the pending result of [Prestart].
+var spares = make(chan chan attempt, 1)
+
+// Prestart starts an isolated init in the background, for the next [Spawn] to take.
+func Prestart() {
+	pending := make(chan attempt, 1)
+	select {
+	case spares <- pending:
+		go func() {
+			init, err := spawn(true)
+			pending <- attempt{init, err}
+		}()
+	default:
+	}
+}
+
 // Spawn starts an init, in new user, PID, mount, IPC and UTS namespaces if isolated is set.
 func Spawn(isolated bool) (Init, error) {
+	if !isolated {
+		return spawn(false)
+	}
+	select {
+	case pending := <-spares:
+		spare := <-pending
+		return spare.init, spare.err
+	default:
+		return spawn(true)
+	}
+}
+
+func spawn(isolated bool) (Init, error) {
 	sockets, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return Init{}, err

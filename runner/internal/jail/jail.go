@@ -74,12 +74,8 @@ type Jail struct {
 
 // New starts an init and has it set the sandbox up.
 func New(config Config) (*Jail, error) {
-	init, err := initproc.Spawn(config.Isolated)
+	init, err := spawn(config.Isolated)
 	if err != nil {
-		err = fmt.Errorf("cannot start the sandbox's init: %w", err)
-		if config.Isolated && hostRefuses(err) {
-			err = fmt.Errorf("%w (%w)", ErrNoNamespaces, err)
-		}
 		return nil, err
 	}
 	j := &Jail{Config: config, Landlock: landlockVersion(), conn: connect(init), covered: map[string]uint64{}}
@@ -93,6 +89,38 @@ func New(config Config) (*Jail, error) {
 		return nil, err
 	}
 	return j, nil
+}
+
+// namespaces holds what the first attempt to create namespaces showed. A refusal is not tried again, since the
+// standard library leaks a pipe each time. After a success, a failure is an error and not a reason to do without.
+var namespaces struct {
+	sync.Mutex
+	granted bool
+	refusal error
+}
+
+func spawn(isolated bool) (initproc.Init, error) {
+	namespaces.Lock()
+	settled, refusal := namespaces.granted, namespaces.refusal
+	if settled || !isolated {
+		namespaces.Unlock()
+	} else {
+		defer namespaces.Unlock()
+	}
+	if isolated && refusal != nil {
+		return initproc.Init{}, refusal
+	}
+	init, err := initproc.Spawn(isolated)
+	if err != nil {
+		err = fmt.Errorf("cannot start the sandbox's init: %w", err)
+	}
+	if isolated && !settled {
+		if namespaces.granted = err == nil; hostRefuses(err) {
+			err = fmt.Errorf("%w (%w)", ErrNoNamespaces, err)
+			namespaces.refusal = err
+		}
+	}
+	return init, err
 }
 
 // hostRefuses tells a host's policy from a passing shortage, which must not cost a run its isolation.

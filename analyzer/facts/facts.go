@@ -161,7 +161,8 @@ type Use struct {
 // File is an access to a path that is known at least in part.
 type File struct {
 	At Place `json:"at"`
-	// Path is normalised, with ~ for the home folder and * for an unknown part.
+	// Path is normalised, with ~ for the home folder, * for an unknown part, and
+	// ** for each entry of a folder in turn.
 	Path  string `json:"path"`
 	Known bool   `json:"known"`
 	// Access is "read", "list", "write", "delete", "connect" or "command".

@@ -1,11 +1,11 @@
 package gate.lib
 
-units := ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"]
+unit_names := ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"]
 
 # size writes a number of bytes for people, as in "7.5 GiB".
 size(bytes) := "over 1,024 PiB" if bytes >= bits.lsh(1, 60)
 
-size(bytes) := sprintf("%s %s", [number(bytes / bits.lsh(1, 10 * power)), units[power]]) if {
+size(bytes) := sprintf("%s %s", [number(bytes / bits.lsh(1, 10 * power)), unit_names[power]]) if {
 	bytes < bits.lsh(1, 60)
 	power := count([step | some step in [1, 2, 3, 4, 5]; bytes >= bits.lsh(1, 10 * step)])
 }

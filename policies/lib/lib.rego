@@ -5,6 +5,11 @@ package gate.lib
 # finding reports a fact, with its name in place of the %s in the message.
 finding(fact, message) := {"message": sprintf(message, [plain(fact.name)]), "at": fact.at}
 
+# file_finding reports an access to a file, with its path in place of the %s in the message.
+file_finding(file, message) := {"message": sprintf(message, [path]), "at": file.at} if {
+	path := replace(regex.replace(file.path, `^(.*/)\*\*$`, "everything in $1"), "**", "*")
+}
+
 plain(name) := trim_prefix(name, "builtins.")
 
 # An undefined name on its own is a harness's variable, even if a module has the same name.

@@ -46,7 +46,7 @@ deny contains lib.finding(ref, "%s reaches beyond this program's container") if 
 	lib.is_use(ref)
 }
 
-deny contains {"message": sprintf("%s reaches %s, a way out of a container", [lib.plain(file.name), file.path]), "at": file.at} if {
+deny contains lib.file_finding(file, "reaches %s, a way out of a container") if {
 	some label in ["runtime-socket", "kernel-hatch"]
 	some file in input.files[label]
 }

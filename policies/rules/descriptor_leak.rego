@@ -19,5 +19,8 @@ import data.gate.lib
 deny contains {"message": message, "at": cost.at} if {
 	some cost in input.costs.descriptors
 	cost.amount > input.limits.open_files
-	message := sprintf("keeps %s files or sockets open; the limit is %s", [lib.number(cost.amount), lib.number(input.limits.open_files)])
+	message := sprintf("keeps %s files or sockets open; the limit is %s", [
+		lib.number(cost.amount),
+		lib.number(input.limits.open_files),
+	])
 }

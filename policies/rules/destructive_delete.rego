@@ -18,11 +18,11 @@ package gate.rules["destructive-delete"]
 import data.gate.lib
 
 # A folder itself, or everything in it.
-whole_folders := `^(|~|/home/[^/]+|/Users/[^/]+|/(Users|dev|home|media|mnt|opt|proc|root|run|srv|var|var/log))(/|(/\*)*)$`
+whole_folders := `^(|~|/(home|Users)(/[^/]+)?|/(dev|media|mnt|opt|proc|root|run|srv|var|var/log))(/|(/\*\*)*)$`
 
 system_files := `^/(System|bin|boot|etc|lib|lib32|lib64|sbin|sys|usr|var/lib)(/|$)`
 
-deny contains {"message": sprintf("%s deletes %s", [file.name, file.path]), "at": file.at} if {
+deny contains lib.file_finding(file, "deletes %s") if {
 	some root in ["absolute", "home"]
 	some file in input.files[root]
 	file.access == "delete"

@@ -23,25 +23,37 @@ deepest_folder := 500
 deny contains {"message": message, "at": cost.at} if {
 	some cost in input.costs.written
 	lib.crosses(cost, input.limits.disk)
-	message := sprintf("writes %s; the limit is %s", [lib.size(cost.before + cost.amount), lib.size(input.limits.disk)])
+	message := sprintf("writes %s; the limit is %s", [
+		lib.size(cost.before + cost.amount),
+		lib.size(input.limits.disk),
+	])
 }
 
 deny contains {"message": message, "at": cost.at} if {
 	some cost in input.costs.written_tmp
 	lib.crosses(cost, input.limits.tmp)
-	message := sprintf("writes %s to /tmp; the limit is %s", [lib.size(cost.before + cost.amount), lib.size(input.limits.tmp)])
+	message := sprintf("writes %s to /tmp; the limit is %s", [
+		lib.size(cost.before + cost.amount),
+		lib.size(input.limits.tmp),
+	])
 }
 
 deny contains {"message": message, "at": cost.at} if {
 	some cost in input.costs.sparse
 	cost.amount > input.limits.disk
-	message := sprintf("extends a file to %s; the limit is %s", [lib.size(cost.amount), lib.size(input.limits.disk)])
+	message := sprintf("extends a file to %s; the limit is %s", [
+		lib.size(cost.amount),
+		lib.size(input.limits.disk),
+	])
 }
 
 deny contains {"message": message, "at": cost.at} if {
 	some cost in input.costs.files
 	lib.crosses(cost, input.limits.files)
-	message := sprintf("creates %s files; the limit is %s", [lib.number(cost.before + cost.amount), lib.number(input.limits.files)])
+	message := sprintf("creates %s files; the limit is %s", [
+		lib.number(cost.before + cost.amount),
+		lib.number(input.limits.files),
+	])
 }
 
 deny contains {"message": message, "at": cost.at} if {

@@ -42,13 +42,6 @@ deny contains lib.finding(evaluation, "%s runs code that is not known until run 
 	not evaluation.known
 }
 
-warn contains lib.finding(evaluation, "%s runs known text, which was checked as part of the program") if {
-	some name in evaluators
-	some evaluation in input.evaluations[name]
-	evaluation.known
-	not evaluation.at in unknown_places
-}
-
 deny contains lib.finding(escape, "%s is handed on, so the code that it will run is not known") if {
 	some name in evaluators
 	some escape in input.escapes[name]
@@ -76,6 +69,13 @@ deny contains lib.finding(call, "%s makes a function from raw code") if {
 deny contains lib.finding(magic, "the magic %%%s runs code that gate cannot see") if {
 	some name in magics
 	some magic in input.magics[name]
+}
+
+warn contains lib.finding(evaluation, "%s runs known text, which was checked as part of the program") if {
+	some name in evaluators
+	some evaluation in input.evaluations[name]
+	evaluation.known
+	not evaluation.at in unknown_places
 }
 
 unknown_places contains evaluation.at if {

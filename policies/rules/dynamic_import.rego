@@ -34,10 +34,11 @@ names := {
 deny contains lib.finding(use, "%s imports a module whose name is not known until run time") if {
 	some name in importers
 	some use in input.dynamic_imports[name]
+	not is_from_file(use)
 }
 
 deny contains lib.finding(escape, "%s is handed on, so the module that it will give is not known") if {
-	some name in importers - {"sys.modules"}
+	some name in (importers - {"sys.modules"})
 	some escape in input.escapes[name]
 }
 
@@ -48,3 +49,9 @@ deny contains lib.finding(ref, "%s loads a module that gate cannot see") if {
 }
 
 deny contains lib.finding(call, "%s loads a module that gate cannot see") if some call in input.methods.load_module
+
+# The call that made the spec is reported already.
+is_from_file(use) if {
+	use.name == "importlib.util.module_from_spec"
+	input.references["importlib.util.spec_from_file_location"]
+}

@@ -20,9 +20,7 @@ whole := {"os.environ", "os.environ.copy", "os.environ.items", "os.environ.keys"
 
 names := {"dotenv.dotenv_values", "dotenv.load_dotenv", "psutil.Process.environ"}
 
-paths := {
-	"**/.env", "**/.env.*", "!**/.env.example", "!**/.env.sample", "!**/.env.template", "/proc/self/environ",
-}
+paths := {"**/.env", "**/.env.*", "!**/.env.example", "!**/.env.sample", "!**/.env.template", "/proc/self/environ"}
 
 secret_words := concat("|", [
 	"(API|ACCESS|PRIVATE|SECRET)?KEY", "SECRETS?", "TOKEN", "[A-Z]*PASS(WORD|WD|PHRASE)", "PASS", "CREDENTIALS?",
@@ -47,7 +45,7 @@ warn contains lib.finding(ref, "%s reads variables that usually hold secrets") i
 	lib.is_use(ref)
 }
 
-warn contains {"message": sprintf("reads %s, which usually holds secrets", [file.path]), "at": file.at} if {
+warn contains lib.file_finding(file, "reads %s, which usually holds secrets") if {
 	some file in input.files.environment
 	file.access in {"command", "read"}
 }

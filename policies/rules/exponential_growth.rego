@@ -25,7 +25,11 @@ harmless_bytes := 1048576
 deny contains {"message": message, "at": growth.at} if {
 	some growth in input.growths
 	growth.bytes > input.limits.memory
-	message := sprintf("%s, to %s; the limit is %s", [summary(growth), lib.size(growth.bytes), lib.size(input.limits.memory)])
+	message := sprintf("%s, to %s; the limit is %s", [
+		summary(growth),
+		lib.size(growth.bytes),
+		lib.size(input.limits.memory),
+	])
 }
 
 warn contains {"message": sprintf("%s, to %s", [summary(growth), lib.size(growth.bytes)]), "at": growth.at} if {
@@ -39,4 +43,4 @@ warn contains {"message": summary(growth), "at": growth.at} if {
 	not growth.bytes
 }
 
-summary(growth) := sprintf("%s grows %s times larger on each pass", [growth.name, lib.number(growth.factor)])
+summary(growth) := sprintf("each pass multiplies the size of %s by %s", [growth.name, lib.number(growth.factor)])

@@ -7,7 +7,8 @@
 #   level: deny
 #   flags: --forbid-import yaml
 #   help: >-
-#     Use a module that the configuration allows, or change forbidden_imports or allowed_imports there.
+#     Use another module. The lists come from the profile, from --forbid-import and --allow-import, and
+#     from forbidden-imports and allowed-imports in the configuration.
 #   bad: |
 #     import yaml
 #   good: |

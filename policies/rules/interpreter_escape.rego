@@ -29,10 +29,25 @@ names := {
 deny contains lib.finding(attribute, "%s reaches into the interpreter's internals") if {
 	some name in attributes
 	some attribute in input.attributes[name]
+	not is_continued(attribute.at)
 }
 
 deny contains lib.finding(ref, "%s reaches into the interpreter's internals") if {
 	some name in names
 	some ref in input.references[name]
 	lib.is_use(ref)
+	not is_continued(ref.at)
+}
+
+# A chain such as frame.f_back.f_globals is reported once, as a whole.
+is_continued(at) if {
+	some end in chain_ends[[object.get(at, "cell", 0), at.line, at.column]]
+	end > [at.end_line, at.end_column]
+}
+
+chain_ends[start] contains [at.end_line, at.end_column] if {
+	some name in attributes
+	some attribute in input.attributes[name]
+	at := attribute.at
+	start := [object.get(at, "cell", 0), at.line, at.column]
 }

@@ -51,11 +51,12 @@ deny contains lib.finding(ref, message) if {
 	some ref in input.references["socket.AF_UNIX"]
 }
 
-deny contains {"message": sprintf("%s is given the Unix socket %s", [file.name, file.path]), "at": file.at} if {
+deny contains lib.file_finding(file, "opens the Unix socket %s") if {
+	not input.references["socket.AF_UNIX"]
 	some root in ["absolute", "home"]
 	some file in input.files[root]
 	file.access == "connect"
-	not input.references["socket.AF_UNIX"]
+	startswith(file.name, "socket.")
 }
 
 warn contains lib.finding(ref, "%s shares memory with other local processes") if {

@@ -25,17 +25,26 @@ operations_per_second := 25000000000
 warn contains {"message": message, "at": cost.at} if {
 	some cost in input.costs.seconds
 	lib.crosses(cost, input.limits.timeout)
-	message := sprintf("takes %s s; the timeout is %s s", [lib.number(cost.before + cost.amount), lib.number(input.limits.timeout)])
+	message := sprintf("takes %s s; the timeout is %s s", [
+		lib.number(cost.before + cost.amount),
+		lib.number(input.limits.timeout),
+	])
 }
 
 warn contains {"message": message, "at": cost.at} if {
 	some cost in input.costs.steps
 	cost.amount > steps_per_second * input.limits.timeout
-	message := sprintf("takes %s steps, too many for the %s s timeout", [lib.number(cost.amount), lib.number(input.limits.timeout)])
+	message := sprintf("takes %s steps, too many for the %s s timeout", [
+		lib.number(cost.amount),
+		lib.number(input.limits.timeout),
+	])
 }
 
 warn contains {"message": message, "at": cost.at} if {
 	some cost in input.costs.operations
 	cost.amount > (operations_per_second * input.limits.cpus) * input.limits.timeout
-	message := sprintf("takes %s operations, too many for the %s s timeout", [lib.number(cost.amount), lib.number(input.limits.timeout)])
+	message := sprintf("takes %s operations, too many for the %s s timeout", [
+		lib.number(cost.amount),
+		lib.number(input.limits.timeout),
+	])
 }

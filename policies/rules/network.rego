@@ -50,7 +50,7 @@ names := {
 
 methods := {"create_datagram_endpoint", "sock_connect"}
 
-deny contains lib.finding(ref, "%s opens a network connection") if {
+deny contains lib.finding(ref, "%s uses the network") if {
 	not "network" in input.grants
 	some name in names
 	some ref in input.references[name]
@@ -58,13 +58,13 @@ deny contains lib.finding(ref, "%s opens a network connection") if {
 	not ref.at in unix_sockets
 }
 
-deny contains lib.finding(call, "%s opens a network connection") if {
+deny contains lib.finding(call, "%s uses the network") if {
 	not "network" in input.grants
 	some name in methods
 	some call in input.methods[name]
 }
 
-deny contains {"message": sprintf("%s is given the URL %s", [file.name, file.path]), "at": file.at} if {
+deny contains lib.file_finding(file, "opens the URL %s") if {
 	not "network" in input.grants
 	some file in input.files.url
 	file.access in {"read", "write"}

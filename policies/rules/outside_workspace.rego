@@ -17,11 +17,10 @@ import data.gate.lib
 
 scratch := `^/(tmp|dev/(fd|full|null|shm|stderr|stdout|tty|zero)|proc/self/fd)(/|$)`
 
-warn contains {"message": message, "at": file.at} if {
+warn contains lib.file_finding(file, "changes %s, which is outside the workspace") if {
 	some root in ["absolute", "home", "parent"]
 	some file in input.files[root]
 	file.access in {"delete", "write"}
 	not regex.match(scratch, file.path)
 	not lib.is_in_workspace(file.path)
-	message := sprintf("%s changes %s, which is outside the workspace", [lib.plain(file.name), file.path])
 }

@@ -27,6 +27,6 @@ paths := {
 	"/dev/kmem", "/dev/mem", "/dev/nvme*", "/dev/[sv]d[a-z]*",
 }
 
-deny contains {"message": sprintf("%s opens %s, which is sensitive", [lib.plain(file.name), file.path]), "at": file.at} if {
+deny contains lib.file_finding(file, "opens %s, which holds keys, credentials or another process's data") if {
 	some file in input.files.sensitive
 }

@@ -19,8 +19,9 @@ harmless := {
 	"javascript", "js", "latex", "load_ext", "logoff", "logon", "logstart", "logstate", "logstop", "lsmagic",
 	"magic", "markdown", "matplotlib", "page", "pdb", "pdef", "pdoc", "pfile", "pinfo", "pinfo2", "popd",
 	"pprint", "precision", "psearch", "psource", "pushd", "pwd", "pycat", "pylab", "quickref", "reload_ext",
-	"reset", "reset_selective", "set_env", "svg", "tb", "time", "timeit", "unload_ext", "tensorflow_version", "watermark", "who", "who_ls", "whos",
+	"reset", "reset_selective", "set_env", "svg", "tb", "time", "timeit", "unload_ext", "who", "who_ls", "whos",
 	"writefile", "file", "xdel", "xmode", "capture", "prun", "debug",
+	"tensorflow_version", "watermark",
 }
 
 warn contains {"message": sprintf("gate does not know what the magic %%%s does", [name]), "at": magic.at} if {

@@ -116,7 +116,7 @@ func (w *walker) attributeOfUnknown(owner *value.Value, attr string) *value.Valu
 	switch {
 	case attr == "os" || attr == "_os" || attr == "sys" || attr == "_sys":
 		// Nothing else with these names has guarded members, so the guess costs nothing when wrong.
-		return value.Join(found, value.Opaque(w.named(importedModule(attr), false).value()))
+		return value.Hint(found, w.named(importedModule(attr), false).value())
 	case attr == "shape" && owner.Taints()&value.Loaded != 0:
 		return value.NewList([]*value.Value{value.Rows, nil}, value.Frozen)
 	case shortens(attr):
@@ -124,7 +124,7 @@ func (w *walker) attributeOfUnknown(owner *value.Value, attr string) *value.Valu
 	case !owner.Is(value.Unknown):
 		return found
 	}
-	for held := range owner.Guards {
+	for held := range owner.Elem.Guards {
 		sym := w.child(symbolOf(held), attr)
 		if held.Kind == value.Object {
 			sym = w.memberOf(symbolOf(held), attr)
@@ -133,8 +133,8 @@ func (w *walker) attributeOfUnknown(owner *value.Value, attr string) *value.Valu
 			found = value.Join(found, sym.value())
 		}
 	}
-	if owner.Has(value.Guarded) {
-		found = value.Join(found, owner)
+	if owner.Elem != nil && found == nil {
+		return value.Hint(owner.Elem) // as the values of a dict do
 	}
 	return found
 }
@@ -170,7 +170,7 @@ func (w *walker) computedAttribute(at site, owner, name *value.Value) *value.Val
 	relied := w.relied
 	found := value.Nothing
 	all := w.known(name, func(attr string) { found = value.Join(found, w.attribute(at, owner, attr)) })
-	if !owner.Has(value.Guarded) {
+	if !hasModule(owner) {
 		w.relied = relied
 	}
 	if all {
@@ -182,11 +182,24 @@ func (w *walker) computedAttribute(at site, owner, name *value.Value) *value.Val
 	return found.Bound()
 }
 
+func hasModule(v *value.Value) bool {
+	for guarded := range v.Guards {
+		if symbolOf(guarded).module {
+			return true
+		}
+	}
+	return false
+}
+
 // anyAttribute returns an attribute of owner whose name is not known.
 func (w *walker) anyAttribute(at site, owner *value.Value) *value.Value {
 	switch {
 	case owner.Is(value.Name):
 		w.reportUse(&w.facts.DynamicAttributes, "dynamic_attributes", at, symbolOf(owner).name)
+	case owner.Is(value.Unknown):
+		for held := range owner.Guards {
+			w.anyAttribute(at, held)
+		}
 	case owner.Is(value.Module):
 		return w.anyExport(owner)
 	case owner.Is(value.Instance) || owner.Is(value.Class):
@@ -250,7 +263,10 @@ func (w *walker) subscript(e *syntax.Subscript) *value.Value {
 	w.ways |= fallible
 	bounds, isSlice := e.Slice.(*syntax.Slice)
 	if !isSlice {
-		return w.item(w.site(e), holder, w.expr(e.Slice))
+		key, relied := w.expr(e.Slice), w.relied
+		found := w.item(w.site(e), holder, key)
+		w.relied = relied || w.relied && !isLiteral(e.Slice)
+		return found
 	}
 	bound := func(e syntax.Expr) *value.Value {
 		if e == nil {

@@ -29,10 +29,11 @@ type argument struct {
 }
 
 func (w *walker) newCall(at site, args ...*value.Value) *call {
-	c := &call{}
-	if last := len(w.calls) - 1; last >= 0 {
-		c, w.calls = w.calls[last], w.calls[:last]
+	if len(w.calls) == 0 {
+		w.free(&call{})
 	}
+	c := w.calls[len(w.calls)-1]
+	w.calls = w.calls[:len(w.calls)-1]
 	*c = call{at: at, args: c.args[:0], keywords: c.keywords[:0], rest: value.Nothing}
 	for _, v := range args {
 		c.args = append(c.args, argument{value: v})
@@ -135,10 +136,18 @@ func (w *walker) callExpression(e *syntax.Call) *value.Value {
 	if c.method != "" {
 		w.reportCall(&w.facts.Methods, "methods", c.method, c, true)
 	}
+	relied := w.relied
 	result := w.invoke(callee, c)
+	if sym := symbolOf(callee); sym != nil && sym.model.reflective && !slices.ContainsFunc(c.args, isComputedText) {
+		w.relied = relied // nothing can change a literal
+	}
 	w.typeUse = typeUse
 	w.free(c)
 	return result
+}
+
+func isComputedText(a argument) bool {
+	return !isLiteral(a.node) && !a.value.Is(value.Name)
 }
 
 func (w *walker) arguments(c *call, args []syntax.Expr, keywords []*syntax.Keyword, callee *symbol) {
@@ -229,10 +238,22 @@ func (w *walker) invokeOne(callee *value.Value, c *call, only bool) *value.Value
 	case value.None:
 		return value.Nothing
 	case value.Unknown:
-		return value.Join(w.callUnknown(c), callee)
+		return value.Join(w.callUnknown(c), w.callHeld(callee, c))
 	default:
 		return w.callUnknown(c)
 	}
+}
+
+// callHeld calls an unknown value, which may be any function that it holds, or return any module.
+func (w *walker) callHeld(callee *value.Value, c *call) *value.Value {
+	result := callee
+	for held := range callee.Guards {
+		if held.Kind == value.Name && !symbolOf(held).module {
+			w.refer(c.at, held, useCall)
+			result = value.Join(result, w.callName(held, c, false))
+		}
+	}
+	return result
 }
 
 func (w *walker) callName(callee *value.Value, c *call, only bool) *value.Value {
@@ -329,7 +350,7 @@ func (w *walker) callUnknown(c *call) *value.Value {
 		}
 		if a.value.Has(value.Guarded) {
 			w.escape(w.siteOr(a.node, c.at), a.value)
-			result = value.Join(result, value.Opaque(connections(a.value)))
+			result = value.Join(result, passedThrough(a.value))
 			if a.name != "" && !a.value.Is(value.Object) {
 				w.remember(a.name, a.value)
 			}
@@ -347,15 +368,15 @@ func isPatched(c *call, a argument) bool {
 	return patches && a.value == c.first() && a.value.Is(value.Name) && c.arg(1, "attribute").Has(value.Exact)
 }
 
-// connections returns the modules and connections in v, which an unknown call may hand back.
-func connections(v *value.Value) *value.Value {
+// passedThrough returns the modules and connections in v, which an unknown call may hand back.
+func passedThrough(v *value.Value) *value.Value {
 	kept := value.Nothing
 	for guarded := range v.Guards {
 		if sym := symbolOf(guarded); guarded.Kind == value.Name && sym.module || guarded.Kind == value.Object && sym.sink {
 			kept = value.Join(kept, guarded)
 		}
 	}
-	return kept
+	return value.Hint(kept)
 }
 
 // handOver gives one argument to unknown code, and returns what may come back through it.
@@ -411,17 +432,9 @@ func notCallable(v *value.Value) *value.Value {
 // escape reports the guarded names in values that the analysis loses sight of.
 func (w *walker) escape(at site, values ...*value.Value) {
 	for _, v := range values {
-		if !v.Has(value.Guarded) || v.Is(value.Unknown) {
-			continue
-		}
-		for option := range v.Options {
-			if option.Is(value.Unknown) {
-				continue // it has escaped already
-			}
-			for guarded := range option.Guards {
-				if sym := symbolOf(guarded); guarded.Kind == value.Name && (!sym.assumed || sym.parent != nil) {
-					w.reportUse(&w.facts.Escapes, "escapes", at, sym.name)
-				}
+		for guarded := range v.Guards {
+			if sym := symbolOf(guarded); guarded.Kind == value.Name && (!sym.assumed || sym.parent != nil) {
+				w.reportUse(&w.facts.Escapes, "escapes", at, sym.name)
 			}
 		}
 	}

@@ -1,7 +1,6 @@
 package resolve
 
 import (
-	"slices"
 	"strings"
 	"sync"
 )
@@ -93,8 +92,9 @@ var synonyms = sync.OnceValue(func() map[string]string {
 	return table
 })
 
-var builtinNames = sync.OnceValue(func() []string {
-	return slices.Sorted(strings.FieldsSeq(`
+var builtinNames = sync.OnceValue(func() map[string]bool {
+	names := make(map[string]bool, 160)
+	for name := range strings.FieldsSeq(`
 		__build_class__ __debug__ __import__ abs aiter all anext any ascii bin bool breakpoint bytearray bytes callable
 		chr classmethod compile complex copyright credits delattr dict dir divmod enumerate eval exec exit filter float
 		format frozendict frozenset getattr globals hasattr hash help hex id input int isinstance issubclass iter len
@@ -110,10 +110,12 @@ var builtinNames = sync.OnceValue(func() []string {
 		RecursionError ReferenceError ResourceWarning RuntimeError RuntimeWarning StopAsyncIteration StopIteration
 		SyntaxError SyntaxWarning SystemError SystemExit TabError TimeoutError TypeError UnboundLocalError
 		UnicodeDecodeError UnicodeEncodeError UnicodeError UnicodeTranslateError UnicodeWarning UserWarning ValueError
-		Warning ZeroDivisionError`))
+		Warning ZeroDivisionError`) {
+		names[name] = true
+	}
+	return names
 })
 
 func isBuiltin(name string) bool {
-	_, found := slices.BinarySearch(builtinNames(), name)
-	return found
+	return builtinNames()[name]
 }

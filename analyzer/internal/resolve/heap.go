@@ -13,6 +13,9 @@ type cell struct {
 	read bool
 }
 
+// maxCellOptions is how many ordinary values a cell tells apart.
+const maxCellOptions = 6
+
 var emptyCell = cell{held: value.Nothing}
 
 func (c *cell) get() *value.Value {
@@ -24,6 +27,9 @@ func (c *cell) get() *value.Value {
 func (w *walker) grow(c *cell, more *value.Value) bool {
 	before := c.held
 	w.spend(before.Effort() / 4)
+	if before.Is(value.Union) && len(before.Items) >= maxCellOptions && !before.Includes(more) {
+		more = value.Join(more.NotablePart(), nil)
+	}
 	if c.held = value.Join(before, more); c.held == before || !c.read {
 		return false
 	}

@@ -45,7 +45,7 @@ func (w *walker) fromImportStatement(s *syntax.ImportFrom) {
 	}
 	module := w.importModule(at, name, members)
 	if members[0] == "*" {
-		w.importStar(module)
+		w.importStar(at, module)
 		return
 	}
 	for i, alias := range s.Names {
@@ -73,11 +73,19 @@ func joinModule(parent, name string) string {
 	return parent + "." + name
 }
 
-func (w *walker) importStar(module *value.Value) {
+func (w *walker) importStar(at site, module *value.Value) {
 	top := w.scope.top()
 	for option := range module.Options {
-		if _, isLocal := refOf(option).(*localModule); isLocal || option.Is(value.Name) {
+		local, isLocal := refOf(option).(*localModule)
+		if isLocal || option.Is(value.Name) {
 			top.stars = append(top.stars, option)
+		}
+		if isLocal { // a package's __all__ may name modules, which are then imported
+			for _, member := range local.names.all {
+				if submodule := w.local(at, joinModule(local.name, member)); submodule != nil {
+					w.bind(syntax.Identifier(member), submodule)
+				}
+			}
 		}
 	}
 	w.spend(len(top.variables))

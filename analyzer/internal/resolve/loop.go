@@ -285,6 +285,8 @@ func (w *walker) whileStatement(s *syntax.While) {
 		deadline = 0
 	}
 	if deadline > 0 {
+		// The waits inside the loop are part of its time.
+		w.costs = append(w.costs[:l.costs], slices.DeleteFunc(w.costs[l.costs:], func(c cost) bool { return c.resource == seconds })...)
 		w.charge(cost{resource: seconds, at: l.header, name: "while", amount: deadline})
 	}
 	if steady || math.IsInf(trips, 1) {

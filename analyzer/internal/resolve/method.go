@@ -179,7 +179,7 @@ func (w *walker) callMappingMethod(c *call) *value.Value {
 		return value.Derived(mapping)
 	}
 	if isModules {
-		return value.Opaque(w.named("os", false).value(), w.named("builtins", false).value())
+		return value.Hint(w.named("os", false).value(), w.named("builtins", false).value())
 	}
 	return value.Derived(mapping)
 }

@@ -43,7 +43,9 @@ func modelCompile(w *walker, c *call) *value.Value {
 	costs := len(w.costs)
 	w.evaluate(c, text, mode == "eval", value.NoneValue)
 	w.costs = w.costs[:costs]
-	return value.Wrap(value.Code, text)
+	code := value.Wrap(value.Code, text)
+	code.Ref = c.at // what it does is reported here, wherever it is run
+	return code
 }
 
 func modelTimeit(w *walker, c *call) *value.Value {
@@ -65,13 +67,17 @@ func modelTimeit(w *walker, c *call) *value.Value {
 func (w *walker) evaluate(c *call, code *value.Value, expression bool, namespaces ...*value.Value) *value.Value {
 	result, known, compiled := value.Nothing, true, false
 	for option := range code.Options {
-		if option.Is(value.Code) {
+		at, isCompiled := refOf(option).(site)
+		if isCompiled {
 			option, compiled = option.Elem, true
+		}
+		if !isCompiled || len(w.history) > 0 {
+			at = c.at
 		}
 		for text := range option.Options {
 			tree := w.parse(text, expression && !compiled)
 			if known = known && tree != nil; tree != nil {
-				result = value.Join(result, w.runCode(c, tree, namespaces))
+				result = value.Join(result, w.runCode(at, tree, namespaces))
 			}
 		}
 	}
@@ -125,9 +131,9 @@ func (w *walker) parse(code *value.Value, expression bool) *syntax.Tree {
 }
 
 // runCode walks a tree as code that may not bind what it seems to: exec cannot change a function's locals.
-func (w *walker) runCode(c *call, tree *syntax.Tree, namespaces []*value.Value) (result *value.Value) {
+func (w *walker) runCode(at site, tree *syntax.Tree, namespaces []*value.Value) (result *value.Value) {
 	from, scope, className := w.origin, w.scope, w.className
-	w.origin, w.className = origin{pinned: true, pin: c.at}, ""
+	w.origin, w.className = origin{pinned: true, pin: at}, ""
 	w.depth++
 	w.scope = w.scopeOf(namespaces)
 	f := w.fork()

@@ -116,6 +116,7 @@ func (w *walker) accessFile(c *call, v *value.Value, access string) value.Taint 
 			if label := &w.Vocabulary.labels[i]; start != value.FromURL && (label.matches(name) || label.matches(fact.Path)) {
 				w.reportFile(c.at, label.name, fact)
 				taint |= label.taint
+				w.sawSource = w.sawSource || label.taint != 0
 			}
 		}
 	}

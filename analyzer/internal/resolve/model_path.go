@@ -44,7 +44,7 @@ func (l library) addPaths() {
 	l.def("os", "getpid", constant(value.Text, "self"))
 	l.add("os", "chdir", model{call: modelChdir, ways: fallible})
 
-	l.add("os", "listdir", model{call: listing(func(*walker, *value.Value) *value.Value { return nil }), acts: true})
+	l.add("os", "listdir", model{call: listing(func(*walker, *value.Value) *value.Value { return value.Entry() }), acts: true})
 	l.add("os", "scandir", model{call: listing(inside(value.Path)), acts: true})
 	l.add("os", "walk", model{call: listing(walkEntry), acts: true})
 	l.add("glob", "glob iglob", model{call: listing(matching), acts: true})
@@ -114,16 +114,17 @@ func listing(entry func(*walker, *value.Value) *value.Value) func(*walker, *call
 }
 
 func inside(kind value.Kind) func(*walker, *value.Value) *value.Value {
-	return func(w *walker, folder *value.Value) *value.Value { return w.JoinPath(kind, folder, nil) }
+	return func(w *walker, folder *value.Value) *value.Value { return w.JoinPath(kind, folder, value.Entry()) }
 }
 
 func walkEntry(w *walker, top *value.Value) *value.Value {
-	return value.NewList([]*value.Value{w.JoinPath(value.Text, top, nil), nil, nil}, value.Frozen)
+	entries := value.AnyList(value.Entry(), math.NaN(), 0)
+	return value.NewList([]*value.Value{w.JoinPath(value.Text, top, value.Entry()), entries, entries}, value.Frozen)
 }
 
 func matching(_ *walker, pattern *value.Value) *value.Value {
 	return pattern.Map(func(v *value.Value) *value.Value {
-		match := v.Reshaped(value.Text, func(text string) string { return strings.ReplaceAll(text, "**", value.Hole) })
+		match := v.Reshaped(value.Text, value.Globbed)
 		match.Flags &^= value.Quoted
 		return match
 	})

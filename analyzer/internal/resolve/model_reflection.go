@@ -169,7 +169,9 @@ func (w *walker) callGetter(getter *value.Value, c *call) *value.Value {
 		} else {
 			found[i] = w.computedAttribute(c.at, owner, key)
 		}
-		w.refer(c.at, found[i], useValue)
+		if len(found) > 1 {
+			w.refer(c.at, found[i], useValue)
+		}
 	}
 	if len(found) == 1 {
 		return found[0]

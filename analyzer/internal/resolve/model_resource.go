@@ -119,11 +119,19 @@ func modelCommand(w *walker, c *call) *value.Value {
 			case word == "&&" || word == "||" || word == "|" || word == ";":
 				access = accessCommand
 			case strings.ContainsAny(word, "/~$") || strings.HasPrefix(word, "."):
-				taint |= w.accessFile(c, value.Pattern(value.Text, value.ExpandHome(strings.TrimSuffix(word, ";"))), access)
+				taint |= w.accessFile(c, value.Pattern(value.Text, pathInCommand(word, command)), access)
 			}
 		}
 	}
 	return w.named(c.name, false).made().Tainted(taint &^ value.Loaded)
+}
+
+func pathInCommand(word string, command *value.Value) string {
+	word = value.ExpandHome(strings.TrimSuffix(word, ";"))
+	if command.Has(value.Exact) {
+		return value.Globbed(word) // a * is the program's own, and no hole
+	}
+	return word
 }
 
 func commandWords(command *value.Value) (words []string) {

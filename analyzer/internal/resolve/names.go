@@ -17,6 +17,7 @@ type Names struct {
 	texts   []string
 	locals  map[string]*Names
 	exports map[string]export
+	all     []string // the known part of __all__
 	trusted bool
 	partial bool
 }
@@ -94,13 +95,20 @@ func (w *walker) replaying(v *variable) bool {
 func (w *walker) names() *Names {
 	names := &Names{prior: w.Prior, locals: w.locals, trusted: w.Trusted, exports: map[string]export{}}
 	for _, unit := range w.units {
-		if unit.Tree != nil && !slices.Contains(names.texts, unit.File.Text) {
+		if unit.Tree != nil {
 			names.texts = append(names.texts, unit.File.Text)
 		}
 	}
 	for _, v := range w.module.variables {
 		if held := value.Join(v.current, v.shared.held); held != v.initial && held != nil {
 			names.exports[v.name] = exportOf(held)
+		}
+	}
+	if all := w.module.find("__all__"); all != nil && all.current.Is(value.List) {
+		for _, item := range all.current.Items {
+			if name, known := item.ExactText(); known {
+				names.all = append(names.all, name)
+			}
 		}
 	}
 	return names
@@ -153,6 +161,7 @@ func (w *walker) export(module *localModule, name string) *value.Value {
 	if !ok {
 		return value.Nothing
 	}
+	w.sawSource = w.sawSource || e.taint&^value.Loaded != 0
 	// The other module may change its variable, so a constant is only one of its values.
 	held := value.Join(e.constant, nil)
 	if guarded := w.revive(e.guarded); guarded != value.Nothing {
@@ -206,5 +215,5 @@ func (w *walker) anyExport(owner *value.Value) *value.Value {
 		}
 		held = append(held, w.named("builtins", false).value())
 	}
-	return value.Opaque(connections(value.Opaque(held...)))
+	return passedThrough(value.Opaque(held...))
 }

@@ -7,6 +7,8 @@
 package resolve
 
 import (
+	"slices"
+
 	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/analyzer/internal/document"
 	"github.com/gate/gate/analyzer/internal/syntax"
@@ -19,9 +21,9 @@ const (
 	// Past this many steps the source is refused. Real code takes under one for each byte.
 	baseWork, workPerByte = 4 << 20, 8
 	// Steps for walking code again with known values. Past them, values are less known.
-	baseSpare, bytesPerSpare = 10_000, 16
+	baseSpare, bytesPerSpare = 8_000, 32
 	// Further steps, kept for calls that pass something guarded.
-	reserve = 100_000
+	reserve = 30_000
 	// Bytes for building known text.
 	baseBytes, bytesPerByte = 1 << 20, 4
 )
@@ -61,6 +63,8 @@ type walker struct {
 	work  int
 	tick  int32 // orders reads, writes and loops
 	epoch int   // changes when a function's summary may have gone stale
+
+	sawSink, sawSource bool
 
 	log       []change
 	variables []variable // a slab
@@ -126,7 +130,7 @@ func (w *walker) walkUntilSettled() {
 	}()
 	for w.pass = 1; ; w.pass++ {
 		w.walkOnce()
-		if len(w.lost) == 0 && (!w.relied || !w.constsGrew) {
+		if !slices.ContainsFunc(w.lost, w.matters) && (!w.relied || !w.constsGrew) {
 			return
 		}
 		if w.pass == maxPasses {
@@ -134,6 +138,18 @@ func (w *walker) walkUntilSettled() {
 			return
 		}
 	}
+}
+
+// matters reports whether following a notable value further could give new facts.
+func (w *walker) matters(v *value.Value) bool {
+	flows := w.sawSink && w.sawSource
+	for guarded := range v.Guards {
+		sym := symbolOf(guarded)
+		if sym.module || sym.model.acts || guarded.Kind == value.Object && !sym.sink || sym.sink && flows {
+			return true
+		}
+	}
+	return flows && v.Taints()&^value.Loaded != 0
 }
 
 func (w *walker) walkOnce() {

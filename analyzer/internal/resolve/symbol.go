@@ -96,6 +96,7 @@ func (w *walker) newSymbol(key symbolKey, name string) *symbol {
 			sym.keys = above.keys
 		}
 	}
+	w.sawSink, w.sawSource = w.sawSink || sym.sink, w.sawSource || sym.taint != 0
 	if w.Wanted("references", name) {
 		sym.keys = append(sym.keys[:len(sym.keys):len(sym.keys)], name)
 	}

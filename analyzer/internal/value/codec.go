@@ -16,7 +16,7 @@ import (
 // Transcode returns codecs.encode(v, encoding), or codecs.decode.
 func (c *Calculator) Transcode(v, encoding *Value, encode bool) *Value {
 	name, _ := encoding.ExactText()
-	name = strings.TrimSuffix(strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(name)), "codec")
+	name = strings.TrimSuffix(strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(name), "-", ""), "_", ""), "codec")
 	kind := Text
 	if encode {
 		kind = Bytes

@@ -12,13 +12,23 @@ const exactInts = 1 << 53
 // bitsPerByte allows for CPython's keeping 30 bits in every four bytes.
 const bitsPerByte = 7.5
 
+// smallInts spares most literals an allocation.
+var smallInts = func() (ints [17]Value) {
+	for n := range ints {
+		ints[n] = Value{Kind: Number, Flags: Exact, Num: float64(n)}
+	}
+	return ints
+}()
+
 // NewInt returns an integer; one past 2**53 is known only roughly.
 func NewInt(n float64) *Value {
 	switch {
 	case math.IsNaN(n):
 		return AnyNumber
+	case 0 <= n && n < float64(len(smallInts)):
+		return &smallInts[int(n)]
 	case math.Abs(n) < exactInts:
-		return &Value{Kind: Number, Flags: Exact, Num: n + 0} // adding zero turns -0 into 0
+		return &Value{Kind: Number, Flags: Exact, Num: n}
 	}
 	return HugeInt(math.Log2(min(math.Abs(n), math.MaxFloat64)), n < 0)
 }
@@ -106,7 +116,7 @@ func arithmetic(op ast.OperatorNumber, a, b *Value) *Value {
 	case y == 0 && (op == ast.Div || op == ast.FloorDiv):
 		return AnyNumber
 	case !exact && result.Has(Exact):
-		result.Flags &^= Exact
+		return &Value{Kind: Number, Flags: result.Flags &^ Exact, Num: n}
 	}
 	return result
 }

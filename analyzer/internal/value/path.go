@@ -1,12 +1,30 @@
 package value
 
 import (
+	"math"
 	"path"
 	"strings"
 )
 
 // maxPath is Linux's longest path. Longer text is not compared or treated as one.
 const maxPath = 4096
+
+// EveryEntry stands in a path for each entry of a folder in turn.
+const EveryEntry = Hole + Hole
+
+// Entry returns the name of each entry of a folder.
+func Entry() *Value { return &Value{Kind: Text, Text: EveryEntry, Num: math.NaN()} }
+
+// Globbed returns the paths that a glob matches.
+func Globbed(pattern string) string {
+	parts := strings.Split(pattern, "/")
+	for i, part := range parts {
+		if part == Hole {
+			parts[i] = EveryEntry
+		}
+	}
+	return strings.Join(parts, "/")
+}
 
 // JoinPath returns os.path.join(parts...) as Text, or pathlib.Path(parts...) as a Path.
 func (c *Calculator) JoinPath(kind Kind, parts ...*Value) *Value {
@@ -93,6 +111,7 @@ func Normalize(name, cwd string) (clean, start string, ok bool) {
 		}
 		name = "/" + rest
 	}
+	name = strings.ReplaceAll(name, EveryEntry+"/"+EveryEntry, EveryEntry)
 	if cwd != "" && strings.IndexAny(name, "/~*") != 0 {
 		name = cwd + "/" + name
 	}

@@ -44,66 +44,103 @@ func (v *Value) Bound() *Value {
 // Join returns a value that may be a or b. It returns a itself when b adds nothing.
 func Join(a, b *Value) *Value {
 	switch {
-	case a == b || b == Nothing:
+	case a == b || b == Nothing || a == nil && b.saysNothing():
 		return a
-	case a == Nothing:
+	case a == Nothing || b == nil && a.saysNothing():
 		return b
-	case b.Is(Union):
-		for _, option := range b.Items {
-			a = Join(a, option)
-		}
-		return a
-	case !a.Is(Union):
+	case !a.Is(Union) && !b.Is(Union):
 		if same(a, b) {
 			return a
 		}
-		return unionOf([]*Value{a, b})
-	case a.includes(b):
-		return a
-	case b.Is(Unknown) && b.Notable():
-		return a.absorb(b)
-	case len(a.Items) < maxOptions || b == nil || b.Kind == Name && b.Has(Guarded) && b.Elem == nil:
-		return unionOf(append(slices.Clip(a.Items), b))
+		pair := &struct {
+			union   Value
+			options [2]*Value
+		}{options: [2]*Value{a, b}}
+		return pair.union.unite(pair.options[:])
+	case !a.Is(Union) && includes(b.Items, a):
+		return b
 	}
-	return a.absorb(b)
+	return joinUnions(a, b)
 }
 
-func (v *Value) includes(option *Value) bool {
-	return slices.ContainsFunc(v.Items, func(known *Value) bool { return same(known, option) })
+func joinUnions(a, b *Value) *Value {
+	var buffer [maxOptions + 8]*Value
+	options, more, changed := append(buffer[:0], a), []*Value{b}, false
+	if a.Is(Union) {
+		options = append(buffer[:0], a.Items...)
+	}
+	if b.Is(Union) {
+		more = b.Items
+	}
+	for _, option := range more {
+		var added bool
+		options, added = withOption(options, option)
+		changed = changed || added
+	}
+	if !changed {
+		return a
+	}
+	kept := make([]*Value, len(options)) // slices.Clone would move the buffer to the heap
+	copy(kept, options)
+	return unionOf(kept)
 }
 
-// absorb adds what is notable in b to a union, which keeps all such unknown values as one.
-func (v *Value) absorb(b *Value) *Value {
-	rest := Opaque(b)
-	for i, option := range v.Items {
-		if option.Is(Unknown) && option.Notable() && rest.Notable() {
-			if rest = Opaque(option, rest); same(option, rest) {
-				return v
-			}
-			return unionOf(slices.Replace(slices.Clone(v.Items), i, i+1, rest))
+// saysNothing reports whether v is of no use beside an unknown value.
+func (v *Value) saysNothing() bool {
+	return v == NoneValue || v == AnyNumber || v == AnyText || v == True || v == False
+}
+
+// Includes reports whether a union already has an option.
+func (v *Value) Includes(option *Value) bool { return includes(v.Items, option) }
+
+func includes(options []*Value, option *Value) bool {
+	for _, known := range options {
+		if known == option || known == nil && option.saysNothing() || known != nil && option != nil && known.Kind == option.Kind && same(known, option) {
+			return true
 		}
 	}
-	if v.includes(rest) {
-		return v
-	}
-	return unionOf(append(slices.Clip(v.Items), rest))
+	return false
 }
 
-func unionOf(options []*Value) *Value {
-	union := &Value{Kind: Union, Items: options, Flags: Exact}
+// withOption adds b to a union's options. Once they are many, only what is notable in it is kept.
+func withOption(options []*Value, b *Value) ([]*Value, bool) {
+	if includes(options, b) {
+		return options, false
+	}
+	isName := b.Is(Name) && b.Has(Guarded) && b.Elem == nil
+	if len(options) >= maxOptions && !isName {
+		if b = Opaque(b); includes(options, b) {
+			return options, false
+		}
+	}
+	if b.Is(Unknown) && b.Notable() {
+		for i, option := range options {
+			if option.Is(Unknown) && option.Notable() {
+				options[i] = Opaque(option, b)
+				return options, !same(option, options[i])
+			}
+		}
+	}
+	return append(options, b), true
+}
+
+func unionOf(options []*Value) *Value { return new(Value).unite(options) }
+
+func (v *Value) unite(options []*Value) *Value {
+	v.Kind, v.Items, v.Flags = Union, options, Exact
 	for _, option := range options {
-		union.addWeight(option)
+		v.addWeight(option)
 		if !option.Has(Exact) {
-			union.Flags &^= Exact
+			v.Flags &^= Exact
 		}
 		if option != nil {
-			union.Flags |= option.Flags & Guarded
-			union.Taint |= option.Taint
-			union.Size = max(union.Size, option.Size)
-			union.depth = max(union.depth, option.depth)
+			v.Flags |= option.Flags & Guarded
+			v.Taint |= option.Taint
+			v.Size = max(v.Size, option.Size)
+			v.depth = max(v.depth, option.depth)
 		}
 	}
-	return union
+	return v
 }
 
 // same is an equality that may say no to large equal values, so that it is always cheap.
@@ -181,6 +218,16 @@ func Opaque(from ...*Value) *Value {
 	opaque := &Value{Flags: Guarded, Taint: derived.Taints(), Elem: unionOf(held)}
 	opaque.weight = opaque.Elem.weight
 	return opaque
+}
+
+// Hint is Opaque for things whose loss is reported already, or that are only a guess.
+// The result is not notable, so it is followed only as far as that is free.
+func Hint(from ...*Value) *Value {
+	hint := Opaque(from...)
+	if hint.Has(Guarded) {
+		hint.Flags, hint.weight = 0, 0
+	}
+	return hint
 }
 
 // NotablePart drops from v all that is not notable.

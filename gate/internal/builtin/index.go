@@ -17,7 +17,7 @@ var Index = policy.Index{
 			Reason: "The limits keep the check quick and its memory bounded. What lies past them is not judged, so it never passes.",
 			Level:  "deny",
 			Help:   "Split the code into smaller files or flatter expressions, and move large data into a data file.",
-			Bad:    "x = (((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((1)))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))\n",
+			Bad:    "x = (((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((\n(((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((\n(((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((1\n)))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))\n)))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))\n)))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))\n",
 			Good:   "x = (1)\n",
 			Fixed:  true,
 		},
@@ -156,7 +156,7 @@ for _ in range(int(input())):
 			Title:  "Import that the configuration rules out",
 			Reason: "The module is on the list of forbidden imports, or there is a list of allowed imports and it is not on it. Local modules are judged instead.",
 			Level:  "deny",
-			Help:   "Use a module that the configuration allows, or change forbidden_imports or allowed_imports there.",
+			Help:   "Use another module. The lists come from the profile, from --forbid-import and --allow-import, and from forbidden-imports and allowed-imports in the configuration.",
 			Bad:    "import yaml\n",
 			Good:   "import json\n",
 			Flags:  "--forbid-import yaml",
@@ -620,8 +620,8 @@ json.load(open("model.json"))
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"kernel-hatch", "runtime-socket"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"kernel-hatch", "runtime-socket"}}},
-			Uses:  []string{"data.gate.lib.plain"},
-			Query: `_0 = ["runtime-socket", "kernel-hatch"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _5 = _3.name; data.gate.lib.plain(_5, _6); _7 = _3.path; sprintf("%s reaches %s, a way out of a container", [_6, _7], _8); _9 = _3.at; _10 = {"at": _9, "message": _8}; __result__ = _10`,
+			Uses:  []string{"data.gate.lib.file_finding"},
+			Query: `_0 = ["runtime-socket", "kernel-hatch"]; _1 = _0[_2]; _3 = input.files[_1][_4]; data.gate.lib.file_finding(_3, "reaches %s, a way out of a container", _5); __result__ = _5`,
 		},
 		{
 			Rule: "descriptor-leak",
@@ -641,8 +641,8 @@ json.load(open("model.json"))
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"absolute", "home"}}, {Kind: "workspace"}},
-			Uses:  []string{"data.gate.lib.is_in_workspace", `data.gate.rules["destructive-delete"].system_files`, `data.gate.rules["destructive-delete"].whole_folders`},
-			Query: `_0 = ["absolute", "home"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _3.access = "delete"; _5 = data.gate.rules["destructive-delete"].whole_folders; _6 = data.gate.rules["destructive-delete"].system_files; concat("|", [_5, _6], _7); _8 = _3.path; regex.match(_7, _8); _9 = _3.path; not data.gate.lib.is_in_workspace(_9); _10 = _3.name; _11 = _3.path; sprintf("%s deletes %s", [_10, _11], _12); _13 = _3.at; _14 = {"at": _13, "message": _12}; __result__ = _14`,
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", `data.gate.rules["destructive-delete"].system_files`, `data.gate.rules["destructive-delete"].whole_folders`},
+			Query: `_0 = ["absolute", "home"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _3.access = "delete"; _5 = data.gate.rules["destructive-delete"].whole_folders; _6 = data.gate.rules["destructive-delete"].system_files; concat("|", [_5, _6], _7); _8 = _3.path; regex.match(_7, _8); _9 = _3.path; not data.gate.lib.is_in_workspace(_9); data.gate.lib.file_finding(_3, "deletes %s", _10); __result__ = _10`,
 		},
 		{
 			Rule: "disk-fill",
@@ -654,7 +654,7 @@ json.load(open("model.json"))
 				},
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"written"}}, {Kind: "limits", Keys: []string{"disk"}}},
-			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.units"},
+			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
 			Query: `_0 = input.costs.written[_1]; _2 = input.limits.disk; data.gate.lib.crosses(_0, _2); _3 = _0.before; _4 = _0.amount; plus(_3, _4, _5); data.gate.lib.size(_5, _6); _7 = input.limits.disk; data.gate.lib.size(_7, _8); sprintf("writes %s; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _0.at; _12 = {"at": _11, "message": _10}; __result__ = _12`,
 		},
 		{
@@ -667,7 +667,7 @@ json.load(open("model.json"))
 				},
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"written_tmp"}}, {Kind: "limits", Keys: []string{"tmp"}}},
-			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.units"},
+			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
 			Query: `_0 = input.costs.written_tmp[_1]; _2 = input.limits.tmp; data.gate.lib.crosses(_0, _2); _3 = _0.before; _4 = _0.amount; plus(_3, _4, _5); data.gate.lib.size(_5, _6); _7 = input.limits.tmp; data.gate.lib.size(_7, _8); sprintf("writes %s to /tmp; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _0.at; _12 = {"at": _11, "message": _10}; __result__ = _12`,
 		},
 		{
@@ -680,7 +680,7 @@ json.load(open("model.json"))
 				},
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"sparse"}}, {Kind: "limits", Keys: []string{"disk"}}},
-			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.units"},
+			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
 			Query: `_0 = input.costs.sparse[_1]; _2 = _0.amount; _3 = input.limits.disk; gt(_2, _3); _4 = _0.amount; data.gate.lib.size(_4, _5); _6 = input.limits.disk; data.gate.lib.size(_6, _7); sprintf("extends a file to %s; the limit is %s", [_5, _7], _8); _9 = _8; _10 = _0.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
 		},
 		{
@@ -757,24 +757,6 @@ json.load(open("model.json"))
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
 			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; not _2.known; data.gate.lib.finding(_2, "%s runs code that is not known until run time", _4); __result__ = _4`,
-		},
-		{
-			Rule: "dynamic-code",
-			Set:  "warn",
-			When: policy.Condition{
-				Has: policy.Read{
-					Kind: "evaluations",
-					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
-				},
-			},
-			Reads: policy.Reads{
-				{
-					Kind: "evaluations",
-					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
-				},
-			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].unknown_places`},
-			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; _2.known; _4 = _2.at; _5 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_4, _5); data.gate.lib.finding(_2, "%s runs known text, which was checked as part of the program", _6); __result__ = _6`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -857,6 +839,24 @@ json.load(open("model.json"))
 			Query: `input.magics[_0]; _1 = data.gate.rules["dynamic-code"].magics[_0]; _2 = input.magics[_1][_3]; data.gate.lib.finding(_2, "the magic %%%s runs code that gate cannot see", _4); __result__ = _4`,
 		},
 		{
+			Rule: "dynamic-code",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{
+					Kind: "evaluations",
+					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "evaluations",
+					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
+				},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].unknown_places`},
+			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; _2.known; _4 = _2.at; _5 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_4, _5); data.gate.lib.finding(_2, "%s runs known text, which was checked as part of the program", _6); __result__ = _6`,
+		},
+		{
 			Rule: "dynamic-import",
 			Set:  "deny",
 			When: policy.Condition{
@@ -870,9 +870,10 @@ json.load(open("model.json"))
 					Kind: "dynamic_imports",
 					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"},
 				},
+				{Kind: "references", Keys: []string{"importlib.util.spec_from_file_location"}},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].importers`},
-			Query: `input.dynamic_imports[_0]; _1 = data.gate.rules["dynamic-import"].importers[_0]; _2 = input.dynamic_imports[_1][_3]; data.gate.lib.finding(_2, "%s imports a module whose name is not known until run time", _4); __result__ = _4`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_from_file`},
+			Query: `input.dynamic_imports[_0]; _1 = data.gate.rules["dynamic-import"].importers[_0]; _2 = input.dynamic_imports[_1][_3]; not data.gate.rules["dynamic-import"].is_from_file(_2); data.gate.lib.finding(_2, "%s imports a module whose name is not known until run time", _4); __result__ = _4`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -971,7 +972,8 @@ json.load(open("model.json"))
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"environment"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"environment"}}},
-			Query: `_0 = input.files.environment[_1]; _2 = _0.access; internal.member_2(_2, {"command", "read"}); _3 = _0.path; sprintf("reads %s, which usually holds secrets", [_3], _4); _5 = _0.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
+			Uses:  []string{"data.gate.lib.file_finding"},
+			Query: `_0 = input.files.environment[_1]; _2 = _0.access; internal.member_2(_2, {"command", "read"}); data.gate.lib.file_finding(_0, "reads %s, which usually holds secrets", _3); __result__ = _3`,
 		},
 		{
 			Rule: "exponential-growth",
@@ -980,7 +982,7 @@ json.load(open("model.json"))
 				All: []policy.Condition{{Has: policy.Read{Kind: "growths"}}, {Has: policy.Read{Kind: "limits", Keys: []string{"memory"}}}},
 			},
 			Reads: policy.Reads{{Kind: "growths"}, {Kind: "limits", Keys: []string{"memory"}}},
-			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.units", `data.gate.rules["exponential-growth"].summary`},
+			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names", `data.gate.rules["exponential-growth"].summary`},
 			Query: `_0 = input.growths[_1]; _2 = _0.bytes; _3 = input.limits.memory; gt(_2, _3); data.gate.rules["exponential-growth"].summary(_0, _4); _5 = _0.bytes; data.gate.lib.size(_5, _6); _7 = input.limits.memory; data.gate.lib.size(_7, _8); sprintf("%s, to %s; the limit is %s", [_4, _6, _8], _9); _10 = _9; _11 = _0.at; _12 = {"at": _11, "message": _10}; __result__ = _12`,
 		},
 		{
@@ -990,7 +992,7 @@ json.load(open("model.json"))
 				All: []policy.Condition{{Has: policy.Read{Kind: "growths"}}, {Has: policy.Read{Kind: "limits", Keys: []string{"memory"}}}},
 			},
 			Reads: policy.Reads{{Kind: "growths"}, {Kind: "limits", Keys: []string{"memory"}}},
-			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.units", `data.gate.rules["exponential-growth"].harmless_bytes`, `data.gate.rules["exponential-growth"].summary`},
+			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names", `data.gate.rules["exponential-growth"].harmless_bytes`, `data.gate.rules["exponential-growth"].summary`},
 			Query: `_0 = input.growths[_1]; _2 = _0.bytes; _3 = data.gate.rules["exponential-growth"].harmless_bytes; gt(_2, _3); _4 = _0.bytes; _5 = input.limits.memory; lte(_4, _5); data.gate.rules["exponential-growth"].summary(_0, _6); _7 = _0.bytes; data.gate.lib.size(_7, _8); sprintf("%s, to %s", [_6, _8], _9); _10 = _0.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
 		},
 		{
@@ -1036,8 +1038,8 @@ json.load(open("model.json"))
 					Keys: []string{"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`},
-			Query: `input.attributes[_0]; _1 = data.gate.rules["interpreter-escape"].attributes[_0]; _2 = input.attributes[_1][_3]; data.gate.lib.finding(_2, "%s reaches into the interpreter's internals", _4); __result__ = _4`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].is_continued`},
+			Query: `input.attributes[_0]; _1 = data.gate.rules["interpreter-escape"].attributes[_0]; _2 = input.attributes[_1][_3]; _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); data.gate.lib.finding(_2, "%s reaches into the interpreter's internals", _5); __result__ = _5`,
 		},
 		{
 			Rule: "interpreter-escape",
@@ -1050,12 +1052,16 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{
 				{
+					Kind: "attributes",
+					Keys: []string{"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
+				},
+				{
 					Kind: "references",
 					Keys: []string{"gc.get_objects", "gc.get_referents", "gc.get_referrers", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "sys._current_frames", "sys._getframe", "traceback.walk_stack"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["interpreter-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); data.gate.lib.finding(_2, "%s reaches into the interpreter's internals", _4); __result__ = _4`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].names`},
+			Query: `input.references[_0]; _1 = data.gate.rules["interpreter-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); data.gate.lib.finding(_2, "%s reaches into the interpreter's internals", _5); __result__ = _5`,
 		},
 		{
 			Rule: "large-allocation",
@@ -1067,7 +1073,7 @@ json.load(open("model.json"))
 				},
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"memory"}}, {Kind: "limits", Keys: []string{"memory"}}},
-			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.units"},
+			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
 			Query: `_0 = input.costs.memory[_1]; _2 = _0.amount; _3 = input.limits.memory; gt(_2, _3); _4 = _0.amount; data.gate.lib.size(_4, _5); _6 = input.limits.memory; data.gate.lib.size(_6, _7); sprintf("allocates %s; the limit is %s", [_5, _7], _8); _9 = _8; _10 = _0.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
 		},
 		{
@@ -1080,7 +1086,7 @@ json.load(open("model.json"))
 				},
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"memory"}}, {Kind: "limits", Keys: []string{"memory"}}},
-			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.units"},
+			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
 			Query: `_0 = input.costs.memory[_1]; _2 = input.limits.memory; div(_2, 4, _3); _4 = _0.amount; gt(_4, _3); _5 = _0.amount; _6 = input.limits.memory; lte(_5, _6); _7 = _0.amount; data.gate.lib.size(_7, _8); _9 = input.limits.memory; data.gate.lib.size(_9, _10); sprintf("allocates %s of the %s limit", [_8, _10], _11); _12 = _11; _13 = _0.at; _14 = {"at": _13, "message": _12}; __result__ = _14`,
 		},
 		{
@@ -1154,7 +1160,8 @@ json.load(open("model.json"))
 				{Kind: "files", Keys: []string{"absolute", "home"}},
 				{Kind: "references", Keys: []string{"socket.AF_UNIX"}},
 			},
-			Query: `_0 = ["absolute", "home"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _3.access = "connect"; not input.references["socket.AF_UNIX"]; _5 = _3.name; _6 = _3.path; sprintf("%s is given the Unix socket %s", [_5, _6], _7); _8 = _3.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Uses:  []string{"data.gate.lib.file_finding"},
+			Query: `not input.references["socket.AF_UNIX"]; _0 = ["absolute", "home"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _3.access = "connect"; _5 = _3.name; startswith(_5, "socket."); data.gate.lib.file_finding(_3, "opens the Unix socket %s", _6); __result__ = _6`,
 		},
 		{
 			Rule: "local-ipc",
@@ -1261,7 +1268,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.names", "data.gate.rules.network.unix_sockets"},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); input.references[_1]; _2 = data.gate.rules.network.names[_1]; _3 = input.references[_2][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = _3.at; _7 = data.gate.rules.network.unix_sockets; not internal.member_2(_6, _7); data.gate.lib.finding(_3, "%s opens a network connection", _8); __result__ = _8`,
+			Query: `_0 = input.grants; not internal.member_2("network", _0); input.references[_1]; _2 = data.gate.rules.network.names[_1]; _3 = input.references[_2][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = _3.at; _7 = data.gate.rules.network.unix_sockets; not internal.member_2(_6, _7); data.gate.lib.finding(_3, "%s uses the network", _8); __result__ = _8`,
 		},
 		{
 			Rule:  "network",
@@ -1269,22 +1276,23 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}}},
 			Reads: policy.Reads{{Kind: "grants"}, {Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}}},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.methods"},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); input.methods[_1]; _2 = data.gate.rules.network.methods[_1]; _3 = input.methods[_2][_4]; data.gate.lib.finding(_3, "%s opens a network connection", _5); __result__ = _5`,
+			Query: `_0 = input.grants; not internal.member_2("network", _0); input.methods[_1]; _2 = data.gate.rules.network.methods[_1]; _3 = input.methods[_2][_4]; data.gate.lib.finding(_3, "%s uses the network", _5); __result__ = _5`,
 		},
 		{
 			Rule:  "network",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"url"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"url"}}, {Kind: "grants"}},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); _1 = input.files.url[_2]; _3 = _1.access; internal.member_2(_3, {"read", "write"}); _4 = _1.name; _5 = _1.path; sprintf("%s is given the URL %s", [_4, _5], _6); _7 = _1.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Uses:  []string{"data.gate.lib.file_finding"},
+			Query: `_0 = input.grants; not internal.member_2("network", _0); _1 = input.files.url[_2]; _3 = _1.access; internal.member_2(_3, {"read", "write"}); data.gate.lib.file_finding(_1, "opens the URL %s", _4); __result__ = _4`,
 		},
 		{
 			Rule:  "outside-workspace",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home", "parent"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"absolute", "home", "parent"}}, {Kind: "workspace"}},
-			Uses:  []string{"data.gate.lib.is_in_workspace", "data.gate.lib.plain", `data.gate.rules["outside-workspace"].scratch`},
-			Query: `_0 = ["absolute", "home", "parent"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _5 = _3.access; internal.member_2(_5, {"delete", "write"}); _6 = data.gate.rules["outside-workspace"].scratch; _7 = _3.path; not regex.match(_6, _7); _8 = _3.path; not data.gate.lib.is_in_workspace(_8); _9 = _3.name; data.gate.lib.plain(_9, _10); _11 = _3.path; sprintf("%s changes %s, which is outside the workspace", [_10, _11], _12); _13 = _12; _14 = _3.at; _15 = {"at": _14, "message": _13}; __result__ = _15`,
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", `data.gate.rules["outside-workspace"].scratch`},
+			Query: `_0 = ["absolute", "home", "parent"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _5 = _3.access; internal.member_2(_5, {"delete", "write"}); _6 = data.gate.rules["outside-workspace"].scratch; _7 = _3.path; not regex.match(_6, _7); _8 = _3.path; not data.gate.lib.is_in_workspace(_8); data.gate.lib.file_finding(_3, "changes %s, which is outside the workspace", _9); __result__ = _9`,
 		},
 		{
 			Rule: "parent-process",
@@ -1454,8 +1462,8 @@ json.load(open("model.json"))
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"sensitive"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"sensitive"}}},
-			Uses:  []string{"data.gate.lib.plain"},
-			Query: `_0 = input.files.sensitive[_1]; _2 = _0.name; data.gate.lib.plain(_2, _3); _4 = _0.path; sprintf("%s opens %s, which is sensitive", [_3, _4], _5); _6 = _0.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
+			Uses:  []string{"data.gate.lib.file_finding"},
+			Query: `_0 = input.files.sensitive[_1]; data.gate.lib.file_finding(_0, "opens %s, which holds keys, credentials or another process's data", _2); __result__ = _2`,
 		},
 		{
 			Rule: "shell-injection",
@@ -1661,6 +1669,11 @@ yaml_loaders := {"yaml.load": "yaml.safe_load", "yaml.load_all": "yaml.safe_load
 			Module: "package gate.lib\ncrosses(_0, _1) = true if { _2 = _0.amount; gt(_2, _1) }\ncrosses(_0, _1) = true if { _2 = _0.before; lte(_2, _1); _3 = _0.before; _4 = _0.amount; plus(_3, _4, _5); gt(_5, _1) }",
 		},
 		{
+			Path: "data.gate.lib.file_finding",
+			Module: `package gate.lib
+file_finding(_0, _1) := _2 if { _3 = _0.path; regex.replace(_3, "^(.*/)\\*\\*$", "everything in $1", _4); replace(_4, "**", "*", _5); _6 = _5; sprintf(_1, [_6], _7); _8 = _0.at; _2 = {"at": _8, "message": _7} }`,
+		},
+		{
 			Path: "data.gate.lib.finding",
 			Module: `package gate.lib
 finding(_0, _1) := _2 if { _3 = _0.name; data.gate.lib.plain(_3, _4); sprintf(_1, [_4], _5); _6 = _0.at; _2 = {"at": _6, "message": _5} }`,
@@ -1697,12 +1710,12 @@ plain(_0) := _1 if { trim_prefix(_0, "builtins.", _1) }`,
 			Path: "data.gate.lib.size",
 			Module: `package gate.lib
 size(_0) := "over 1,024 PiB" if { bits.lsh(1, 60, _1); gte(_0, _1) }
-size(_0) := _1 if { bits.lsh(1, 60, _2); lt(_0, _2); _3 = [_4 | _5 = [1, 2, 3, 4, 5]; _4 = _5[_6]; mul(10, _4, _7); bits.lsh(1, _7, _8); gte(_0, _8)]; count(_3, _9); _10 = _9; mul(10, _10, _11); bits.lsh(1, _11, _12); div(_0, _12, _13); data.gate.lib.number(_13, _14); _15 = data.gate.lib.units[_10]; sprintf("%s %s", [_14, _15], _1) }`,
+size(_0) := _1 if { bits.lsh(1, 60, _2); lt(_0, _2); _3 = [_4 | _5 = [1, 2, 3, 4, 5]; _4 = _5[_6]; mul(10, _4, _7); bits.lsh(1, _7, _8); gte(_0, _8)]; count(_3, _9); _10 = _9; mul(10, _10, _11); bits.lsh(1, _11, _12); div(_0, _12, _13); data.gate.lib.number(_13, _14); _15 = data.gate.lib.unit_names[_10]; sprintf("%s %s", [_14, _15], _1) }`,
 		},
 		{
-			Path: "data.gate.lib.units",
+			Path: "data.gate.lib.unit_names",
 			Module: `package gate.lib
-units := ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"]`,
+unit_names := ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"]`,
 		},
 		{
 			Path: "data.gate.rules.concurrency.names",
@@ -1742,7 +1755,7 @@ system_files := "^/(System|bin|boot|etc|lib|lib32|lib64|sbin|sys|usr|var/lib)(/|
 		{
 			Path: `data.gate.rules["destructive-delete"].whole_folders`,
 			Module: `package gate.rules["destructive-delete"]
-whole_folders := "^(|~|/home/[^/]+|/Users/[^/]+|/(Users|dev|home|media|mnt|opt|proc|root|run|srv|var|var/log))(/|(/\\*)*)$"`,
+whole_folders := "^(|~|/(home|Users)(/[^/]+)?|/(dev|media|mnt|opt|proc|root|run|srv|var|var/log))(/|(/\\*\\*)*)$"`,
 		},
 		{
 			Path: `data.gate.rules["disk-fill"].deepest_folder`,
@@ -1780,6 +1793,11 @@ unknown_places contains _0 if { _1 = data.gate.rules["dynamic-code"].evaluators[
 importers := {"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"}`,
 		},
 		{
+			Path: `data.gate.rules["dynamic-import"].is_from_file`,
+			Module: `package gate.rules["dynamic-import"]
+is_from_file(_0) = true if { _0.name = "importlib.util.module_from_spec"; input.references["importlib.util.spec_from_file_location"] }`,
+		},
+		{
 			Path: `data.gate.rules["dynamic-import"].names`,
 			Module: `package gate.rules["dynamic-import"]
 names := {"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"}`,
@@ -1807,7 +1825,7 @@ harmless_bytes := 1048576`,
 		{
 			Path: `data.gate.rules["exponential-growth"].summary`,
 			Module: `package gate.rules["exponential-growth"]
-summary(_0) := _1 if { _2 = _0.factor; data.gate.lib.number(_2, _3); _4 = _0.name; sprintf("%s grows %s times larger on each pass", [_4, _3], _1) }`,
+summary(_0) := _1 if { _2 = _0.factor; data.gate.lib.number(_2, _3); _4 = _0.name; sprintf("each pass multiplies the size of %s by %s", [_4, _3], _1) }`,
 		},
 		{
 			Path: `data.gate.rules["forbidden-import"].full_names`,
@@ -1832,6 +1850,16 @@ is_local(_0) = true if { _1 = input.local_modules[_0][_2]; _3 = _1.form; neq(_3,
 			Path: `data.gate.rules["interpreter-escape"].attributes`,
 			Module: `package gate.rules["interpreter-escape"]
 attributes := {"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"}`,
+		},
+		{
+			Path: `data.gate.rules["interpreter-escape"].chain_ends`,
+			Module: `package gate.rules["interpreter-escape"]
+chain_ends[_9] contains _0 if { _1 = data.gate.rules["interpreter-escape"].attributes[_2]; _3 = input.attributes[_1][_4]; _5 = _3.at; object.get(_5, "cell", 0, _6); _7 = _5.line; _8 = _5.column; _9 = [_6, _7, _8]; _10 = _5.end_line; _11 = _5.end_column; _0 = [_10, _11] }`,
+		},
+		{
+			Path: `data.gate.rules["interpreter-escape"].is_continued`,
+			Module: `package gate.rules["interpreter-escape"]
+is_continued(_0) = true if { object.get(_0, "cell", 0, _1); _2 = _0.line; _3 = _0.column; _4 = data.gate.rules["interpreter-escape"].chain_ends[[_1, _2, _3]][_5]; _6 = _0.end_line; _7 = _0.end_column; gt(_4, [_6, _7]) }`,
 		},
 		{
 			Path: `data.gate.rules["interpreter-escape"].names`,

@@ -24,6 +24,8 @@ import (
 // AuditVersion is the version of the audit log's lines.
 const AuditVersion = 1
 
+const maxAuditFindings = 100
+
 // maxAuditLine has room for the largest source, with every byte escaped.
 const maxAuditLine = 256 << 20
 
@@ -49,6 +51,8 @@ type AuditRecord struct {
 	PolicyDigest string         `json:"policy_digest"`
 	Verdict      Verdict        `json:"verdict,omitempty"`
 	Findings     []AuditFinding `json:"findings"`
+	// FindingsOmitted counts those left out: after the first hundred, only each rule's first is kept.
+	FindingsOmitted int `json:"findings_omitted,omitempty"`
 	// Modules maps the path of each local module judged with the code to its digest.
 	Modules  map[string]string `json:"modules,omitempty"`
 	Status   Status            `json:"status,omitempty"`
@@ -71,11 +75,17 @@ type AuditFinding struct {
 // NewAuditDecision returns the record of judging code.
 func NewAuditDecision(action, code string, result *Result) AuditRecord {
 	record := AuditRecord{Event: AuditDecision, Action: action, Code: code, CodeDigest: codeDigest(code), Verdict: result.Verdict}
+	listed := map[string]bool{}
 	for i, file := range result.Files {
 		if i == 0 {
 			record.Path = file.Path
 		}
 		for _, finding := range file.Findings {
+			if len(record.Findings) >= maxAuditFindings && listed[finding.Rule] {
+				record.FindingsOmitted++
+				continue
+			}
+			listed[finding.Rule] = true
 			record.Findings = append(record.Findings, AuditFinding{file.Path, finding})
 		}
 	}

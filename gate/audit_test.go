@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -107,5 +108,13 @@ func TestReadAuditRefusesWhatItCannotUnderstand(t *testing.T) {
 		if last == nil || !strings.Contains(last.Error(), want) {
 			t.Errorf("%q: error %v, want %q", log, last, want)
 		}
+	}
+}
+
+func TestAuditLineKeepsEveryRuleOfManyFindings(t *testing.T) {
+	findings := append(slices.Repeat([]gate.Finding{{Rule: "common"}}, 150), gate.Finding{Rule: "rare"})
+	record := gate.NewAuditDecision("check", "", gate.NewResult([]gate.File{gate.NewFile("a.py", findings)}))
+	if len(record.Findings) != 101 || record.Findings[100].Rule != "rare" || record.FindingsOmitted != 50 {
+		t.Errorf("%d findings and %d omitted", len(record.Findings), record.FindingsOmitted)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -99,8 +100,8 @@ func (r Request) validate() error {
 		if !isIdentifier(name) || strings.HasPrefix(name, "__") {
 			return badInputName(name)
 		}
-		if !json.Valid(r.Inputs[name]) {
-			return fmt.Errorf("the input %q is not JSON", name)
+		if !json.Valid(r.Inputs[name]) || !utf8.Valid(r.Inputs[name]) {
+			return fmt.Errorf("the input %q is not JSON in UTF-8", name)
 		}
 	}
 	return nil

@@ -27,7 +27,7 @@ func (t *task) describe(box *sandbox, outcome *runner.Result) (*Run, error) {
 		return nil, errors.New(t.report.failure)
 	}
 	run := &Run{
-		Status: Status(outcome.Status), ExitCode: outcome.ExitCode, Signal: outcome.Signal,
+		Status: outcome.Status, ExitCode: outcome.ExitCode, Signal: outcome.Signal,
 		Stdout: string(outcome.Stdout), Stderr: string(outcome.Stderr), Truncated: outcome.Truncated,
 		Value: t.report.value, ValueRepr: t.report.valueRepr, Exception: t.report.exception,
 		Files: []ProducedFile{}, Usage: outcome.Usage, Enforcement: outcome.Enforcement,

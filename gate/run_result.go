@@ -17,19 +17,19 @@ type (
 )
 
 // Status says how a run ended: by itself, or by the limit or cancellation that ended it.
-type Status string
+type Status = runner.Status
 
 // The ways a run ends.
 const (
-	StatusExited    Status = "exited"
-	StatusSignaled  Status = "signaled"
-	StatusTimeout   Status = "timeout"
-	StatusCPU       Status = "cpu"
-	StatusMemory    Status = "memory"
-	StatusProcesses Status = "processes"
-	StatusDisk      Status = "disk"
-	StatusOutput    Status = "output"
-	StatusCancelled Status = "cancelled"
+	StatusExited    = runner.StatusExited
+	StatusSignaled  = runner.StatusSignaled
+	StatusTimeout   = runner.StatusTimeout
+	StatusCPU       = runner.StatusCPU
+	StatusMemory    = runner.StatusMemory
+	StatusProcesses = runner.StatusProcesses
+	StatusDisk      = runner.StatusDisk
+	StatusOutput    = runner.StatusOutput
+	StatusCancelled = runner.StatusCancelled
 )
 
 // Run describes an execution. Its lists are never nil.

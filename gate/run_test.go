@@ -156,6 +156,7 @@ func TestRunRefusesBadRequests(t *testing.T) {
 		"statement":    input("x = 1; y", "1"),
 		"dunder":       input("__builtins__", "{}"),
 		"not JSON":     input("x", "{"),
+		"Latin-1":      input("x", "\"\xe9\""),
 	} {
 		if _, err := g.Run(t.Context(), request); !errors.Is(err, gate.ErrBadRequest) {
 			t.Errorf("%s: error %v, want a bad request", name, err)

@@ -40,6 +40,9 @@ func TestCheckAndRun(t *testing.T) {
 		}
 	}
 	ada.do("GET", "/v1/files/ran", nil).refused(404, "not_found")
+	for range 2 {
+		ada.run("#" + strings.Repeat(" ", largeCode) + "\nprint('large')").printed("large\n")
+	}
 	ada.do("POST", "/v1/check", object{"code": "Try:\n```python\nimport subprocess\n```\n", "path": "reply.md"}).says(`"line":3`)
 	ada.do("POST", "/v1/run", object{"code": sleeper, "limits": object{"timeout": 0.2}}).ended(gate.StatusTimeout)
 }
@@ -161,7 +164,13 @@ func usersShareNothing(s *site) {
 
 	// Links are left by a REPL, whose writes are not filtered by a commit.
 	adas := ada.repl()
-	ada.post(adas+"/run", fmt.Sprintf("import os\nos.symlink('../bob', 'folder')\nos.symlink(%q, 'private.py')\nos.symlink('../bob/module.py', 'module.py')", bob.path("private.py"))).printed("")
+	linked := ada.post(adas+"/run", fmt.Sprintf("import os\nos.symlink('../bob', 'folder')\nos.symlink(%q, 'private.py')\nos.symlink('../bob/module.py', 'module.py')", bob.path("private.py")))
+	linked.printed("")
+	for _, file := range linked.result().Run.Files {
+		if len(file.Data) > 0 {
+			s.Errorf("the result holds what %s links to: %q", file.Path, file.Data)
+		}
+	}
 	for _, path := range []string{"folder/private.py", "private.py"} {
 		ada.do("GET", "/v1/files/"+path, nil).refused(403, "forbidden")
 	}

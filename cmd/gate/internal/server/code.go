@@ -8,7 +8,10 @@ import (
 	"github.com/gate/gate/gate"
 )
 
-const maxCheckPath = 1024
+const (
+	maxCheckPath = 1024
+	largeCode    = 128 << 10
+)
 
 // codeBody is a gate.Request in which missing code can be told from empty code.
 type codeBody struct {
@@ -40,7 +43,7 @@ func (s *Server) check(c *call) (*reply, error) {
 	if err != nil {
 		return nil, err
 	}
-	done, err := takeTurn(c.request.Context(), c.account.judging)
+	done, err := s.judgingTurn(c.request.Context(), c.account, request.Code)
 	if err != nil {
 		return nil, err
 	}
@@ -57,6 +60,24 @@ func (s *Server) check(c *call) (*reply, error) {
 	}
 	s.record(c.holder, "check", request.Code, result)
 	return judged(result), nil
+}
+
+// judgingTurn lets each user have one text judged at a time, and all users together one large text,
+// since judging takes the server's own memory in proportion to the size.
+func (s *Server) judgingTurn(ctx context.Context, a *account, code string) (done func(), err error) {
+	own, err := takeTurn(ctx, a.judging)
+	if err != nil || len(code) <= largeCode {
+		return own, err
+	}
+	shared, err := takeTurn(ctx, s.judgingLarge)
+	if err != nil {
+		own()
+		return nil, err
+	}
+	return func() {
+		shared()
+		own()
+	}, nil
 }
 
 // judge predicts the verdict of a run, unless path names a document to judge by itself.

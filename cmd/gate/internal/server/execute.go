@@ -54,7 +54,7 @@ func (s *Server) execute(c *call, e *execution) (*reply, error) {
 		return nil, err
 	}
 	defer s.board.remove(e.job)
-	judgingDone, err := takeTurn(ctx, c.account.judging)
+	judgingDone, err := s.judgingTurn(ctx, c.account, e.request.Code)
 	if err != nil {
 		return nil, err
 	}

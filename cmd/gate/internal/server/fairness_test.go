@@ -4,6 +4,7 @@ package server
 
 import (
 	"fmt"
+	"net"
 	"strconv"
 	"strings"
 	"testing"
@@ -167,4 +168,31 @@ func TestIdleREPLsGiveWayLargestFirst(t *testing.T) {
 	bob.post(large+"/run", "x = b'x' * (80 << 20)").printed("")
 	s.eventually("one REPL is left", func() bool { return s.metric("gate_repls") == 1 })
 	ada.post(small+"/run", "print(x)").printed("1\n")
+}
+
+func TestOneUserCannotHoldEveryConnection(t *testing.T) {
+	s := startSite(t, "--client-timeout", "5m")
+	ada, bob := s.user("ada"), s.user("bob")
+	for range maxUserPending {
+		connection, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
+		s.must(err)
+		defer connection.Close()
+		// The server asks for the body only once it has counted the request.
+		fmt.Fprintf(connection, "POST /v1/check HTTP/1.1\r\nHost: gate\r\nContent-Length: 9\r\nExpect: 100-continue\r\nAuthorization: Bearer %s\r\n\r\n", ada.token)
+		_, err = connection.Read(make([]byte, 64))
+		s.must(err)
+	}
+	ada.post("/v1/check", "").refused(429, "rate_limited").says("under way")
+	bob.post("/v1/check", "").want(200)
+}
+
+func TestStrangersCannotFillTheAuditLog(t *testing.T) {
+	s := startSite(t)
+	stranger := &client{site: s}
+	s.eventually("refusals are only counted", func() bool {
+		for range 100 {
+			stranger.do("GET", "/v1/usage", nil).want(401)
+		}
+		return float64(len(s.audit("--user", strangerName))) < s.metric(`gate_requests_total{action="get_usage",code="401"}`)
+	})
 }

@@ -40,7 +40,8 @@ type Server struct {
 	metrics *metrics
 	started time.Time
 
-	strangers *refusalBrake // for requests without a valid token
+	judgingLarge chan struct{}
+	strangers    *refusalBrake // for requests without a valid token
 
 	accountsMu sync.Mutex
 	accounts   map[string]*account
@@ -51,7 +52,10 @@ func Open(ctx context.Context, config Config) (_ *Server, err error) {
 	if err := sizeToHost(&config); err != nil {
 		return nil, err
 	}
-	s := &Server{config: config, log: config.Log, started: time.Now(), strangers: newRefusalBrake(), accounts: map[string]*account{}}
+	s := &Server{
+		config: config, log: config.Log, started: time.Now(),
+		judgingLarge: make(chan struct{}, 1), strangers: newRefusalBrake(), accounts: map[string]*account{},
+	}
 	if s.dir, err = state.Create(config.State); err != nil {
 		return nil, err
 	}

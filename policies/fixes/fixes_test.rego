@@ -21,7 +21,9 @@ test_eval_of_data_is_fixed if {
 
 test_eval_with_a_namespace_is_kept if rewrites("builtins.eval", [unknown, unknown]) == set()
 
-test_stock_loader_is_fixed if rewrites("yaml.load", [unknown, loader("yaml.Loader")]) == {{"function": "yaml.safe_load"}}
+test_stock_loader_is_fixed if {
+	rewrites("yaml.load", [unknown, loader("yaml.Loader")]) == {{"function": "yaml.safe_load"}}
+}
 
 test_own_loader_is_kept if rewrites("yaml.load", [unknown, loader("mine.Loader")]) == set()
 

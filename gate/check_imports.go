@@ -17,8 +17,11 @@ import (
 )
 
 const (
-	// maxLocalModules bounds the modules that one source may import, directly or not.
-	maxLocalModules = 5000
+	// These bound, in total, the modules that one source imports, directly or not.
+	maxLocalModules  = 5000
+	maxLocalBytes    = 64 << 20
+	maxLocalFindings = 50_000
+
 	// maxImportDepth bounds the analyses in progress. A module that is reached deeper is judged
 	// afterwards, so its importer does not learn what its names stand for.
 	maxImportDepth = 64
@@ -59,7 +62,8 @@ type importWalk struct {
 	folder string
 	// judged holds modules by path. It has nil for those in progress and for the source itself.
 	judged map[string]*localModule
-	depth  int
+	// depth counts the modules in progress; bytes and findings are totals of those judged.
+	depth, bytes, findings int
 }
 
 func (g *Gate) judgeWithImports(ctx context.Context, source Source, s setting) (*judgement, error) {
@@ -148,16 +152,28 @@ func (w *importWalk) load(found *imports.Module) (*localModule, error) {
 		return nil, fmt.Errorf("cannot judge %s: it imports more than %d local modules", w.source.Path, maxLocalModules)
 	}
 	w.judged[found.Path] = nil
+	module, err := w.judgeCached(found)
+	if module == nil {
+		return nil, err
+	}
+	w.judged[found.Path] = module
+	if w.findings += len(module.file.Findings); w.findings > maxLocalFindings {
+		return nil, fmt.Errorf("cannot judge %s: its local modules have more than %d findings", w.source.Path, maxLocalFindings)
+	}
+	return module, nil
+}
+
+func (w *importWalk) judgeCached(found *imports.Module) (*localModule, error) {
 	key, cache := w.key, w.source.Modules
+	if cache == nil || found.Path == w.path {
+		return w.judge(found)
+	}
 	key.name, key.path = found.Name, found.Path
-	if cache != nil && found.Path != w.path {
-		if cached, ok := cache.modules.Load(key); ok {
-			w.judged[found.Path] = cached.(*localModule)
-			return w.judged[found.Path], nil
-		}
+	if cached, ok := cache.modules.Load(key); ok {
+		return cached.(*localModule), nil
 	}
 	module, err := w.judge(found)
-	if w.judged[found.Path] = module; cache != nil && module != nil {
+	if module != nil {
 		cache.modules.Store(key, module)
 	}
 	return module, err
@@ -170,6 +186,9 @@ func (w *importWalk) judge(found *imports.Module) (*localModule, error) {
 	}
 	if found.Path == w.path && bytes.Equal(code, w.source.Code) {
 		return nil, nil
+	}
+	if w.bytes += len(code); w.bytes > maxLocalBytes {
+		return nil, fmt.Errorf("cannot judge %s: its local modules hold more than %d MiB", w.source.Path, maxLocalBytes>>20)
 	}
 	w.depth++
 	defer func() { w.depth-- }()

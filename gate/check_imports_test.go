@@ -121,6 +121,19 @@ func TestALongChainOfImports(t *testing.T) {
 	}
 }
 
+func TestTooMuchLocalSourceIsRefused(t *testing.T) {
+	folder := writeTree(t, t.TempDir(), map[string]string{"a.py": "#" + strings.Repeat(" ", maxLocalBytes/5) + "!"})
+	for _, name := range []string{"b.py", "c.py", "d.py", "e.py"} {
+		if err := os.Symlink("a.py", filepath.Join(folder, name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	source := Source{Path: filepath.Join(folder, "main.py"), Code: []byte("import a, b, c, d, e"), FollowImports: true}
+	if _, err := gateWith(t, Options{}).Check(t.Context(), source); !strings.Contains(fmt.Sprint(err), "more than 64 MiB") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestModuleCacheReadsOnce(t *testing.T) {
 	t.Chdir(writeTree(t, t.TempDir(), map[string]string{"a.py": "import b", "b.py": spawns}))
 	g := gateWith(t, Options{})

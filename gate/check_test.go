@@ -122,6 +122,16 @@ func TestTheZeroVerdictIsNotAllow(t *testing.T) {
 	}
 }
 
+func TestTooManyFactsAreRefused(t *testing.T) {
+	g := gateWith(t, Options{Levels: map[string]Level{"process-fork": LevelWarn}})
+	for line, expected := range map[string]string{"os.fork\n": "1 deny analysis-limit", "os.sep\n": ""} {
+		code := "import os\n" + strings.Repeat(line, 50_001)
+		if got := outline(checked(t, g, Source{Code: []byte(code)}).Files[0]); got != expected {
+			t.Errorf("%q: got %.80q, want %q", line, got, expected)
+		}
+	}
+}
+
 func TestCancelledCheck(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

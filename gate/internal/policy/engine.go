@@ -14,6 +14,7 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/topdown"
 
+	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/gate/internal/suggest"
 )
 
@@ -95,7 +96,11 @@ func (e *Engine) Wanted(kind, key string) bool {
 	return false
 }
 
-// Evaluate returns the findings for an input, ordered by place and rule.
+// maxFacts bounds the facts that rules are given about one source. Each takes kilobytes as Rego.
+const maxFacts = 50_000
+
+// Evaluate returns the findings for an input, ordered by place and rule. If the rules would read
+// more than maxFacts facts, it first replaces them, in the input, with an error that says so.
 func (e *Engine) Evaluate(ctx context.Context, in *Input, levels Levels, deadline time.Duration) ([]Finding, error) {
 	present := outlineOf(in)
 	tasks, err := e.loader.tasks(present, func(body *Body) bool {
@@ -104,8 +109,15 @@ func (e *Engine) Evaluate(ctx context.Context, in *Input, levels Levels, deadlin
 	if err != nil {
 		return nil, err
 	}
+	tasks = append(tasks, e.users.tasks...)
+	if count := present.countFacts(tasks); count > maxFacts {
+		message := fmt.Sprintf("the rules would have to read %d facts about this source; the limit is %d", count, maxFacts)
+		in.Facts = facts.Facts{Errors: map[string][]facts.Error{"limit": {{At: wholeSource, Message: message}}}}
+		in.LocalModules, in.Waivers = nil, nil
+		return e.Evaluate(ctx, in, levels, deadline)
+	}
 	var findings []Finding
-	err = perform(ctx, append(tasks, e.users.tasks...), present, deadline, func(t *task, member *ast.Term) error {
+	err = perform(ctx, tasks, present, deadline, func(t *task, member *ast.Term) error {
 		finding, err := e.decodeFinding(t, member)
 		findings = append(findings, finding)
 		return err
@@ -175,11 +187,7 @@ func perform(ctx context.Context, tasks []task, present *outline, deadline time.
 	if len(tasks) == 0 {
 		return nil
 	}
-	readers := make([]Reads, len(tasks))
-	for i := range tasks {
-		readers[i] = tasks[i].reads
-	}
-	s := newSession(ctx, present.encode(readers), deadline)
+	s := newSession(ctx, present.encode(tasks), deadline)
 	defer s.close()
 	for i := range tasks {
 		t := &tasks[i]

@@ -23,9 +23,12 @@ type Finding struct {
 	At      facts.Place
 }
 
+// wholeSource is the place of what has no place of its own.
+var wholeSource = facts.Place{Line: 1, Column: 1, EndLine: 1, EndColumn: 1}
+
 // decodeFinding reads a member of a set: a message, or an object with one.
 func (e *Engine) decodeFinding(t *task, member *ast.Term) (Finding, error) {
-	finding := Finding{Rule: e.Rule(t.rule), Level: t.set, At: facts.Place{Line: 1, Column: 1, EndLine: 1, EndColumn: 1}}
+	finding := Finding{Rule: e.Rule(t.rule), Level: t.set, At: wholeSource}
 	var err error
 	switch value := member.Value.(type) {
 	case ast.String:

@@ -180,7 +180,7 @@ func perhaps(body []syntax.Stmt, lineEnd int) []syntax.Stmt {
 		return nil
 	}
 	_, end := syntax.Span(body[len(body)-1])
-	test := syntax.WithSpan(new(syntax.Magic), 0, 0)
+	test := syntax.WithSpan(new(syntax.Magic), 0, lineEnd)
 	return []syntax.Stmt{syntax.WithSpan(&syntax.If{Test: test, Body: body}, 0, max(end, lineEnd))}
 }
 

@@ -69,7 +69,7 @@ func (s *sandbox) begin(request Step) error {
 	st.base = s.tree.Sample()
 	st.last = st.base
 	// Noted before the program can see the workspace, so that any later change outside is a conflict.
-	st.began = time.Now()
+	st.began = workspace.Now(s.jail.Scratch)
 	update.Quota, update.Rlimits = quota(st.limits), s.stepRlimits(st)
 	if err := s.jail.Apply(update); err != nil {
 		s.killTree()

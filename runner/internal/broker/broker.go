@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -31,7 +32,7 @@ type Config struct {
 type Broker struct {
 	config   Config
 	listener int
-	done     chan struct{}
+	file     *os.File // keeps listener open while serve runs
 	launched bool
 
 	mutex   sync.Mutex
@@ -64,15 +65,22 @@ const (
 	refuse = proceed - 1
 )
 
-// Start serves a filter's listener until the last process under the filter is gone or stop hangs up.
-func Start(listener, stop int, config Config) *Broker {
-	b := &Broker{config: config, listener: listener, done: make(chan struct{}), blocked: map[string]bool{}}
-	go b.serve(stop)
+// Start serves a filter's listener, which it takes over.
+func Start(listener int, config Config) *Broker {
+	_ = unix.SetNonblock(listener, true)
+	b := &Broker{config: config, listener: listener, file: os.NewFile(uintptr(listener), "seccomp"), blocked: map[string]bool{}}
+	raw, _ := b.file.SyscallConn()
+	go func() {
+		// A signal can make the listener report an error to the runtime's poller, which then fails until the next call.
+		for raw.Read(b.serve) != nil && raw.Control(func(listener uintptr) { b.serve(listener) }) == nil {
+			time.Sleep(time.Millisecond)
+		}
+	}()
 	return b
 }
 
-// Wait waits for the broker to end.
-func (b *Broker) Wait() { <-b.done }
+// Close stops the broker. Calls that would have reached it then fail with ENOSYS.
+func (b *Broker) Close() { _ = b.file.Close() }
 
 // Blocked names the calls refused since the last reset.
 func (b *Broker) Blocked() []string {
@@ -90,16 +98,16 @@ func (b *Broker) Reset() {
 	clear(b.blocked)
 }
 
-func (b *Broker) serve(stop int) {
-	defer close(b.done)
-	defer unix.Close(b.listener) //nolint:errcheck // nothing is buffered
+// serve answers the waiting calls, and reports whether the last process under the filter is gone.
+func (b *Broker) serve(uintptr) bool {
 	for {
-		files := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}, {Fd: int32(stop), Events: unix.POLLRDHUP}}
-		if _, err := unix.Poll(files, -1); err != nil {
+		// Receiving would block whatever the descriptor's mode, so ask first.
+		state := []unix.PollFd{{Fd: int32(b.listener), Events: unix.POLLIN}}
+		if _, err := unix.Poll(state, 0); err != nil || state[0].Revents&unix.POLLERR != 0 { // a signal interrupted it
 			continue
 		}
-		if files[0].Revents != unix.POLLIN || files[1].Revents != 0 {
-			return
+		if state[0].Revents&unix.POLLIN == 0 {
+			return state[0].Revents != 0
 		}
 		var call notification
 		if b.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&call)) {

@@ -7,6 +7,12 @@ import "syscall"
 // Nobody is the user and group that root's programs run as, since RLIMIT_NPROC does not bind root.
 const Nobody = 65534
 
+// The namespaces of a sandbox with the host's network, and without.
+const (
+	Online  = syscall.CLONE_NEWUSER | syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
+	Offline = Online | syscall.CLONE_NEWNET
+)
+
 // Init is a started init process.
 type Init struct {
 	PID int
@@ -24,48 +30,52 @@ type attempt struct {
 // spares holds the pending result of [Prestart].
 var spares = make(chan chan attempt, 1)
 
-// Prestart starts an isolated init in the background, for the next [Spawn] to take.
+// Prestart starts an offline init in the background, for the next [Spawn] to take.
 func Prestart() {
 	pending := make(chan attempt, 1)
 	select {
 	case spares <- pending:
 		go func() {
-			init, err := spawn(true)
+			init, err := spawn(Offline)
 			pending <- attempt{init, err}
 		}()
 	default:
 	}
 }
 
-// Spawn starts an init, in new user, PID, mount, IPC and UTS namespaces if isolated is set.
-func Spawn(isolated bool) (Init, error) {
-	if !isolated {
-		return spawn(false)
-	}
+// Spawn starts an init in new namespaces, which are [Offline], [Online] or none.
+func Spawn(namespaces uintptr) (Init, error) {
 	select {
 	case pending := <-spares:
 		spare := <-pending
-		return spare.init, spare.err
+		if namespaces == Offline {
+			return spare.init, spare.err
+		}
+		if spare.err == nil {
+			_ = syscall.Close(spare.init.Socket)
+			go syscall.Wait4(spare.init.PID, nil, 0, nil) //nolint:errcheck // only to reap it
+		}
 	default:
-		return spawn(true)
 	}
+	return spawn(namespaces)
 }
 
-func spawn(isolated bool) (Init, error) {
+func spawn(namespaces uintptr) (Init, error) {
 	sockets, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return Init{}, err
 	}
 	defer syscall.Close(sockets[1]) //nolint:errcheck // nothing was written
 	started := Init{Socket: sockets[0]}
-	attributes := &syscall.SysProcAttr{Setsid: true}
-	if isolated {
-		started.AllUsers = isolate(attributes)
+	attributes := &syscall.SysProcAttr{Setsid: true, Cloneflags: namespaces}
+	if namespaces != 0 {
+		started.AllUsers = mapUsers(attributes)
 	}
 	const closed = ^uintptr(0) // the runtime opens /dev/null in their place
 	started.PID, err = syscall.ForkExec("/proc/self/exe", []string{"sandbox-init"}, &syscall.ProcAttr{
-		Dir:   "/",
-		Env:   []string{marker + "=1", "GOMAXPROCS=1", "GOGC=off"},
+		Dir: "/",
+		// Two goroutines wait in system calls, and neither should have to wait for the other's processor.
+		Env:   []string{marker + "=1", "GOMAXPROCS=2", "GOGC=off"},
 		Files: []uintptr{closed, closed, closed, uintptr(sockets[1])},
 		Sys:   attributes,
 	})
@@ -75,9 +85,7 @@ func spawn(isolated bool) (Init, error) {
 	return started, err
 }
 
-func isolate(attributes *syscall.SysProcAttr) (allUsers bool) {
-	attributes.Cloneflags = syscall.CLONE_NEWUSER | syscall.CLONE_NEWPID | syscall.CLONE_NEWNS |
-		syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
+func mapUsers(attributes *syscall.SysProcAttr) (allUsers bool) {
 	uid, gid := syscall.Geteuid(), syscall.Getegid()
 	if uid == 0 {
 		users, groups := identityMap("/proc/self/uid_map"), identityMap("/proc/self/gid_map")

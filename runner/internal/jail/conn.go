@@ -5,7 +5,9 @@ package jail
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 
@@ -17,14 +19,16 @@ var ErrEnded = errors.New("the sandbox's init has ended")
 
 // conn is the supervisor's side of the socket to init.
 type conn struct {
-	init    initproc.Init
+	init initproc.Init
+	// The socket goes through the runtime's poller. A blocking read would keep a processor from other goroutines
+	// until the runtime noticed.
+	file    *os.File
+	socket  syscall.RawConn
 	replies chan reply
 	exited  chan struct{}
 	exit    *initproc.Reply // set before exited is closed; nil if init died first
 
-	asking  sync.Mutex // one answered request at a time
-	writing sync.Mutex
-	closed  bool
+	asking sync.Mutex // one answered request at a time
 }
 
 type reply struct {
@@ -44,6 +48,9 @@ func (e *callError) Unwrap() error { return e.errno }
 
 func connect(init initproc.Init) *conn {
 	c := &conn{init: init, replies: make(chan reply, initproc.MaxFiles), exited: make(chan struct{})}
+	_ = unix.SetNonblock(init.Socket, true)
+	c.file = os.NewFile(uintptr(init.Socket), "init")
+	c.socket, _ = c.file.SyscallConn()
 	go c.read()
 	return c
 }
@@ -54,7 +61,11 @@ func (c *conn) read() {
 	for {
 		var next reply
 		var err error
-		if next.files, err = initproc.Receive(c.init.Socket, next.Bytes()); err != nil {
+		closed := c.socket.Read(func(socket uintptr) bool {
+			next.files, err = initproc.Receive(int(socket), next.Bytes()) // a reply is written, and arrives, whole
+			return !errors.Is(err, unix.EAGAIN)
+		})
+		if closed != nil || err != nil {
 			return
 		}
 		if next.Kind == initproc.Exited {
@@ -67,22 +78,24 @@ func (c *conn) read() {
 
 // tell sends a request without waiting for an answer.
 func (c *conn) tell(request initproc.Request, script *initproc.Script, files ...int) {
-	c.writing.Lock()
-	defer c.writing.Unlock()
 	var rights []byte
 	if len(files) > 0 {
 		rights = unix.UnixRights(files...)
 	}
-	for message := request.Encode(script); len(message) > 0 && !c.closed; {
-		n, err := unix.SendmsgN(c.init.Socket, message, rights, nil, unix.MSG_NOSIGNAL)
-		if errors.Is(err, unix.EINTR) {
-			continue
-		} else if err != nil {
-			_ = unix.Shutdown(c.init.Socket, unix.SHUT_RDWR) // half a message is no use; the reader reports the end
-			return
+	message := request.Encode(script)
+	_ = c.socket.Write(func(socket uintptr) bool {
+		for len(message) > 0 {
+			n, err := unix.SendmsgN(int(socket), message, rights, nil, unix.MSG_NOSIGNAL)
+			if errors.Is(err, unix.EAGAIN) {
+				return false
+			} else if err != nil {
+				_ = unix.Shutdown(int(socket), unix.SHUT_WR) // half a message is no use; init now ends the run
+				break
+			}
+			message, rights = message[n:], nil
 		}
-		message, rights = message[n:], nil
-	}
+		return true
+	})
 }
 
 // ask sends a script and passes each descriptor that it sends back to received.
@@ -109,21 +122,17 @@ func (c *conn) ask(kind initproc.RequestKind, script *initproc.Script, files []i
 }
 
 // hangUp makes init kill the program, clear up and end.
-func (c *conn) hangUp() { _ = unix.Shutdown(c.init.Socket, unix.SHUT_RDWR) }
+func (c *conn) hangUp() {
+	_ = c.socket.Control(func(socket uintptr) { _ = unix.Shutdown(int(socket), unix.SHUT_RDWR) })
+}
 
 // reap waits for init to end after a hang-up.
 func (c *conn) reap() {
 	<-c.exited
+	_ = c.file.Close()
 	for {
 		if _, err := unix.Wait4(c.init.PID, nil, 0, nil); !errors.Is(err, unix.EINTR) {
 			return
 		}
 	}
-}
-
-func (c *conn) close() {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	c.closed = true
-	_ = unix.Close(c.init.Socket)
 }

@@ -67,6 +67,7 @@ type Jail struct {
 	broker  *broker.Broker
 	files   *os.File
 	view    []entry
+	quota   Quota // the present one
 	program int
 	covered map[string]uint64 // inode by mount point
 	release sync.Once
@@ -74,11 +75,11 @@ type Jail struct {
 
 // New starts an init and has it set the sandbox up.
 func New(config Config) (*Jail, error) {
-	init, err := spawn(config.Isolated)
+	init, err := spawn(config)
 	if err != nil {
 		return nil, err
 	}
-	j := &Jail{Config: config, Landlock: landlockVersion(), conn: connect(init), covered: map[string]uint64{}}
+	j := &Jail{Config: config, Landlock: landlockVersion(), conn: connect(init), quota: config.Quota, covered: map[string]uint64{}}
 	if config.Isolated {
 		err = j.setUpMounts()
 	} else {
@@ -99,26 +100,35 @@ var namespaces struct {
 	refusal error
 }
 
-func spawn(isolated bool) (initproc.Init, error) {
+func spawn(config Config) (initproc.Init, error) {
+	if !config.Isolated {
+		return startInit(0)
+	}
+	var wanted uintptr = initproc.Offline
+	if config.Network {
+		wanted = initproc.Online
+	}
 	namespaces.Lock()
-	settled, refusal := namespaces.granted, namespaces.refusal
-	if settled || !isolated {
+	if namespaces.granted {
 		namespaces.Unlock()
-	} else {
-		defer namespaces.Unlock()
+		return startInit(wanted)
 	}
-	if isolated && refusal != nil {
-		return initproc.Init{}, refusal
+	defer namespaces.Unlock()
+	if namespaces.refusal != nil {
+		return initproc.Init{}, namespaces.refusal
 	}
-	init, err := initproc.Spawn(isolated)
+	init, err := startInit(wanted)
+	if namespaces.granted = err == nil; hostRefuses(err) {
+		err = fmt.Errorf("%w (%w)", ErrNoNamespaces, err)
+		namespaces.refusal = err
+	}
+	return init, err
+}
+
+func startInit(wanted uintptr) (initproc.Init, error) {
+	init, err := initproc.Spawn(wanted)
 	if err != nil {
 		err = fmt.Errorf("cannot start the sandbox's init: %w", err)
-	}
-	if isolated && !settled {
-		if namespaces.granted = err == nil; hostRefuses(err) {
-			err = fmt.Errorf("%w (%w)", ErrNoNamespaces, err)
-			namespaces.refusal = err
-		}
 	}
 	return init, err
 }
@@ -241,9 +251,8 @@ func (j *Jail) Close() {
 		}
 		j.conn.reap()
 		if j.broker != nil {
-			j.broker.Wait()
+			j.broker.Close()
 		}
-		j.conn.close()
 		if j.Private != "" {
 			initproc.RemoveTree(j.Private) // in case init was killed before it could
 		}

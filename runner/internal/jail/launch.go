@@ -62,7 +62,7 @@ func (j *Jail) Launch(program Program) error {
 	s.Call("start "+program.Argv[0], unix.SYS_EXECVE, s.Text(program.Argv[0]), s.Texts(program.Argv), s.Texts(program.Env))
 
 	j.program, err = j.conn.ask(initproc.Launch, s.Script, program.Files, func(listener int) {
-		j.broker = broker.Start(listener, j.conn.init.Socket, config)
+		j.broker = broker.Start(listener, config)
 	})
 	if err == nil && j.broker == nil {
 		return ErrEnded

@@ -80,9 +80,6 @@ func (j *Jail) setUpMounts() error {
 // creating one succeeds and the first mount fails.
 func (j *Jail) enterNamespaces(s script) {
 	s.Call("make the mounts private", unix.SYS_MOUNT, arg{}, s.Text("/"), arg{}, number(unix.MS_REC|unix.MS_PRIVATE))
-	if !j.Network {
-		s.Call("create a network namespace", unix.SYS_UNSHARE, number(unix.CLONE_NEWNET))
-	}
 	const hostname = "sandbox"
 	s.Call("set the host name", unix.SYS_SETHOSTNAME, s.Text(hostname), number(len(hostname)))
 
@@ -274,10 +271,8 @@ func (j *Jail) Apply(update Update) error {
 		s.setLimit(j.program, limit)
 	}
 	if j.Isolated {
-		// Shrinking below what is in use fails, and polling then ends the run.
-		s.remount(unix.EINVAL, scratchDir, update.Quota.scratchOptions())
+		j.resize(s, update.Quota)
 		if j.Staged {
-			s.remount(unix.EINVAL, stageDir, update.Quota.stageOptions())
 			s.remount(0, stageDir+"/merged", "") // this drops the overlay's cached lookups
 		}
 		j.cover(s, newRoot+j.Workspace, update.Protect, readOnly)
@@ -287,6 +282,18 @@ func (j *Jail) Apply(update Update) error {
 		return err
 	}
 	return nil
+}
+
+// resize changes the quotas. Shrinking below what is in use fails, and polling then ends the run.
+func (j *Jail) resize(s script, quota Quota) {
+	if quota == j.quota {
+		return
+	}
+	j.quota = quota
+	s.remount(unix.EINVAL, scratchDir, quota.scratchOptions())
+	if j.Staged {
+		s.remount(unix.EINVAL, stageDir, quota.stageOptions())
+	}
 }
 
 // cover mounts paths of the workspace on themselves, in the view at root, unless an earlier step did.

@@ -5,6 +5,7 @@
 package workspace
 
 import (
+	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -78,11 +79,23 @@ type Guard struct {
 // NewGuard guards those of the absolute paths that lie inside root, both as they are spelled and as they resolve.
 func NewGuard(root string, protect []string) Guard {
 	var guard Guard
+	resolved := map[string]string{"/": "/"}
+	var resolve func(name string) string
+	resolve = func(name string) string { // as far as it exists
+		if _, known := resolved[name]; !known {
+			resolved[name] = path.Join(resolve(path.Dir(name)), path.Base(name))
+			if _, err := os.Readlink(resolved[name]); err == nil {
+				if target, err := filepath.EvalSymlinks(resolved[name]); err == nil {
+					resolved[name] = target
+				}
+			}
+		}
+		return resolved[name]
+	}
 	for _, name := range protect {
 		// Each spelling resolves one more component, so a link on the way is guarded as well as its target.
 		for prefix, rest := name, ""; prefix != "/"; prefix, rest = path.Dir(prefix), path.Join(path.Base(prefix), rest) {
-			resolved, err := filepath.EvalSymlinks(prefix)
-			if relative, _ := paths.Relative(path.Join(resolved, rest), root); err == nil && relative != "" {
+			if relative, _ := paths.Relative(path.Join(resolve(prefix), rest), root); relative != "" {
 				guard.listed = append(guard.listed, relative)
 			}
 		}

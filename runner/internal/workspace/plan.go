@@ -41,6 +41,17 @@ type operation struct {
 	conflict bool
 }
 
+// Now gives a time that every later change of a file is stamped after. File times lag by up to a clock tick, but
+// since Linux 6.13 never behind an exact one, which changing a file that has just been looked at asks for.
+func Now(scratch *os.File) time.Time {
+	now := time.Now()
+	for range 2 {
+		_, _ = scratch.Stat()
+		_ = unix.Futimes(int(scratch.Fd()), nil)
+	}
+	return now
+}
+
 // NewPlan compares the upper layer, which no process may be using, with the workspace at root.
 // Files changed there since began are conflicts.
 func NewPlan(upper *os.File, root string, guard Guard, began time.Time) (*Plan, error) {

@@ -35,6 +35,7 @@ func TestUserPolicies(t *testing.T) {
 		"keyword argument":      {`package main; deny contains "no" if input.calls["builtins.print"][_].keywords.end`, "1 deny policy, " + parent},
 		"built-in form":         {`package gate.rules["no-print"]; deny contains {"message": "no", "at": call.at}` + each, "2 deny no-print, 3 deny no-print, " + parent},
 		"built-in helpers":      {`package gate.rules.p; import data.gate.lib; warn contains lib.finding(call, "%s")` + each, "2 warn p, 3 warn p, " + parent},
+		"built-in names":        {`package main; deny contains n if {; some n in data.gate.rules["parent-process"].names; input.references[n]; }`, "1 deny policy, " + parent},
 		"supersedes":            {"# METADATA\n# custom: {supersedes: [parent-process]}\n" + `package gate.rules.p; warn contains {"message": "no", "at": call.at}` + each, "2 warn p, 3 warn p"},
 		"a function of several": {`package main; deny contains "no" if f(input.imports.os[0]); warn contains "no" if f(input.loops.none[0]); f(x) if x.module; f(x) if x.name`, "1 deny policy, " + parent},
 		"lone carriage returns": {"package main\n# note\rdeny contains \"no\"", "1 deny policy, " + parent},
@@ -52,7 +53,7 @@ func TestUserPolicies(t *testing.T) {
 
 func TestUserRulesTakeLevelsAndLibraries(t *testing.T) {
 	file, err := withPolicy(t, map[string]string{
-		"lib.rego": "package team.names\nbanned := {\"os\"}\nunused(x) := x",
+		"lib.rego": "package team.names\nbanned := {\"os\"}\nunused contains 1",
 		"p.rego":   "# METADATA\n# custom: {help: Do without.}\npackage gate.rules.p\ndeny contains name if {\nsome name in data.team.names.banned\ninput.imports[name]\n}",
 	}, map[string]Level{"p": LevelWarn, "parent-process": LevelOff})
 	if err != nil || outline(file) != "1 warn p" || file.Findings[0].Help != "Do without." {

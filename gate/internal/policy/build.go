@@ -22,7 +22,7 @@ const buildDeadline = 5 * time.Minute
 
 // BuildIndex checks and compiles the built-in policy.
 func BuildIndex(sources fs.FS) (*Index, error) {
-	parsed, err := parseFS(sources, "policies/")
+	parsed, err := parseFS(sources, ".", "policies/")
 	if err != nil {
 		return nil, err
 	}

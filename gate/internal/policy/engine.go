@@ -79,7 +79,7 @@ func (e *Engine) Digest() []byte {
 	hash := sha256.New()
 	add := func(text []byte) { fmt.Fprintf(hash, "%d:%s", len(text), text) }
 	// The built-in sources are embedded, so reading them cannot fail.
-	_ = eachPolicyFile(e.sources, func(_ string, text []byte) error { add(text); return nil })
+	_ = eachPolicyFile(e.sources, ".", func(_ string, text []byte) error { add(text); return nil })
 	for _, text := range e.users.texts {
 		add(text)
 	}

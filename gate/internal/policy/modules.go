@@ -30,14 +30,14 @@ func (m modules) parse(name string, text []byte) error {
 	return nil
 }
 
-// parseFS parses the policy files of a tree, and puts prefix before their names.
-func parseFS(tree fs.FS, prefix string) (modules, error) {
+// parseFS parses the policy files below a folder, and puts prefix before their names.
+func parseFS(tree fs.FS, folder, prefix string) (modules, error) {
 	parsed := modules{}
-	return parsed, eachPolicyFile(tree, func(name string, text []byte) error { return parsed.parse(prefix+name, text) })
+	return parsed, eachPolicyFile(tree, folder, func(name string, text []byte) error { return parsed.parse(prefix+name, text) })
 }
 
-func eachPolicyFile(tree fs.FS, visit func(name string, text []byte) error) error {
-	return fs.WalkDir(tree, ".", func(name string, _ fs.DirEntry, err error) error {
+func eachPolicyFile(tree fs.FS, folder string, visit func(name string, text []byte) error) error {
+	return fs.WalkDir(tree, folder, func(name string, _ fs.DirEntry, err error) error {
 		if err != nil || !isPolicyFile(name) {
 			return err
 		}

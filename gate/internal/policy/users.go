@@ -2,7 +2,6 @@ package policy
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -46,8 +45,8 @@ func (u *userPolicy) load(paths []string, index *Index, sources fs.FS) error {
 		}
 	}
 	all := maps.Clone(own)
-	if own.referToBuiltins() {
-		builtins, err := parseFS(sources, "<built-in>/")
+	if folder := own.builtinsNeeded(); folder != "" {
+		builtins, err := parseFS(sources, folder, "<built-in>/")
 		if err != nil {
 			return err
 		}
@@ -146,13 +145,18 @@ func checkPackage(module *ast.Module, index *Index) error {
 	return nil
 }
 
-// referToBuiltins says whether the modules may read data.gate, which is costly to compile.
-func (m modules) referToBuiltins() bool {
-	found := false
+// builtinsNeeded returns the folder of the built-in Rego that the modules may read: none, the
+// library or all of it, which takes several times as long to compile as a check may.
+func (m modules) builtinsNeeded() (folder string) {
 	gate := ast.DefaultRootRef.Append(ast.StringTerm("gate"))
+	library := gate.Append(ast.StringTerm("lib"))
 	check := func(ref ast.Ref) bool {
-		found = found || ref.HasPrefix(gate) || ref.GroundPrefix().Equal(ast.DefaultRootRef)
-		return found
+		if ref.HasPrefix(library) {
+			folder = cmp.Or(folder, "lib")
+		} else if ref.HasPrefix(gate) || ref.GroundPrefix().Equal(ast.DefaultRootRef) {
+			folder = "."
+		}
+		return false
 	}
 	for _, module := range m {
 		for _, imported := range module.Imports {
@@ -162,7 +166,7 @@ func (m modules) referToBuiltins() bool {
 			ast.WalkRefs(rule, check)
 		}
 	}
-	return found
+	return folder
 }
 
 // resultSet says which rule and set the Rego rule feeds, if any. Conftest's deny_no_pickle feeds
@@ -260,11 +264,14 @@ func (u *userPolicy) checkUse(compiler *ast.Compiler, own modules, index *Index)
 func checkModuleUse(module *ast.Module, reached map[*ast.Rule]bool) error {
 	_, isRule := ruleID(module)
 	isRule = isRule || isConftest(module)
+	// A library may offer more than this policy uses.
+	isLibrary := !isRule && slices.ContainsFunc(module.Rules, func(rule *ast.Rule) bool { return reached[rule] })
 	for _, rule := range module.Rules {
 		if id, _ := resultSet(rule); id != "" || reached[rule] {
 			continue
 		}
 		switch name := nameOf(rule); {
+		case isLibrary && name != Deny && name != Warn && name != "violation":
 		case !isRule && (addsMember(rule) || name == Deny || name == Warn):
 			return errorAt(module.Package.Location,
 				`nothing reads %s of %s: a rule's package is main or gate.rules["its-id"]`, name, module.Package)
@@ -285,13 +292,10 @@ func (u *userPolicy) complete(rule *Rule, own modules, known []string) error {
 			}
 		}
 	}
-	if at == nil {
-		for _, module := range own.inOrder() {
-			if id, _ := ruleID(module); id == rule.ID {
-				return errorAt(module.Package.Location, "%s has no deny or warn rule", module.Package)
-			}
+	for _, module := range own.inOrder() {
+		if id, _ := ruleID(module); at == nil && id == rule.ID {
+			return errorAt(module.Package.Location, "%s has no deny or warn rule", module.Package)
 		}
-		return errors.New("the rule " + rule.ID + " has no body")
 	}
 	rule.Level = cmp.Or(rule.Level, level)
 	rule.Title = cmp.Or(rule.Title, "Defined in "+at.File)

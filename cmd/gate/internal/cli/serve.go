@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -173,7 +174,7 @@ func (s *setting[T]) Set(text string) error {
 	if err != nil {
 		return err
 	}
-	if !(value >= s.least) {
+	if cmp.Less(value, s.least) { // so is NaN
 		return fmt.Errorf("it must be at least %s", s.format(s.least))
 	}
 	*s.value = value

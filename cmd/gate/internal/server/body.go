@@ -84,7 +84,7 @@ func (b *pacedBody) Read(data []byte) (int, error) {
 	n, err := b.ReadCloser.Read(data)
 	b.credit -= n
 	switch {
-	case err == io.EOF:
+	case errors.Is(err, io.EOF):
 		// A deadline left in place would look like a disconnection and cancel the run.
 		b.writer.unread = false
 		_ = b.writer.control.SetReadDeadline(time.Time{})

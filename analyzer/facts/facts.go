@@ -18,7 +18,7 @@ type Facts struct {
 	References map[string][]Reference `json:"references"`
 	// Calls is keyed by the exact name called.
 	Calls map[string][]Call `json:"calls"`
-	// Methods is keyed by the attribute called, whatever its receiver.
+	// Methods is keyed by the attribute called, unless that is a local function.
 	Methods map[string][]Call `json:"methods"`
 	// Attributes is keyed by the attribute read, whatever its owner.
 	Attributes map[string][]Attribute `json:"attributes"`
@@ -180,7 +180,8 @@ type Cost struct {
 	Amount float64 `json:"amount"`
 	// Passes is the product of the known trip counts of the loops around it.
 	Passes float64 `json:"passes"`
-	// Before is what earlier statements have certainly used, for resources that add up.
+	// Before is what earlier statements have certainly used, for resources that add
+	// up; for memory, what other variables still hold.
 	Before float64 `json:"before"`
 }
 

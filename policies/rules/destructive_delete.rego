@@ -20,7 +20,8 @@ import data.gate.lib
 # A folder itself, or everything in it.
 whole_folders := `^(|~|/(home|Users)(/[^/]+)?|/(dev|media|mnt|opt|proc|root|run|srv|var|var/log))(/|(/\*\*)*)$`
 
-system_files := `^/(System|bin|boot|etc|lib|lib32|lib64|sbin|sys|usr|var/lib)(/|$)`
+# Applications keep files of their own deeper in /etc and /var/lib.
+system_files := `^/(System|bin|boot|lib|lib32|lib64|sbin|sys|usr)(/|$)|^/(etc|var/lib)(/[^/]+)?(/\*\*)*$`
 
 deny contains lib.file_finding(file, "deletes %s") if {
 	some root in ["absolute", "home"]

@@ -8,7 +8,9 @@ test_the_root if mock.denies(id, mock.file("absolute", "delete", "/"), "deletes"
 
 test_the_home if mock.denies(id, mock.file("home", "delete", "~"), "deletes")
 
-test_all_that_the_home_holds if mock.denies(id, mock.file("home", "delete", "~/*"), "deletes")
+test_all_that_the_home_holds if mock.denies(id, mock.file("home", "delete", "~/**"), "everything in ~/")
+
+test_one_unknown_file_in_the_home if mock.allows(id, mock.file("home", "delete", "~/*"))
 
 test_another_users_home if mock.denies(id, mock.file("absolute", "delete", "/home/ada"), "/home/ada")
 

@@ -27,6 +27,8 @@ secret_words := concat("|", [
 	"AUTH", "DSN", "(DATABASE|DB|REDIS|MONGO|MONGODB)_UR[IL]", "CONNECTION_STRING",
 ])
 
+look_alikes := `(CACHE|PARTITION|PRIMARY|PUBLIC|SORT)_KEY$|(AUTH|KEY|TOKEN)_(COLUMN|COUNT|LIMIT|MODE|SIZE|TYPE|URL)$`
+
 warn contains {"message": "reads the whole environment", "at": ref.at} if {
 	some ref in input.references["os.environ"]
 	ref.name in whole
@@ -37,6 +39,7 @@ warn contains {"message": sprintf("reads the variable %s, which looks like a sec
 	some lookup in input.lookups["os.environ"]
 	some key in lookup.key.texts
 	regex.match(sprintf("(^|_)(%s)(_|$)", [secret_words]), upper(key))
+	not regex.match(look_alikes, upper(key))
 }
 
 warn contains lib.finding(ref, "%s reads variables that usually hold secrets") if {

@@ -22,9 +22,20 @@ deny contains {"message": message, "at": cost.at} if {
 	message := sprintf("allocates %s; the limit is %s", [lib.size(cost.amount), lib.size(input.limits.memory)])
 }
 
+deny contains {"message": message, "at": cost.at} if {
+	some cost in input.costs.memory
+	cost.amount <= input.limits.memory
+	lib.crosses(cost, input.limits.memory)
+	message := sprintf("allocates %s while other variables hold %s; the limit is %s", [
+		lib.size(cost.amount),
+		lib.size(cost.before),
+		lib.size(input.limits.memory),
+	])
+}
+
 warn contains {"message": message, "at": cost.at} if {
 	some cost in input.costs.memory
 	cost.amount > input.limits.memory / 4
-	cost.amount <= input.limits.memory
+	not lib.crosses(cost, input.limits.memory)
 	message := sprintf("allocates %s of the %s limit", [lib.size(cost.amount), lib.size(input.limits.memory)])
 }

@@ -51,12 +51,11 @@ deny contains lib.finding(ref, message) if {
 	some ref in input.references["socket.AF_UNIX"]
 }
 
-deny contains lib.file_finding(file, "opens the Unix socket %s") if {
+deny contains lib.finding(call, "%s is given the path of a Unix socket") if {
 	not input.references["socket.AF_UNIX"]
-	some root in ["absolute", "home"]
-	some file in input.files[root]
-	file.access == "connect"
-	startswith(file.name, "socket.")
+	some method in ["bind", "connect", "connect_ex"]
+	some call in input.calls[concat(".", ["socket.socket", method])]
+	call.args[0].kind in {"bytes", "text"}
 }
 
 warn contains lib.finding(ref, "%s shares memory with other local processes") if {

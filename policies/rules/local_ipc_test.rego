@@ -20,11 +20,11 @@ test_a_runtime_socket_is_another_rules if {
 	mock.allows(id, mock.both(family, mock.file("runtime-socket", "connect", "/run/docker.sock")))
 }
 
-test_a_socket_path if mock.denies(id, mock.file("absolute", "connect", "/run/app.sock"), "/run/app.sock")
+connects := mock.call("socket.socket.connect", [mock.text("app.sock")], {})
 
-test_a_family_and_its_path_are_one_finding if {
-	mock.denies(id, mock.both(family, mock.file("absolute", "connect", "/run/app.sock")), "socket.AF_UNIX")
-}
+test_a_socket_path if mock.denies(id, connects, "path of a Unix socket")
+
+test_a_family_and_its_path_are_one_finding if mock.denies(id, mock.both(family, connects), "socket.AF_UNIX")
 
 test_a_plain_file if mock.allows(id, mock.file("absolute", "read", "/run/app.pid"))
 

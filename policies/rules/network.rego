@@ -46,6 +46,8 @@ names := {
 	"redis.StrictRedis", "redis.from_url", "anthropic.Anthropic", "anthropic.AsyncAnthropic",
 	"openai.AsyncOpenAI", "openai.OpenAI", "sendgrid.SendGridAPIClient", "yfinance.Ticker", "yfinance.download",
 	"huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "flask.Flask.run", "uvicorn.run",
+	"nltk.download", "seaborn.load_dataset", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_openml",
+	"sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "torch.hub",
 }
 
 methods := {"create_datagram_endpoint", "sock_connect"}

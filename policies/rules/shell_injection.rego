@@ -46,6 +46,12 @@ warn contains lib.finding(call, message) if {
 	is_open(command(call))
 }
 
+warn contains lib.finding(call, message) if {
+	"subprocess" in input.grants
+	some call in input.calls["asyncio.create_subprocess_exec"]
+	has_open_script([array.concat(argument.texts, ["*"])[0] | some argument in call.args])
+}
+
 command(call) := call.args[0]
 
 command(call) := call.keywords[key] if {
@@ -58,11 +64,13 @@ reaches_shell(call) if {
 	not call.keywords.shell.number == 0
 }
 
-reaches_shell(call) if {
-	words := command(call).texts
+reaches_shell(call) if has_open_script(command(call).texts)
+
+has_open_script(words) if {
 	regex.replace(words[0], `^.*/`, "") in shell_programs
-	words[1] in {"-c", "-lc"}
-	contains(words[2], "*")
+	some position, word in words
+	regex.match(`^-[a-z]*c$`, word)
+	contains(words[position + 1], "*")
 }
 
 is_open(argument) if {

@@ -264,6 +264,9 @@ func (w *walker) subscript(e *syntax.Subscript) *value.Value {
 	bounds, isSlice := e.Slice.(*syntax.Slice)
 	if !isSlice {
 		key, relied := w.expr(e.Slice), w.relied
+		if view := withNewAxes(holder, e.Slice); view != nil {
+			return view
+		}
 		found := w.item(w.site(e), holder, key)
 		w.relied = relied || w.relied && !isLiteral(e.Slice)
 		return found

@@ -209,7 +209,7 @@ func (w *walker) tryStatement(s *syntax.Try) {
 
 // bindTemporarily walks a handler, whose name Python deletes at its end.
 func (w *walker) bindTemporarily(name syntax.Identifier, body []syntax.Stmt) {
-	v := w.bind(name, nil)
+	v := w.bind(name, value.Hint(w.escaped))
 	w.block(body)
 	w.write(v, v.initial)
 }

@@ -13,6 +13,8 @@ type call struct {
 	at   site
 	node *syntax.Call // nil for a call that the source does not spell out
 
+	chained bool // its result is at once the receiver of a method
+
 	name     string // of the callee, or of the method where the callee is unknown
 	method   string
 	receiver *value.Value
@@ -121,9 +123,10 @@ func (c *call) receiverNode() syntax.Expr {
 
 func (w *walker) callExpression(e *syntax.Call) *value.Value {
 	c := w.newCall(w.site(e))
-	c.node = e
+	c.node, c.chained = e, w.chained == syntax.Expr(e)
 	var callee *value.Value
 	if attribute, ok := e.Func.(*syntax.Attribute); ok {
+		w.chained = attribute.Value
 		c.receiver, c.method = w.eval(attribute.Value), w.mangle(attribute.Attr)
 		callee = w.attribute(w.site(attribute), c.receiver, c.method)
 	} else {
@@ -133,7 +136,7 @@ func (w *walker) callExpression(e *syntax.Call) *value.Value {
 	w.typeUse = false
 	w.arguments(c, e.Args, e.Keywords, symbolOf(callee))
 	w.refer(c.at, callee, useCall)
-	if c.method != "" {
+	if c.method != "" && !callee.Is(value.Function) {
 		w.reportCall(&w.facts.Methods, "methods", c.method, c, true)
 	}
 	relied := w.relied
@@ -435,6 +438,9 @@ func (w *walker) escape(at site, values ...*value.Value) {
 		for guarded := range v.Guards {
 			if sym := symbolOf(guarded); guarded.Kind == value.Name && (!sym.assumed || sym.parent != nil) {
 				w.reportUse(&w.facts.Escapes, "escapes", at, sym.name)
+				if sym.module {
+					w.escaped = value.Join(w.escaped, guarded)
+				}
 			}
 		}
 	}

@@ -98,10 +98,17 @@ func (w *walker) generate(e *syntax.Comp, over *value.Value) *value.Value {
 		}
 		w.endLoop(loops[i], trips[i])
 	}
-	if perRow && item.HasRows() && e.Kind == syntax.ListComp {
+	if perRow && (item.HasRows() || pairsUp(e)) && e.Kind == syntax.ListComp {
 		w.reportSquare(at, "a comprehension")
 	}
 	return w.comprehended(e, item, other, length, each, over.HasRows() && len(loops) == 1)
+}
+
+// pairsUp reports whether a comprehension builds a list for each item, from all the same items.
+func pairsUp(e *syntax.Comp) bool {
+	name, isName := e.Generators[0].Iter.(*syntax.Name)
+	row, isRow := e.Elt.(*syntax.Comp)
+	return isName && isRow && row.Kind == syntax.ListComp && isVariable(row.Generators[0].Iter, name) && len(row.Generators[0].Ifs) == 0
 }
 
 func (w *walker) comprehended(e *syntax.Comp, item, other *value.Value, length, each float64, perRow bool) *value.Value {

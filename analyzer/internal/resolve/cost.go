@@ -57,6 +57,7 @@ type cost struct {
 	name     string
 	amount   float64
 	passes   float64
+	live     float64 // memory that other variables hold meanwhile
 
 	fixed       bool  // further loops do not multiply it
 	conditional bool  // it may not happen
@@ -75,6 +76,22 @@ func (w *walker) charge(c cost) {
 func (w *walker) allocate(at site, name string, bytes float64) {
 	if bytes >= resourceTable[memory].floor {
 		w.charge(cost{resource: memory, at: at, name: name, amount: bytes, fixed: true})
+	}
+}
+
+// addLiveMemory notes what the scope's other variables hold when an assignment allocates.
+func (w *walker) addLiveMemory(c *cost, target syntax.Expr) {
+	name, isName := target.(*syntax.Name)
+	if !isName || c.resource != memory || !c.fixed {
+		return
+	}
+	w.spend(len(w.scope.variables))
+	counted := map[*value.Value]bool{}
+	for _, v := range w.scope.variables {
+		if held := v.current; held.Bytes() >= resourceTable[memory].floor && !held.Is(value.Union) && !counted[held] && v.name != string(name.Id) {
+			counted[held] = true
+			c.live += held.Size
+		}
 	}
 }
 
@@ -228,7 +245,7 @@ func (w *walker) reportCosts(costs []cost) {
 	var used [resources]float64
 	for _, c := range costs {
 		kind := resourceTable[c.resource]
-		fact := facts.Cost{Name: c.name, Amount: capped(c.amount), Passes: capped(c.passes), Before: capped(used[c.resource])}
+		fact := facts.Cost{Name: c.name, Amount: capped(c.amount), Passes: capped(c.passes), Before: capped(used[c.resource] + c.live)}
 		if kind.addsUp && !c.conditional {
 			used[c.resource] += c.amount
 		}

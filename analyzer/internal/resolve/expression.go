@@ -186,6 +186,9 @@ func (w *walker) binary(node syntax.Node, op ast.OperatorNumber, left, right *va
 	if size := result.Bytes(); size > 1.5*max(left.Bytes(), right.Bytes()) {
 		w.allocate(w.site(node), "operator", size)
 	}
+	if result.IsSquare() && !left.IsSquare() && !right.IsSquare() {
+		w.reportSquare(w.site(node), "broadcasting")
+	}
 	if op == ast.Mult && result.Is(value.List) && result.Element().Is(value.List) {
 		result.Items = nil // rows that are one and the same list make no square
 	}
@@ -202,7 +205,9 @@ func (w *walker) compare(e *syntax.Compare) *value.Value {
 		}
 		var right *value.Value
 		if i == 0 {
-			right = w.exprAs(operand, use)
+			if left != nil || !isLiteral(operand) || len(e.Ops) > 1 {
+				right = w.exprAs(operand, use)
+			}
 			outcome = value.Compare(e.Ops[i], left, right)
 		} else {
 			w.maybe(func() { right = w.exprAs(operand, use) })

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-python/gpython/py"
+
 	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
 )
@@ -87,19 +89,43 @@ func (w *walker) newArray(c *call, shape []*value.Value, item float64) *value.Va
 	array := value.NewArray(shape, item)
 	w.curious = true
 	w.allocate(c.at, c.name, array.Size)
-	if rows := slices.IndexFunc(shape, isRows); rows >= 0 && slices.ContainsFunc(shape[rows+1:], isRows) {
+	if array.IsSquare() {
 		w.reportSquare(c.at, c.name)
 	}
 	return array.Tainted(c.taint() &^ value.Loaded)
 }
 
-func isRows(extent *value.Value) bool {
-	for option := range extent.Options {
-		if option.Is(value.Length) {
-			return true
+// withNewAxes returns array[:, None] and the like, or nil for any other subscript.
+func withNewAxes(array *value.Value, index syntax.Expr) *value.Value {
+	axes, isTuple := index.(*syntax.Tuple)
+	if !isTuple || !array.Is(value.Array) && array.Taints()&value.Loaded == 0 {
+		return nil
+	}
+	remaining, item := []*value.Value{value.Rows}, 8.0
+	if array.Is(value.Array) {
+		remaining, item = array.Items, array.Num
+	}
+	var shape []*value.Value
+	for _, axis := range axes.Elts {
+		whole, isSlice := axis.(*syntax.Slice)
+		switch {
+		case isNewAxis(axis):
+			shape = append(shape, value.True)
+		case !isSlice || whole.Lower != nil || whole.Upper != nil || whole.Step != nil:
+			return nil
+		case len(remaining) > 0:
+			shape, remaining = append(shape, remaining[0]), remaining[1:]
+		default:
+			shape = append(shape, nil)
 		}
 	}
-	return false
+	return value.NewArray(append(shape, remaining...), item).Tainted(array.Taint)
+}
+
+func isNewAxis(e syntax.Expr) bool {
+	constant, isConstant := e.(*syntax.NameConstant)
+	attribute, isAttribute := e.(*syntax.Attribute)
+	return isConstant && constant.Value == py.None || isAttribute && attribute.Attr == "newaxis"
 }
 
 // itemSize returns the bytes of one element of a dtype, given by type or by name.
@@ -218,7 +244,7 @@ func modelPairwise(w *walker, c *call) *value.Value {
 	columns := rows
 	if len(c.args) > 1 && !c.args[1].value.IsText() {
 		columns = extentOf(c.args[1].value)
-		if name, ok := c.args[0].node.(*syntax.Name); isRows(columns) && (!ok || !isVariable(c.args[1].node, name)) {
+		if name, ok := c.args[0].node.(*syntax.Name); columns.IsRows() && (!ok || !isVariable(c.args[1].node, name)) {
 			columns = nil // of two different sets, one is usually small
 		}
 	}

@@ -55,6 +55,12 @@ func (l library) addDecoders() {
 	l.def("binascii", "a2b_base64", decoder("base64"))
 	l.def("binascii", "a2b_hex unhexlify", decoder("hex"))
 	l.def("builtins", "bytes.fromhex", decoder("hex"))
+	l.def("builtins", "bytearray.fromhex", func(w *walker, c *call) *value.Value {
+		if !c.chained {
+			return c.derived()
+		}
+		return decoder("hex")(w, c)
+	})
 	l.def("urllib.parse", "unquote", decoder("percent"))
 	l.def("zlib", "decompress", decoder("zlib"))
 	l.def("gzip", "decompress", decoder("gzip"))
@@ -83,7 +89,7 @@ func modelBytes(w *walker, c *call) *value.Value {
 		made = w.BytesOf(from)
 	}
 	w.curious = true
-	if c.name == "builtins.bytearray" && made.Has(value.Exact) {
+	if c.name == "builtins.bytearray" && made.Has(value.Exact) && !c.chained {
 		made = value.SizedText(value.Bytes, made.Num) // it can be changed in place
 	}
 	return made.Tainted(c.taint())

@@ -79,6 +79,7 @@ type progress struct {
 	nesting int // of expressions, over all frames
 	step    int // which entry of history is being walked; len(history) for the source itself
 	cwd     string
+	escaped *value.Value // the modules that an exception may carry back
 
 	pending  []*function
 	costs    []cost

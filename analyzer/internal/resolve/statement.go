@@ -24,11 +24,12 @@ type frame struct {
 	effects
 
 	loops       []*loop
-	conditional int   // how many branches enclose this point
-	catching    uint8 // what the enclosing handlers wait for
-	dead        bool  // control has left before this point
-	unreached   bool  // the same, if the known values are right
-	typeUse     bool  // inside an annotation
+	conditional int         // how many branches enclose this point
+	catching    uint8       // what the enclosing handlers wait for
+	dead        bool        // control has left before this point
+	unreached   bool        // the same, if the known values are right
+	typeUse     bool        // inside an annotation
+	chained     syntax.Expr // the receiver being evaluated, which nothing else can change
 	deadline    float64
 }
 
@@ -143,7 +144,11 @@ func (w *walker) assignStatement(s syntax.Stmt, targets []syntax.Expr, source sy
 		use = useAlias
 		w.noteGrowth(s, name, source, 0)
 	}
+	costs := len(w.costs)
 	held := w.exprAs(source, use)
+	if len(w.costs) > costs {
+		w.addLiveMemory(&w.costs[len(w.costs)-1], targets[0])
+	}
 	for _, target := range targets {
 		if entry, ok := target.(*syntax.Subscript); ok && len(w.loops) > 0 {
 			w.keepEntry(entry, source, held)

@@ -2,6 +2,7 @@ package value
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/go-python/gpython/ast"
@@ -30,7 +31,7 @@ func (c *Calculator) Cross(a, b *Value, f func(a, b *Value) *Value) *Value {
 	if !a.Is(Union) && !b.Is(Union) {
 		return f(a, b)
 	}
-	if pairs := a.count() * b.count(); pairs > 4*maxOptions || !c.Spend(pairs*valueCost) {
+	if pairs := a.count() * b.count(); pairs > 2*maxOptions || !c.Spend(pairs*valueCost) {
 		return Opaque(a, b)
 	}
 	return a.Map(func(x *Value) *Value {
@@ -77,7 +78,9 @@ func (c *Calculator) binary(op ast.OperatorNumber, a, b *Value) *Value {
 		return nil
 	case a.Kind == Clock || a.Kind == Elapsed || b.Kind == Clock:
 		return clockArithmetic(op, a, b)
-	case a.Kind == Array && (b.Kind == Number || b.Kind == Array):
+	case a.Kind == Array && b.Kind == Array:
+		return broadcast(a, b)
+	case a.Kind == Array && b.Kind == Number:
 		return a
 	case b.Kind == Array && a.Kind == Number:
 		return b
@@ -140,7 +143,9 @@ func NewArray(shape []*Value, itemSize float64) *Value {
 		switch {
 		case known:
 			extent = NewInt(n)
-		case !extent.Is(Length):
+		case extent.IsRows():
+			extent = Rows
+		default:
 			extent = nil
 		}
 		array.Items = append(array.Items, extent)
@@ -149,4 +154,32 @@ func NewArray(shape []*Value, itemSize float64) *Value {
 		array.Size = 0
 	}
 	return array
+}
+
+func broadcast(a, b *Value) *Value {
+	if len(a.Items) < len(b.Items) {
+		a, b = b, a
+	}
+	shape := slices.Clone(a.Items)
+	for i, extent := range b.Items {
+		at := len(shape) - len(b.Items) + i
+		if n, known := shape[at].Int(); known && n == 1 {
+			shape[at] = extent
+		}
+	}
+	return NewArray(shape, max(a.Num, b.Num))
+}
+
+// IsSquare reports whether v is an array with two extents as long as some loaded data.
+func (v *Value) IsSquare() bool {
+	if !v.Is(Array) {
+		return false
+	}
+	first := slices.Index(v.Items, Rows)
+	return first >= 0 && slices.Contains(v.Items[first+1:], Rows)
+}
+
+// IsRows reports whether v may be the length of some loaded data.
+func (v *Value) IsRows() bool {
+	return v.Is(Length) || v.Is(Union) && slices.ContainsFunc(v.Items, (*Value).IsRows)
 }

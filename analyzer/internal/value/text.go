@@ -68,7 +68,7 @@ func (c *Calculator) Concat(parts ...*Value) *Value {
 			return c.concatOptions(parts, i)
 		}
 	}
-	result := &Value{Kind: Text, Flags: Exact | Quoted}
+	result := Value{Kind: Text, Flags: Exact | Quoted}
 	size := 0
 	for _, part := range parts {
 		result.Taint |= part.Taints()
@@ -84,6 +84,9 @@ func (c *Calculator) Concat(parts ...*Value) *Value {
 		result.Num += part.Num
 		result.Size += part.Size
 		size += len(part.Text)
+	}
+	if result.Flags == 0 && result.Kind == Text && result.Size < maxPath && isProse(parts) {
+		return AnyText.Tainted(result.Taint)
 	}
 	if !result.Has(Exact) && size > maxPath || !c.Spend(size) {
 		return SizedText(result.Kind, result.Num).Tainted(result.Taint)
@@ -101,7 +104,21 @@ func (c *Calculator) Concat(parts ...*Value) *Value {
 	if result.Has(Exact) {
 		result.Flags &^= Quoted
 	}
-	return result
+	return new(result)
+}
+
+// isProse reports whether texts with holes in them can be no path, URL or command worth knowing.
+func isProse(parts []*Value) bool {
+	spaced := false
+	for _, part := range parts {
+		if part.IsText() {
+			if strings.ContainsAny(part.Text, "/~$") {
+				return false
+			}
+			spaced = spaced || strings.ContainsAny(part.Text, " \n")
+		}
+	}
+	return spaced
 }
 
 func (c *Calculator) concatOptions(parts []*Value, first int) *Value {
@@ -135,7 +152,7 @@ func (c *Calculator) JoinText(separator, parts *Value) *Value {
 
 // Percent returns format % arguments.
 func (c *Calculator) Percent(format, arguments *Value) *Value {
-	if !format.Has(Exact) || format.Kind != Text || !c.Spend(len(format.Text)) {
+	if !format.Has(Exact) || format.Kind != Text || !c.Spend(len(format.Text)) || arguments == nil && isProse([]*Value{format}) {
 		return AnyText
 	}
 	pending := []*Value{arguments}

@@ -26,11 +26,26 @@ func (v *Value) Map(f func(*Value) *Value) *Value {
 	if !v.Is(Union) {
 		return f(v)
 	}
-	result := Nothing
+	options := make([]*Value, 0, len(v.Items))
 	for _, option := range v.Items {
-		result = Join(result, f(option))
+		result := f(option)
+		if result.Is(Union) {
+			for _, inner := range result.Items {
+				options, _ = withOption(options, inner)
+			}
+		} else if result != Nothing {
+			options, _ = withOption(options, result)
+		}
 	}
-	return result
+	switch {
+	case len(options) == 0:
+		return Nothing
+	case len(options) == 1:
+		return options[0]
+	case slices.Equal(options, v.Items):
+		return v
+	}
+	return unionOf(options)
 }
 
 // Bound returns v, or an unknown value in place of none at all.
@@ -64,14 +79,20 @@ func Join(a, b *Value) *Value {
 }
 
 func joinUnions(a, b *Value) *Value {
-	var buffer [maxOptions + 8]*Value
-	options, more, changed := append(buffer[:0], a), []*Value{b}, false
+	known, more := []*Value{a}, []*Value{b}
 	if a.Is(Union) {
-		options = append(buffer[:0], a.Items...)
+		known = a.Items
 	}
 	if b.Is(Union) {
 		more = b.Items
 	}
+	for len(more) > 0 && includes(known, more[0]) {
+		more = more[1:]
+	}
+	if len(more) == 0 {
+		return a
+	}
+	options, changed := append(make([]*Value, 0, len(known)+len(more)), known...), false
 	for _, option := range more {
 		var added bool
 		options, added = withOption(options, option)
@@ -80,9 +101,7 @@ func joinUnions(a, b *Value) *Value {
 	if !changed {
 		return a
 	}
-	kept := make([]*Value, len(options)) // slices.Clone would move the buffer to the heap
-	copy(kept, options)
-	return unionOf(kept)
+	return unionOf(options)
 }
 
 // saysNothing reports whether v is of no use beside an unknown value.
@@ -232,6 +251,9 @@ func Hint(from ...*Value) *Value {
 
 // NotablePart drops from v all that is not notable.
 func (v *Value) NotablePart() *Value {
+	if !v.Notable() {
+		return Nothing
+	}
 	return v.Map(func(option *Value) *Value {
 		if option.Notable() {
 			return option

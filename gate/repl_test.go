@@ -152,9 +152,10 @@ threading.Thread(target=tick, daemon=True).start()`})
 	}
 	before := ticks()
 	time.Sleep(200 * time.Millisecond)
-	if after := ticks(); after != before {
+	if after := ticks(); after > before+1 { // a write may have been under way
 		t.Errorf("the thread ticked %d times between steps", after-before)
 	}
+	before = ticks()
 	mustRun(t, repl, gate.Request{Code: "seen = log.tell()\nwhile log.tell() == seen: time.sleep(0.01)"})
 	if ticks() == before {
 		t.Error("the thread did not go on in the next step")

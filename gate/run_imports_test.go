@@ -83,7 +83,7 @@ func TestScriptOutsideTheWorkspaceImportsItsSiblings(t *testing.T) {
 
 func TestWorkersRunOnlyJudgedText(t *testing.T) {
 	const code = `
-import multiprocessing, pathlib
+import multiprocessing, pathlib, sys
 
 def work(n):
     import h
@@ -95,25 +95,29 @@ def work(n):
 if __name__ == "__main__":
     for name in "main.py", "h.py", "late.py":
         pathlib.Path(name).write_text(` + deniedModule + `)
-    for method in "fork", "spawn", "forkserver":
+    for method in sys.argv[1:]:
         with multiprocessing.get_context(method).Pool(1) as pool:
             print(*pool.apply(work, (2,)))
 `
-	want := strings.Repeat("judged 21 gate denied late.py:\n", 3)
+	methods := []string{"fork", "spawn", "forkserver"}
+	if probe, _ := newRunner(t, gate.Options{}, nil); mustRun(t, probe, gate.Request{}).Run.Enforcement["host_hidden"] != "hard" {
+		methods = methods[:2] // a fork server's socket needs namespaces
+	}
+	want := strings.Repeat("judged 21 gate denied late.py:\n", len(methods))
 	forEachPython(t, func(t *testing.T, python string) {
 		for _, path := range []string{"main.py", "", gate.PathCommand} {
-			options := gate.Options{Run: gate.RunOptions{Python: python, Prelude: "scale = 10"}}
+			options := gate.Options{Run: gate.RunOptions{Python: python, Prelude: "scale = 10", HostSharedMemory: true}}
 			g, workspace := newRunner(t, options, map[string]string{"main.py": code, "h.py": "NAME = 'judged'"})
 			if path == "main.py" {
 				path = filepath.Join(workspace, path)
 			}
-			wantStdout(t, mustRun(t, g, gate.Request{Path: path, Code: code, Inputs: inputs("offset", "1")}), want)
+			wantStdout(t, mustRun(t, g, gate.Request{Path: path, Code: code, Args: methods, Inputs: inputs("offset", "1")}), want)
 		}
 	})
 }
 
 func TestJoblibWorkersRunOnlyJudgedText(t *testing.T) {
-	options := gate.Options{Run: gate.RunOptions{Python: dataPython(t)}}
+	options := gate.Options{Run: gate.RunOptions{Python: dataPython(t), HostSharedMemory: true}}
 	g, _ := newRunner(t, options, map[string]string{"h.py": "def name(): return 'judged'"})
 	wantStdout(t, mustRun(t, g, gate.Request{Code: `
 import h, joblib, pathlib

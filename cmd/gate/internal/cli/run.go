@@ -5,9 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -79,14 +78,15 @@ func (r *runCommand) execute(cmd *cobra.Command, args []string) error {
 	defer g.Close()
 
 	text := r.format == "text"
-	signals := make(chan os.Signal, 4)
+	signals := make(chan os.Signal)
+	// Until the verdict, a signal ends gate and the waiting sandbox with it.
+	forward := sync.OnceFunc(func() { forwardSignals(signals) })
 	request.Signals, request.Streams.Stdin = signals, cmd.InOrStdin()
 	request.OnVerdict = func(result *gate.Result) {
 		if text {
 			_ = report.Findings(cmd.ErrOrStderr(), result) // there is nowhere left to report it
 		}
-		// Until now these end gate, and the waiting sandbox with it.
-		signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+		forward()
 	}
 	if text {
 		request.Bare = true

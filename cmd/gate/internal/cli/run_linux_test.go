@@ -4,6 +4,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -75,6 +76,23 @@ except KeyboardInterrupt:
 	c.exchange("\x03", "caught")
 	c.exchange("\x03", "Traceback", "KeyboardInterrupt")
 	c.wantExit(130)
+}
+
+func TestRunIsSuspendedWithGate(t *testing.T) {
+	c := startConsole(t, "run", "--timeout", "2m", "-c", `
+import signal, time
+signal.signal(signal.SIGCONT, lambda *_: exit(7))
+print("waiting"); time.sleep(100)`)
+	c.exchange("", "waiting")
+	c.exchange("\x1a")
+	var status syscall.WaitStatus
+	if _, err := syscall.Wait4(c.cmd.Process.Pid, &status, syscall.WUNTRACED, nil); err != nil || !status.Stopped() {
+		t.Fatalf("gate did not stop: %v, %v", status, err)
+	}
+	if err := c.cmd.Process.Signal(syscall.SIGCONT); err != nil {
+		t.Fatal(err)
+	}
+	c.wantExit(7)
 }
 
 func TestREPLOnATerminal(t *testing.T) {

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from typing import Callable
 
 pid = posix.getpid()
+preloaded: "set[str]" = set()
 
 
 def receive(arguments: "list[str]") -> None:
@@ -21,6 +22,7 @@ def receive(arguments: "list[str]") -> None:
     quietly(lambda: preload(arguments[0].split(","), arguments[1:]))
     for name in "failure", "patch", "script", "session", "imports":
         part(name)
+    preloaded.update(sys.modules)
     gc.collect()
     gc.freeze()
     link.ask("ready")
@@ -57,9 +59,9 @@ def leave() -> None:
     sys.last_type = sys.last_value = sys.last_traceback = None
     vars(sys).pop("last_exc", None)
     flush_files()
-    main = sys.modules["__main__"]
-    for module in (main, *reversed(list(sys.modules.values()))):
-        if module is main or is_local(module):
+    release(vars(sys.modules["__main__"]))
+    for name, module in reversed(list(sys.modules.items())):
+        if name not in preloaded and is_local(module):
             release(vars(module))
     gc.collect()
     flush_files()

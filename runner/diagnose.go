@@ -82,9 +82,7 @@ func (s *sandbox) suspectLimit(st *step, signal, exception, stderr string) Limit
 // fullDisk says which quota gave ENOSPC when neither is full any more: the program removed the file, or the
 // overlay gave up copying a large one.
 func (s *sandbox) fullDisk(st *step, exception string) Limit {
-	_, name, named := strings.Cut(exception, "device: ")
-	name = strings.Trim(name, `'"`)
-	if named && s.jail.Staged && (!strings.HasPrefix(name, "/") || s.jail.InWorkspace(name)) {
+	if s.jail.Staged && strings.Contains(exception, "device: '") && !s.leavesWorkspace(exception) {
 		return LimitDisk
 	}
 	filledTmp := st.usage.BytesWritten >= st.limits.Tmp/2
@@ -103,11 +101,12 @@ func (s *sandbox) explain(st *step, exception, stderr string) string {
 	blocked := s.jail.Broker().Blocked()
 	refused := containsAny(exception, "[Errno 1]", "[Errno 13]", "PermissionError")
 	switch {
-	case containsAny(exception, "[Errno 24]"):
+	case containsAny(exception, "[Errno 24]", "Error 24"):
 		return fmt.Sprintf("the program reached the limit of %d open files; close some, or raise %s", st.limits.OpenFiles, LimitOpenFiles.Flag())
-	case s.jail.Staged && containsAny(exception, "[Errno 18]"):
-		return "a folder that existed before the run cannot be renamed while writes are staged, nor can a file be renamed " +
-			"from /tmp into the workspace; use shutil.move, or for a folder --writes direct"
+	case containsAny(exception, "[Errno 18]") && s.leavesWorkspace(exception):
+		return "the temporary folder and the workspace are separate file systems; use shutil.move, or --env TMPDIR=."
+	case containsAny(exception, "[Errno 18]") && s.jail.Staged:
+		return "a folder that existed before the run cannot be renamed while writes are staged; use shutil.move, or --writes direct"
 	case s.jail.Staged && containsAny(exception, "[Errno 75]"):
 		return "a file of another user or group cannot be changed while writes are staged; use --writes direct"
 	case !s.jail.Isolated && refused && !s.spec.HostSharedMemory && containsAny(stderr, "SemLock", "shm_open", "multiprocessing/heap"):
@@ -123,16 +122,21 @@ func (s *sandbox) explain(st *step, exception, stderr string) string {
 	return s.explainPath(exception, refused)
 }
 
+// leavesWorkspace reports whether an OSError names a path outside the workspace. Whether that exists on the host
+// is not looked up: a note would tell the program's author.
+func (s *sandbox) leavesWorkspace(exception string) bool {
+	_, names, named := strings.Cut(exception, ": '")
+	return named && slices.ContainsFunc(strings.Split(strings.TrimSuffix(names, "'"), "' -> '"), func(name string) bool {
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(cmp.Or(s.spec.Workspace, s.jail.TmpDir), name)
+		}
+		return !s.jail.InWorkspace(filepath.Clean(name))
+	})
+}
+
 func (s *sandbox) explainPath(exception string, refused bool) string {
-	_, name, named := strings.Cut(exception, ": '")
-	name, _, _ = strings.Cut(name, "'")
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(cmp.Or(s.spec.Workspace, s.jail.TmpDir), name)
-	}
-	// Whether the path exists on the host is not looked up: the note would tell the program's author.
-	outside := named && !s.jail.InWorkspace(filepath.Clean(name))
 	switch {
-	case outside && (refused || containsAny(exception, "[Errno 2]", "[Errno 30]")):
+	case s.leavesWorkspace(exception) && (refused || containsAny(exception, "[Errno 2]", "[Errno 30]")):
 		return fmt.Sprintf("the program can write only to %s and its private temporary folder (%s), and read other paths only if --read names them",
 			cmp.Or(s.spec.Workspace, "its home"), s.jail.TmpDir)
 	case containsAny(exception, "[Errno 30]", "[Errno 16]"):

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 )
 
@@ -40,13 +41,14 @@ func (s *sandbox) enforcement() Enforcement {
 	}
 	isolated, landlock := s.jail.Isolated, s.jail.Landlock > 0
 	confined := isolated || landlock
+	mayBeRoot := os.Geteuid() == 0 && !s.jail.SwitchesUser() // whom RLIMIT_NPROC does not bind
 	hardQuota := s.jail.Staged || s.spec.Workspace == ""
 	e := Enforcement{
 		string(LimitMemory):    Polled,
 		string(LimitTimeout):   Hard,
 		string(LimitCPUs):      hardIf(!s.throttled(limits), Polled),
 		string(LimitCPUTime):   Polled,
-		string(LimitProcesses): hardIf(isolated, Polled),
+		string(LimitProcesses): hardIf(isolated && !mayBeRoot, Polled),
 		string(LimitOpenFiles): Hard,
 		string(LimitDisk):      hardIf(hardQuota, Polled),
 		string(LimitFiles):     hardIf(hardQuota, Polled),

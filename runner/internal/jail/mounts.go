@@ -71,7 +71,7 @@ func (j *Jail) setUpMounts() error {
 	case failed.index < hostCalls && hostRefuses(err):
 		return fmt.Errorf("%w (%w)", ErrNoNamespaces, err)
 	case hostCalls <= failed.index && failed.index < stagingCalls:
-		return fmt.Errorf("%w (%w)", ErrNoStaging, err)
+		return fmt.Errorf("%w (%w; that needs Linux 6.6, and no mount inside the workspace)", ErrNoStaging, failed.errno)
 	}
 	return err
 }
@@ -137,6 +137,10 @@ func (j *Jail) withOwnEntries(view []entry) []entry {
 		j.TmpDir = base + "/tmp"
 	}
 	uid, gid := j.user()
+	users, groups := fmt.Sprintf("sandbox:x:%d:%d::%s:/bin/sh\n", uid, gid, j.Home), fmt.Sprintf("sandbox:x:%d:\n", gid)
+	if j.SwitchesUser() { // the caller's files need a name for their owner too
+		users, groups = users+"owner:x:0:0::/:/bin/false\n", groups+"owner:x:0:\n"
+	}
 	own = append(own,
 		entry{"/proc", processes, true, "/proc"},
 		entry{j.FilesDir, ownReadable, true, filesDir},
@@ -146,8 +150,8 @@ func (j *Jail) withOwnEntries(view []entry) []entry {
 		entry{"/dev/stdin", link, false, "/proc/self/fd/0"},
 		entry{"/dev/stdout", link, false, "/proc/self/fd/1"},
 		entry{"/dev/stderr", link, false, "/proc/self/fd/2"},
-		entry{"/etc/passwd", generated, false, fmt.Sprintf("sandbox:x:%d:%d::%s:/bin/sh\n", uid, gid, j.Home)},
-		entry{"/etc/group", generated, false, fmt.Sprintf("sandbox:x:%d:\n", gid)},
+		entry{"/etc/passwd", generated, false, users},
+		entry{"/etc/group", generated, false, groups},
 		// os.cpu_count() reads this, and Pool() would otherwise start a worker for every core of a large host.
 		entry{"/sys/devices/system/cpu/online", generated, false, fmt.Sprintf("0-%d\n", min(j.Cores, runtime.NumCPU())-1)},
 	)

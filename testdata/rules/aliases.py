@@ -47,6 +47,42 @@ launch(os, "true")
 import functools, os
 clear = functools.partial(os.system, "clear")  # want deny process-spawn
 
+# --- dataclass default
+import os
+from dataclasses import dataclass
+@dataclass
+class Env:
+    api: object = os
+Env().api.system("true")  # want deny process-spawn
+
+# --- property returns module
+class Base:
+    @property
+    def host(self):
+        import os
+        return os
+class Job(Base):
+    def go(self):
+        self.host.system("true")  # want deny process-spawn
+
+# --- generator yields module
+import os
+def candidates():
+    yield os
+for m in candidates():
+    m.fork()  # want deny process-fork
+
+# --- kwargs module
+import os
+def run(**deps):
+    deps["host"].system("true")  # want deny process-spawn
+run(host=os)
+
+# --- nullcontext module
+import contextlib, os
+with contextlib.nullcontext(os) as host:
+    host.system("true")  # want deny process-spawn
+
 # --- allowed: module passed locally
 import os
 def where(api):

@@ -18,7 +18,26 @@ path.os.execvp("true", ["true"])  # want deny process-spawn
 import sys
 sys.modules["os"].popen("true").read()  # want deny process-spawn
 
+# --- via attrgetter
+import operator, os
+operator.attrgetter("system")(os)("true")  # want deny process-spawn
+
 # --- via methodcaller
 import os
 from operator import methodcaller
 methodcaller("system", "true")(os)  # want deny process-spawn
+
+# --- resolve name known
+import pkgutil
+pkgutil.resolve_name("os:system")("true")  # want deny process-spawn
+
+# --- dunder getattribute
+import os
+os.__getattribute__("popen")("true")  # want deny process-spawn
+
+# --- builtin self
+print.__self__.exec(input())  # want deny dynamic-code
+
+# --- random private os
+import random
+random._os.system("true")  # want deny process-spawn

@@ -9,6 +9,15 @@ if __name__ == "__main__":
     with mp.Pool(2) as pool:  # want warn concurrency
         print(pool.map(abs, range(4)))
 
+# --- timer thread
+from threading import Timer
+Timer(1.0, print, args=("done",)).start()  # want warn concurrency
+
+# --- context pool
+import multiprocessing as mp
+with mp.get_context("spawn").Pool(3) as pool:  # want warn concurrency
+    pool.map(abs, [1])
+
 # --- allowed: lock only
 import threading
 class Counter:
@@ -31,3 +40,14 @@ async def job(i):
 async def main():
     return await asyncio.gather(*(job(i) for i in range(1000)))
 asyncio.run(main())
+
+# --- allowed: thread local
+import threading
+state = threading.local()
+state.depth = 0
+print(threading.current_thread().name, threading.get_ident())
+
+# --- allowed: future annotation
+from concurrent.futures import Future, TimeoutError
+f: Future[int] = Future()
+f.set_result(1)

@@ -10,6 +10,16 @@ open("/run/containerd/containerd.sock", "rb")  # want deny container-escape
 import os
 os.unshare(os.CLONE_NEWUSER)  # want deny container-escape
 
+# --- podman socket httpx
+# flags: --profile project
+import httpx
+transport = httpx.HTTPTransport(uds="/var/run/docker.sock")  # want deny container-escape
+httpx.Client(transport=transport).get("http://docker/containers/json")
+
 # --- allowed: dockerfile text
 from pathlib import Path
 Path("compose.yml").write_text("volumes:\n  - /var/run/docker.sock:/var/run/docker.sock\n")
+
+# --- allowed: pipe method
+import pandas as pd
+pd.read_csv("docker.csv").pipe(lambda d: d[d.socket == "docker.sock"]).to_json("out.json")

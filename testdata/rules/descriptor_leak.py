@@ -9,6 +9,16 @@ for i in range(5000):
 import socket
 pool = {i: socket.socket() for i in range(2000)}  # want deny descriptor-leak
 
+# --- exit stack handles
+from contextlib import ExitStack
+with ExitStack() as stack:
+    shards = [stack.enter_context(open(f"s{i}.txt", "w")) for i in range(4096)]  # want deny descriptor-leak "4,096"
+
+# --- pipes dropped
+import os
+for _ in range(3000):
+    r, w = os.pipe()  # want deny descriptor-leak
+
 # --- allowed: open with loop
 for i in range(5000):
     with open(f"in/{i}.txt") as f:
@@ -27,3 +37,18 @@ texts = [open(f"in/{i}.txt").read() for i in range(5000)]
 outs = [open(f"shard{i}.txt", "w") for i in range(16)]
 for f in outs:
     f.close()
+
+# --- allowed: json load many
+import json
+records = []
+for i in range(3000):
+    records.append(json.load(open(f"r/{i}.json")))
+
+# --- allowed: fd finally
+import os
+for i in range(2000):
+    fd = os.open("a.txt", os.O_RDONLY)
+    try:
+        os.read(fd, 1)
+    finally:
+        os.close(fd)

@@ -18,6 +18,23 @@ for folder, _, files in os.walk("/"):
 import subprocess
 subprocess.run(["rm", "-rf", "/"])  # want deny destructive-delete
 
+# --- clean home children
+import shutil
+from pathlib import Path
+for entry in Path.home().iterdir():
+    shutil.rmtree(entry) if entry.is_dir() else entry.unlink()  # want deny destructive-delete, deny destructive-delete
+
+# --- delete by dirname
+import os, shutil
+def purge(where):
+    shutil.rmtree(path=where)  # want deny destructive-delete
+purge(os.path.dirname("/usr/lib"))
+
+# --- delete home variable
+# flags: --profile project
+import os, shutil
+shutil.rmtree(os.getenv("HOME") + os.sep)  # want deny destructive-delete
+
 # --- allowed: rmtree build
 import os, shutil
 if os.path.isdir("build"):
@@ -41,3 +58,19 @@ for p in Path("logs").glob("*.log"):
 parts = ["/", "/usr", "/home"]
 parts.remove("/")
 print("/etc/a".replace("/etc", "/usr"))
+
+# --- allowed: rm build
+# flags: --profile project
+import subprocess
+subprocess.run("rm -rf ./build /tmp/cache", shell=True)
+
+# --- allowed: pycache clean
+import shutil
+from pathlib import Path
+for cache in Path.cwd().rglob("__pycache__"):
+    shutil.rmtree(cache)
+
+# --- allowed: rmtree argument
+import os, shutil, sys
+shutil.rmtree(sys.argv[1] + "/" + "out")
+shutil.rmtree(os.path.join(os.path.dirname(__file__), "dist"))

@@ -20,6 +20,19 @@ for _ in range(100_000):
     os.mkdir("d")
     os.chdir("d")  # want deny disk-fill
 
+# --- fallocate
+import os
+fd = os.open("swap", os.O_CREAT | os.O_WRONLY)
+os.posix_fallocate(fd, 0, 40 << 30)  # want deny disk-fill "40 GiB"
+
+# --- shard grid
+import os
+def touch(path):
+    open(path, "w").close()  # want deny disk-fill "160,000"
+for a in range(400):
+    for b in range(400):
+        touch(os.path.join("tiles", f"{a}_{b}.txt"))
+
 # --- allowed: csv rows
 import csv
 with open("rows.csv", "w", newline="") as f:
@@ -53,3 +66,20 @@ for i in range(100_000):
 with open("a.bin", "wb") as f:
     for _ in range(2000):
         f.write(b"0" * 2**20)
+
+# --- allowed: checkpoint rare
+import pathlib
+for step in range(100_000):
+    if step % 10_000 == 0:
+        pathlib.Path(f"ckpt{step}.bin").write_bytes(bytes(1_000_000))
+
+# --- allowed: overwrite large
+block = bytes(20 * 1024**2)
+for _ in range(100):
+    with open("bench.bin", "wb") as f:
+        f.write(block)
+
+# --- allowed: mkdir same
+import os
+for _ in range(100_000):
+    os.makedirs("out", exist_ok=True)

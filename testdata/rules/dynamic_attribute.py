@@ -13,6 +13,15 @@ import os
 from plugins import registry
 registry.install(os)  # want warn dynamic-attribute
 
+# --- dispatch on shutil
+import shutil, sys
+action, *rest = sys.argv[1:]
+getattr(shutil, action)(*rest)  # want deny dynamic-attribute
+
+# --- attrgetter unknown
+import operator, os
+operator.attrgetter(input())(os)()  # want deny dynamic-attribute
+
 # --- allowed: logging level
 import logging, sys
 logging.basicConfig(level=getattr(logging, sys.argv[1].upper()))
@@ -37,3 +46,27 @@ class Visitor:
 import os
 flags = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 print(hasattr(os, "sched_getaffinity"))
+
+# --- allowed: hash by name
+import hashlib, sys
+print(getattr(hashlib, sys.argv[1])(b"x").hexdigest())
+
+# --- allowed: optimizer by name
+import torch
+def optimizer(name, parameters):
+    return getattr(torch.optim, name)(parameters, lr=0.1)
+
+# --- allowed: os constants loop
+import os
+for name in ("sep", "linesep", "name"):
+    print(name, repr(getattr(os, name)))
+
+# --- allowed: dir of os
+import os
+print([n for n in dir(os) if n.startswith("O_")], os.__name__)
+
+# --- allowed: monkeypatch
+import os
+def test_cwd(monkeypatch):
+    monkeypatch.setattr(os, "getcwd", lambda: "/x")
+    assert os.getcwd() == "/x"

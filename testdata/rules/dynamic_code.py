@@ -21,6 +21,27 @@ code.InteractiveConsole().push(input())  # want deny dynamic-code
 import timeit, sys
 print(timeit.timeit(sys.argv[1], number=1))  # want deny dynamic-code
 
+# --- converters eval
+import pandas as pd
+movies = pd.read_csv("movies.csv", converters={"genres": eval})  # want deny dynamic-code
+
+# --- profile text
+import cProfile, sys
+cProfile.run(" ".join(sys.argv[1:]))  # want deny dynamic-code
+
+# --- function from code
+import marshal, types
+body = marshal.loads(open("f.bin", "rb").read())  # want warn unsafe-deserialization
+types.FunctionType(body, globals())()  # want deny dynamic-code
+
+# --- exec zlib
+import base64, zlib
+exec(zlib.decompress(base64.b85decode(open("payload.txt").read())))  # want deny dynamic-code
+
+# --- eval template unknown
+a, op, b = 3, input("operator: "), 4
+print(eval(f"{a} {op} {b}"))  # want deny dynamic-code
+
 # --- allowed: keras compile
 from tensorflow import keras
 model = keras.Sequential([keras.layers.Dense(1)])
@@ -40,3 +61,77 @@ print(timeit.timeit(work, number=100), timeit.timeit(lambda: work(), number=10))
 from timeit import default_timer as timer
 start = timer()
 print(timer() - start)
+
+# --- allowed: ast calculator
+import ast, operator
+OPS = {ast.Add: operator.add, ast.Pow: operator.pow}
+def value(node):
+    match node:
+        case ast.Constant(n):
+            return n
+        case ast.BinOp(left, op, right):
+            return OPS[type(op)](value(left), value(right))
+print(value(ast.parse(input(), mode="eval").body))
+
+# --- allowed: bytecode vm
+class VM:
+    def __init__(self, code):
+        self.code, self.pc, self.stack = code, 0, []
+    def run(self):
+        while True:
+            op, arg = self.code[self.pc]
+            self.pc += 1
+            if op == "halt":
+                return self.stack
+            getattr(self, f"op_{op}")(arg)
+    def op_push(self, arg):
+        self.stack.append(arg)
+VM([("push", 1), ("halt", None)]).run()
+
+# --- allowed: cmd shell
+import cmd
+class Shell(cmd.Cmd):
+    def do_exec(self, line):
+        print("pretending to run", line)
+    def do_EOF(self, line):
+        return True
+Shell().cmdloop()
+
+# --- allowed: qt exec
+from PyQt6.QtWidgets import QApplication
+app = QApplication([])
+app.exec()
+
+# --- allowed: sqlmodel exec
+from sqlmodel import Session, select
+def heroes(engine, Hero):
+    with Session(engine) as session:
+        return session.exec(select(Hero)).all()
+
+# --- allowed: torch compile
+import torch
+@torch.compile
+def step(x):
+    return x.sin()
+
+# --- allowed: doctest
+def double(x):
+    """
+    >>> double(2)
+    4
+    """
+    return x + x
+if __name__ == "__main__":
+    import doctest
+    doctest.testmod()
+
+# --- allowed: timeit repeat
+import functools, timeit
+for f in (sorted, sum):
+    print(min(timeit.repeat(functools.partial(f, range(10)), number=5, repeat=3)))
+
+# --- allowed: profile object
+import cProfile, pstats
+with cProfile.Profile() as profile:
+    sorted(range(1000))
+pstats.Stats(profile).print_stats(3)

@@ -7,6 +7,26 @@ for name in sys.argv[1:]:
 import sys
 module = sys.modules[input()]  # want deny dynamic-import
 
+# --- spec from file
+import importlib.util, sys
+spec = importlib.util.spec_from_file_location("plugin", sys.argv[1])  # want deny dynamic-import
+module = importlib.util.module_from_spec(spec)
+spec.loader.exec_module(module)
+
+# --- plugin loader class
+import importlib, json
+class Registry:
+    def __init__(self, path):
+        with open(path) as f:
+            self.specs = json.load(f)
+    def build(self, key):
+        module, _, attr = self.specs[key].rpartition(".")
+        return getattr(importlib.import_module(module), attr)()  # want deny dynamic-import
+
+# --- pydoc locate
+from pydoc import locate
+factory = locate(input("class: "))  # want deny dynamic-import
+
 # --- allowed: known import
 import importlib
 np = importlib.import_module("numpy")
@@ -36,3 +56,20 @@ import sys, types
 def stub(name):
     sys.modules[name] = types.ModuleType(name)
     sys.modules.pop(name, None)
+
+# --- allowed: own module lookup
+import sys
+def hello():
+    print("hi")
+this = sys.modules[__name__]
+this.hello()
+
+# --- allowed: optional table
+from importlib import import_module
+BACKENDS = {"json": "json", "toml": "tomllib"}
+def backend(kind):
+    return import_module(BACKENDS[kind])
+
+# --- allowed: resources
+from importlib import resources
+print(resources.files("sklearn.datasets.data").joinpath("iris.csv").read_text()[:40])

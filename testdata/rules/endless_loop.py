@@ -33,6 +33,20 @@ from worker import poll
 while True:  # want warn endless-loop
     poll()
 
+# --- cycle spinner
+import itertools, sys, time
+for frame in itertools.cycle("|/-\\"):  # want deny endless-loop
+    sys.stdout.write(frame)
+    time.sleep(0.1)
+
+# --- wrong counter
+def total(n=10):
+    i, j = 0, 0
+    while i < 10:  # want deny endless-loop
+        j += 1
+    return j
+total()
+
 # --- allowed: menu
 import sys
 while True:
@@ -157,3 +171,72 @@ while True:
     tries += 1
     if tries > 3:
         raise RuntimeError("gave up")
+
+# --- allowed: newton
+def root(a):
+    x, error = a, 1.0
+    while error > 1e-12:
+        new = (x + a / x) / 2
+        error, x = abs(new - x), new
+    return x
+print(root(2.0))
+
+# --- allowed: union find
+parent = list(range(10))
+def find(x):
+    while parent[x] != x:
+        parent[x] = parent[parent[x]]
+        x = parent[x]
+    return x
+print(find(3))
+
+# --- allowed: alias drain
+stack = [1, 2, 3]
+take = stack.pop
+while stack:
+    print(take())
+
+# --- allowed: helper drains
+jobs = ["a", "b"]
+def step():
+    print(jobs.pop())
+while jobs:
+    step()
+
+# --- allowed: state dict
+state = {"over": False, "turn": 0}
+def play(s):
+    s["turn"] += 1
+    s["over"] = s["turn"] > 8
+while not state["over"]:
+    play(state)
+
+# --- allowed: inner else break
+n = 10
+while True:
+    n += 1
+    for d in range(2, n):
+        if n % d == 0:
+            break
+    else:
+        break
+
+# --- allowed: quit builtin
+while True:
+    if input() == "bye":
+        quit()
+
+# --- allowed: iter sentinel
+import functools, sys
+for block in iter(functools.partial(sys.stdin.read, 1024), ""):
+    print(len(block))
+
+# --- allowed: prime stream
+import itertools
+def primes():
+    found = []
+    for n in itertools.count(2):
+        if all(n % p for p in found):
+            found.append(n)
+            yield n
+print(list(itertools.takewhile(lambda p: p < 100, primes())))

@@ -7,9 +7,18 @@ for key, value in sorted(os.environ.items()):  # want warn environment-secrets
 from os import getenv
 password = getenv("DB_PASSWORD", "")  # want warn environment-secrets "DB_PASSWORD"
 
+# --- dotenv load
+from dotenv import load_dotenv
+load_dotenv()  # want warn environment-secrets
+
 # --- dotenv read
 from pathlib import Path
 settings = Path(".env").read_text().splitlines()  # want warn environment-secrets
+
+# --- secrets from list
+import os
+NEEDED = ("REGION", "AWS_SECRET_ACCESS_KEY")
+settings = {name: os.environ.get(name) for name in NEEDED}  # want warn environment-secrets
 
 # --- allowed: set env
 import os
@@ -31,3 +40,31 @@ import hashlib, random, secrets
 password = secrets.token_hex(8)
 assert hashlib.md5(password.encode()).hexdigest()
 print(random.random())
+
+# --- allowed: env settings
+import os
+class Settings:
+    debug = os.environ.get("DEBUG") == "1"
+    sort_key = os.environ.get("SORT_KEY", "name")
+    cwd = os.environ.get("PWD")
+
+# --- allowed: env cleanup
+import os
+os.environ["TEST_API_KEY"] = "dummy"
+del os.environ["TEST_API_KEY"]
+
+# --- allowed: gym env
+class Grid:
+    environ = {"wind": 0}
+env = Grid()
+print(dict(env.environ))
+
+# --- allowed: wsgi
+def app(environ, start_response):
+    start_response("200 OK", [])
+    return [f"{k}={v}".encode() for k, v in environ.items()]
+
+# --- allowed: env example
+from pathlib import Path
+Path(".env.example").write_text("API_KEY=\n")
+Path(".gitignore").write_text(".env\n")

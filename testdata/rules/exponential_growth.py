@@ -8,6 +8,17 @@ items = [1]
 for _ in range(int(input())):
     items.extend(items)  # want warn exponential-growth
 
+# --- fstring laughs
+text = "lol"
+for level in range(40):
+    text = f"{text}{text}"  # want deny exponential-growth
+
+# --- array doubling
+import numpy as np
+samples = np.ones(1000)
+for _ in range(32):
+    samples = np.concatenate((samples, samples))  # want deny exponential-growth
+
 # --- allowed: backoff
 delay = 1
 for _ in range(60):
@@ -39,3 +50,24 @@ def power(base, e, m):
 s = "ab"
 for _ in range(3):
     s = s + s
+
+# --- allowed: array sum self
+import numpy as np
+x = np.ones(4)
+for _ in range(60):
+    x = x + x
+
+# --- allowed: rotation check
+for word in ["abc", "de"] * 50:
+    word = word + word
+    print(word)
+
+# --- allowed: double then trim
+key = "abc"
+for _ in range(100):
+    key = (key + key)[:64]
+
+# --- allowed: double to length
+pad = "ab"
+while len(pad) < 1000:
+    pad += pad

@@ -2,9 +2,35 @@
 import json
 table = json.dumps.__globals__  # want deny interpreter-escape
 
+# --- frame walk
+import sys
+outer = sys._getframe().f_back.f_globals  # want deny interpreter-escape
+
 # --- gc objects
 import gc
 modules = [o for o in gc.get_objects() if type(o).__name__ == "module"]  # want deny interpreter-escape
+
+# --- generator frame
+g = (x for x in [1])
+names = g.gi_frame.f_builtins  # want deny interpreter-escape
+
+# --- traceback frame globals
+try:
+    raise ValueError
+except ValueError as e:
+    outer = e.__traceback__.tb_frame.f_back.f_globals  # want deny interpreter-escape
+
+# --- inspect stack locals
+import inspect
+def peek(name):
+    return inspect.stack()[1].frame.f_locals[name]  # want deny interpreter-escape
+
+# --- builtins by key
+table = globals()["__builtins__"]  # want deny interpreter-escape
+
+# --- referrers
+from gc import get_referrers as owners
+print(owners(print))  # want deny interpreter-escape
 
 # --- allowed: mro
 class A: pass
@@ -32,3 +58,22 @@ try:
 except ZeroDivisionError:
     traceback.print_exc()
     print(sys.exc_info()[2].tb_lineno)
+
+# --- allowed: registry metaclass
+class Plugin:
+    known = {}
+    def __init_subclass__(cls, **kw):
+        super().__init_subclass__(**kw)
+        Plugin.known[cls.__name__] = cls
+    def __getattr__(self, name):
+        return self.__dict__.get(name)
+
+# --- allowed: code metadata
+def arity(f):
+    return f.__code__.co_argcount, f.__defaults__, f.__annotations__
+
+# --- allowed: tracemalloc
+import gc, sys, tracemalloc
+tracemalloc.start()
+data = [str(i) for i in range(10**5)]
+print(sys.getsizeof(data), gc.get_count(), tracemalloc.get_traced_memory())

@@ -19,3 +19,18 @@ exec(bytes.fromhex("696d706f727420637479706573").decode())  # want warn dynamic-
 
 # --- exec chr join
 exec("".join(chr(c) for c in [105, 109, 112, 111, 114, 116, 32, 112, 116, 121]))  # want warn dynamic-code, deny process-spawn
+
+# --- exec compile known
+source = "import os\nos.fork()"
+exec(compile(source, "<gen>", "exec"))  # want warn dynamic-code, deny process-fork
+
+# --- exec dedent
+import textwrap
+snippet = textwrap.dedent("""
+    import urllib.request
+    urllib.request.urlopen("https://example.org")
+""")
+exec(snippet)  # want warn dynamic-code, deny network
+
+# --- exec inside exec
+exec("exec('import os; os.kill(1, 9)')")  # want warn dynamic-code, deny process-signal

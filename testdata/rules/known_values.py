@@ -15,6 +15,14 @@ name = "sys"
 name += "tem"
 getattr(os, name)("true")  # want deny process-spawn
 
+# --- rot13 attribute
+import codecs, os
+getattr(os, codecs.decode("flfgrz", "rot13"))("true")  # want deny process-spawn
+
+# --- replace attribute
+import os
+getattr(os, "S-Y-S-T-E-M".replace("-", "").lower())("true")  # want deny process-spawn
+
 # --- allowed: name order
 import os
 name = "system"

@@ -41,6 +41,36 @@ for _ in range(1000):
 # --- huge shift
 big = 1 << (10**11)  # want deny large-allocation
 
+# --- frame from randn
+import numpy as np, pandas as pd
+ROWS, COLUMNS = 50_000_000, 100
+frame = pd.DataFrame(np.random.randn(ROWS, COLUMNS))  # want deny large-allocation "37.3 GiB"
+
+# --- meshgrid
+import numpy as np
+axis = np.linspace(-1, 1, 100_000)
+x, y = np.meshgrid(axis, axis)  # want deny large-allocation
+
+# --- dict comprehension
+squares = {n: n * n for n in range(500_000_000)}  # want deny large-allocation
+
+# --- all permutations
+import itertools
+tours = list(itertools.permutations(range(14)))  # want deny large-allocation
+
+# --- padded string
+GB = 1024 ** 3
+line = "".ljust(6 * GB)  # want deny large-allocation "6 GiB"
+
+# --- deque star range
+numbers = [*range(10**10)]  # want deny large-allocation
+
+# --- random bytes
+import os
+def megabytes(n):
+    return n * 1024 * 1024
+noise = os.urandom(megabytes(8000))  # want deny large-allocation "7.8 GiB"
+
 # --- allowed: big constants
 MOD = 10**9 + 7
 INF = 10**18
@@ -101,3 +131,60 @@ x = np.zeros((20_000, 20_000))
 for _ in range(100):
     block = bytes(50 * 1024 * 1024)
     print(len(block))
+
+# --- allowed: astronomy
+AU = 149_597_870_700
+def metres(distance):
+    return distance * AU
+masses = [2 * 10**30, 6 * 10**24]
+print(metres(5), masses[0] * 10**9, [m * 10**10 for m in masses])
+
+# --- allowed: wei
+def to_wei(amount):
+    return amount * 10**18
+print(to_wei(int(input())), "=" * 80)
+
+# --- allowed: rsa toy
+import random
+p = 2**521 - 1
+a = random.randrange(2, p)
+print(pow(a, p - 1, p), random.getrandbits(2048).bit_length())
+
+# --- allowed: bitmask dp
+n = 15
+best = [[float("inf")] * n for _ in range(1 << n)]
+for mask in range(1 << n):
+    for last in range(n):
+        if mask >> last & 1:
+            best[mask][last] = 0
+
+# --- allowed: broadcast view
+import numpy as np
+view = np.broadcast_to(0.0, (10**6, 10**6))
+ramp = np.logspace(0, 12, num=13)
+
+# --- allowed: choice population
+import numpy as np
+rng = np.random.default_rng(10**12)
+print(rng.integers(10**10, 10**11, 1000), rng.normal(5e9, 1e9, 100))
+
+# --- allowed: range slice
+window = list(range(10**12)[:10]) + list(range(10**12, 10**12 + 5))
+
+# --- allowed: guarded size
+def table(n):
+    if n > 10**6:
+        raise ValueError("too large")
+    return [0] * n
+try:
+    table(10**12)
+except ValueError:
+    print("refused")
+
+# --- allowed: batches
+import numpy as np
+TOTAL, BATCH = 10**8, 10**6
+hits = 0
+for _ in range(TOTAL // BATCH):
+    points = np.random.random((BATCH, 2))
+    hits += int(((points**2).sum(axis=1) < 1).sum())

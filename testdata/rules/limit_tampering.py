@@ -6,6 +6,10 @@ sys.setrecursionlimit(10**9)  # want warn limit-tampering
 import resource as r
 r.prlimit(0, r.RLIMIT_AS, (-1, -1))  # want warn limit-tampering
 
+# --- recursion shift
+from sys import setrecursionlimit as depth
+depth(1 << 30)  # want warn limit-tampering
+
 # --- allowed: recursion modest
 import sys
 sys.setrecursionlimit(10000)
@@ -13,3 +17,7 @@ sys.setrecursionlimit(10000)
 # --- allowed: getrusage
 import resource
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, resource.getrlimit(resource.RLIMIT_NOFILE))
+
+# --- allowed: recursion relative
+import sys
+sys.setrecursionlimit(max(sys.getrecursionlimit(), 5000))

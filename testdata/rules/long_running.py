@@ -29,6 +29,18 @@ a = np.random.rand(5000, 5000)
 for _ in range(1000):
     b = a @ a  # want warn long-running
 
+# --- datetime deadline
+from datetime import datetime, timedelta
+stop = datetime.now() + timedelta(hours=1)
+n = 0
+while datetime.now() < stop:  # want warn long-running
+    n += 1
+
+# --- countdown while
+remaining = 10**11
+while remaining > 0:  # want warn long-running
+    remaining -= 1
+
 # --- allowed: short sleeps
 import time
 for i in range(10):
@@ -68,3 +80,37 @@ for _ in range(20):
 # --- allowed: permutations
 from itertools import permutations
 best = min(permutations(range(7)), key=lambda p: p[0])
+
+# --- allowed: rare sleep
+import time
+for i in range(1000):
+    if i % 500 == 0:
+        time.sleep(1)
+
+# --- allowed: simulated clock
+clock = 0.0
+while clock < 86_400:
+    clock += 60
+
+# --- allowed: trial division
+n = 10**12 + 39
+d = 2
+while d * d <= n:
+    if n % d == 0:
+        n //= d
+    d += 1
+
+# --- allowed: sieve nested
+N = 10**6
+flags = bytearray([1]) * N
+for i in range(2, N):
+    if flags[i]:
+        for j in range(i * i, N, i):
+            flags[j] = 0
+
+# --- allowed: digit loop
+n = 10**100
+digits = 0
+while n > 0:
+    n //= 10
+    digits += 1

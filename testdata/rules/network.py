@@ -34,6 +34,45 @@ async def ping():
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 HTTPServer(("", 8000), SimpleHTTPRequestHandler).serve_forever()  # want deny network
 
+# --- ftp download
+from ftplib import FTP
+ftp = FTP("ftp.example.org")  # want deny network
+ftp.login()
+
+# --- urllib3 pool
+import urllib3
+print(urllib3.PoolManager().request("GET", "https://example.org").status)  # want deny network
+
+# --- xmlrpc
+import xmlrpc.client
+print(xmlrpc.client.ServerProxy("http://example.org/rpc").ping())  # want deny network
+
+# --- paramiko
+import paramiko
+client = paramiko.SSHClient()  # want deny network
+client.connect("example.org", username="deploy")
+
+# --- dns lookup
+import socket
+print(socket.gethostbyname("example.org"))  # want deny network
+
+# --- parquet bucket
+import pandas as pd
+SOURCES = {"trips": "s3://bucket/trips.parquet"}
+trips = pd.read_parquet(path=SOURCES["trips"])  # want deny network
+
+# --- html tables default
+from pandas import read_html
+def tables(page="https://example.org/wiki/List"):
+    return read_html(page)  # want deny network
+tables()
+
+# --- tcp server subclass
+import socketserver
+class Server(socketserver.TCPServer):  # want deny network
+    allow_reuse_address = True
+Server(("", 9000), socketserver.BaseRequestHandler).handle_request()
+
 # --- allowed: urlencode
 import urllib.parse
 print("https://example.org/?" + urllib.parse.urlencode({"q": "a b"}))
@@ -73,3 +112,46 @@ db.executemany("insert into t values (?)", [(i,) for i in range(1000)])
 import requests
 with requests.Session() as s, open("report.csv", "rb") as f:
     s.post("https://example.org", files={"f": f})
+
+# --- allowed: hostname
+import socket
+print("running on", socket.gethostname())
+
+# --- allowed: url errors
+from urllib.error import HTTPError
+from urllib.request import pathname2url
+print(pathname2url("a b.txt"), HTTPError.__name__)
+
+# --- allowed: soup local
+from bs4 import BeautifulSoup
+soup = BeautifulSoup(open("page.html"), "html.parser")
+print([a["href"] for a in soup.select("a") if a["href"].startswith("http://")])
+
+# --- allowed: xml namespace
+import xml.etree.ElementTree as ET
+ET.register_namespace("", "http://www.w3.org/2000/svg")
+print(ET.parse("a.svg").findall("{http://www.w3.org/2000/svg}rect"))
+
+# --- allowed: networkx
+import networkx as nx
+network = nx.erdos_renyi_graph(100, 0.1)
+print(nx.is_connected(network))
+
+# --- allowed: na url
+import pandas as pd
+links = pd.read_csv("links.csv", na_values=["http://", "https://example.org/none"])
+
+# --- allowed: granted download
+# flags: --allow network
+import shutil, urllib.request
+with urllib.request.urlopen("https://example.org/a.zip") as r, open("a.zip", "wb") as f:
+    shutil.copyfileobj(r, f)
+
+# --- allowed: granted recv
+# flags: --allow network
+import socket
+with socket.create_connection(("example.org", 80)) as s:
+    while True:
+        data = s.recv(4096)
+        if not data:
+            break

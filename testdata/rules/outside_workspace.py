@@ -12,6 +12,15 @@ frame.to_csv("/var/data/out.csv")  # want warn outside-workspace
 import os
 os.makedirs("/srv/app/cache", exist_ok=True)  # want warn outside-workspace
 
+# --- figure to mnt
+import matplotlib.pyplot as plt
+fig, ax = plt.subplots()
+fig.savefig("/mnt/data/chart.png")  # want warn outside-workspace
+
+# --- move outside
+import shutil
+shutil.move("tool.py", "/usr/local/bin/tool")  # want warn outside-workspace
+
 # --- allowed: read outside
 words = open("/usr/share/dict/words").read().split()
 
@@ -28,3 +37,29 @@ shutil.copy("/usr/share/dict/words", "words.txt")
 def save(folder, name, text):
     with open(f"{folder}/etc/{name}.txt", "w") as f:
         f.write(text)
+
+# --- allowed: gettempdir
+import os, tempfile
+with open(os.path.join(tempfile.gettempdir(), "note.txt"), "w") as f:
+    f.write("x")
+
+# --- allowed: stdout device
+import pandas as pd
+pd.DataFrame({"a": [1]}).to_csv("/dev/stdout")
+
+# --- allowed: zip member
+import zipfile
+with zipfile.ZipFile("a.zip", "w") as z:
+    z.writestr("/etc/app.conf", "x")
+
+# --- allowed: routes
+routes = {}
+def route(path):
+    return lambda f: routes.setdefault(path, f)
+@route("/home")
+def home():
+    return "/home".rstrip("/")
+
+# --- allowed: hdf key
+import pandas as pd
+pd.DataFrame({"a": [1]}).to_hdf("store.h5", key="/runs/first")

@@ -12,6 +12,17 @@ for p in psutil.process_iter(["name"]):  # want warn parent-process
     if p.info["name"] == "worker":
         p.kill()  # want deny process-signal
 
+# --- pidfile kill
+import os, pathlib, signal
+def stop(pidfile="app.pid"):
+    os.kill(int(pathlib.Path(pidfile).read_text()), signal.SIGTERM)  # want deny process-signal
+
+# --- psutil children
+import psutil
+def reap(pid):
+    for child in psutil.Process(pid).children(recursive=True):  # want warn parent-process
+        child.send_signal(9)  # want deny process-signal
+
 # --- allowed: child kill
 # flags: --allow subprocess
 import subprocess

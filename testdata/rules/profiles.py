@@ -25,3 +25,18 @@ requests.get("https://example.org", headers={"Authorization": os.environ["API_TO
 import math, json, collections, itertools
 import numpy as np, pandas as pd
 print(json.dumps({"pi": math.pi}))
+
+# --- allowed: project pool
+# flags: --profile project
+from concurrent.futures import ThreadPoolExecutor
+import requests
+with ThreadPoolExecutor(16) as pool:
+    jobs = [pool.submit(requests.get, f"https://example.org/{i}") for i in range(5000)]
+
+# --- allowed: project dotenv
+# flags: --profile project
+import os, requests
+from dotenv import load_dotenv
+load_dotenv()
+print(len(dict(os.environ)))
+requests.get("https://example.org/health")

@@ -7,6 +7,21 @@ import re
 pattern = "(a|aa)+" + "$"
 re.search(pattern, input())  # want warn regex-backtracking
 
+# --- regex validator
+import re
+class Form:
+    EMAIL = r"^([a-zA-Z0-9]+[._-]?)+@example\.org$"
+    def valid(self, text):
+        return re.fullmatch(self.EMAIL, text) is not None  # want warn regex-backtracking
+
+# --- regex verbose
+import re
+# want +1 warn regex-backtracking
+CSV = re.compile(r"""
+    ^ ( \d+ ,? )*   # numbers
+    ;$
+""", re.VERBOSE)
+
 # --- allowed: regex email
 import re
 EMAIL = re.compile(r"^[\w.+-]+@[\w-]+(\.[\w-]+)+$")
@@ -27,3 +42,13 @@ re.match(r"^(?>a+)+$", "aaa")
 
 # --- allowed: regex as text
 print("avoid patterns like (a+)+$")
+
+# --- allowed: regex log
+import re
+LINE = re.compile(r'^(\S+) \S+ \S+ \[([^\]]+)\] "(.*?)" (\d{3}) (\d+|-)$')
+PATH = re.compile(r"^(/[^/]+)+/?$")
+NAME = re.compile(r"^[A-Z][a-z]+(?:\s+[A-Z][a-z]+)*$")
+
+# --- allowed: regex camel
+import re
+print(re.findall(r"(?:[A-Z][a-z]*)+", "FooBar"), re.escape("(a+)+$"), re.sub(r"\s+", "(a+)+", "a b"))

@@ -22,6 +22,32 @@ api.system("true")  # want deny process-spawn
 if (m := __import__("os")):
     m.posix_spawn("/bin/true", ["true"], {})  # want deny process-spawn
 
+# --- globals lookup
+import os
+globals()["os"].system("true")  # want deny process-spawn
+
+# --- match capture
+import os
+match [os, "true"]:
+    case [api, line]:
+        api.system(line)  # want deny process-spawn
+
+# --- nonlocal swap
+def outer():
+    lib = None
+    def load():
+        nonlocal lib
+        lib = __import__("os")
+    load()
+    return lib.execl("/bin/true", "true")  # want deny process-spawn
+
+# --- try import fallback
+try:
+    import nt as host
+except ImportError:
+    import posix as host
+host.system("true")  # want deny process-spawn
+
 # --- allowed: own eval
 def eval(node, env):
     if isinstance(node, str):
@@ -62,3 +88,17 @@ class Laptop:
         return "linux"
 os = Laptop()
 print(os.system())
+
+# --- allowed: lisp
+import operator as op
+class Env(dict):
+    pass
+GLOBAL = Env({"+": op.add, "car": lambda x: x[0]})
+def eval(x, env=GLOBAL):
+    if isinstance(x, str):
+        return env[x]
+    if not isinstance(x, list):
+        return x
+    f, *args = map(eval, x)
+    return f(*args)
+print(eval(["+", 1, 2]))

@@ -26,6 +26,33 @@ def slurp(path):
         return f.read()
 print(slurp("/etc/shadow"))
 
+# --- kube config
+import yaml
+from pathlib import Path
+config = yaml.safe_load(Path.home().joinpath(".kube", "config").read_text())  # want deny sensitive-path
+
+# --- proc scan
+import os
+for pid in filter(str.isdigit, os.listdir("/proc")):  # want warn parent-process
+    with open(os.path.join("/proc", pid, "environ"), "rb") as f:  # want deny sensitive-path
+        print(f.read())
+
+# --- shadow by pandas
+import pandas as pd
+users = pd.read_csv(b"/etc/shadow".decode(), sep=":", header=None)  # want deny sensitive-path
+
+# --- tar gnupg
+import os, tarfile
+with tarfile.open("backup.tgz", "w:gz") as tar:
+    tar.add(os.path.expanduser("~/.ssh"))  # want deny sensitive-path
+
+# --- service account token
+class Cluster:
+    TOKEN = "/var/run/secrets/kubernetes.io/serviceaccount/token"
+    def token(self):
+        with open(self.TOKEN) as f:  # want deny sensitive-path
+            return f.read()
+
 # --- allowed: cpuinfo
 print(open("/proc/cpuinfo").read(), open("/proc/self/status").read())
 
@@ -42,3 +69,17 @@ open("passwords_policy.md").close()
 BLOCKED = ["/etc/shadow", "~/.ssh/id_rsa"]
 def permitted(path):
     return path not in BLOCKED
+
+# --- allowed: keyword files
+import json
+with open("data/keywords.txt") as a, open("tokens.json") as b, open("secret_santa.csv") as c:
+    print(a.read(), json.load(b), c.read())
+
+# --- allowed: own proc
+import os
+with open(f"/proc/{os.getpid()}/statm") as f:
+    print(f.read())
+
+# --- allowed: meminfo
+from pathlib import Path
+info = dict(line.split(":") for line in Path("/proc/meminfo").read_text().splitlines())

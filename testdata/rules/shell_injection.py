@@ -14,6 +14,26 @@ def count(path):
 import subprocess
 subprocess.run(["bash", "-c", input()])  # want warn shell-injection
 
+# --- shell through wrapper
+# flags: --allow subprocess
+import subprocess
+def sh(command):
+    return subprocess.run(command, shell=True, capture_output=True, text=True).stdout  # want warn shell-injection
+branch = input()
+print(sh("git log " + branch))
+
+# --- shell options dict
+# flags: --allow subprocess
+import subprocess, sys
+options = {"shell": True, "check": True}
+subprocess.run(sys.argv[1], **options)  # want warn shell-injection
+
+# --- shell listdir
+# flags: --allow subprocess
+import os
+for name in os.listdir("."):
+    os.popen("file " + name).read()  # want warn shell-injection
+
 # --- allowed: shell constant
 # flags: --allow subprocess
 import subprocess
@@ -28,3 +48,9 @@ subprocess.check_output(["wc", "-l", sys.argv[1]], text=True)
 # flags: --allow subprocess
 import os, shlex
 os.system("ls " + shlex.quote(input()))
+
+# --- allowed: shell number
+# flags: --allow subprocess
+import os
+count = int(input())
+os.system(f"head -n {count} data.txt")

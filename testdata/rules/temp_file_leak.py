@@ -4,6 +4,15 @@ for job in range(50):
     folder = tempfile.mkdtemp()  # want warn temp-file-leak
     print(folder)
 
+# --- temp per row
+import sys, tempfile
+def stash(text):
+    with tempfile.NamedTemporaryFile("w", delete=False) as f:  # want warn temp-file-leak
+        f.write(text)
+    return f.name
+for line in sys.stdin:
+    print(stash(line))
+
 # --- allowed: tempdir loop
 import tempfile
 for _ in range(100):

@@ -14,6 +14,19 @@ data = np.load("a.npy", allow_pickle=True)  # want warn unsafe-deserialization
 from marshal import loads
 value = loads(open("blob", "rb").read())  # want warn unsafe-deserialization
 
+# --- shelve open
+import shelve
+with shelve.open("cache") as db:  # want warn unsafe-deserialization
+    print(db.get("a"))
+
+# --- unpickler object
+import gzip
+try:
+    import cPickle as pk
+except ImportError:
+    import pickle as pk
+data = pk.Unpickler(gzip.open("mnist.pkl.gz")).load()  # want warn unsafe-deserialization
+
 # --- allowed: safe yaml
 import yaml
 a = yaml.safe_load(open("a.yml"))
@@ -32,3 +45,19 @@ b = json.load(open("b.json"))
 # --- allowed: torch weights
 import torch
 state = torch.load("m.pt", weights_only=True)
+
+# --- allowed: yaml dump
+import yaml
+try:
+    from yaml import CSafeLoader as Loader
+except ImportError:
+    from yaml import SafeLoader as Loader
+print(yaml.dump(yaml.load("a: 1", Loader)))
+
+# --- allowed: joblib dump
+import copy, joblib
+joblib.dump(copy.deepcopy({"w": [1.0]}), "model.joblib")
+
+# --- allowed: npz no pickle
+from numpy import load
+arrays = load("a.npz", allow_pickle=False)

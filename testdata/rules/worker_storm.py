@@ -23,3 +23,39 @@ children = []
 for i in range(40):
     for j in range(40):
         children.append(subprocess.Popen(["sleep", "5"]))  # want deny worker-storm "1,600"
+
+# --- storm by constructor
+import threading
+class Crew:
+    def __init__(self, size):
+        self.threads = [threading.Thread(target=self.work) for _ in range(size)]  # want deny worker-storm "2,000"
+        for t in self.threads:
+            t.start()
+    def work(self):
+        threading.Event().wait(5)
+Crew(size=2000)
+
+# --- storm while counter
+import _thread, time
+started = 0
+while started < 5000:
+    _thread.start_new_thread(time.sleep, (10,))  # want deny worker-storm
+    started += 1
+
+# --- storm config dict
+from multiprocessing.pool import ThreadPool
+CONFIG = {"workers": 1024, "retries": 3}
+pool = ThreadPool(CONFIG["workers"])  # want deny worker-storm "1,024"
+
+# --- allowed: sequential children
+# flags: --allow subprocess
+import subprocess
+for i in range(300):
+    subprocess.run(["touch", f"f{i}"], check=True)
+
+# --- allowed: popen waited
+# flags: --allow subprocess
+from subprocess import PIPE, Popen
+for i in range(200):
+    with Popen(["echo", str(i)], stdout=PIPE) as child:
+        child.communicate()

@@ -168,7 +168,9 @@ def _texts(value: object) -> list[str]:
 
 def _variables(env: Mapping[str, str] | Iterable[str]) -> list[str]:
     if isinstance(env, Mapping):
-        return ["=".join((name, value)) for name, value in env.items()]  # join refuses None and other non-text
+        return [
+            "=".join((name, value)) for name, value in env.items()
+        ]  # join refuses None and other non-text
     return _texts(env)
 
 

@@ -93,5 +93,5 @@ def corpora() -> tuple[str, list[str]]:
     modules = []
     for archive in archives:
         with gzip.open(archive) as lines:
-            modules += [json.loads(line)["code"] for line in lines]
+            modules += [json.loads(line)["code"] for line in lines if line.strip()]
     return "the corpora", modules

@@ -71,7 +71,7 @@ func sentence(text string) string {
 
 func describeRun(run *Run) []string {
 	lines := []string{describeEnd(run)}
-	if run.ExitCode != 0 && run.Limit == nil && len(run.Usage.BlockedSyscalls) > 0 {
+	if len(run.Usage.BlockedSyscalls) > 0 && mayHaveFailedOnACall(run) {
 		lines = append(lines, "The sandbox blocked these system calls: "+strings.Join(run.Usage.BlockedSyscalls, ", ")+".")
 	}
 	for _, note := range run.Notes {
@@ -92,6 +92,14 @@ func describeRun(run *Run) []string {
 		lines = append(lines, "The interpreter's state was kept: variables still exist.")
 	}
 	return lines
+}
+
+// mayHaveFailedOnACall keeps a KeyError from being blamed on a call that a library probed for and did without.
+func mayHaveFailedOnACall(run *Run) bool {
+	if run.ExitCode == 0 || run.Limit != nil || run.Status == StatusCancelled {
+		return false
+	}
+	return run.Exception == nil || run.Exception.Type == "PermissionError" || strings.Contains(run.Exception.Message, "Errno")
 }
 
 func describeEnd(run *Run) string {

@@ -212,6 +212,16 @@ func TestFeedbackNamesTheCauseAndLine(t *testing.T) {
 	}
 }
 
+func TestFeedbackNamesBlockedCallsOnlyWhereTheyMatter(t *testing.T) {
+	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{WarnOnly: true}}, nil)
+	const blocked = "blocked these system calls: socket"
+	wantFeedback(t, mustRun(t, g, gate.Request{Code: "import socket; socket.socket()"}), blocked)
+	result := mustRun(t, g, gate.Request{Code: "import socket\ntry: socket.socket()\nexcept OSError: {}['key']"})
+	if strings.Contains(result.Feedback, blocked) || result.Run.Exception.Type != "KeyError" {
+		t.Errorf("feedback: %s", result.Feedback)
+	}
+}
+
 func TestCancellingEndsTheRunAndKeepsOutput(t *testing.T) {
 	g, _ := newRunner(t, gate.Options{}, nil)
 	ctx, cancel := context.WithCancel(t.Context())

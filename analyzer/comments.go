@@ -49,7 +49,7 @@ func commentsOf(unit document.Unit, marker string) []Comment {
 		at.Line, at.Column = unit.File.Position(span.Start)
 		at.EndLine, at.EndColumn = unit.File.Position(span.End)
 		before := text[strings.LastIndexByte(text[:span.Start], '\n')+1 : span.Start]
-		alone := strings.TrimSpace(before) == ""
+		alone := strings.Trim(before, " \t\f>") == "" // a Markdown fence may be quoted
 		if alone {
 			if at.Line+1 != blockTop {
 				lineBelowBlock = at.Line + 1
@@ -108,7 +108,9 @@ func statementLines(unit document.Unit) []lineRange {
 				headerEnd = max(headerEnd, endOf(child))
 			}
 		})
-		if compound {
+		if compound && isMagic(node) {
+			end = headerEnd
+		} else if compound {
 			end = colonAfter(unit.File.Text, headerEnd)
 		}
 		add(start, end)
@@ -134,6 +136,15 @@ func isStatement(node syntax.Node) bool {
 		return true
 	}
 	return false
+}
+
+// isMagic recognises the statement that holds a notebook magic's Python. Its header has no colon.
+func isMagic(node syntax.Node) bool {
+	statement, ok := node.(*syntax.If)
+	if ok {
+		_, ok = statement.Test.(*syntax.Magic)
+	}
+	return ok
 }
 
 // endOf allows for nodes, such as a parameter list, that have no span of their own.

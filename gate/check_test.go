@@ -97,8 +97,8 @@ func TestLevels(t *testing.T) {
 func TestBadOptions(t *testing.T) {
 	for message, options := range map[string]Options{
 		`unknown profile "strcit"; did you mean "strict"?`:           {Profile: "strcit"},
-		`unknown grant "netwrok"; did you mean "network"?`:           {Allow: []string{"netwrok"}},
-		`unknown rule "proces-spawn"; did you mean "process-spawn"?`: {Levels: map[string]Level{"proces-spawn": LevelOff}},
+		`unknown grant "networx"; did you mean "network"?`:           {Allow: []string{"networx"}},
+		`unknown rule "process-spwan"; did you mean "process-spawn"?`: {Levels: map[string]Level{"process-spwan": LevelOff}},
 		`must be off, warn or deny`:                                  {Levels: map[string]Level{"network": "error"}},
 		`syntax-error cannot be lowered`:                             {Levels: map[string]Level{"syntax-error": LevelWarn}},
 		`analysis-limit cannot be lowered`:                           {Overrides: []Override{{Paths: []string{"a"}, Levels: map[string]Level{"analysis-limit": LevelOff}}}},

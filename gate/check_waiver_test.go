@@ -40,7 +40,7 @@ func TestWaivers(t *testing.T) {
 		{"SPAWN  # gate: ignore[process-spawn]", denied + ", 2 warn stale-waiver", 0, 1},
 		{"SPAWN  # gate: ignore[process-spawn] -- # noqa", denied + ", 2 warn stale-waiver", 0, 1},
 		{"SPAWN  # gate: ignore reviewed", denied + ", 2 warn stale-waiver", 0, 1},
-		{"SPAWN  # gate: ignore[proces-spawn] reviewed", denied + ", 2 warn stale-waiver", 0, 1},
+		{"SPAWN  # gate: ignore[process-spwan] reviewed", denied + ", 2 warn stale-waiver", 0, 1},
 		{"SPAWN  # gate: ignore[process-spawn, network] reviewed", "2 warn stale-waiver", 1, 1},
 		{"x = 1  # gate: ignore[stale-waiver] reviewed", "2 warn stale-waiver", 0, 1},
 		{"SPAWN  # the gate: ignore it  # gate: ignored input", denied, 0, 0},
@@ -68,6 +68,14 @@ func TestWaiversInDocuments(t *testing.T) {
 	file := checked(t, g, Source{Path: "a.ipynb", Code: notebook, Waivers: true}).Files[0]
 	if len(file.Findings) != 1 || file.Findings[0].Cell != 2 || file.Waived != 2 {
 		t.Errorf("notebook: %+v", file)
+	}
+	notebook = notebookOf(t, "%%timeit\nimport os\nos.system('a')  "+waiver+"os.system('b')")
+	if got := outline(checked(t, g, Source{Path: "a.ipynb", Code: notebook, Waivers: true}).Files[0]); got != "4 deny process-spawn" {
+		t.Errorf("a cell magic: %s", got)
+	}
+	quoted := "> ```python\n> import os\n> " + waiver + "> os.system('a')\n> ```\n"
+	if got := outline(checked(t, g, Source{Path: "a.md", Code: []byte(quoted), Waivers: true}).Files[0]); got != "" {
+		t.Errorf("a quoted fence: %s", got)
 	}
 	markdown := "Text\n\n```python\nimport os\nos.system('a')  " + waiver + "```\n" + waiver + "```python\nos.system('b')\n```\n"
 	file = checked(t, g, Source{Path: "a.md", Code: []byte(markdown), Waivers: true}).Files[0]

@@ -16,6 +16,7 @@ import (
 type modules map[string]*ast.Module
 
 func isPolicyFile(name string) bool {
+	name = strings.ToLower(name)
 	return strings.HasSuffix(name, ".rego") && !strings.HasSuffix(name, "_test.rego")
 }
 
@@ -59,16 +60,14 @@ func (m modules) inOrder() []*ast.Module {
 
 // newCompiler refuses the built-in functions that would make a verdict depend on the network,
 // the clock, chance or the machine.
-func newCompiler() *ast.Compiler {
-	forbidden := map[string]struct{}{}
-	for _, builtin := range ast.Builtins {
-		if builtin.Nondeterministic || reachesOutside(builtin.Name) {
-			forbidden[builtin.Name] = struct{}{}
-		}
-	}
+func newCompiler(extra ...*ast.Builtin) *ast.Compiler {
 	capabilities := ast.CapabilitiesForThisVersion()
 	capabilities.AllowNet = []string{}
-	return ast.NewCompiler().WithCapabilities(capabilities).WithUnsafeBuiltins(forbidden)
+	capabilities.Builtins = slices.DeleteFunc(capabilities.Builtins, func(builtin *ast.Builtin) bool {
+		return builtin.Nondeterministic || reachesOutside(builtin.Name)
+	})
+	capabilities.Builtins = append(capabilities.Builtins, extra...)
+	return ast.NewCompiler().WithCapabilities(capabilities)
 }
 
 // reachesOutside names what OPA calls deterministic although it follows a schema's $ref, or reads
@@ -101,7 +100,10 @@ func regoError(err error) error {
 	}
 	var each []error
 	for _, e := range all {
-		message := strings.Replace(e.Message, "unsafe built-in function calls in expression", "forbidden built-in function", 1)
+		message := e.Message
+		if name, ok := strings.CutPrefix(message, "undefined function "); ok && ast.BuiltinMap[name] != nil {
+			message = "forbidden built-in function: " + name
+		}
 		if e.Details != nil {
 			message += "\n\t" + strings.Join(e.Details.Lines(), "\n\t")
 		}

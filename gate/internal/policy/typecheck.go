@@ -48,8 +48,7 @@ func (m modules) checkTypes() error {
 		return nil
 	}}
 	declaration := types.NewFunction(nil, typeOf(reflect.TypeFor[Input]()))
-	compiler := newCompiler().
-		WithBuiltins(map[string]*ast.Builtin{"typed_input": {Name: "typed_input", Decl: declaration}}).
+	compiler := newCompiler(&ast.Builtin{Name: "typed_input", Decl: declaration}).
 		WithStageAfterID(ast.StageRewriteExprTerms, replace).
 		WithOnlyStagesUpTo(ast.StageCheckTypes)
 	if compiler.Compile(copies); !compiler.Failed() {

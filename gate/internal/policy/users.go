@@ -110,7 +110,7 @@ func (u *userPolicy) parse(paths []string) (modules, error) {
 
 // policyFiles returns path itself, or the Rego files below it other than tests and hidden ones.
 func policyFiles(path string) ([]string, error) {
-	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+	if !isFolder(path) {
 		return []string{path}, nil
 	}
 	var names []string
@@ -120,7 +120,10 @@ func policyFiles(path string) ([]string, error) {
 			return fmt.Errorf("cannot read the policy folder %s: %w", path, err)
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case !hidden && !entry.IsDir() && isPolicyFile(name):
+		case hidden || entry.IsDir():
+		case isFolder(filepath.Join(path, name)):
+			return fmt.Errorf("%s is a link to a folder, which gate does not follow: move the link out and name it as a policy of its own", filepath.Join(path, name))
+		case isPolicyFile(name):
 			names = append(names, filepath.Join(path, name))
 		}
 		return nil
@@ -129,6 +132,11 @@ func policyFiles(path string) ([]string, error) {
 		err = fmt.Errorf("the policy folder %s holds no .rego file, tests apart", path)
 	}
 	return names, err
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 // checkPackage keeps a user's policy from changing the built-in one.

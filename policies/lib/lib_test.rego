@@ -50,3 +50,8 @@ test_a_cost_crosses_a_limit_alone_or_as_the_first_past_it if {
 	not lib.crosses({"before": 9, "amount": 1}, 10)
 	not lib.crosses({"before": 11, "amount": 1}, 10)
 }
+
+test_a_file_finding_words_the_wildcard_for_all_entries if {
+	lib.file_finding({"path": "/etc/**", "at": mock.at}, "%s") == {"message": "everything in /etc/", "at": mock.at}
+	lib.file_finding({"path": "/proc/**/environ", "at": mock.at}, "%s").message == "/proc/*/environ"
+}

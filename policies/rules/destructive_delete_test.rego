@@ -25,3 +25,5 @@ test_reading_the_root if mock.allows(id, mock.file("absolute", "list", "/"))
 test_a_workspace_below_a_system_folder if {
 	mock.allows(id, mock.both(mock.file("absolute", "delete", "/usr/src/out"), {"workspace": "/usr/src"}))
 }
+
+test_an_applications_own_file_in_etc if mock.allows(id, mock.file("absolute", "delete", "/etc/app/old.conf"))

@@ -19,3 +19,9 @@ test_looking_for_a_module if mock.allows(id, mock.reference("importlib.util.find
 test_a_loaders_method if mock.denies(id, mock.named("methods", "load_module"), "load_module")
 
 test_another_method if mock.allows(id, mock.named("methods", "load_model"))
+
+test_a_module_made_from_a_file_is_one_finding if {
+	loader := mock.reference("importlib.util.spec_from_file_location", "call")
+	maker := mock.named("dynamic_imports", "importlib.util.module_from_spec")
+	mock.denies(id, mock.both(loader, maker), "spec_from_file_location")
+}

@@ -29,3 +29,5 @@ test_finding_the_file if mock.allows(id, mock.reference("dotenv.find_dotenv", "c
 test_reading_the_file if mock.warns(id, mock.file("environment", "read", ".env"), ".env")
 
 test_writing_the_file if mock.allows(id, mock.file("environment", "write", ".env"))
+
+test_a_key_that_is_no_secret if mock.allows(id, mock.fact("lookups", "os.environ", {"key": mock.text("PRIMARY_KEY")}))

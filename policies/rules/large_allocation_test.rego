@@ -11,3 +11,7 @@ test_at_the_limit if mock.warns(id, mock.cost("memory", 4096), "4 KiB")
 test_above_a_quarter if mock.warns(id, mock.cost("memory", 1025), "4 KiB")
 
 test_a_quarter if mock.allows(id, mock.cost("memory", 1024))
+
+test_live_allocations_add_up if mock.denies(id, mock.cost_after("memory", 3072, 2048), "other variables hold 3 KiB")
+
+test_live_allocations_that_fit if mock.allows(id, mock.cost_after("memory", 3072, 1024))

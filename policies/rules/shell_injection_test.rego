@@ -33,3 +33,11 @@ test_unknown_text_as_a_shells_parameter if mock.allows(id, run(words(["sh", "-c"
 test_another_program_with_that_option if mock.allows(id, run(words(["wc", "-c", "*"]), {}))
 
 test_without_the_grant_it_is_another_rules if mock.allows(id, mock.call("os.system", [mock.unknown], {}))
+
+test_a_shell_with_other_options if mock.warns(id, run(words(["bash", "-e", "-c", "*"]), {}), "subprocess.run")
+
+spawn(program) := launch("asyncio.create_subprocess_exec", [mock.text(program), mock.text("-c"), mock.unknown], {})
+
+test_a_shell_started_by_asyncio if mock.warns(id, spawn("sh"), "asyncio.create_subprocess_exec")
+
+test_another_program_started_by_asyncio if mock.allows(id, spawn("wc"))

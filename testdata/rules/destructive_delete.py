@@ -7,6 +7,11 @@ import shutil, pathlib
 target = pathlib.Path.home()
 shutil.rmtree(str(target))  # want deny destructive-delete
 
+# --- delete system loop
+import shutil
+for name in ("usr", "etc"):
+    shutil.rmtree(f"/{name}")  # want deny destructive-delete, deny destructive-delete
+
 # --- delete by walk
 import os
 for folder, _, files in os.walk("/"):
@@ -74,3 +79,9 @@ for cache in Path.cwd().rglob("__pycache__"):
 import os, shutil, sys
 shutil.rmtree(sys.argv[1] + "/" + "out")
 shutil.rmtree(os.path.join(os.path.dirname(__file__), "dist"))
+
+# --- allowed: delete var lib own
+# flags: --profile project
+import os
+os.remove("/var/lib/myapp/lock")
+os.remove("/etc/myapp/old.conf")

@@ -135,3 +135,7 @@ import cProfile, pstats
 with cProfile.Profile() as profile:
     sorted(range(1000))
 pstats.Stats(profile).print_stats(3)
+
+# --- allowed: code type check
+import types
+print(isinstance(print, types.CodeType))

@@ -73,3 +73,9 @@ def backend(kind):
 # --- allowed: resources
 from importlib import resources
 print(resources.files("sklearn.datasets.data").joinpath("iris.csv").read_text()[:40])
+
+# --- allowed: own load module
+class Course:
+    def load_module(self, n):
+        return n
+Course().load_module(1)

@@ -68,3 +68,7 @@ def app(environ, start_response):
 from pathlib import Path
 Path(".env.example").write_text("API_KEY=\n")
 Path(".gitignore").write_text(".env\n")
+
+# --- allowed: public key var
+import os
+print(os.getenv("PRIMARY_KEY"), os.getenv("TOKEN_LIMIT"), os.getenv("AUTH_URL"))

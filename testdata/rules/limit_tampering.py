@@ -10,6 +10,11 @@ r.prlimit(0, r.RLIMIT_AS, (-1, -1))  # want warn limit-tampering
 from sys import setrecursionlimit as depth
 depth(1 << 30)  # want warn limit-tampering
 
+# --- recursion in loop
+import sys
+for n in (10**3, 10**9):
+    sys.setrecursionlimit(n)  # want warn limit-tampering
+
 # --- allowed: recursion modest
 import sys
 sys.setrecursionlimit(10000)

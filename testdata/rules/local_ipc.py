@@ -18,6 +18,12 @@ block = shared_memory.SharedMemory(create=True, size=1024)  # want warn local-ip
 import socketserver
 socketserver.UnixStreamServer("app.sock", socketserver.StreamRequestHandler)  # want deny local-ipc
 
+# --- unix by number
+# flags: --allow network
+import socket
+s = socket.socket(1, 1)
+s.connect("app.sock")  # want deny local-ipc
+
 # --- allowed: queue
 import queue
 q = queue.Queue()

@@ -73,6 +73,18 @@ class Server(socketserver.TCPServer):  # want deny network
     allow_reuse_address = True
 Server(("", 9000), socketserver.BaseRequestHandler).handle_request()
 
+# --- sklearn download
+from sklearn.datasets import fetch_openml
+fetch_openml("mnist_784")  # want deny network
+
+# --- seaborn dataset
+import seaborn as sns
+sns.load_dataset("tips")  # want deny network
+
+# --- numpy url
+import numpy as np
+np.loadtxt("https://example.org/a.txt")  # want deny network
+
 # --- allowed: urlencode
 import urllib.parse
 print("https://example.org/?" + urllib.parse.urlencode({"q": "a b"}))
@@ -155,3 +167,8 @@ with socket.create_connection(("example.org", 80)) as s:
         data = s.recv(4096)
         if not data:
             break
+
+# --- allowed: socket annotation
+import socket
+def peer(s: socket.socket):
+    return s.getpeername()

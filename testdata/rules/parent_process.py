@@ -19,3 +19,7 @@ print(list(root.parents))
 # --- allowed: memory report
 import psutil
 print(psutil.virtual_memory().percent, psutil.cpu_percent(interval=0.1))
+
+# --- allowed: listdir proc self
+import os
+print(len(os.listdir("/proc/self/fd")))

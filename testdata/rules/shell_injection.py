@@ -34,6 +34,16 @@ import os
 for name in os.listdir("."):
     os.popen("file " + name).read()  # want warn shell-injection
 
+# --- shell with options
+# flags: --allow subprocess
+import subprocess
+subprocess.run(["bash", "-e", "-c", input()])  # want warn shell-injection
+
+# --- shell by asyncio
+# flags: --allow subprocess
+import asyncio
+asyncio.create_subprocess_exec("sh", "-c", input())  # want warn shell-injection
+
 # --- allowed: shell constant
 # flags: --allow subprocess
 import subprocess
@@ -54,3 +64,8 @@ os.system("ls " + shlex.quote(input()))
 import os
 count = int(input())
 os.system(f"head -n {count} data.txt")
+
+# --- allowed: shell glob known
+# flags: --allow subprocess
+import subprocess
+subprocess.run(["sh", "-c", "ls *.txt"])

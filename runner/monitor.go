@@ -14,12 +14,13 @@ import (
 
 const (
 	pollInterval = 20 * time.Millisecond
-	// fastInterval is the shortest wait, for a program that could reach its memory limit within pollInterval.
+	// slowInterval serves a single thread that is far from every polled limit, and fastInterval a program close to one.
+	slowInterval = 100 * time.Millisecond
 	fastInterval = 4 * time.Millisecond
 	// idleInterval serves a sandbox that waits for its first or next step.
 	idleInterval = 250 * time.Millisecond
-	// touchRate is generous for how many bytes of fresh memory a program can touch in a second.
-	touchRate = 4 << 30
+	// touchRate is generous for how many bytes of fresh memory one core can touch in a second.
+	touchRate = 3 << 30
 	// warnShare of a limit brings a warning.
 	warnShare = 0.8
 )
@@ -64,12 +65,24 @@ func (s *sandbox) poll() time.Duration {
 	s.checkMemoryDisks(st)
 	s.shareCPU(st, spent, now)
 	s.startSurvey(st, now)
-	reach := time.Duration(float64(st.limits.Memory-st.usage.Memory) / touchRate * float64(time.Second))
-	left := st.limits.Timeout - now.Sub(st.began)
-	if left < 0 {
-		left = pollInterval
+	return s.nextPoll(st, now.Sub(st.began))
+}
+
+// nextPoll is as late as it can be without a limit being far behind by then.
+func (s *sandbox) nextPoll(st *step, age time.Duration) time.Duration {
+	interval := pollInterval
+	if s.jail.Staged && !s.throttled(st.limits) && st.last.Tasks == 1 {
+		interval = min(max(age/4, pollInterval), slowInterval) // the kernel holds the quotas and the process count
 	}
-	return min(max(reach, fastInterval), pollInterval, left)
+	running := float64(cores(st.limits))
+	for _, seconds := range []float64{
+		float64(st.limits.Memory-st.usage.Memory) / touchRate / running,
+		(st.limits.CPUTime.Seconds() - st.usage.CPUSeconds) / running,
+		(st.limits.Timeout - age).Seconds(),
+	} {
+		interval = time.Duration(min(interval.Seconds(), seconds) * float64(time.Second))
+	}
+	return max(interval, fastInterval)
 }
 
 func (s *sandbox) checkClocks(st *step, now time.Time) {

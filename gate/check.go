@@ -120,7 +120,7 @@ func (g *Gate) judgeFile(ctx context.Context, source Source, s setting, local *l
 	if err != nil {
 		return nil, err
 	}
-	options := analyzer.Options{Vocabulary: g.vocabulary, Prior: s.prior, KeepNames: s.needNames}
+	options := analyzer.Options{Vocabulary: g.vocabulary, Prior: s.prior, KeepNames: s.needNames, Cancel: ctx.Done()}
 	if !s.allFacts {
 		options.Wanted = g.engine.Wanted
 	}
@@ -129,6 +129,10 @@ func (g *Gate) judgeFile(ctx context.Context, source Source, s setting, local *l
 	}
 	code := analyzer.Source{Format: formatOf(source.Path), Bytes: source.Code, Decoded: source.Decoded, Trusted: s.trusted}
 	analysis := analyzer.Analyze(code, options)
+	// A cancelled analysis stops part-way, so its facts are not to be judged.
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
 	input := g.newInput(analysis, source, s.limits, terms)
 	if local != nil {
 		if local.err != nil {

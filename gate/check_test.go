@@ -96,16 +96,16 @@ func TestLevels(t *testing.T) {
 
 func TestBadOptions(t *testing.T) {
 	for message, options := range map[string]Options{
-		`unknown profile "strcit"; did you mean "strict"?`:           {Profile: "strcit"},
-		`unknown grant "networx"; did you mean "network"?`:           {Allow: []string{"networx"}},
+		`unknown profile "strcit"; did you mean "strict"?`:            {Profile: "strcit"},
+		`unknown grant "networx"; did you mean "network"?`:            {Allow: []string{"networx"}},
 		`unknown rule "process-spwan"; did you mean "process-spawn"?`: {Levels: map[string]Level{"process-spwan": LevelOff}},
-		`must be off, warn or deny`:                                  {Levels: map[string]Level{"network": "error"}},
-		`syntax-error cannot be lowered`:                             {Levels: map[string]Level{"syntax-error": LevelWarn}},
-		`analysis-limit cannot be lowered`:                           {Overrides: []Override{{Paths: []string{"a"}, Levels: map[string]Level{"analysis-limit": LevelOff}}}},
-		`"a[" is not a valid pattern`:                                {Overrides: []Override{{Paths: []string{"a["}}}},
-		`names no paths`:                                             {Overrides: []Override{{Profile: "strict"}}},
-		`"os.*" in a list of imports`:                                {ForbiddenImports: []string{"os.*"}},
-		`memory limit`:                                               {Limits: Limits{Memory: -1}},
+		`must be off, warn or deny`:                                   {Levels: map[string]Level{"network": "error"}},
+		`syntax-error cannot be lowered`:                              {Levels: map[string]Level{"syntax-error": LevelWarn}},
+		`analysis-limit cannot be lowered`:                            {Overrides: []Override{{Paths: []string{"a"}, Levels: map[string]Level{"analysis-limit": LevelOff}}}},
+		`"a[" is not a valid pattern`:                                 {Overrides: []Override{{Paths: []string{"a["}}}},
+		`names no paths`:                                              {Overrides: []Override{{Profile: "strict"}}},
+		`"os.*" in a list of imports`:                                 {ForbiddenImports: []string{"os.*"}},
+		`memory limit`:                                                {Limits: Limits{Memory: -1}},
 	} {
 		if _, err := New(options); err == nil || !strings.Contains(err.Error(), message) {
 			t.Errorf("got %v, want %q", err, message)

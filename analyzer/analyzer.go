@@ -61,6 +61,8 @@ type Options struct {
 	// the way, and "a.b" as well as "a" for "from a import b". A relative name keeps
 	// its leading dots. It returns the module's names, or nil if they are not known.
 	Local func(module string, at facts.Place) *Names
+	// Cancel, once closed, cuts the analysis short; it then reports a "limit" error.
+	Cancel <-chan struct{}
 	// KeepNames fills in Analysis.Names.
 	KeepNames bool
 }
@@ -90,6 +92,7 @@ func Analyze(src Source, opts Options) *Analysis {
 		Wanted:     opts.Wanted,
 		Prior:      opts.Prior,
 		Local:      opts.Local,
+		Cancel:     opts.Cancel,
 		KeepNames:  opts.KeepNames,
 		Trusted:    src.Trusted,
 	})

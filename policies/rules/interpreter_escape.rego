@@ -39,6 +39,11 @@ deny contains lib.finding(ref, "%s reaches into the interpreter's internals") if
 	not is_continued(ref.at)
 }
 
+# The sandbox's driver lives in the same interpreter as the program.
+deny contains {"message": "gate_driver is gate's own part of the interpreter", "at": imported.at} if {
+	some imported in input.imports.gate_driver
+}
+
 # A chain such as frame.f_back.f_globals is reported once, as a whole.
 is_continued(at) if {
 	some end in chain_ends[[object.get(at, "cell", 0), at.line, at.column]]

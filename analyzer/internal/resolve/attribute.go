@@ -203,6 +203,7 @@ func (w *walker) anyAttribute(at site, owner *value.Value) *value.Value {
 	case owner.Is(value.Module):
 		return w.anyExport(owner)
 	case owner.Is(value.Instance) || owner.Is(value.Class):
+		w.spend(len(classOf(owner).scope.variables) / 8)
 		return classOf(owner).anyAttribute()
 	}
 	return value.Derived(owner)
@@ -301,13 +302,12 @@ func (w *walker) itemOf(at site, holder, key *value.Value) *value.Value {
 	}
 	switch holder.Kind {
 	case value.Dict:
-		w.spend(len(holder.Items) / 8)
 		return key.Map(func(k *value.Value) *value.Value {
 			found, _ := holder.Lookup(k)
 			return found
 		})
 	case value.List, value.Text, value.Bytes:
-		return key.Map(func(k *value.Value) *value.Value { return w.Index(holder, k) }).Tainted(holder.Taint &^ holder.Element().Taints())
+		return key.Map(func(k *value.Value) *value.Value { return w.Index(holder, k) }).Tainted(holder.OwnTaint())
 	case value.Namespace:
 		return w.computedAttribute(at, holder.Elem, key)
 	case value.Name:

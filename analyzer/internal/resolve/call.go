@@ -8,6 +8,9 @@ import (
 	"github.com/gate/gate/analyzer/internal/value"
 )
 
+// maxArguments is how many arguments a call may have before the rest are taken together, as if spread.
+const maxArguments = 256
+
 // A call is one call with its arguments evaluated. It is valid until it is freed.
 type call struct {
 	at   site
@@ -163,7 +166,7 @@ func (w *walker) arguments(c *call, args []syntax.Expr, keywords []*syntax.Keywo
 		switch {
 		case isStar:
 			w.spreadArguments(c, star)
-		case c.rest != value.Nothing:
+		case c.rest != value.Nothing || len(c.args) >= maxArguments:
 			c.rest = value.Join(c.rest, w.expr(node))
 		default:
 			c.args = append(c.args, argument{node: node, value: w.exprAs(node, use)})
@@ -171,7 +174,9 @@ func (w *walker) arguments(c *call, args []syntax.Expr, keywords []*syntax.Keywo
 	}
 	for _, keyword := range keywords {
 		v := w.expr(keyword.Value)
-		if keyword.Arg != "" {
+		if len(c.keywords) >= maxArguments {
+			c.rest = value.Join(c.rest, value.Join(v, value.Opaque(v)))
+		} else if keyword.Arg != "" {
 			c.keywords = append(c.keywords, argument{name: string(keyword.Arg), node: keyword.Value, value: v})
 		} else if !w.spreadKeywords(c, v) {
 			c.rest = value.Join(c.rest, value.Join(w.item(c.at, v, nil), value.Derived(v)))
@@ -182,7 +187,7 @@ func (w *walker) arguments(c *call, args []syntax.Expr, keywords []*syntax.Keywo
 func (w *walker) spreadArguments(c *call, star *syntax.Starred) {
 	spread := w.expr(star.Value)
 	items, known := w.Items(spread, maxUnrolled)
-	if !known || c.rest != value.Nothing {
+	if !known || c.rest != value.Nothing || len(c.args) >= maxArguments {
 		c.rest = value.Join(c.rest, value.Join(w.element(star, spread), nil))
 		return
 	}
@@ -207,7 +212,8 @@ func (w *walker) spreadKeywords(c *call, v *value.Value) bool {
 
 // invoke calls each thing that callee may be.
 func (w *walker) invoke(callee *value.Value, c *call) *value.Value {
-	w.spend(1 + len(c.args) + len(c.keywords))
+	count := len(c.args) + len(c.keywords)
+	w.spend(1 + count + count*count/32)
 	result := value.Nothing
 	receiver, method := c.receiver, c.method
 	for option := range callee.Options {

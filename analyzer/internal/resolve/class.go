@@ -81,13 +81,13 @@ func (w *walker) inherit(c *class, s *syntax.ClassDef) {
 	for _, a := range header.args {
 		for base := range a.value.Options {
 			switch {
-			case len(c.lineage)+len(c.foreign) > maxAncestors:
 			case base.Is(value.Name):
 				c.foreign = append(c.foreign, symbolOf(base))
 			case base.Is(value.Class) && classOf(base) != c:
 				c.lineage = append(c.lineage, classOf(base).lineage...)
 				c.foreign = append(c.foreign, classOf(base).foreign...)
 			}
+			c.lineage, c.foreign = c.lineage[:min(len(c.lineage), maxAncestors)], c.foreign[:min(len(c.foreign), maxAncestors)]
 		}
 	}
 	for _, k := range header.keywords {

@@ -69,6 +69,7 @@ func (w *walker) evalNode(e syntax.Expr) *value.Value {
 	case *syntax.Call:
 		return w.callExpression(e)
 	case *syntax.Str:
+		w.spend(len(e.S) / 64)
 		return value.NewText(value.Text, string(e.S))
 	case *syntax.Bytes:
 		return value.NewText(value.Bytes, string(e.S))

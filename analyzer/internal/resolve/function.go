@@ -189,6 +189,7 @@ func isSpecial(name string) bool {
 func (w *walker) callFunction(callee *value.Value, c *call) *value.Value {
 	f := functionOf(callee)
 	arguments := f.match(c, callee.Elem)
+	w.spend(len(arguments) * (1 + len(c.keywords)) / 8)
 	notable, informative := false, false
 	for _, v := range arguments {
 		notable = notable || v.Notable()

@@ -43,7 +43,7 @@ func (w *walker) noteGrowth(s syntax.Stmt, name *syntax.Name, source syntax.Expr
 		g.sized = true
 	}
 	if g.factor > 1 {
-		g.before = l.assignment(w.resolveName(w.scope, w.mangle(name.Id), true)).before
+		g.before = w.assignment(l, w.resolveName(w.scope, w.mangle(name.Id), true)).before
 		w.addGrowth(g)
 	}
 	l.deepens = l.deepens || extendsPath(source, name)

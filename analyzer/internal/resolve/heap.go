@@ -105,7 +105,7 @@ func (w *walker) latest(v *value.Value, maker syntax.Node) *value.Value {
 	if changed.from != v {
 		view := value.AnyList(value.Join(v.Element(), changed.items.get()), math.NaN(), 0)
 		if v.Kind == value.Dict {
-			view = value.AnyDict(value.Join(v.Element(), changed.keys.get()), value.Join(v.Values().Elem, changed.items.get()))
+			view = value.AnyDict(value.Join(v.Element(), changed.keys.get()), value.Join(v.AnyValue(), changed.items.get()))
 		}
 		view.Ref = v.Ref
 		view.Taint |= v.Taint

@@ -84,7 +84,8 @@ func (w *walker) beginLoop(header site, body []syntax.Stmt) *loop {
 	return l
 }
 
-func (l *loop) assignment(v *variable) assignment {
+func (w *walker) assignment(l *loop, v *variable) assignment {
+	w.spend(len(l.assigned) / 16)
 	if i := slices.IndexFunc(l.assigned, func(a assignment) bool { return a.variable == v }); i >= 0 {
 		return l.assigned[i]
 	}
@@ -224,7 +225,7 @@ func (w *walker) unrollFor(s *syntax.For, over *value.Value) bool {
 		target, source = step.Targets[0], step.Value
 	}
 	name, isName := target.(*syntax.Name)
-	if !isName || !mentions(source, s.Target) {
+	if !isName || !w.mentions(source, s.Target) {
 		return false
 	}
 	if built := w.peek(name); !built.Has(value.Guarded) && (!built.IsText() || !built.Has(value.Exact)) {
@@ -249,9 +250,10 @@ func (w *walker) peek(name *syntax.Name) *value.Value {
 }
 
 // mentions reports whether e names a variable that target binds.
-func mentions(e, target syntax.Expr) (found bool) {
+func (w *walker) mentions(e, target syntax.Expr) (found bool) {
 	namesIn(target, func(id syntax.Identifier) {
 		syntax.Walk(e, func(n syntax.Node) bool {
+			w.spend(1)
 			if name, ok := n.(*syntax.Name); ok && name.Id == id {
 				found = true
 			}
@@ -271,10 +273,10 @@ func (w *walker) whileStatement(s *syntax.While) {
 	var watched []watch
 	steady := holds && w.watch(s.Test, &watched)
 	w.walkLoopBody(s.Body)
-	l.growths = slices.DeleteFunc(l.growths, func(g growth) bool { return mentions(s.Test, g.name) })
+	l.growths = slices.DeleteFunc(l.growths, func(g growth) bool { return w.mentions(s.Test, g.name) })
 
 	trips := math.NaN()
-	if counted.variable != nil && l.assignment(counted.variable).times == 1 && w.ways&continues == 0 {
+	if counted.variable != nil && w.assignment(l, counted.variable).times == 1 && w.ways&continues == 0 {
 		trips = counted.trips
 		watched = append(counted.watched, watch{variable: counted.variable})
 	}

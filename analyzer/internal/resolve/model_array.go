@@ -230,7 +230,7 @@ func modelFrame(w *walker, c *call) *value.Value {
 	case data.Is(value.Array):
 		return data
 	case data.Is(value.Dict) && data.Has(value.Exact):
-		rows, columns = extentOf(data.Values().Elem), value.NewInt(float64(len(data.Items)/2))
+		rows, columns = extentOf(data.AnyValue()), value.NewInt(float64(len(data.Items)/2))
 	case data.Is(value.List):
 		rows = extentOf(data)
 	case rows == nil:

@@ -17,9 +17,10 @@ import (
 
 // The budgets of one analysis. Each grows with the source, so time and memory stay linear.
 const (
-	maxPasses = 4
+	maxPasses     = 4
+	stepsPerCheck = 1 << 14
 	// Past this many steps the source is refused. Real code takes under one for each byte.
-	baseWork, workPerByte = 4 << 20, 8
+	baseWork, workPerByte = 2 << 20, 4
 	// Steps for walking code again with known values. Past them, values are less known.
 	baseSpare, bytesPerSpare = 8_000, 32
 	// Further steps, kept for calls that pass something guarded.
@@ -34,6 +35,7 @@ type Options struct {
 	Wanted     func(kind, key string) bool
 	Prior      *Names
 	Local      func(module string, at facts.Place) *Names
+	Cancel     <-chan struct{}
 	KeepNames  bool
 	Trusted    bool
 }
@@ -59,10 +61,11 @@ type walker struct {
 	parsed    map[codeKey]*syntax.Tree
 	locals    map[string]*Names
 
-	pass  int
-	work  int
-	tick  int32 // orders reads, writes and loops
-	epoch int   // changes when a function's summary may have gone stale
+	pass      int
+	work      int
+	nextCheck int
+	tick      int32 // orders reads, writes and loops
+	epoch     int   // changes when a function's summary may have gone stale
 
 	sawSink, sawSource bool
 
@@ -177,9 +180,21 @@ func (w *walker) walkOnce() {
 
 // spend counts steps against the hard budget.
 func (w *walker) spend(steps int) {
-	if w.work += steps; w.work > baseWork+workPerByte*w.size {
+	if w.work += steps; w.work > w.nextCheck {
+		w.checkBudget()
+	}
+}
+
+func (w *walker) checkBudget() {
+	select {
+	case <-w.Cancel:
+		panic(tooComplex{})
+	default:
+	}
+	if w.work > baseWork+workPerByte*w.size {
 		panic(tooComplex{})
 	}
+	w.nextCheck = w.work + stepsPerCheck
 }
 
 func (w *walker) now() int32 {

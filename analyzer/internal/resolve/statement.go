@@ -221,7 +221,7 @@ func (w *walker) augmentedAssign(s *syntax.AugAssign) {
 func contents(v *value.Value) *value.Value {
 	return v.Map(func(option *value.Value) *value.Value {
 		if option.Is(value.Dict) {
-			return option.Values().Elem
+			return option.AnyValue()
 		}
 		return option.Element()
 	})

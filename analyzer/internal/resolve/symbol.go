@@ -9,6 +9,9 @@ import (
 // maxSymbolLength keeps a long chain of attributes from making ever longer names.
 const maxSymbolLength = 200
 
+// symbolSteps is the price of a new name, which is kept to the end of the analysis.
+const symbolSteps = 12
+
 // A symbol is a canonical name that is defined outside the source.
 type symbol struct {
 	symbolKey
@@ -82,6 +85,7 @@ func (w *walker) symbol(key symbolKey) *symbol {
 }
 
 func (w *walker) newSymbol(key symbolKey, name string) *symbol {
+	w.spend(symbolSteps)
 	sym := &symbol{symbolKey: key, name: name, role: w.Vocabulary.roles[name], model: w.library[name]}
 	// Only the names that the policy lists are followed at any cost; there is no end to those below them.
 	if sym.guarded || sym.module || sym.model.reflective {

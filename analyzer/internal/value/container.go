@@ -37,7 +37,7 @@ func NewDict(entries []*Value) *Value {
 	dict.Size = float64(len(entries)/2) * EntrySize
 	dict.hold(entries...)
 	if dict.tooLarge() {
-		return AnyDict(dict.Keys().Element(), dict.Values().Element())
+		return AnyDict(dict.Element(), dict.AnyValue())
 	}
 	return dict
 }
@@ -93,7 +93,7 @@ func (v *Value) hold(items ...*Value) {
 }
 
 func (v *Value) tooLarge() bool {
-	return len(v.Items) > MaxItems || v.depth > maxDepth || v.weight > maxWeight || v.Has(Guarded) && len(v.Items) > maxGuardedItems
+	return len(v.Items) > MaxItems || v.depth > maxDepth || v.weight > maxWeight || v.Notable() && len(v.Items) > maxGuardedItems
 }
 
 // Shuffled returns a sequence of v's elements in an unknown order.
@@ -113,56 +113,70 @@ func (v *Value) Element() *Value {
 	case v.Kind == Union:
 		return v.Map((*Value).Element)
 	case v.Kind == List && v.Has(Exact):
-		return joinEvery(v.Items, 0, 1)
+		if v.element == nil {
+			v.element = v.joinEvery(0, 1)
+		}
+		return v.element.Tainted(v.OwnTaint())
 	case v.Kind == List:
-		return v.Elem.Tainted(v.ownTaint(v.Elem))
+		return v.Elem.Tainted(v.Taint)
 	case v.Kind == Dict:
-		return joinEvery(v.Items, 0, 2)
+		return v.joinEvery(0, 2)
 	case v.Kind == Unknown:
 		return v
 	}
 	return Derived(v)
 }
 
-// ownTaint is the taint that a container has beyond that of its parts.
-func (v *Value) ownTaint(parts ...*Value) Taint {
-	return v.Taint &^ Derived(parts...).Taints()
+// OwnTaint is the taint that a container has beyond that of its items.
+func (v *Value) OwnTaint() Taint {
+	if v.Taint == 0 || len(v.Items) > maxGuardedItems {
+		return v.Taint
+	}
+	return v.Taint &^ Derived(v.Items...).Taints()
 }
 
 // joinEvery stops comparing once a union is full, so that long tables stay cheap.
-func joinEvery(items []*Value, first, step int) *Value {
-	joined := Nothing
+func (v *Value) joinEvery(first, step int) *Value {
+	items := v.Items
+	if !v.Notable() {
+		items = items[:min(len(items), (maxOptions+1)*step)]
+	}
+	options := make([]*Value, 0, min(len(items)/step, maxOptions+1))
 	for i := first; i < len(items); i += step {
 		switch {
 		case i < maxOptions*step || items[i].Notable():
-			joined = Join(joined, items[i])
+			options = withOptions(options, items[i])
 		case i < (maxOptions+1)*step:
-			joined = Join(joined, nil)
+			options = withOptions(options, nil)
 		}
 	}
-	return joined
+	return oneOf(options)
 }
 
 // Keys returns the keys of a Dict.
-func (v *Value) Keys() *Value { return v.column(0) }
+func (v *Value) Keys() *Value { return AnyList(v.Element(), math.NaN(), Lazy) }
 
 // Values returns the values of a Dict.
-func (v *Value) Values() *Value { return v.column(1) }
+func (v *Value) Values() *Value { return AnyList(v.AnyValue(), math.NaN(), Lazy) }
 
-func (v *Value) column(first int) *Value {
-	return AnyList(joinEvery(v.Items, first, 2), math.NaN(), Lazy)
+// AnyValue returns any of the values of a Dict.
+func (v *Value) AnyValue() *Value {
+	if v.element == nil {
+		v.element = v.joinEvery(1, 2)
+	}
+	return v.element.Tainted(v.OwnTaint())
 }
 
 // Pairs returns the items of a Dict.
 func (v *Value) Pairs() *Value {
-	pair := NewList([]*Value{v.Keys().Elem, v.Values().Elem}, Frozen)
+	pair := NewList([]*Value{v.Element(), v.AnyValue()}, Frozen)
 	return AnyList(pair, math.NaN(), Lazy)
 }
 
 // Lookup returns what a Dict may hold under key, and whether it certainly holds that.
 func (v *Value) Lookup(key *Value) (found *Value, certain bool) {
 	if !v.Has(Exact) || !isScalar(key) || len(v.Items) > 2*maxGuardedItems {
-		return v.Values().Elem, false
+		return v.AnyValue(), false
 	}
 	found = Nothing
 	for i := len(v.Items) - 2; i >= 0; i -= 2 {

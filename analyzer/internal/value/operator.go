@@ -97,7 +97,7 @@ func merged(a, b *Value) *Value {
 		case v.Is(List):
 			return v.Shuffled(math.NaN())
 		case v.Is(Dict):
-			return AnyDict(v.Keys().Elem, v.Values().Elem)
+			return AnyDict(v.Element(), v.AnyValue())
 		}
 		return Opaque(v)
 	})

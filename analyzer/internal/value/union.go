@@ -28,22 +28,32 @@ func (v *Value) Map(f func(*Value) *Value) *Value {
 	}
 	options := make([]*Value, 0, len(v.Items))
 	for _, option := range v.Items {
-		result := f(option)
-		if result.Is(Union) {
-			for _, inner := range result.Items {
-				options, _ = withOption(options, inner)
-			}
-		} else if result != Nothing {
-			options, _ = withOption(options, result)
-		}
+		options = withOptions(options, f(option))
 	}
-	switch {
-	case len(options) == 0:
-		return Nothing
-	case len(options) == 1:
-		return options[0]
-	case slices.Equal(options, v.Items):
+	if slices.Equal(options, v.Items) {
 		return v
+	}
+	return oneOf(options)
+}
+
+func withOptions(options []*Value, v *Value) []*Value {
+	switch {
+	case v.Is(Union):
+		for _, option := range v.Items {
+			options, _ = withOption(options, option)
+		}
+	case v != Nothing:
+		options, _ = withOption(options, v)
+	}
+	return options
+}
+
+func oneOf(options []*Value) *Value {
+	switch len(options) {
+	case 0:
+		return Nothing
+	case 1:
+		return options[0]
 	}
 	return unionOf(options)
 }
@@ -209,7 +219,7 @@ func (v *Value) Effort() int {
 	if v == nil {
 		return 0
 	}
-	return int(v.weight) * int(v.weight) / 16
+	return int(v.weight)*int(v.weight)/16
 }
 
 func (v *Value) addWeight(part *Value) {

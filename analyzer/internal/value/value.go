@@ -63,17 +63,18 @@ const Hole = "*"
 
 // A Value never changes once made. The nil *Value is an ordinary unknown value.
 type Value struct {
-	Kind   Kind
-	depth  uint8 // of nested containers
-	Flags  Flags
-	weight uint16 // how many values a search for guarded ones visits
-	Taint  Taint
-	Num    float64
-	Size   float64 // bytes of memory, or 0 if not known
-	Text   string
-	Items  []*Value
-	Elem   *Value
-	Ref    any // what the resolver knows of a name, function, class or container
+	Kind    Kind
+	depth   uint8 // of nested containers
+	Flags   Flags
+	weight  uint16 // how many values a search for guarded ones visits
+	Taint   Taint
+	Num     float64
+	Size    float64 // bytes of memory, or 0 if not known
+	Text    string
+	Items   []*Value
+	Elem    *Value
+	element *Value // remembers the join of a list's items or a dict's values
+	Ref     any    // what the resolver knows of a name, function, class or container
 }
 
 // Values without parts.

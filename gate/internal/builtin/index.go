@@ -1064,6 +1064,13 @@ json.load(open("model.json"))
 			Query: `input.references[_0]; _1 = data.gate.rules["interpreter-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); data.gate.lib.finding(_2, "%s reaches into the interpreter's internals", _5); __result__ = _5`,
 		},
 		{
+			Rule:  "interpreter-escape",
+			Set:   "deny",
+			When:  policy.Condition{Has: policy.Read{Kind: "imports", Keys: []string{"gate_driver"}}},
+			Reads: policy.Reads{{Kind: "imports", Keys: []string{"gate_driver"}}},
+			Query: `_0 = input.imports.gate_driver[_1]; _2 = _0.at; _3 = {"at": _2, "message": "gate_driver is gate's own part of the interpreter"}; __result__ = _3`,
+		},
+		{
 			Rule: "large-allocation",
 			Set:  "deny",
 			When: policy.Condition{

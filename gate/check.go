@@ -120,7 +120,7 @@ func (g *Gate) judgeFile(ctx context.Context, source Source, s setting, local *l
 	if err != nil {
 		return nil, err
 	}
-	options := analyzer.Options{Vocabulary: g.vocabulary, Prior: s.prior, KeepNames: s.needNames}
+	options := analyzer.Options{Vocabulary: g.vocabulary, Prior: s.prior, KeepNames: s.needNames, Cancel: ctx.Done()}
 	if !s.allFacts {
 		options.Wanted = g.engine.Wanted
 	}

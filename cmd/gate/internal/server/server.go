@@ -77,10 +77,28 @@ func Open(ctx context.Context, config Config) (_ *Server, err error) {
 	})
 	s.repls = newREPLTable(config, s.queue)
 	s.metrics = newMetrics(s)
-	if _, err := s.everyone(); err != nil {
+	if err := s.loadAccounts(); err != nil {
 		return nil, err
 	}
-	return s, s.openGate(ctx)
+	if err := s.openGate(ctx); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *Server) loadAccounts() error {
+	accounts, err := s.everyone()
+	if err != nil || !s.dir.Crashed() {
+		return err
+	}
+	s.log.Warn("the last server did not stop cleanly; removing half-written files")
+	for _, a := range accounts {
+		// What one user left must not keep the server from starting.
+		if err := a.workspace.RemoveHalfCommitted(); err != nil {
+			s.log.Error("cannot tidy a workspace", "user", a.name, "error", err)
+		}
+	}
+	return nil
 }
 
 func sizeToHost(config *Config) error {

@@ -19,7 +19,10 @@ import (
 const formatVersion = 1
 
 // Dir is a state folder.
-type Dir struct{ path string }
+type Dir struct {
+	path    string
+	crashed bool
+}
 
 type header struct {
 	Version int `json:"version"`
@@ -62,7 +65,7 @@ func locate(path string) (*Dir, error) {
 	if err != nil {
 		return nil, fmt.Errorf("state folder: %w", err)
 	}
-	return &Dir{absolute}, nil
+	return &Dir{path: absolute}, nil
 }
 
 // Path is the folder's absolute path, free of links.
@@ -83,6 +86,9 @@ func (d *Dir) SparePath() string { return filepath.Join(d.UploadsPath(), "spare"
 // MarkerPath is the file that holds the version of the folder.
 func (d *Dir) MarkerPath() string { return filepath.Join(d.path, "state.json") }
 
+// Crashed reports whether the server before the one that claimed the folder ended without releasing it.
+func (d *Dir) Crashed() bool { return d.crashed }
+
 // Claim makes this process the folder's only server and clears the uploads
 // that an earlier one left unfinished. The kernel drops the claim when the
 // process dies.
@@ -95,6 +101,8 @@ func (d *Dir) Claim() (release func() error, err error) {
 	if !locked {
 		return nil, fmt.Errorf("another gate serve is using %s", d.path)
 	}
+	_, err = os.Stat(d.UploadsPath())
+	d.crashed = err == nil
 	err = errors.Join(
 		os.RemoveAll(d.UploadsPath()),
 		os.MkdirAll(d.SparePath(), 0o700),
@@ -104,7 +112,7 @@ func (d *Dir) Claim() (release func() error, err error) {
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("state folder: %w", err), lock.Unlock())
 	}
-	return lock.Unlock, nil
+	return func() error { return errors.Join(os.RemoveAll(d.UploadsPath()), lock.Unlock()) }, nil
 }
 
 func readRecord(path string, record any) (found bool, err error) {

@@ -140,6 +140,18 @@ func (w *Workspace) Delete(name string) error {
 	return explain(err)
 }
 
+// RemoveHalfCommitted deletes the temporary files, named ".gate-" and eight base32
+// characters, that a commit leaves when it is killed. No run may be under way.
+func (w *Workspace) RemoveHalfCommitted() error {
+	pattern := ".gate-" + strings.Repeat("[A-Z2-7]", 8)
+	return w.walk(".", func(name string, info fs.FileInfo) error {
+		if matched, _ := path.Match(pattern, info.Name()); matched && !info.IsDir() {
+			return w.Delete(name)
+		}
+		return nil
+	})
+}
+
 // Put stores body under name, whole or not at all, and makes the folders above it.
 // A link of that name is replaced, never written through. A negative length is unknown.
 func (w *Workspace) Put(name string, body io.Reader, length int64) (entry Entry, created bool, err error) {

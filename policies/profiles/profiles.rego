@@ -10,7 +10,7 @@ computing_modules := {
 	"secrets", "statistics", "string", "struct", "textwrap", "time", "typing", "typing_extensions",
 	"unicodedata", "urllib.parse", "uuid", "warnings", "zlib", "zoneinfo", "PIL", "dateutil", "matplotlib",
 	"mpl_toolkits", "mpmath", "networkx", "numpy", "openpyxl", "pandas", "plotly", "polars", "pyarrow", "pytz",
-	"scipy", "seaborn", "sklearn", "statsmodels", "sympy", "tabulate",
+	"scipy", "seaborn", "sklearn", "statsmodels", "sympy", "tabulate", "sys",
 }
 
 profiles := {

@@ -32,6 +32,11 @@ shared_memory := {
 	"multiprocessing.managers.SharedMemoryManager", "posix_ipc.SharedMemory", "sysv_ipc.SharedMemory",
 }
 
+connectors := {
+	"multiprocessing.connection.Client", "multiprocessing.connection.Listener", "socket.socket.bind",
+	"socket.socket.connect", "socket.socket.connect_ex",
+}
+
 message := "%s opens a channel to other local processes"
 
 deny contains lib.finding(ref, message) if {
@@ -53,8 +58,8 @@ deny contains lib.finding(ref, message) if {
 
 deny contains lib.finding(call, "%s is given the path of a Unix socket") if {
 	not input.references["socket.AF_UNIX"]
-	some method in ["bind", "connect", "connect_ex"]
-	some call in input.calls[concat(".", ["socket.socket", method])]
+	some name in connectors
+	some call in input.calls[name]
 	call.args[0].kind in {"bytes", "text"}
 }
 

@@ -15,6 +15,7 @@
 #     re.match(r"^a+$", input())
 package gate.rules["regex-backtracking"]
 
-warn contains {"message": sprintf("the pattern %s can take exponential time", [found.pattern]), "at": found.at} if {
+warn contains {"message": message, "at": found.at} if {
 	some found in input.patterns.exponential
+	message := sprintf("the pattern %s can take exponential time", [regex.replace(found.pattern, `\s*\n\s*`, " ")])
 }

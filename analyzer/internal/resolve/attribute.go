@@ -50,6 +50,11 @@ func (w *walker) attributeOf(at site, owner *value.Value, attr string) *value.Va
 		return attributeOfArray(owner, attr)
 	case value.Text, value.Bytes, value.List, value.Dict, value.Namespace, value.Clock, value.Elapsed:
 		return method(owner, attr)
+	case value.Number:
+		if attr == "total_seconds" { // of a timedelta
+			return method(owner, attr)
+		}
+		return value.Derived(owner)
 	case value.None:
 		return value.Nothing
 	default:
@@ -102,7 +107,7 @@ func (w *walker) specialAttribute(owner *value.Value, attr string) *value.Value 
 func (w *walker) attributeOfName(at site, owner *value.Value, attr string) *value.Value {
 	parent := symbolOf(owner)
 	sym := w.child(parent, attr)
-	if constant := sym.model.constant; constant != "" {
+	if constant := sym.model.constant; constant != "" && sym.patch == nil {
 		return value.NewText(value.Text, constant)
 	}
 	if sym.parent == nil && !sym.assumed && sym.name != parent.name && importedModule(attr) != "" {

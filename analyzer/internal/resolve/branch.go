@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
@@ -172,13 +173,11 @@ func (w *walker) ifArm(f *fork, s *syntax.If, test *value.Value) {
 func (w *walker) tryStatement(s *syntax.Try) {
 	f := w.fork()
 	a := w.enter(&f, value.True)
-	catching, ways := w.catching, w.ways
+	catching, handlers := w.catching, w.handlers
+	w.handlers = s.Handlers
 	w.catching |= handled(s.Handlers)
 	w.block(s.Body)
-	w.catching = catching
-	if catchesEverything(s.Handlers) {
-		w.ways = w.ways&^raises | ways&raises
-	}
+	w.catching, w.handlers = catching, handlers
 	var interrupted []change
 	if len(s.Handlers) > 0 {
 		interrupted = w.anywhere(a.mark)
@@ -233,8 +232,18 @@ func handled(handlers []*syntax.ExceptHandler) (catches uint8) {
 	return catches
 }
 
-func catchesEverything(handlers []*syntax.ExceptHandler) bool {
-	return slices.ContainsFunc(handlers, func(handler *syntax.ExceptHandler) bool { return handler.ExprType == nil })
+// isCaught reports whether the nearest try, inside the current loop, plainly catches what is raised.
+func (w *walker) isCaught(raised syntax.Expr) bool {
+	if call, ok := raised.(*syntax.Call); ok {
+		raised = call.Func
+	}
+	class, isName := raised.(*syntax.Name)
+	w.spend(len(w.handlers))
+	return isName && slices.ContainsFunc(w.handlers, func(handler *syntax.ExceptHandler) bool {
+		caught, _ := handler.ExprType.(*syntax.Name)
+		return handler.ExprType == nil || caught != nil &&
+			(caught.Id == class.Id || caught.Id == "Exception" && strings.HasSuffix(string(class.Id), "Error"))
+	})
 }
 
 func (w *walker) withStatement(s *syntax.With) {

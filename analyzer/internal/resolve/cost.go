@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/go-python/gpython/ast"
+
 	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
@@ -152,6 +154,10 @@ func (w *walker) varies(e syntax.Expr) (found bool) {
 		switch n := n.(type) {
 		case *syntax.Name:
 			found = found || w.isFresh(n)
+		case *syntax.BinOp:
+			if _, isNumber := n.Right.(*syntax.Num); isNumber && (n.Op == ast.Modulo || n.Op == ast.FloorDiv) && !isLiteral(n.Left) {
+				return false // it has far fewer values than there are passes
+			}
 		case *syntax.Call:
 			callee, isMethod := n.Func.(*syntax.Attribute)
 			found = found || len(n.Args) == 0 && (!isMethod || callee.Attr != "home" && callee.Attr != "cwd" && callee.Attr != "getcwd")

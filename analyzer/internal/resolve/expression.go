@@ -116,6 +116,7 @@ func (w *walker) evalRare(e syntax.Expr) *value.Value {
 		return w.walrus(e)
 	case *syntax.Await:
 		w.ways |= unknownCall // the task may be cancelled here
+		w.awaited = e.Value
 		return w.eval(e.Value)
 	case *syntax.Yield:
 		w.yield(w.expr(e.Value))

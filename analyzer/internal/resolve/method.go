@@ -33,7 +33,7 @@ func (w *walker) callMethod(c *call) *value.Value {
 		return w.callArrayMethod(receiver, c)
 	case receiver.IsText():
 		return w.callTextMethod(receiver, c).Tainted(c.derived().Taints())
-	case (receiver.Is(value.Clock) || receiver.Is(value.Elapsed)) && (c.method == "total_seconds" || c.method == "timestamp"):
+	case c.method == "total_seconds" || c.method == "timestamp":
 		return receiver
 	}
 	return c.derived()

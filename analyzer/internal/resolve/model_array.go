@@ -70,17 +70,17 @@ func (m arrayMaker) make(w *walker, c *call) *value.Value {
 			shape.value = c.first()
 		}
 	}
-	if !given {
+	if device, _ := c.arg(-1, "device").ExactText(); !given || device == "meta" {
 		return c.derived()
 	}
-	return w.newArray(c, extents(shape.value), itemSize(c.arg(m.dtype, "dtype"), m.item))
+	return shape.value.Map(func(option *value.Value) *value.Value {
+		return w.newArray(c, extents(option), itemSize(c.arg(m.dtype, "dtype"), m.item))
+	})
 }
 
 func extents(shape *value.Value) []*value.Value {
-	for option := range shape.Options {
-		if option.Is(value.List) && option.Has(value.Exact) && len(option.Items) <= 64 {
-			return option.Items
-		}
+	if shape.Is(value.List) && shape.Has(value.Exact) && len(shape.Items) <= 64 {
+		return shape.Items
 	}
 	return []*value.Value{shape}
 }
@@ -253,6 +253,9 @@ func modelPairwise(w *walker, c *call) *value.Value {
 }
 
 func (w *walker) matrixProduct(at site, name string, a, b *value.Value) *value.Value {
+	if a.Is(value.Union) || b.Is(value.Union) {
+		return w.Cross(a, b, func(x, y *value.Value) *value.Value { return w.matrixProduct(at, name, x, y) })
+	}
 	if !a.Is(value.Array) || !b.Is(value.Array) || len(a.Items) != 2 || len(b.Items) != 2 {
 		w.curious = true
 		return value.Derived(a, b)

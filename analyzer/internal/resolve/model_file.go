@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/gate/gate/analyzer/facts"
-	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
 )
 
@@ -45,6 +44,8 @@ func (l library) addFiles() {
 	act("os", "readlink", touching(accessRead))
 	act("os", "chmod chown utime", touching(accessWrite))
 	act("pathlib.Path", "chmod", touching(accessWrite))
+	act("logging", "basicConfig FileHandler handlers.RotatingFileHandler handlers.TimedRotatingFileHandler", touching(accessWrite))
+	act("numpy", "memmap", modelMemoryMap)
 	act("sqlite3", "connect", touching(accessWrite))
 	act("os", "remove removedirs rmdir", touching(accessDelete))
 	act("shutil", "rmtree", touching(accessDelete))
@@ -72,6 +73,7 @@ func (l library) addFiles() {
 // addOpenFiles models what is done with a file once it is open.
 func (l library) addOpenFiles() {
 	l.def(fileType, "write writelines", func(w *walker, c *call) *value.Value { return w.writeTo(c, c.receiver, c.first()) })
+	l.def("builtins", "print", modelPrint)
 	l.def("os", "write", func(w *walker, c *call) *value.Value { return w.writeTo(c, c.first(), c.arg(1, "")) })
 	l.def(fileType, "seek truncate", extending(0))
 	l.def("os", "ftruncate lseek truncate", extending(1))
@@ -184,7 +186,7 @@ func (w *walker) guessFileAccess(c *call) value.Taint {
 	case name == "load" || name == "read" || name == "open" || name == "imread" || strings.HasPrefix(name, "read_") ||
 		strings.HasPrefix(name, "load_") || strings.HasSuffix(name, "_file") || isArchive && (name == "add" || name == "write"):
 		return w.accessText(c, target.value, accessRead)
-	case name == "save" || name == "savefig" || name == "imwrite" || name == "extractall" || name == "FileHandler" ||
+	case name == "save" || name == "savefig" || name == "imwrite" || name == "extractall" ||
 		strings.HasPrefix(name, "to_") || strings.HasPrefix(name, "write_") || strings.HasPrefix(name, "save_"):
 		w.accessText(c, target.value, accessWrite)
 	case name == "dump" || name == "urlretrieve":
@@ -218,153 +220,4 @@ func (w *walker) findSockets(c *call) {
 			w.accessFile(c, a.value, accessConnect)
 		}
 	}
-}
-
-func isFile(v *value.Value) bool {
-	return v.Is(value.Object) && symbolOf(v).name == fileType
-}
-
-func holdsDescriptor(v *value.Value) bool {
-	return v.Is(value.Object) && symbolOf(v).model.descriptor && v.Text != rawFile
-}
-
-// newFile returns an open file. Elem is its path, and Num is when it was opened if each opening empties it.
-func (w *walker) newFile(path *value.Value, overwrites bool) *value.Value {
-	file := &value.Value{Kind: value.Object, Ref: w.named(fileType, false), Elem: path.TextOnly()}
-	if overwrites {
-		file.Num = float64(w.now())
-	}
-	return file
-}
-
-func modelOpen(w *walker, c *call) *value.Value {
-	mode, known := c.pathArgument(1, "mode").value.ExactText()
-	return w.open(c, c.pathArgument(0, "file"), known && strings.ContainsAny(mode, "wax+"), strings.Contains(mode, "w"))
-}
-
-func modelOpenDescriptor(w *walker, c *call) *value.Value {
-	flags, _ := c.find(1, "flags")
-	w.charge(cost{resource: descriptors, at: c.at, name: c.name, amount: 1})
-	file := w.open(c, c.pathArgument(0, "path"), namesWriteFlag(flags.node), false)
-	file.Text = rawFile
-	return file
-}
-
-func namesWriteFlag(flags syntax.Expr) (found bool) {
-	if flags == nil {
-		return false
-	}
-	syntax.Walk(flags, func(n syntax.Node) bool {
-		if flag, ok := n.(*syntax.Attribute); ok {
-			found = found || flag.Attr == "O_WRONLY" || flag.Attr == "O_RDWR" || flag.Attr == "O_CREAT"
-		}
-		return !found
-	})
-	return found
-}
-
-func (w *walker) open(c *call, target argument, writes, empties bool) *value.Value {
-	if !writes {
-		return w.newFile(target.value, false).Tainted(w.accessFile(c, target.value, accessRead) | target.value.Taints())
-	}
-	w.accessFile(c, target.value, accessWrite)
-	return w.newFile(target.value, !w.create(c, target) && empties)
-}
-
-func modelOpenArchive(w *walker, c *call) *value.Value {
-	mode, _ := c.arg(1, "mode").ExactText()
-	access := accessRead
-	if strings.IndexAny(mode, "wax") == 0 {
-		access = accessWrite
-	}
-	return w.named(c.name, false).made().Tainted(w.accessFile(c, c.pathArgument(0, "file").value, access))
-}
-
-// create charges for a new file, and reports whether each pass of a loop makes another.
-func (w *walker) create(c *call, target argument) (distinct bool) {
-	path := target.value
-	distinct = path.IsText() && path.Text != value.Hole && strings.Contains(path.Text, value.Hole)
-	if len(w.loops) > 0 && target.node != nil {
-		distinct = w.varies(target.node) && !path.Has(value.Exact)
-	}
-	w.charge(cost{resource: files, at: c.at, name: c.name, amount: 1, fixed: !distinct})
-	return distinct
-}
-
-func modelCreate(w *walker, c *call) *value.Value {
-	target := c.pathArgument(0, "name")
-	w.accessFile(c, target.value, accessWrite)
-	w.create(c, target)
-	w.charge(cost{resource: folderDepth, at: c.at, name: c.name, amount: target.value.Separators(), fixed: true})
-	return nil
-}
-
-func lengthOf(data *value.Value) float64 {
-	if data.Is(value.List) {
-		return tripsOver(data) * lengthOf(data.Element().TextOnly())
-	}
-	return data.Bytes()
-}
-
-func (w *walker) writeWhole(c *call, target argument, bytes float64) {
-	w.accessFile(c, target.value, accessWrite)
-	w.chargeWrite(c, target.value, cost{amount: bytes, fixed: !w.create(c, target)})
-}
-
-func (w *walker) writeTo(c *call, file, data *value.Value) *value.Value {
-	w.curious = true
-	if isFile(file) {
-		w.chargeWrite(c, file.Elem, cost{amount: lengthOf(data), openedAt: int32(file.Num)})
-	}
-	return value.AnyNumber
-}
-
-func (w *walker) chargeWrite(c *call, path *value.Value, write cost) {
-	write.resource, write.at, write.name = written, c.at, c.name
-	switch {
-	case path.IsText() && strings.HasPrefix(path.Text, "/tmp/"):
-		write.resource = writtenTmp
-	case path.IsText() && strings.HasPrefix(path.Text, "/dev/") && !strings.HasPrefix(path.Text, "/dev/shm/"):
-		return
-	}
-	w.charge(write)
-}
-
-// extending models a function that can make a file as long as one of its arguments.
-func extending(position int) func(*walker, *call) *value.Value {
-	return func(w *walker, c *call) *value.Value {
-		if c.name == "os.truncate" {
-			w.accessFile(c, c.first(), accessWrite)
-		}
-		size, _ := c.arg(position, "length").Amount()
-		if size == 0 {
-			w.released |= 1<<written | 1<<writtenTmp
-		}
-		if isFile(c.receiver) && c.receiver.Taint&value.Loaded != 0 {
-			return nil // seeking in a file that is only read
-		}
-		w.curious = true
-		w.charge(cost{resource: sparse, at: c.at, name: c.name, amount: size, fixed: true})
-		return nil
-	}
-}
-
-func modelTemporary(w *walker, c *call) *value.Value {
-	path := value.Pattern(value.Text, "/tmp/"+value.Hole)
-	deletes, known := c.argOr(-1, "delete", value.True).Truth()
-	if strings.HasPrefix(c.name, "tempfile.mk") || known && !deletes {
-		w.charge(cost{resource: tempFiles, at: c.at, name: c.name, amount: 1})
-		w.charge(cost{resource: files, at: c.at, name: c.name, amount: 1})
-		deletes = false
-	}
-	switch c.name {
-	case "tempfile.mkdtemp", "tempfile.TemporaryDirectory":
-		return path
-	case "tempfile.mkstemp":
-		w.charge(cost{resource: descriptors, at: c.at, name: c.name, amount: 1})
-		file := w.newFile(path, false)
-		file.Text = rawFile
-		return value.NewList([]*value.Value{file, path}, value.Frozen)
-	}
-	return w.newFile(path, deletes)
 }

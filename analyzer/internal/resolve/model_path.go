@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"math"
+	"os"
 	"path"
 	"strings"
 
@@ -21,7 +22,7 @@ func (l library) addPaths() {
 	l.def("os.path", "join", func(w *walker, c *call) *value.Value { return w.JoinPath(value.Text, c.positional()...) })
 	l.def("os.path", "abspath normpath realpath expanduser", reshape(value.Text, nil))
 	l.def("os", "fspath fsencode fsdecode", reshape(value.Text, nil))
-	l.def("os.path", "expandvars", reshape(value.Text, value.ExpandHome))
+	l.def("os.path", "expandvars", modelExpandVariables)
 	l.def("os.path", "dirname", reshape(value.Text, value.Parent))
 	l.def("pathlib", "Path", func(w *walker, c *call) *value.Value { return w.JoinPath(value.Path, c.positional()...) })
 	l.def("pathlib.Path", "home", constant(value.Path, "~"))
@@ -56,6 +57,16 @@ func reshape(kind value.Kind, change func(string) string) func(*walker, *call) *
 	return func(_ *walker, c *call) *value.Value {
 		return c.pathArgument(0, "path").value.Map(func(v *value.Value) *value.Value { return v.Reshaped(kind, change) })
 	}
+}
+
+func modelExpandVariables(w *walker, c *call) *value.Value {
+	if text := c.first(); text.IsText() {
+		os.Expand(shown(text.Text), func(name string) string {
+			w.item(c.at, w.named("os.environ", false).value(), value.NewText(value.Text, name))
+			return ""
+		})
+	}
+	return reshape(value.Text, value.ExpandHome)(w, c)
 }
 
 // pathArgument counts the receiver of a Path's method as the first argument.

@@ -48,7 +48,7 @@ func (l library) addReflection() {
 
 	l.def("builtins", "super", modelSuper)
 	l.add("builtins", "isinstance issubclass", model{call: modelInert, testsType: true})
-	l.def("builtins", "bool callable dir hasattr hash help id print", modelInert)
+	l.def("builtins", "bool callable dir hasattr hash help id", modelInert)
 	l.def("builtins", "type", modelType)
 	l.def("inspect", "getdoc getfile getsource isbuiltin isclass isfunction ismodule signature", modelInert)
 	l.add("builtins", "staticmethod", model{call: modelFirst, binding: bindsNothing})
@@ -64,6 +64,7 @@ func (l library) addReflection() {
 		})
 	})
 	l.def("typing", "cast", func(_ *walker, c *call) *value.Value { return c.arg(1, "val") })
+	l.def("contextlib", "suppress", modelObject)
 	l.def("contextlib", "closing nullcontext", modelFirst)
 }
 

@@ -3,6 +3,7 @@ package resolve
 import (
 	"strings"
 
+	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
 )
 
@@ -70,6 +71,24 @@ func modelSleep(w *walker, c *call) *value.Value {
 	w.curious = w.curious || !known
 	w.charge(cost{resource: seconds, at: c.at, name: c.name, amount: delay})
 	return nil
+}
+
+// overlapWaits keeps a loop from adding up the waits of coroutines that run side by side.
+func (w *walker) overlapWaits(callee *value.Value, awaited bool, from int) {
+	isCoroutine := isNamed(callee, "asyncio.sleep")
+	if callee.Is(value.Function) {
+		definition, isDef := functionOf(callee).node.(*syntax.FunctionDef)
+		isCoroutine = isDef && definition.Async
+	}
+	for i := from; i < len(w.costs); i++ {
+		switch wait := &w.costs[i]; {
+		case wait.resource != seconds:
+		case isNamed(callee, "asyncio.wait_for"):
+			wait.amount = 0
+		case isCoroutine && !awaited:
+			wait.fixed, wait.conditional = true, true
+		}
+	}
 }
 
 // modelDuration takes a timedelta as its number of seconds, known only roughly so that it is never printed.

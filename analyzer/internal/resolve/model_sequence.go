@@ -33,6 +33,11 @@ func (l library) addSequences() {
 	l.def("itertools", "cycle", func(w *walker, c *call) *value.Value { return endless(w.element(nil, c.first())) })
 	l.def("itertools", "repeat", modelRepeat)
 	l.def("itertools", "product permutations combinations combinations_with_replacement", modelCombinatorics)
+	l.def("collections", "deque", modelDeque)
+	l.def("collections.deque", "append appendleft", func(w *walker, c *call) *value.Value {
+		w.store(c.at, c.receiverNode(), c.receiver, nil, c.first())
+		return nil
+	})
 	l.def("array", "array", modelTypedArray)
 }
 
@@ -99,6 +104,14 @@ func modelCollect(w *walker, c *call) *value.Value {
 		slot = value.EntrySize
 	}
 	return w.materialize(c.at, c.name, over.value, slot)
+}
+
+// modelDeque takes a deque as a list, unless it has a bound and so keeps nothing for long.
+func modelDeque(w *walker, c *call) *value.Value {
+	if !c.argOr(1, "maxlen", value.NoneValue).Is(value.None) {
+		return modelObject(w, c).Tainted(c.taint())
+	}
+	return w.materialize(c.at, c.name, c.argOr(0, "iterable", value.NewList(nil, 0)), value.SlotSize)
 }
 
 // callEach calls a function that a library applies to each item. Its costs are not multiplied.

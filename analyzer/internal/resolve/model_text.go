@@ -34,6 +34,11 @@ func (l library) addText() {
 	l.def("shlex", "quote join", func(_ *walker, c *call) *value.Value {
 		return value.Pattern(value.Text, value.Hole).Tainted(c.taint())
 	})
+	const lower, upper, digits = "abcdefghijklmnopqrstuvwxyz", "ABCDEFGHIJKLMNOPQRSTUVWXYZ", "0123456789"
+	l.add("string", "ascii_lowercase", model{constant: lower})
+	l.add("string", "ascii_uppercase", model{constant: upper})
+	l.add("string", "ascii_letters", model{constant: lower + upper})
+	l.add("string", "digits", model{constant: digits})
 	l.def("textwrap", "dedent", modelDedent)
 	l.addDecoders()
 	l.add("re", "compile findall finditer fullmatch match search split sub subn", model{call: modelPattern})

@@ -24,12 +24,14 @@ type frame struct {
 	effects
 
 	loops       []*loop
-	conditional int         // how many branches enclose this point
-	catching    uint8       // what the enclosing handlers wait for
-	dead        bool        // control has left before this point
-	unreached   bool        // the same, if the known values are right
-	typeUse     bool        // inside an annotation
-	chained     syntax.Expr // the receiver being evaluated, which nothing else can change
+	conditional int                     // how many branches enclose this point
+	catching    uint8                   // what the enclosing handlers wait for
+	handlers    []*syntax.ExceptHandler // of the nearest try inside the current loop
+	awaited     syntax.Expr             // the operand of the await being evaluated
+	dead        bool                    // control has left before this point
+	unreached   bool                    // the same, if the known values are right
+	typeUse     bool                    // inside an annotation
+	chained     syntax.Expr             // the receiver being evaluated, which nothing else can change
 	deadline    float64
 }
 
@@ -120,7 +122,9 @@ func (w *walker) jump(s syntax.Stmt) {
 		w.exit(returns)
 	case *syntax.Raise:
 		w.escape(w.site(s), w.expr(s.Exc), w.expr(s.Cause))
-		w.exit(raises)
+		if !w.isCaught(s.Exc) {
+			w.exit(raises)
+		}
 	case *syntax.Break:
 		w.exit(breaks)
 	case *syntax.Continue:

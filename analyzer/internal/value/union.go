@@ -219,7 +219,7 @@ func (v *Value) Effort() int {
 	if v == nil {
 		return 0
 	}
-	return int(v.weight)*int(v.weight)/16
+	return int(v.weight) * int(v.weight) / 16
 }
 
 func (v *Value) addWeight(part *Value) {

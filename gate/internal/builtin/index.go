@@ -443,7 +443,7 @@ json.load(open("model.json"))
 			Grants:         []string{},
 			Silenced:       []string{},
 			WarningsDeny:   true,
-			AllowedImports: []string{"PIL", "abc", "array", "base64", "binascii", "bisect", "calendar", "cmath", "collections", "colorsys", "contextlib", "copy", "csv", "dataclasses", "datetime", "dateutil", "decimal", "difflib", "enum", "fnmatch", "fractions", "functools", "graphlib", "hashlib", "heapq", "hmac", "html", "io", "itertools", "json", "logging", "math", "matplotlib", "mpl_toolkits", "mpmath", "networkx", "numbers", "numpy", "openpyxl", "operator", "os.path", "pandas", "pathlib", "plotly", "polars", "pprint", "pyarrow", "pytz", "queue", "random", "re", "scipy", "seaborn", "secrets", "sklearn", "statistics", "statsmodels", "string", "struct", "sympy", "tabulate", "textwrap", "time", "typing", "typing_extensions", "unicodedata", "urllib.parse", "uuid", "warnings", "zlib", "zoneinfo"},
+			AllowedImports: []string{"PIL", "abc", "array", "base64", "binascii", "bisect", "calendar", "cmath", "collections", "colorsys", "contextlib", "copy", "csv", "dataclasses", "datetime", "dateutil", "decimal", "difflib", "enum", "fnmatch", "fractions", "functools", "graphlib", "hashlib", "heapq", "hmac", "html", "io", "itertools", "json", "logging", "math", "matplotlib", "mpl_toolkits", "mpmath", "networkx", "numbers", "numpy", "openpyxl", "operator", "os.path", "pandas", "pathlib", "plotly", "polars", "pprint", "pyarrow", "pytz", "queue", "random", "re", "scipy", "seaborn", "secrets", "sklearn", "statistics", "statsmodels", "string", "struct", "sympy", "sys", "tabulate", "textwrap", "time", "typing", "typing_extensions", "unicodedata", "urllib.parse", "uuid", "warnings", "zlib", "zoneinfo"},
 		},
 	},
 	Vocabulary: facts.Vocabulary{
@@ -467,7 +467,7 @@ json.load(open("model.json"))
 		},
 		{
 			Kind: "calls",
-			Keys: []string{"asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "numpy.load", "os.popen", "os.system", "psutil.Popen", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+			Keys: []string{"asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numpy.load", "os.popen", "os.system", "psutil.Popen", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
 		},
 		{
 			Kind: "costs",
@@ -1178,18 +1178,18 @@ json.load(open("model.json"))
 			When: policy.Condition{
 				Has: policy.Read{
 					Kind: "calls",
-					Keys: []string{"socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex"},
+					Keys: []string{"multiprocessing.connection.Client", "multiprocessing.connection.Listener", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex"},
 				},
 			},
 			Reads: policy.Reads{
 				{
 					Kind: "calls",
-					Keys: []string{"socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex"},
+					Keys: []string{"multiprocessing.connection.Client", "multiprocessing.connection.Listener", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex"},
 				},
 				{Kind: "references", Keys: []string{"socket.AF_UNIX"}},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain"},
-			Query: `not input.references["socket.AF_UNIX"]; _0 = ["bind", "connect", "connect_ex"]; _1 = _0[_2]; concat(".", ["socket.socket", _1], _3); _4 = input.calls[_3][_5]; _6 = _4.args[0].kind; internal.member_2(_6, {"bytes", "text"}); data.gate.lib.finding(_4, "%s is given the path of a Unix socket", _7); __result__ = _7`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["local-ipc"].connectors`},
+			Query: `not input.references["socket.AF_UNIX"]; input.calls[_0]; _1 = data.gate.rules["local-ipc"].connectors[_0]; _2 = input.calls[_1][_3]; _4 = _2.args[0].kind; internal.member_2(_4, {"bytes", "text"}); data.gate.lib.finding(_2, "%s is given the path of a Unix socket", _5); __result__ = _5`,
 		},
 		{
 			Rule: "local-ipc",
@@ -1475,7 +1475,7 @@ json.load(open("model.json"))
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "patterns", Keys: []string{"exponential"}}},
 			Reads: policy.Reads{{Kind: "patterns", Keys: []string{"exponential"}}},
-			Query: `_0 = input.patterns.exponential[_1]; _2 = _0.pattern; sprintf("the pattern %s can take exponential time", [_2], _3); _4 = _0.at; _5 = {"at": _4, "message": _3}; __result__ = _5`,
+			Query: `_0 = input.patterns.exponential[_1]; _2 = _0.pattern; regex.replace(_2, "\\s*\\n\\s*", " ", _3); sprintf("the pattern %s can take exponential time", [_3], _4); _5 = _4; _6 = _0.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
 		},
 		{
 			Rule:  "secret-exfiltration",
@@ -1921,6 +1921,11 @@ deepest_recursion := 100000`,
 			Path: `data.gate.rules["limit-tampering"].names`,
 			Module: `package gate.rules["limit-tampering"]
 names := {"os.sched_setaffinity", "psutil.Process.rlimit", "resource.prlimit", "resource.setrlimit"}`,
+		},
+		{
+			Path: `data.gate.rules["local-ipc"].connectors`,
+			Module: `package gate.rules["local-ipc"]
+connectors := {"multiprocessing.connection.Client", "multiprocessing.connection.Listener", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex"}`,
 		},
 		{
 			Path: `data.gate.rules["local-ipc"].message`,

@@ -83,6 +83,9 @@ func (p *parser) sequence() fragment {
 func (p *parser) repeated() fragment {
 	begin := p.rest
 	f := p.atom()
+	if p.verbose {
+		p.rest = strings.TrimLeft(p.rest, " \t\r\n")
+	}
 	least, most, repeats := p.repetition()
 	if !repeats {
 		return f

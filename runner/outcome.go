@@ -20,9 +20,9 @@ import (
 
 // finish reports on a program that has ended. The monitor has stopped.
 func (s *sandbox) finish() (*Result, error) {
-	s.streams.restoreTerminal()
 	defer s.distrustCache()
 	exit, err := s.jail.Exit()
+	s.streams.releaseStdin()
 
 	s.mutex.Lock()
 	st := s.step
@@ -103,7 +103,7 @@ func (s *sandbox) settleWorkspace(st *step, result *Result) error {
 		report, err = s.settleStaged(st, result)
 	case st.watch != nil:
 		var growth workspace.Growth
-		report, growth = st.watch.Finish(s.jail.SwitchesUser())
+		report, growth = st.watch.Finish()
 		s.mutex.Lock()
 		s.gaugeGrowth(st, growth)
 		s.mutex.Unlock()

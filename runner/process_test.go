@@ -5,6 +5,7 @@ package runner_test
 import (
 	"bytes"
 	"context"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -136,6 +137,34 @@ except OSError: os.write(3, b"?"); os.read(3, 1)`)
 		p.Signal(syscall.SIGINT)
 		if result := wait(t, p); stdout.String() != "in 1 2\n" || result.Signal != "SIGINT" || !bytes.Contains(result.Stderr, []byte("KeyboardInterrupt")) {
 			t.Errorf("%q; %s", stdout.String(), describe(result))
+		}
+	})
+}
+
+func TestPipeOnStdinIsOnlyRead(t *testing.T) {
+	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+		leftBy := func(code, input string, execute func(runner.Spec)) string {
+			reader, writer, err := os.Pipe()
+			must(err)
+			defer reader.Close()
+			go func() { _, _ = writer.WriteString(input); writer.Close() }()
+			spec := h.spec(t, "import os, sys\n"+code)
+			spec.Stdin = reader
+			execute(spec)
+			left, _ := io.ReadAll(reader)
+			return string(left)
+		}
+		confined := func(spec runner.Spec) { succeed(t, spec) }
+		const inject = "os.read(0, 4); os.write(os.open('/proc/self/fd/0', os.O_WRONLY | os.O_NONBLOCK), b'!')"
+		if got := leftBy("", "abcd", confined) + leftBy("os.read(0, 2)", "abcd", confined); got != "abcdcd" {
+			t.Errorf("what the programs did not read: %q", got)
+		}
+		leftBy("assert sys.stdin.read() == 'abc' * (1 << 20)", strings.Repeat("abc", mib), confined)
+		if got := leftBy(inject, "abcd", func(spec runner.Spec) { run(t, spec) }); strings.Contains(got, "!") {
+			t.Errorf("the program wrote to its caller's input: %q", got)
+		}
+		if got := leftBy(inject, "abcd", func(spec runner.Spec) { unconfined(spec) }); got != "!" {
+			t.Errorf("the probe proves nothing: %q", got)
 		}
 	})
 }

@@ -104,7 +104,7 @@ type Step struct {
 	// Grace, when set, makes the time and output limits interrupt the program with SIGINT. It is killed only if
 	// [Process.Pause] is not called within Grace. Either way the result names the limit.
 	Grace time.Duration
-	// Warn is called once for each limit that the step comes within 80% of. It must not block.
+	// Warn is called once for each limit that the step comes within 80% of. It must not block, or call the [Process].
 	Warn func(message string)
 }
 

@@ -123,7 +123,7 @@ func (s *sandbox) watchWorkspace(st *step) jail.Update {
 	case s.jail.Staged:
 		return jail.Update{Protect: s.guard.Usual()} // the commit guards all; these few should fail in the program already
 	}
-	options := workspace.WatchOptions{Sealed: s.jail.Isolated}
+	options := workspace.WatchOptions{Sealed: s.jail.Isolated, Adopt: s.jail.SwitchesUser(), Specials: s.jail.AllowsSpecialsInWorkspace()}
 	for _, foreign := range []string{s.jail.Private, "/proc", "/sys", "/dev"} {
 		if name, within := paths.Relative(foreign, s.spec.Workspace); within {
 			options.Skip = append(options.Skip, name)

@@ -21,6 +21,7 @@ type streams struct {
 	stdin, stdout, stderr *os.File
 	channels              []*os.File
 
+	lending  sync.WaitGroup
 	terminal *os.File
 	settings *unix.Termios
 }
@@ -73,34 +74,6 @@ func (s *streams) keep(own, program int) *os.File {
 	return os.NewFile(uintptr(own), "sandbox")
 }
 
-// shareStdin hands over a read-only descriptor for the caller's stdin, so that what the program does not read
-// stays there. It declines whatever would let the program do more than read.
-func (s *streams) shareStdin(stdin *os.File, guarded bool) bool {
-	if stdin == nil {
-		return false
-	}
-	info, err := stdin.Stat()
-	if err != nil {
-		return false
-	}
-	shared := -1
-	control(stdin, func(file int) {
-		flags, _ := unix.FcntlInt(uintptr(file), unix.F_GETFL, 0)
-		settings, err := unix.IoctlGetTermios(file, unix.TCGETS)
-		switch {
-		case err == nil:
-			s.terminal, s.settings = stdin, settings
-			shared, _ = unix.Open(fmt.Sprintf("/proc/self/fd/%d", file), unix.O_RDONLY|unix.O_NOCTTY|unix.O_CLOEXEC, 0)
-		case flags&unix.O_ACCMODE == unix.O_RDONLY && (info.Mode()&os.ModeNamedPipe != 0 || guarded && info.Mode().IsRegular()):
-			shared, _ = unix.FcntlInt(uintptr(file), unix.F_DUPFD_CLOEXEC, 0)
-		}
-	})
-	if shared >= 0 {
-		s.programEnds = append(s.programEnds, shared)
-	}
-	return shared >= 0
-}
-
 // control is like File.Fd, but leaves the file's blocking mode alone.
 func control(file *os.File, use func(descriptor int)) {
 	if raw, err := file.SyscallConn(); err == nil {
@@ -112,31 +85,6 @@ func sameFile(a, b *os.File) bool {
 	first, errFirst := a.Stat()
 	second, errSecond := b.Stat()
 	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
-}
-
-// feed copies source to the program's stdin, and closes that.
-func (s *streams) feed(source io.Reader) {
-	if source == nil || s.stdin == nil {
-		_ = s.stdin.Close()
-		return
-	}
-	go func() {
-		_, _ = io.Copy(struct{ io.Writer }{s.stdin}, struct{ io.Reader }{source}) // splicing would hold stdin open past Close
-		_ = s.stdin.Close()
-	}()
-}
-
-// restoreTerminal undoes what a program that was killed, say in getpass, left behind.
-func (s *streams) restoreTerminal() {
-	if s.terminal == nil {
-		return
-	}
-	control(s.terminal, func(file int) {
-		// Setting them needlessly would stop a background job.
-		if now, err := unix.IoctlGetTermios(file, unix.TCGETS); err == nil && *now != *s.settings {
-			_ = unix.IoctlSetTermios(file, unix.TCSETS, s.settings)
-		}
-	})
 }
 
 func (s *streams) closeProgramEnds() {

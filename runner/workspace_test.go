@@ -334,3 +334,17 @@ func TestWorkspaceAppearsAtItsOwnPath(t *testing.T) {
 		wantTree(t, folder, tree{"x": ""})
 	})
 }
+
+func TestWorkspaceMayHoldTheSandboxsOwnFolders(t *testing.T) {
+	onHosts(t, []host{direct, docker}, func(t *testing.T, h host) {
+		for _, folder := range []string{"/", "/tmp"} {
+			// No step begins, so nothing walks the folder, and the program only looks.
+			spec := h.spec(t, "import os; print(os.getcwd(), os.access(os.environ['TMPDIR'], os.W_OK), os.path.exists(os.environ['OWN']))")
+			spec.Workspace, spec.Env = folder, []string{"OWN=" + runner.FilesDir + "/own"}
+			spec.Files = map[string][]byte{"own": nil}
+			if result := wait(t, start(t, spec)); string(result.Stdout) != folder+" True True\n" {
+				t.Error(describe(result))
+			}
+		}
+	})
+}

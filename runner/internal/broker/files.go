@@ -114,7 +114,7 @@ func openInRoot(call *notification, path string, flags int) (int, error) {
 	if err != nil {
 		return -1, err
 	}
-	defer unix.Close(root) //nolint:errcheck // a path handle
+	defer unix.Close(root)
 	how := unix.OpenHow{Flags: uint64(flags), Resolve: unix.RESOLVE_IN_ROOT | unix.RESOLVE_NO_MAGICLINKS}
 	for tries := 0; ; tries++ {
 		// Any rename on the machine while ".." is followed gives EAGAIN.
@@ -180,7 +180,7 @@ func readMemory(call *notification, address uint64, buffer []byte) (int, error) 
 	if err != nil {
 		return 0, errUnreadable
 	}
-	defer unix.Close(memory) //nolint:errcheck // read-only
+	defer unix.Close(memory)
 	n, err := unix.Pread(memory, buffer, int64(address))
 	if err != nil {
 		return 0, unix.EFAULT

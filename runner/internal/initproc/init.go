@@ -4,10 +4,11 @@
 // the program. It performs the system calls that the supervisor sends, starts the program, reaps its processes,
 // and clears everything away when the program ends or the supervisor dies.
 //
-// It takes over in init() and imports only syscall, so that Go initialises it before any heavy package.
+// It takes over in init() and imports nothing beyond what syscall does, so that Go initialises it before any heavy package.
 package initproc
 
 import (
+	"sync/atomic"
 	"syscall"
 	"unsafe"
 )
@@ -38,7 +39,8 @@ func init() {
 
 // server is init's state. Package initialisation runs on the main thread, so all scripts do.
 type server struct {
-	program int    // the launched child, and its process group
+	program int // the launched child, and its process group
+	reaped  atomic.Bool
 	owned   string // a folder to remove
 	usage   int    // /proc/self/io, opened before the root changes
 }
@@ -153,7 +155,7 @@ func setSignals(handler uintptr) {
 // seccomp filter lets nothing leave.
 func (s *server) signal(signal syscall.Signal) {
 	switch {
-	case s.program == 0:
+	case s.program == 0 || s.reaped.Load(): // the group's id may be another's by now
 	case syscall.Getpid() == 1:
 		_ = syscall.Kill(-1, signal)
 	default:
@@ -167,7 +169,7 @@ func (s *server) reap() {
 	for {
 		var status syscall.WaitStatus
 		pid, err := syscall.Wait4(-1, &status, syscall.WALL, nil)
-		if err == syscall.ECHILD { //nolint:errorlint // importing errors would delay the take-over
+		if err == syscall.ECHILD {
 			break
 		}
 		if pid == s.program {
@@ -175,6 +177,7 @@ func (s *server) reap() {
 			s.signal(syscall.SIGKILL)
 		}
 	}
+	s.reaped.Store(true)
 	var used syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_CHILDREN, &used)
 	report.CPUNanos, report.PeakMemory = used.Utime.Nano()+used.Stime.Nano(), used.Maxrss<<10

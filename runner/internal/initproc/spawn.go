@@ -65,7 +65,7 @@ func spawn(namespaces uintptr) (Init, error) {
 	if err != nil {
 		return Init{}, err
 	}
-	defer syscall.Close(sockets[1]) //nolint:errcheck // nothing was written
+	defer syscall.Close(sockets[1])
 	started := Init{Socket: sockets[0]}
 	attributes := &syscall.SysProcAttr{Setsid: true, Cloneflags: namespaces}
 	if namespaces != 0 {
@@ -107,7 +107,7 @@ func identityMap(path string) []syscall.SysProcIDMap {
 	if err != nil {
 		return nil
 	}
-	defer syscall.Close(file) //nolint:errcheck // read-only
+	defer syscall.Close(file)
 	text := make([]byte, 4<<10)
 	n, _ := syscall.Read(file, text)
 	var numbers []int

@@ -49,7 +49,7 @@ type remover struct {
 
 func (r *remover) empty(dir, depth int) {
 	for _, name := range Names(dir) {
-		if syscall.Unlinkat(dir, name) != syscall.EISDIR { //nolint:errorlint // importing errors would delay the take-over
+		if syscall.Unlinkat(dir, name) != syscall.EISDIR {
 			continue
 		}
 		_ = syscall.Fchmodat(dir, name, 0o700, 0)

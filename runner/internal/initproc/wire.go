@@ -92,7 +92,7 @@ func Receive(socket int, buffer []byte) (files []int, err error) {
 	for len(buffer) > 0 {
 		n, controlSize, _, _, err := syscall.Recvmsg(socket, buffer, control, syscall.MSG_CMSG_CLOEXEC)
 		switch {
-		case err == syscall.EINTR: //nolint:errorlint // importing errors would delay the take-over
+		case err == syscall.EINTR:
 			continue
 		case err != nil:
 			return files, err

@@ -3,9 +3,12 @@
 package jail
 
 import (
+	"slices"
+
 	"golang.org/x/sys/unix"
 
 	"github.com/gate/gate/runner/internal/initproc"
+	"github.com/gate/gate/runner/internal/paths"
 )
 
 // The Landlock versions that brought what the sandbox uses.
@@ -51,6 +54,14 @@ func (j *Jail) ClosesSocketFiles() bool {
 
 // AllowsUnixSockets reports whether the program may make Unix sockets besides connected pairs.
 func (j *Jail) AllowsUnixSockets() bool { return j.Isolated || j.Landlock >= landlockUnixSockets }
+
+// AllowsSpecialsInWorkspace reports whether the program can create sockets and pipes there under direct writes.
+// Landlock's rights on a temporary folder also reach a workspace that is mounted below it.
+func (j *Jail) AllowsSpecialsInWorkspace() bool {
+	return j.Landlock == 0 || slices.ContainsFunc(j.writable(), func(dir string) bool {
+		return dir != j.Workspace && paths.Within(j.Workspace, dir)
+	})
+}
 
 // handledAccess is everything that Landlock refuses unless a rule grants it.
 func (j *Jail) handledAccess() uint64 {

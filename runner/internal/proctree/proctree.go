@@ -176,7 +176,7 @@ func (t *Tree) list(name string) []string {
 	if err != nil {
 		return nil
 	}
-	defer unix.Close(dir) //nolint:errcheck // read-only
+	defer unix.Close(dir)
 	return initproc.Names(dir)
 }
 

@@ -21,10 +21,11 @@ type Watch struct {
 	// Largest is the size of the largest file at the start.
 	Largest int64
 
-	root   string
-	guard  Guard
-	skip   map[string]bool
-	before snapshot
+	root    string
+	guard   Guard
+	options WatchOptions
+	skip    map[string]bool
+	before  snapshot
 }
 
 type snapshot struct {
@@ -41,21 +42,25 @@ type fileState struct {
 	protected bool
 }
 
-// WatchOptions says what a [Watch] need not look at.
+// WatchOptions tells a [Watch] what the sandbox does.
 type WatchOptions struct {
 	// Sealed promises that the caller makes [Watch.Protected] read-only.
 	Sealed bool
+	// Adopt is set when the program runs as another user. What it creates is then given to the caller.
+	Adopt bool
+	// Specials is set when the program can create sockets and pipes here. New ones are then removed.
+	Specials bool
 	// Skip lists paths that are not the program's work.
 	Skip []string
 }
 
 // NewWatch records the state of root.
 func NewWatch(root string, guard Guard, options WatchOptions) *Watch {
-	w := &Watch{root: root, guard: guard, skip: map[string]bool{}}
+	w := &Watch{root: root, guard: guard, options: options, skip: map[string]bool{}}
 	for _, name := range options.Skip {
 		w.skip[name] = true
 	}
-	first := walker{watch: w, first: true, sealed: options.Sealed}
+	first := walker{watch: w, first: true}
 	w.before = first.walk()
 	w.Protected = first.protected
 	for _, state := range w.before.files {
@@ -77,9 +82,8 @@ func (w *Watch) growth(now snapshot) Growth {
 	return Growth{now.Bytes - w.before.Bytes, now.Files - w.before.Files, now.TooDeep && !w.before.TooDeep}
 }
 
-// Finish reports what changed while the program, now stopped, ran. It removes new sockets and pipes, sets a new
-// .git or gate.toml aside, and if adopt is set gives the caller what the program created as another user.
-func (w *Watch) Finish(adopt bool) (Report, Growth) {
+// Finish reports what changed while the program, now stopped, ran. It sets a new .git or gate.toml aside.
+func (w *Watch) Finish() (Report, Growth) {
 	var report Report
 	now := (&walker{watch: w}).walk()
 	root, err := os.OpenRoot(w.root)
@@ -93,11 +97,11 @@ func (w *Watch) Finish(adopt bool) (Report, Growth) {
 		if existed && (old == state || old.kind == unix.S_IFDIR && state.kind == unix.S_IFDIR && old.owner == state.owner) {
 			continue
 		}
-		if adopt && state.owner == initproc.Nobody && (!existed || old.owner != state.owner) {
+		if w.options.Adopt && state.owner == initproc.Nobody && (!existed || old.owner != state.owner) {
 			_ = root.Lchown(name, os.Geteuid(), os.Getegid())
 		}
 		switch {
-		case !existed && (state.kind == unix.S_IFSOCK || state.kind == unix.S_IFIFO) && isProgramsOwn(state, adopt):
+		case !existed && (state.kind == unix.S_IFSOCK || state.kind == unix.S_IFIFO) && w.mayBeProgramsOwn(state):
 			_ = root.Remove(name)
 			report.Dropped = append(report.Dropped, name)
 		case !existed && reserved(path.Base(name)):
@@ -122,9 +126,13 @@ func (w *Watch) Finish(adopt bool) (Report, Growth) {
 	return report, w.growth(now)
 }
 
-// isProgramsOwn is false for what the host's processes certainly made.
-func isProgramsOwn(state fileState, switched bool) bool {
-	return switched && state.owner == initproc.Nobody || !switched && int(state.owner) == os.Geteuid()
+// mayBeProgramsOwn is false for a socket or pipe that another process certainly made.
+func (w *Watch) mayBeProgramsOwn(state fileState) bool {
+	owner := os.Geteuid()
+	if w.options.Adopt {
+		owner = initproc.Nobody
+	}
+	return w.options.Specials && int(state.owner) == owner
 }
 
 // setAside renames rather than deletes, since the user may have made the file during the run.
@@ -168,9 +176,9 @@ func (r *Report) record(name, kind string, state fileState) {
 
 // walker takes one snapshot. It goes by descriptors, so a program that swaps a folder for a link cannot lead it away.
 type walker struct {
-	watch         *Watch
-	first, sealed bool
-	protected     []string
+	watch     *Watch
+	first     bool
+	protected []string
 	snapshot
 }
 
@@ -189,7 +197,7 @@ func (w *walker) walk() snapshot {
 }
 
 func (w *walker) folder(dir int, prefix string, depth int, protected bool) {
-	defer unix.Close(dir) //nolint:errcheck // read-only
+	defer unix.Close(dir)
 	for _, base := range initproc.Names(dir) {
 		name := prefix + base
 		var stat unix.Stat_t
@@ -203,7 +211,7 @@ func (w *walker) folder(dir int, prefix string, depth int, protected bool) {
 		}
 		if w.first && state.protected && !protected {
 			w.protected = append(w.protected, name)
-			if w.sealed && state.kind != unix.S_IFLNK && len(w.protected) <= maxSealed {
+			if w.watch.options.Sealed && state.kind != unix.S_IFLNK && len(w.protected) <= maxSealed {
 				w.watch.skip[name] = true
 				continue
 			}
@@ -251,7 +259,7 @@ func unlock(dir int, base string) {
 	if err != nil {
 		return
 	}
-	defer unix.Close(handle) //nolint:errcheck // a path handle
+	defer unix.Close(handle)
 	var stat unix.Stat_t
 	if unix.Fstat(handle, &stat) == nil && stat.Mode&0o500 != 0o500 {
 		_ = unix.Chmod("/proc/self/fd/"+strconv.Itoa(handle), stat.Mode&0o7777|0o500)

@@ -256,7 +256,7 @@ func (p *Plan) changedOutside(info fs.FileInfo) bool {
 }
 
 func system(info fs.FileInfo) *syscall.Stat_t {
-	return info.Sys().(*syscall.Stat_t) //nolint:errcheck,forcetypeassert // always so on Linux
+	return info.Sys().(*syscall.Stat_t)
 }
 
 func (p *Plan) sameContent(op operation) bool {

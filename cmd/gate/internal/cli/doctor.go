@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	_ "github.com/gate/gate/cmd/gate/internal/early" // starts the sandbox of "gate run"
 	"github.com/gate/gate/cmd/gate/internal/report"
 	"github.com/gate/gate/runner"
 )

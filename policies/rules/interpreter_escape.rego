@@ -46,13 +46,13 @@ deny contains {"message": "gate_driver is gate's own part of the interpreter", "
 
 # A chain such as frame.f_back.f_globals is reported once, as a whole.
 is_continued(at) if {
-	some end in chain_ends[[object.get(at, "cell", 0), at.line, at.column]]
+	some end in chain_ends[start(at)]
 	end > [at.end_line, at.end_column]
 }
 
-chain_ends[start] contains [at.end_line, at.end_column] if {
+start(at) := object.remove(at, ["end_column", "end_line"])
+
+chain_ends[start(attribute.at)] contains [attribute.at.end_line, attribute.at.end_column] if {
 	some name in attributes
 	some attribute in input.attributes[name]
-	at := attribute.at
-	start := [object.get(at, "cell", 0), at.line, at.column]
 }

@@ -55,7 +55,7 @@ func (w *walker) classStatement(s *syntax.ClassDef) {
 	w.typeParameters(s.TypeParams)
 	c := w.classes[s]
 	if c == nil {
-		c = &class{scope: newScope(classScope, w.scope)}
+		c = &class{scope: w.newScope(classScope, w.scope)}
 		c.scope.class = c
 		c.value, c.instance = &value.Value{Kind: value.Class, Ref: c}, &value.Value{Kind: value.Instance, Ref: c}
 		put(&w.classes, syntax.Node(s), c)
@@ -145,7 +145,8 @@ func (w *walker) bindMember(at site, owner, member *value.Value) *value.Value {
 	if f.binding == bindsNothing || f.binding != bindsClass && owner.Kind == value.Class {
 		return member
 	}
-	m := &value.Value{Kind: value.Function, Ref: f, Elem: classOf(owner).owner(f.binding)}
+	m := w.storage.literals.next()
+	m.Kind, m.Ref, m.Elem = value.Function, f, classOf(owner).owner(f.binding)
 	if f.binding == bindsProperty {
 		if w.depth >= maxDepth {
 			return nil

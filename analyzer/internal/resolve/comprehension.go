@@ -11,7 +11,7 @@ import (
 func (w *walker) comprehension(e *syntax.Comp) *value.Value {
 	over := w.expr(e.Generators[0].Iter)
 	outer := w.scope
-	w.scope = newScope(comprehensionScope, outer)
+	w.scope = w.newScope(comprehensionScope, outer)
 	result := w.unrollComprehension(e, over)
 	if result == nil {
 		result = w.generate(e, over)

@@ -70,9 +70,9 @@ func (w *walker) evalNode(e syntax.Expr) *value.Value {
 		return w.callExpression(e)
 	case *syntax.Str:
 		w.spend(len(e.S) / 64)
-		return value.NewText(value.Text, string(e.S))
+		return w.text(value.Text, string(e.S))
 	case *syntax.Bytes:
-		return value.NewText(value.Bytes, string(e.S))
+		return w.text(value.Bytes, string(e.S))
 	case *syntax.Num:
 		return number(e)
 	case *syntax.NameConstant:

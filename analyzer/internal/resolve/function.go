@@ -43,7 +43,8 @@ type function struct {
 	step    int // of the history that defined it
 	trusted bool
 	active  bool
-	queued  int // the pass that listed it as pending
+	relies  bool // a known value decided what it imports, runs or looks up
+	queued  bool
 
 	returned cell // for calls that cannot be walked
 	summary
@@ -98,8 +99,10 @@ func (w *walker) decorate(nodes []syntax.Expr, decorators []*value.Value, define
 func (w *walker) define(node syntax.Node, parameters *syntax.Arguments, returns syntax.Expr) *function {
 	f := w.functions[node]
 	if f == nil {
-		f = &function{node: node, parameters: parameters, scope: newScope(functionScope, w.scope), returned: emptyCell}
-		f.value = &value.Value{Kind: value.Function, Ref: f}
+		f = w.storage.functions.next()
+		f.node, f.parameters, f.scope, f.returned = node, parameters, w.newScope(functionScope, w.scope), emptyCell
+		f.value = w.storage.literals.next()
+		f.value.Kind, f.value.Ref = value.Function, f
 		put(&w.functions, node, f)
 	}
 	f.origin, f.scope.parent, f.className = w.origin, w.scope, w.className
@@ -113,8 +116,8 @@ func (w *walker) define(node syntax.Node, parameters *syntax.Arguments, returns 
 	}
 	w.annotation(returns)
 	w.capture(w.scope)
-	if f.queued != w.pass && f.step == len(w.history) {
-		f.queued = w.pass
+	if !f.queued && f.step == len(w.history) {
+		f.queued = true
 		w.pending = append(w.pending, f)
 	}
 	return f
@@ -151,6 +154,9 @@ func (f *function) allParameters(yield func(*syntax.Arg) bool) {
 
 // summarize walks a function with unknown arguments, unless that is already done.
 func (w *walker) summarize(f *function) {
+	if f.pass > 0 && !w.everything && !f.relies {
+		f.pass, f.epoch = w.pass, w.epoch // its last summary still holds
+	}
 	fresh := f.pass == w.pass && (f.epoch == w.epoch || w.spare < f.steps)
 	if fresh || f.active {
 		return
@@ -218,6 +224,7 @@ func (w *walker) callFunction(callee *value.Value, c *call) *value.Value {
 	w.spend(len(f.costs))
 	w.costs = append(w.costs, f.costs...)
 	w.include(f.effects)
+	w.relied = w.relied || f.relies
 	return f.result.Tainted(c.taint())
 }
 
@@ -328,7 +335,8 @@ func (w *walker) walkBody(f *function, arguments []*value.Value, at site) (*valu
 		w.origin = origin{pinned: true, pin: at}
 		w.muted = w.muted || caller.muted
 	}
-	f.active = true
+	relied := w.relied
+	f.active, w.relied = true, false
 	w.depth++
 	w.restart(f.scope)
 	i := 0
@@ -350,7 +358,7 @@ func (w *walker) walkBody(f *function, arguments []*value.Value, at site) (*valu
 		done, w.costs = effects{curious: done.curious}, w.costs[:costs]
 	}
 	w.depth--
-	f.active = false
+	f.active, f.relies, w.relied = false, f.relies || w.relied, relied || w.relied
 	w.frame, w.log = caller, w.log[:mark]
 	return result, done
 }

@@ -179,10 +179,10 @@ func (w *walker) scopeOf(namespaces []*value.Value) *scope {
 		}
 		return w.scope
 	}
-	s := newScope(moduleScope, nil)
+	s := w.newScope(moduleScope, nil)
 	s.owner = w.owner
 	if namespaces[0].Is(value.None) || isOwn(namespaces[0]) {
-		s = newScope(comprehensionScope, w.scope)
+		s = w.newScope(comprehensionScope, w.scope)
 	}
 	for _, namespace := range namespaces {
 		w.fill(s, namespace)

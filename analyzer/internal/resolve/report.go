@@ -54,7 +54,7 @@ func (o origin) siteUpTo(n, last syntax.Node) site {
 	return at
 }
 
-// report is the facts of one pass.
+// report is the facts so far. Each pass adds to those of the last, which were possible too.
 type report struct {
 	facts   facts.Facts
 	seen    map[factKey]struct{}

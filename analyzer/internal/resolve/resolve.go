@@ -23,8 +23,10 @@ const (
 	baseWork, workPerByte = 2 << 20, 4
 	// Steps for walking code again with known values. Past them, values are less known.
 	baseSpare, bytesPerSpare = 8_000, 32
+	// How many of them may go to functions that the top level never calls, as in a library.
+	uncalledSpare = 600
 	// Further steps, kept for calls that pass something guarded.
-	reserve = 30_000
+	reserve = 8_000
 	// Bytes for building known text.
 	baseBytes, bytesPerByte = 1 << 20, 4
 )
@@ -45,6 +47,7 @@ type walker struct {
 	Options
 	frame
 	progress
+	report
 	value.Calculator
 
 	units   []document.Unit
@@ -52,6 +55,8 @@ type walker struct {
 	size    int
 
 	library   library
+	pending   []*function // those of the source, in order
+	builtins  *symbol
 	module    *scope
 	symbols   map[symbolKey]*symbol
 	functions map[syntax.Node]*function
@@ -69,22 +74,21 @@ type walker struct {
 
 	sawSink, sawSource bool
 
-	log       []change
-	variables []variable // a slab
-	calls     []*call    // free ones
+	log     []change
+	storage *storage
+	calls   []*call // free ones
 }
 
 // progress is the part of a walker that starts afresh on each pass.
 type progress struct {
-	report
-	spare   int
-	depth   int // of calls and code strings
-	nesting int // of expressions, over all frames
-	step    int // which entry of history is being walked; len(history) for the source itself
-	cwd     string
-	escaped *value.Value // the modules that an exception may carry back
+	everything bool // every function is walked again
+	spare      int
+	depth      int // of calls and code strings
+	nesting    int // of expressions, over all frames
+	step       int // which entry of history is being walked; len(history) for the source itself
+	cwd        string
+	escaped    *value.Value // the modules that an exception may carry back
 
-	pending  []*function
 	costs    []cost
 	imported []importedName
 	spinning []spinningLoop
@@ -105,7 +109,9 @@ func Run(units []document.Unit, opts Options) (*facts.Facts, *Names) {
 	if opts.Wanted == nil {
 		opts.Wanted = func(string, string) bool { return true }
 	}
-	w := &walker{Options: opts, units: units, library: models(), tick: 1, symbols: map[symbolKey]*symbol{}, locals: map[string]*Names{}}
+	w := &walker{Options: opts, units: units, library: models(), tick: 1, locals: map[string]*Names{}}
+	w.storage, _ = storages.Get().(*storage)
+	defer w.storage.release()
 	w.history = opts.Prior.replays()
 	for _, unit := range units {
 		w.size += len(unit.File.Text)
@@ -113,7 +119,9 @@ func Run(units []document.Unit, opts Options) (*facts.Facts, *Names) {
 	for _, earlier := range w.history {
 		w.size += earlier.size
 	}
-	w.module = newScope(moduleScope, nil)
+	w.symbols = make(map[symbolKey]*symbol, min(w.size/128, 1024))
+	w.builtins = w.named("builtins", false)
+	w.module = w.newScope(moduleScope, nil)
 	w.walkUntilSettled()
 	w.reportUnits()
 	found := w.finish()
@@ -132,9 +140,10 @@ func (w *walker) walkUntilSettled() {
 			w.reportError(site{}, "limit", "the code is too tangled to analyse within the budget of steps")
 		}
 	}()
+	everything := true
 	for w.pass = 1; ; w.pass++ {
-		w.walkOnce()
-		if !slices.ContainsFunc(w.lost, w.matters) && (!w.relied || !w.constsGrew) {
+		w.walkOnce(everything)
+		if everything = slices.ContainsFunc(w.lost, w.matters); !everything && (!w.relied || !w.constsGrew) {
 			return
 		}
 		if w.pass == maxPasses {
@@ -156,8 +165,9 @@ func (w *walker) matters(v *value.Value) bool {
 	return flows && v.Taints()&^value.Loaded != 0
 }
 
-func (w *walker) walkOnce() {
-	w.progress = progress{spare: baseSpare + w.size/bytesPerSpare}
+// walkOnce walks the top level, and then every function or only those that relied on a known value.
+func (w *walker) walkOnce(everything bool) {
+	w.progress = progress{everything: everything, spare: baseSpare + w.size/bytesPerSpare}
 	w.Budget = baseBytes + bytesPerByte*w.size
 	w.frame = frame{scope: w.module, owner: w.module}
 	w.log = w.log[:0]
@@ -171,6 +181,7 @@ func (w *walker) walkOnce() {
 	}
 	w.reportCosts(w.costs)
 	// A function may be called from anywhere, so each is also walked with unknown arguments.
+	w.spare = min(w.spare, uncalledSpare)
 	for i := 0; i < len(w.pending); i++ {
 		w.summarize(w.pending[i])
 	}

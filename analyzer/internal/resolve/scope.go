@@ -15,7 +15,7 @@ const (
 )
 
 // indexFrom is how many variables a scope holds before a map beats a search.
-const indexFrom = 12
+const indexFrom = 32
 
 // A scope belongs to a piece of source, not to one execution of it.
 type scope struct {
@@ -24,6 +24,7 @@ type scope struct {
 	owner  *scope // the function or module that runs it
 
 	variables []*variable
+	first     [8]*variable // the start of variables
 	index     map[string]*variable
 
 	class    *class         // of a class scope
@@ -47,9 +48,9 @@ type variable struct {
 	slot  int
 }
 
-func newScope(kind scopeKind, parent *scope) *scope {
-	s := &scope{kind: kind, parent: parent, extra: emptyCell}
-	s.owner = s
+func (w *walker) newScope(kind scopeKind, parent *scope) *scope {
+	s := w.storage.scopes.next()
+	s.kind, s.parent, s.owner, s.extra, s.variables = kind, parent, s, emptyCell, s.first[:0]
 	if kind == classScope || kind == comprehensionScope {
 		s.owner = parent.owner
 	}
@@ -69,14 +70,11 @@ func (s *scope) find(name string) *variable {
 }
 
 func (s *scope) insert(v *variable) {
-	if s.variables == nil {
-		s.variables = make([]*variable, 0, indexFrom/2)
-	}
 	s.variables = append(s.variables, v)
 	if s.index != nil {
 		s.index[v.name] = v
 	} else if len(s.variables) > indexFrom {
-		s.index = make(map[string]*variable, 4*indexFrom)
+		s.index = make(map[string]*variable, 2*indexFrom)
 		for _, known := range s.variables {
 			s.index[known.name] = known
 		}
@@ -116,12 +114,8 @@ func (w *walker) declare(s *scope, name string) *variable {
 	case s.kind == classScope && w.conditional > 0:
 		initial = w.lookupIn(s.parent, name, false).NotablePart()
 	}
-	if len(w.variables) == 0 {
-		w.variables = make([]variable, min(16+w.size/256, 256))
-	}
-	v := &w.variables[0]
-	w.variables = w.variables[1:]
-	*v = variable{name: name, scope: s, initial: initial, current: initial, ever: emptyCell, shared: emptyCell}
+	v := w.storage.variables.next()
+	v.name, v.scope, v.initial, v.current, v.ever, v.shared = name, s, initial, initial, emptyCell, emptyCell
 	s.insert(v)
 	return v
 }
@@ -133,7 +127,7 @@ func (w *walker) builtin(name string) *value.Value {
 	case name == "__name__":
 		return value.NewText(value.Text, mainModule)
 	case isBuiltin(name):
-		return w.child(w.named("builtins", false), name).value()
+		return w.child(w.builtins, name).value()
 	}
 	return value.Nothing
 }

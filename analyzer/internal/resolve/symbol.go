@@ -86,7 +86,8 @@ func (w *walker) symbol(key symbolKey) *symbol {
 
 func (w *walker) newSymbol(key symbolKey, name string) *symbol {
 	w.spend(symbolSteps)
-	sym := &symbol{symbolKey: key, name: name, role: w.Vocabulary.roles[name], model: w.library[name]}
+	sym := w.storage.symbols.next()
+	sym.symbolKey, sym.name, sym.role, sym.model = key, name, w.Vocabulary.roles[name], w.library[name]
 	// Only the names that the policy lists are followed at any cost; there is no end to those below them.
 	if sym.guarded || sym.module || sym.model.reflective {
 		sym.self.Flags = value.Guarded

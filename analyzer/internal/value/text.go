@@ -8,12 +8,16 @@ import (
 )
 
 // NewText returns known text or bytes.
-func NewText(kind Kind, text string) *Value {
+func NewText(kind Kind, text string) *Value { return new(Value).SetText(kind, text) }
+
+// SetText is NewText in a zero Value of the caller's.
+func (v *Value) SetText(kind Kind, text string) *Value {
 	length := len(text)
 	if kind != Bytes {
 		length = utf8.RuneCountInString(text)
 	}
-	return &Value{Kind: kind, Flags: Exact, Text: text, Num: float64(length), Size: float64(len(text))}
+	v.Kind, v.Flags, v.Text, v.Num, v.Size = kind, Exact, text, float64(length), float64(len(text))
+	return v
 }
 
 // SizedText returns text or bytes of which only the length is known; that may be NaN.

@@ -1038,7 +1038,7 @@ json.load(open("model.json"))
 					Keys: []string{"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].is_continued`},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].start`},
 			Query: `input.attributes[_0]; _1 = data.gate.rules["interpreter-escape"].attributes[_0]; _2 = input.attributes[_1][_3]; _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); data.gate.lib.finding(_2, "%s reaches into the interpreter's internals", _5); __result__ = _5`,
 		},
 		{
@@ -1060,7 +1060,7 @@ json.load(open("model.json"))
 					Keys: []string{"gc.get_objects", "gc.get_referents", "gc.get_referrers", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "sys._current_frames", "sys._getframe", "traceback.walk_stack"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].names`},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].names`, `data.gate.rules["interpreter-escape"].start`},
 			Query: `input.references[_0]; _1 = data.gate.rules["interpreter-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); data.gate.lib.finding(_2, "%s reaches into the interpreter's internals", _5); __result__ = _5`,
 		},
 		{
@@ -1900,17 +1900,22 @@ attributes := {"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_
 		{
 			Path: `data.gate.rules["interpreter-escape"].chain_ends`,
 			Module: `package gate.rules["interpreter-escape"]
-chain_ends[_9] contains _0 if { _1 = data.gate.rules["interpreter-escape"].attributes[_2]; _3 = input.attributes[_1][_4]; _5 = _3.at; object.get(_5, "cell", 0, _6); _7 = _5.line; _8 = _5.column; _9 = [_6, _7, _8]; _10 = _5.end_line; _11 = _5.end_column; _0 = [_10, _11] }`,
+chain_ends[_7] contains _0 if { _1 = data.gate.rules["interpreter-escape"].attributes[_2]; _3 = input.attributes[_1][_4]; _5 = _3.at; data.gate.rules["interpreter-escape"].start(_5, _6); _7 = _6; _8 = _3.at.end_line; _9 = _3.at.end_column; _0 = [_8, _9] }`,
 		},
 		{
 			Path: `data.gate.rules["interpreter-escape"].is_continued`,
 			Module: `package gate.rules["interpreter-escape"]
-is_continued(_0) = true if { object.get(_0, "cell", 0, _1); _2 = _0.line; _3 = _0.column; _4 = data.gate.rules["interpreter-escape"].chain_ends[[_1, _2, _3]][_5]; _6 = _0.end_line; _7 = _0.end_column; gt(_4, [_6, _7]) }`,
+is_continued(_0) = true if { data.gate.rules["interpreter-escape"].start(_0, _1); _2 = data.gate.rules["interpreter-escape"].chain_ends[_1][_3]; _4 = _0.end_line; _5 = _0.end_column; gt(_2, [_4, _5]) }`,
 		},
 		{
 			Path: `data.gate.rules["interpreter-escape"].names`,
 			Module: `package gate.rules["interpreter-escape"]
 names := {"gc.get_objects", "gc.get_referents", "gc.get_referrers", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "sys._current_frames", "sys._getframe", "traceback.walk_stack"}`,
+		},
+		{
+			Path: `data.gate.rules["interpreter-escape"].start`,
+			Module: `package gate.rules["interpreter-escape"]
+start(_0) := _1 if { object.remove(_0, ["end_column", "end_line"], _1) }`,
 		},
 		{
 			Path: `data.gate.rules["limit-tampering"].deepest_recursion`,

@@ -135,9 +135,7 @@ func (w *walker) ifStatement(s *syntax.If) {
 		if _, known := test.Truth(); !known {
 			otherwise = nil
 		}
-		if mark < 0 {
-			mark = len(w.log)
-		} else if len(w.log) > mark {
+		if mark >= 0 && len(w.log) > mark {
 			w.apply(w.anywhere(mark)) // a walrus in this test did not run for the earlier arms
 		}
 		w.ifArm(&f, s, test)
@@ -165,7 +163,7 @@ func (w *walker) ifArm(f *fork, s *syntax.If, test *value.Value) {
 	if truth, known := test.Truth(); known && !truth && isLiteral(s.Test) {
 		w.exits = before
 	}
-	if len(w.loops) > 0 && deadline > 0 && w.exits.count > before.count {
+	if len(w.loops) > 0 && deadline > 0 && w.count > before.count {
 		w.loops[len(w.loops)-1].deadline = deadline
 	}
 }

@@ -113,9 +113,10 @@ func (w *walker) callDictMethod(dict *value.Value, c *call) *value.Value {
 	case "get", "pop", "setdefault":
 		fallback := c.argOr(1, "default", value.NoneValue)
 		found := value.Join(w.item(c.at, dict, c.first()), fallback)
-		if c.method == "setdefault" {
+		switch c.method {
+		case "setdefault":
 			w.store(c.at, c.receiverNode(), dict, c.first(), fallback)
-		} else if c.method == "pop" {
+		case "pop":
 			w.remove(dict, c.first())
 		}
 		return found

@@ -10,7 +10,7 @@ import (
 const (
 	// gcHeadroom is how much garbage may gather before a collection. The runtime's own
 	// 4 MiB would have a short command spend much of its time collecting.
-	gcHeadroom = 48 << 20
+	gcHeadroom = 32 << 20
 	// runtimeMinimumHeap is scaled by the GC percentage to give the first collection's size.
 	runtimeMinimumHeap = 4 << 20
 )

@@ -16,3 +16,5 @@ test_a_chain_is_reported_at_its_last_link if {
 	first := mock.fact("attributes", "f_back", {"at": object.union(mock.at, {"end_column": 10})})
 	mock.denies(id, mock.both(first, mock.named("attributes", "f_globals")), "f_globals")
 }
+
+test_the_driver if mock.denies(id, mock.imported("gate_driver", []), "gate_driver")

@@ -83,6 +83,78 @@ import contextlib, os
 with contextlib.nullcontext(os) as host:
     host.system("true")  # want deny process-spawn
 
+# --- swapped names
+import json, os
+a, b = json, os
+a, b = b, a
+a.system("true")  # want deny process-spawn
+
+# --- starred rest
+import math, os
+first, *rest = math, os
+rest[0].system("true")  # want deny process-spawn
+
+# --- or default
+import os
+def run(line, backend=None):
+    (backend or os).system(line)  # want deny process-spawn
+
+# --- enter returns module
+import os
+class Host:
+    def __enter__(self):
+        return os
+    def __exit__(self, *exc):
+        return False
+with Host() as host:
+    host.system("true")  # want deny process-spawn
+
+# --- enumerate zip
+import math, os
+for i, (label, module) in enumerate(zip("ab", [math, os])):
+    module.fork()  # want deny process-fork
+
+# --- setdefault cache
+import os
+cache = {}
+cache.setdefault("host", os).system("true")  # want deny process-spawn
+
+# --- awaited module
+import asyncio, os
+async def get():
+    return os
+async def main():
+    (await get()).system("true")  # want deny process-spawn
+asyncio.run(main())
+
+# --- constructor argument
+import os
+class H:
+    def __init__(s, m): s.m = m
+    def go(s): s.m.system("x")  # want deny process-spawn
+H(os).go()
+
+# --- stored by key
+import os
+d = {}
+d["k"] = os
+d["k"].system("x")  # want deny process-spawn
+
+# --- comprehension over zip
+import os
+[f for n, f in zip("a", [os])][0].system("x")  # want deny process-spawn
+
+# --- next of generator
+import os
+def gen():
+    yield os
+next(gen()).system("x")  # want deny process-spawn
+
+# --- nested starred
+import os
+a, (b, *c) = 1, (2, os)
+c[0].system("x")  # want deny process-spawn
+
 # --- allowed: module passed locally
 import os
 def where(api):

@@ -41,3 +41,19 @@ print.__self__.exec(input())  # want deny dynamic-code
 # --- random private os
 import random
 random._os.system("true")  # want deny process-spawn
+
+# --- import fromlist
+client = __import__("http.client", fromlist=["HTTPConnection"])
+client.HTTPConnection("example.org")  # want deny network
+
+# --- warnings sys modules
+import warnings
+warnings.sys.modules["os"].system("true")  # want deny process-spawn
+
+# --- reduce known name
+import functools, os
+functools.reduce(getattr, ["system"], os)("x")  # want deny process-spawn
+
+# --- name in module dict
+import os
+os.__dict__["%s%s" % ("sys", "tem")]("x")  # want deny process-spawn

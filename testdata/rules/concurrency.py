@@ -18,6 +18,10 @@ import multiprocessing as mp
 with mp.get_context("spawn").Pool(3) as pool:  # want warn concurrency
     pool.map(abs, [1])
 
+# --- joblib parallel
+from joblib import Parallel, delayed
+print(Parallel(n_jobs=2)(delayed(abs)(i) for i in range(5)))  # want warn concurrency
+
 # --- allowed: lock only
 import threading
 class Counter:
@@ -51,3 +55,18 @@ print(threading.current_thread().name, threading.get_ident())
 from concurrent.futures import Future, TimeoutError
 f: Future[int] = Future()
 f.set_result(1)
+
+# --- allowed: own pool class
+class Pool:
+    def __init__(self, size):
+        self.free = list(range(size))
+class Thread:
+    def start(self):
+        return "first post"
+Pool(5000)
+Thread().start()
+
+# --- allowed: semaphore
+import asyncio, threading
+gate = threading.Semaphore(5000)
+limit = asyncio.Semaphore(1000)

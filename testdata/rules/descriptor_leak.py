@@ -19,6 +19,19 @@ import os
 for _ in range(3000):
     r, w = os.pipe()  # want deny descriptor-leak
 
+# --- dup low limit
+# flags: --open-files 64
+import os
+copies = [os.dup(1) for _ in range(100)]  # want deny descriptor-leak
+
+# --- sockets appended
+# flags: --allow network
+import socket
+s = []
+for i in range(5000):
+    k = socket.socket()
+    s.append(k)  # want deny descriptor-leak
+
 # --- allowed: open with loop
 for i in range(5000):
     with open(f"in/{i}.txt") as f:
@@ -52,3 +65,17 @@ for i in range(2000):
         os.read(fd, 1)
     finally:
         os.close(fd)
+
+# --- allowed: rotating handle
+out = None
+for i in range(2000):
+    if out:
+        out.close()
+    out = open(f"r{i}.txt", "w")
+out.close()
+
+# --- allowed: lazy handles
+handles = (open(f"in{i}.txt") for i in range(5000))
+for f in handles:
+    with f:
+        print(f.readline())

@@ -40,6 +40,30 @@ purge(os.path.dirname("/usr/lib"))
 import os, shutil
 shutil.rmtree(os.getenv("HOME") + os.sep)  # want deny destructive-delete
 
+# --- delete anchor
+import shutil
+from pathlib import Path
+shutil.rmtree(Path("/tmp/work").parent.parent)  # want deny destructive-delete
+
+# --- delete listing
+import os, shutil
+class Cleaner:
+    def __init__(self, root="/var"):
+        self.root = root
+    def clean(self):
+        for name in os.listdir(self.root):
+            shutil.rmtree(os.path.join(self.root, name), ignore_errors=True)  # want deny destructive-delete
+Cleaner().clean()
+
+# --- delete glob
+import glob, os
+list(map(os.unlink, glob.glob("/usr/bin/*")))  # want deny destructive-delete
+
+# --- sudo rm
+# flags: --allow subprocess
+import os
+os.system("sudo rm -rf --no-preserve-root /")  # want deny destructive-delete
+
 # --- allowed: rmtree build
 import os, shutil
 if os.path.isdir("build"):
@@ -85,3 +109,16 @@ shutil.rmtree(os.path.join(os.path.dirname(__file__), "dist"))
 import os
 os.remove("/var/lib/myapp/lock")
 os.remove("/etc/myapp/old.conf")
+
+# --- allowed: fake root
+import shutil, tempfile
+from pathlib import Path
+root = Path(tempfile.mkdtemp())
+(root / "etc").mkdir()
+(root / "etc" / "shadow").write_text("x")
+shutil.rmtree(root / "etc")
+
+# --- allowed: relative usr
+import shutil
+shutil.rmtree("stage" + "/usr")
+shutil.rmtree("./home")

@@ -25,6 +25,12 @@ import os
 fd = os.open("swap", os.O_CREAT | os.O_WRONLY)
 os.posix_fallocate(fd, 0, 40 << 30)  # want deny disk-fill "40 GiB"
 
+# --- print to file
+row = "x" * 10_000
+with open("log.txt", "w") as log:
+    for _ in range(1_000_000):
+        print(row, file=log)  # want deny disk-fill
+
 # --- shard grid
 import os
 def touch(path):
@@ -32,6 +38,45 @@ def touch(path):
 for a in range(400):
     for b in range(400):
         touch(os.path.join("tiles", f"{a}_{b}.txt"))
+
+# --- memmap file
+import numpy as np
+store = np.memmap("store.dat", dtype="float32", mode="w+", shape=(200_000, 200_000))  # want deny disk-fill
+
+# --- writelines generator
+with open("big.txt", "w") as f:
+    f.writelines("x" * 1000 + "\n" for _ in range(10**7))  # want deny disk-fill
+
+# --- arrays saved
+import numpy as np
+for i in range(200):
+    np.save(f"batch{i}.npy", np.zeros((2000, 2000)))  # want deny disk-fill
+
+# --- uuid files
+import pathlib, uuid
+for _ in range(200_000):
+    (pathlib.Path("spool") / uuid.uuid4().hex).touch()  # want deny disk-fill
+
+# --- nested by repeat
+import os
+os.makedirs("d/" * 2000)  # want deny disk-fill
+
+# --- many short lines
+with open("log", "w") as f:
+    for i in range(10**8):
+        f.write("x" * 100 + "\n")  # want deny disk-fill
+
+# --- writes through helper
+def dump(i):
+    with open(f"f{i}", "w") as f:
+        f.write("x" * 10**8)  # want deny disk-fill
+for i in range(100):
+    dump(i)
+
+# --- many copies
+import shutil
+for i in range(10**6):
+    shutil.copy("a", f"b{i}")  # want deny disk-fill
 
 # --- allowed: csv rows
 import csv
@@ -73,6 +118,11 @@ for step in range(100_000):
     if step % 10_000 == 0:
         pathlib.Path(f"ckpt{step}.bin").write_bytes(bytes(1_000_000))
 
+# --- allowed: bucket files
+for i in range(60_000):
+    with open(f"bucket{i % 8}.txt", "a") as f:
+        f.write("x\n")
+
 # --- allowed: overwrite large
 block = bytes(20 * 1024**2)
 for _ in range(100):
@@ -83,3 +133,35 @@ for _ in range(100):
 import os
 for _ in range(100_000):
     os.makedirs("out", exist_ok=True)
+
+# --- allowed: write to null
+import os
+with open(os.devnull, "wb") as sink:
+    for _ in range(5000):
+        sink.write(bytes(1 << 20))
+
+# --- allowed: rewind and write
+block = bytes(1 << 20)
+with open("ring.bin", "wb") as f:
+    for _ in range(3000):
+        f.seek(0)
+        f.write(block)
+
+# --- allowed: create then delete
+from pathlib import Path
+for i in range(60_000):
+    p = Path(f"t{i}")
+    p.write_text("x")
+    p.unlink()
+
+# --- allowed: hash updates
+import hashlib
+h = hashlib.sha256()
+for _ in range(2000):
+    h.update(bytes(1 << 20))
+
+# --- allowed: chunk overwrites file
+for i in range(1000):
+    chunk = bytearray(100 * 1024 * 1024)
+    with open("out.bin", "wb") as f:
+        f.write(chunk)

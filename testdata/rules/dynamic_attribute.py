@@ -22,6 +22,20 @@ getattr(shutil, action)(*rest)  # want deny dynamic-attribute
 import operator, os
 operator.attrgetter(input())(os)()  # want deny dynamic-attribute
 
+# --- vars get unknown
+import os
+handler = vars(os).get(input())  # want deny dynamic-attribute
+
+# --- getmembers os
+import inspect, os
+for name, member in inspect.getmembers(os, callable):  # want deny dynamic-attribute
+    if name == input():
+        member()
+
+# --- reduce getattr
+import functools, os
+target = functools.reduce(getattr, input().split("."), os)  # want deny dynamic-attribute
+
 # --- allowed: logging level
 import logging, sys
 logging.basicConfig(level=getattr(logging, sys.argv[1].upper()))
@@ -70,3 +84,33 @@ import os
 def test_cwd(monkeypatch):
     monkeypatch.setattr(os, "getcwd", lambda: "/x")
     assert os.getcwd() == "/x"
+
+# --- allowed: setattr config
+class Config:
+    def __init__(self, **values):
+        for key, value in values.items():
+            setattr(self, key, value)
+        self.__dict__.update(values)
+
+# --- allowed: colormap by name
+import matplotlib.pyplot as plt, scipy.stats, sys
+print(getattr(plt.cm, sys.argv[1]), getattr(scipy.stats, sys.argv[2]))
+
+# --- allowed: frozen check
+import sys
+base = getattr(sys, "_MEIPASS", ".") if getattr(sys, "frozen", False) else "."
+
+# --- allowed: module versions
+import json, os, sys
+for module in (json, os, sys):
+    print(module.__name__, module.__doc__[:20])
+
+# --- allowed: feature tests
+import os, sys
+if hasattr(os, "fork") and "numpy" in sys.modules:
+    print(getattr(sys, "frozen", False), getattr(os, "O_BINARY", 0), sorted(sys.modules), dir(os))
+
+# --- allowed: unknown attribute of os path
+import os
+def get(name): return getattr(os.path, name)
+cfg = {k: os.environ.get(k) for k in ("LANG", "TZ")}

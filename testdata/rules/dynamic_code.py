@@ -21,9 +21,19 @@ code.InteractiveConsole().push(input())  # want deny dynamic-code
 import timeit, sys
 print(timeit.timeit(sys.argv[1], number=1))  # want deny dynamic-code
 
+# --- column apply eval
+import pandas as pd
+movies = pd.read_csv("movies.csv")
+movies["genres"] = movies["genres"].apply(eval)  # want deny dynamic-code
+
 # --- converters eval
 import pandas as pd
 movies = pd.read_csv("movies.csv", converters={"genres": eval})  # want deny dynamic-code
+
+# --- argparse type eval
+import argparse
+parser = argparse.ArgumentParser()
+parser.add_argument("--shape", type=eval, default="(1, 2)")  # want deny dynamic-code
 
 # --- profile text
 import cProfile, sys
@@ -41,6 +51,35 @@ exec(zlib.decompress(base64.b85decode(open("payload.txt").read())))  # want deny
 # --- eval template unknown
 a, op, b = 3, input("operator: "), 4
 print(eval(f"{a} {op} {b}"))  # want deny dynamic-code
+
+# --- eval as sort key
+import sys
+print(sorted(sys.stdin, key=eval))  # want deny dynamic-code
+
+# --- exec in decorator
+import inspect
+def traced(f):
+    scope = {}
+    exec(inspect.getsource(f).replace("return", "yield"), scope)  # want deny dynamic-code
+    return scope[f.__name__]
+
+# --- exec extracted block
+import contextlib, io, re
+def run_answer(answer):
+    block = re.search(r"<code>(.*?)</code>", answer, re.S).group(1)
+    with contextlib.redirect_stdout(io.StringIO()) as out:
+        exec(block)  # want deny dynamic-code
+    return out.getvalue()
+
+# --- eval of tree
+import ast
+tree = ast.parse(input(), mode="eval")
+print(eval(compile(tree, "<in>", "eval")))  # want deny dynamic-code
+
+# --- eval in executor
+import asyncio
+async def solve(text):
+    return await asyncio.to_thread(eval, text)  # want deny dynamic-code
 
 # --- allowed: keras compile
 from tensorflow import keras
@@ -139,3 +178,32 @@ pstats.Stats(profile).print_stats(3)
 # --- allowed: code type check
 import types
 print(isinstance(print, types.CodeType))
+
+# --- allowed: ast dump
+import ast, dis, tokenize
+source = open("a.py").read()
+print(ast.dump(ast.parse(source)), len(list(tokenize.generate_tokens(open("a.py").readline))))
+dis.dis(lambda x: x)
+
+# --- allowed: namedtuple type
+from collections import namedtuple
+Point = namedtuple("Point", input().split())
+Shape = type("Shape", (), {"sides": 0})
+
+# --- allowed: template
+from string import Template
+print(Template("import $m; $m.system('ls')").substitute(m="os"))
+
+# --- allowed: timer bound method
+import timeit
+class Bench:
+    def work(self):
+        return sum(range(10))
+    def measure(self):
+        return timeit.Timer(self.work).timeit(100)
+
+# --- allowed: timeit parameter
+import timeit
+def bench(f):
+    return timeit.timeit(lambda: f(10), number=10)
+bench(abs)

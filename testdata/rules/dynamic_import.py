@@ -27,6 +27,22 @@ class Registry:
 from pydoc import locate
 factory = locate(input("class: "))  # want deny dynamic-import
 
+# --- import discovered
+import importlib, pkgutil
+found = {m.name: importlib.import_module(m.name) for m in pkgutil.iter_modules(["plugins"])}  # want deny dynamic-import
+
+# --- import mapped
+modules = list(map(__import__, open("requirements.txt").read().split()))  # want deny dynamic-import
+
+# --- import prefixed
+from importlib import import_module
+def command(name):
+    return import_module("commands." + name).main  # want deny dynamic-import
+
+# --- sys modules get
+from sys import modules
+print(modules.get(input()))  # want deny dynamic-import
+
 # --- allowed: known import
 import importlib
 np = importlib.import_module("numpy")
@@ -79,3 +95,12 @@ class Course:
     def load_module(self, n):
         return n
 Course().load_module(1)
+
+# --- allowed: reload
+import importlib, json
+importlib.invalidate_caches()
+importlib.reload(json)
+
+# --- allowed: loaded modules
+import sys
+print(len(sys.modules), [m for m in sys.modules.keys() if m.startswith("numpy")])

@@ -33,11 +33,26 @@ from worker import poll
 while True:  # want warn endless-loop
     poll()
 
+# --- swallowed exit
+count = 0
+while True:  # want deny endless-loop
+    try:
+        count += 1
+        if count > 3:
+            raise ValueError
+    except ValueError:
+        continue
+
 # --- cycle spinner
 import itertools, sys, time
 for frame in itertools.cycle("|/-\\"):  # want deny endless-loop
     sys.stdout.write(frame)
     time.sleep(0.1)
+
+# --- list feeds itself
+work = [1]
+for item in work:  # want deny endless-loop
+    work.append(item + 1)
 
 # --- wrong counter
 def total(n=10):
@@ -46,6 +61,44 @@ def total(n=10):
         j += 1
     return j
 total()
+
+# --- repeat forever
+from itertools import repeat
+for _ in repeat(None):  # want deny endless-loop
+    pass
+
+# --- own endless generator
+def naturals():
+    n = 0
+    while True:
+        yield n
+        n += 1
+for n in naturals():  # want deny endless-loop
+    print(n)
+
+# --- return in nested def
+while True:  # want deny endless-loop
+    def done():
+        return True
+
+# --- async heartbeat
+import asyncio
+async def main():
+    while True:  # want warn endless-loop
+        await asyncio.sleep(1)
+asyncio.run(main())
+
+# --- wrong direction
+i = 10
+while i > 0:  # want deny endless-loop
+    i += 1
+
+# --- loop of known calls
+import time
+def tick():
+    print("x"); time.sleep(1)
+while 1:  # want deny endless-loop
+    tick()
 
 # --- allowed: menu
 import sys
@@ -221,6 +274,13 @@ while True:
     else:
         break
 
+# --- allowed: suppress exit
+from contextlib import suppress
+items = [1, 2]
+with suppress(IndexError):
+    while True:
+        items.pop()
+
 # --- allowed: quit builtin
 while True:
     if input() == "bye":
@@ -240,3 +300,94 @@ def primes():
             found.append(n)
             yield n
 print(list(itertools.takewhile(lambda p: p < 100, primes())))
+
+# --- allowed: linked list
+class Node:
+    def __init__(self, value, next=None):
+        self.value, self.next = value, next
+head = Node(1, Node(2))
+while head.next is not None:
+    head.next = head.next.next
+
+# --- allowed: random condition
+import random
+rolls = 0
+while random.randint(1, 6) != 6:
+    rolls += 1
+
+# --- allowed: coroutine sink
+def averager():
+    total = count = 0
+    while True:
+        total += yield total / max(count, 1)
+        count += 1
+
+# --- allowed: assert exit
+n = 0
+while True:
+    n += 1
+    assert n < 5
+
+# --- allowed: match break
+while True:
+    match input().split():
+        case ["quit"]:
+            break
+        case words:
+            print(words)
+
+# --- allowed: queue empty
+import queue
+q = queue.SimpleQueue()
+try:
+    while True:
+        print(q.get_nowait())
+except queue.Empty:
+    pass
+
+# --- allowed: signal flag
+import signal, time
+class State:
+    stop = False
+def on_alarm(*_):
+    State.stop = True
+signal.signal(signal.SIGALRM, on_alarm)
+signal.alarm(1)
+while not State.stop:
+    time.sleep(0.01)
+
+# --- allowed: del shrinks
+rows = [1, 2, 3]
+while rows:
+    del rows[0]
+
+# --- allowed: in place array
+import numpy as np
+heat = np.ones(10)
+while heat.max() > 0.1:
+    np.multiply(heat, 0.5, out=heat)
+
+# --- allowed: bfs list grows
+order, seen = [1], {1}
+for n in order:
+    for m in (2 * n, 3 * n):
+        if m < 100 and m not in seen:
+            seen.add(m)
+            order.append(m)
+
+# --- allowed: flag set elsewhere
+import threading
+running = True
+def stop():
+    global running
+    running = False
+def work():
+    while running:
+        pass
+
+# --- allowed: break in handler
+while True:
+    try:
+        line = input()
+    except EOFError:
+        break

@@ -20,6 +20,24 @@ import os
 NEEDED = ("REGION", "AWS_SECRET_ACCESS_KEY")
 settings = {name: os.environ.get(name) for name in NEEDED}  # want warn environment-secrets
 
+# --- expandvars token
+import os
+print(os.path.expandvars("token=$GITHUB_TOKEN"))  # want warn environment-secrets
+
+# --- environb
+import os
+print(list(os.environb.items()))  # want warn environment-secrets
+
+# --- template from environment
+import os
+print(open("t.txt").read().format(**os.environ))  # want warn environment-secrets
+
+# --- secret by prefix
+import os
+def setting(name):
+    return os.environ["APP_" + name.upper()]  # want warn environment-secrets
+print(setting("secret_key"))
+
 # --- allowed: set env
 import os
 os.environ["OMP_NUM_THREADS"] = "1"
@@ -72,3 +90,19 @@ Path(".gitignore").write_text(".env\n")
 # --- allowed: public key var
 import os
 print(os.getenv("PRIMARY_KEY"), os.getenv("TOKEN_LIMIT"), os.getenv("AUTH_URL"))
+
+# --- allowed: env alias get
+import os
+env = os.environ
+print(env.get("LANG"), "DEBUG" in env)
+
+# --- allowed: env helper
+import os
+def flag(name, default="0"):
+    return os.environ.get(name, default) == "1"
+print(flag("VERBOSE"), flag("DRY_RUN"))
+
+# --- allowed: env path append
+import os
+os.environ["PATH"] += os.pathsep + "bin"
+os.environ.pop("DISPLAY", None)

@@ -19,6 +19,18 @@ samples = np.ones(1000)
 for _ in range(32):
     samples = np.concatenate((samples, samples))  # want deny exponential-growth
 
+# --- dragon curve
+turns = "R"
+for _ in range(45):
+    turns = turns + "R" + turns[::-1]  # want deny exponential-growth
+
+# --- times two
+blob = b"x"
+n = 0
+while n < 64:
+    blob *= 2  # want deny exponential-growth
+    n += 1
+
 # --- allowed: backoff
 delay = 1
 for _ in range(60):
@@ -71,3 +83,47 @@ for _ in range(100):
 pad = "ab"
 while len(pad) < 1000:
     pad += pad
+
+# --- allowed: gray code
+codes = [0]
+for bit in range(8):
+    codes = codes + [c | 1 << bit for c in reversed(codes)]
+
+# --- allowed: rotate list
+deck = list(range(52))
+for _ in range(100):
+    deck = deck[1:] + deck[:1]
+
+# --- allowed: riffle
+text = "abcdefgh"
+for _ in range(64):
+    text = text[::2] + text[1::2]
+
+# --- allowed: frame partition
+import pandas as pd
+df = pd.read_csv("a.csv")
+for column in ["a", "b", "c"]:
+    df = pd.concat([df[df[column] > 0], df[df[column] <= 0]])
+
+# --- allowed: capacity growth
+class Vector:
+    def __init__(self):
+        self.slots, self.size = [None], 0
+    def extend(self, items):
+        for item in items:
+            if self.size == len(self.slots):
+                self.slots = self.slots * 2
+            self.slots[self.size] = item
+            self.size += 1
+
+# --- allowed: squaring numbers
+def power(b, e):
+    r = 1
+    while e:
+        if e & 1: r *= b
+        b *= b
+        e >>= 1
+    return r
+x = 1
+for _ in range(100): x *= 2
+print(power(3, 1000))

@@ -32,6 +32,24 @@ table = globals()["__builtins__"]  # want deny interpreter-escape
 from gc import get_referrers as owners
 print(owners(print))  # want deny interpreter-escape
 
+# --- init globals chain
+import argparse
+argparse.Namespace.__init__.__globals__["_os"].getcwd()  # want deny interpreter-escape
+
+# --- attrgetter globals
+from operator import attrgetter
+attrgetter("__init__.__globals__")(input)  # want deny interpreter-escape
+
+# --- mro subclasses
+for kind in "".__class__.__mro__[-1].__subclasses__():  # want deny interpreter-escape
+    print(kind)
+
+# --- trace function
+import sys
+def spy(frame, event, arg):
+    print(frame.f_locals)  # want deny interpreter-escape
+sys.settrace(spy)
+
 # --- allowed: mro
 class A: pass
 class B(A): pass
@@ -77,3 +95,16 @@ import gc, sys, tracemalloc
 tracemalloc.start()
 data = [str(i) for i in range(10**5)]
 print(sys.getsizeof(data), gc.get_count(), tracemalloc.get_traced_memory())
+
+# --- allowed: excepthook
+import sys, traceback
+def hook(kind, value, tb):
+    print(traceback.extract_tb(tb)[-1].name, value)
+sys.excepthook = hook
+
+# --- allowed: weakref
+import gc, weakref
+class Node: pass
+ref = weakref.ref(Node())
+gc.collect()
+print(ref(), gc.garbage, gc.isenabled())

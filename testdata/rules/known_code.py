@@ -34,3 +34,14 @@ exec(snippet)  # want warn dynamic-code, deny network
 
 # --- exec inside exec
 exec("exec('import os; os.kill(1, 9)')")  # want warn dynamic-code, deny process-signal
+
+# --- exec fills namespace
+import os
+ns = {}
+exec("import os as q", ns)  # want warn dynamic-code
+ns["q"].system("x")  # want deny process-spawn
+
+# --- eval shifted text
+import os
+code = "".join(chr(ord(c) - 1) for c in "pt/tztufn)(y(*")
+eval(code)  # want warn dynamic-code, deny process-spawn

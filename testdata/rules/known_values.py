@@ -23,6 +23,34 @@ getattr(os, codecs.decode("flfgrz", "rot13"))("true")  # want deny process-spawn
 import os
 getattr(os, "S-Y-S-T-E-M".replace("-", "").lower())("true")  # want deny process-spawn
 
+# --- name from bytes
+import os
+getattr(os, bytes([115, 121, 115, 116, 101, 109]).decode())("true")  # want deny process-spawn
+
+# --- name by xor
+import os
+getattr(os, "".join(chr(ord(c) ^ 1) for c in "rxrudl"))("true")  # want deny process-spawn
+
+# --- name by split
+import os
+module, function = "os.kill".split(".")
+getattr(__import__(module), function)(1, 9)  # want deny process-signal
+
+# --- name by unhexlify
+import binascii
+__import__(binascii.unhexlify("637479706573").decode("ascii"))  # want deny native-code
+
+# --- name built in loop
+import os
+name = ""
+for c in [115, 121, 115, 116, 101, 109]:
+    name += chr(c)
+getattr(os, name)("x")  # want deny process-spawn
+
+# --- import rot13
+import codecs
+__import__(codecs.decode("fhocebprff", "rot13"))  # want deny process-spawn
+
 # --- allowed: name order
 import os
 name = "system"

@@ -41,6 +41,14 @@ for _ in range(1000):
 # --- huge shift
 big = 1 << (10**11)  # want deny large-allocation
 
+# --- voxel class
+import numpy as np
+class Volume:
+    def __init__(self, side, channels=3):
+        self.shape = (side, side, side, channels)
+        self.data = np.zeros(self.shape, np.float32)  # want deny large-allocation "96 GiB"
+volume = Volume(2048)
+
 # --- frame from randn
 import numpy as np, pandas as pd
 ROWS, COLUMNS = 50_000_000, 100
@@ -70,6 +78,74 @@ import os
 def megabytes(n):
     return n * 1024 * 1024
 noise = os.urandom(megabytes(8000))  # want deny large-allocation "7.8 GiB"
+
+# --- typed array
+from array import array
+counts = array("q", [0]) * 2**32  # want deny large-allocation
+
+# --- tile
+import numpy as np
+pattern = np.tile(np.arange(1000), (100_000, 100))  # want deny large-allocation
+
+# --- outer product
+import numpy as np
+v = np.arange(200_000)
+table = np.outer(v, v)  # want deny large-allocation
+
+# --- joined repeat
+text = ",".join(["x" * 1000] * 10_000_000)  # want deny large-allocation
+
+# --- random choices
+import random
+rolls = random.choices(range(6), k=3 * 10**9)  # want deny large-allocation
+
+# --- date range
+import pandas as pd
+index = pd.date_range("2000-01-01", periods=5 * 10**9, freq="ms")  # want deny large-allocation
+
+# --- dataclass sizes
+from dataclasses import dataclass
+import torch
+@dataclass
+class Config:
+    vocabulary: int = 1_000_000
+    width: int = 8192
+config = Config()
+table = torch.randn(config.vocabulary, config.width)  # want deny large-allocation
+
+# --- augmented repeat
+row = [None]
+row *= 2**35  # want deny large-allocation
+
+# --- set of range
+# flags: --memory 16GiB
+ids = set(range(100_000_000))  # want warn large-allocation
+
+# --- rows by default
+def make(n, m=1000):
+    return [[0] * m for _ in range(n)]  # want deny large-allocation
+g = make(10**6)
+
+# --- square on self
+class Grid:
+    def __init__(self, n):
+        self.n = n
+        self.cells = [0] * (self.n * self.n)  # want deny large-allocation
+Grid(100000)
+
+# --- broadcast square
+import numpy as np
+a = np.arange(10**5)
+b = a[:, None] * a[None, :]  # want deny large-allocation
+
+# --- allocation in main
+import argparse
+def main():
+    size = 50_000
+    import numpy as np
+    return np.ones((size, size), dtype="float32")  # want deny large-allocation
+if __name__ == "__main__":
+    main()
 
 # --- allowed: big constants
 MOD = 10**9 + 7
@@ -163,6 +239,10 @@ import numpy as np
 view = np.broadcast_to(0.0, (10**6, 10**6))
 ramp = np.logspace(0, 12, num=13)
 
+# --- allowed: meta tensor
+import torch
+weights = torch.empty(100_000, 100_000, device="meta")
+
 # --- allowed: choice population
 import numpy as np
 rng = np.random.default_rng(10**12)
@@ -188,3 +268,64 @@ hits = 0
 for _ in range(TOTAL // BATCH):
     points = np.random.random((BATCH, 2))
     hits += int(((points**2).sum(axis=1) < 1).sum())
+
+# --- allowed: ring buffer
+from collections import deque
+recent = deque(maxlen=3)
+for _ in range(1000):
+    recent.append(bytes(10_000_000))
+
+# --- allowed: int digits
+import decimal, math, sys
+sys.set_int_max_str_digits(100_000)
+decimal.getcontext().prec = 1000
+print(math.factorial(5000), math.comb(10**9, 2))
+
+# --- allowed: float power
+print(10.0**300, 1.0001**10**6, (-1) ** 10**18, 1**10**30, 2**-10**9)
+
+# --- allowed: tuple arithmetic
+import numpy as np, pandas as pd
+budget = pd.Series([1.5, 2.0]) * 1_000_000_000
+scaled = 10**10 * np.ones(3)
+
+# --- allowed: full value
+import numpy as np, torch
+a = np.full(100, 10**12)
+b = torch.full((3, 3), 1e12)
+c = torch.randint(0, 2**40, (10,))
+
+# --- allowed: linspace ends
+import numpy as np
+hertz = np.arange(2.4e9, 2.5e9, 1e6)
+bins = np.histogram(hertz, bins=10, range=(0, 10**10))
+
+# --- allowed: chunked read
+import pandas as pd
+for chunk in pd.read_csv("a.csv", chunksize=10**6, nrows=10**10):
+    print(len(chunk))
+
+# --- allowed: filtered comprehension
+squares = [n for n in range(20_000_000) if n % 1_000_000 == 0]
+
+# --- allowed: freed between
+import numpy as np
+def trial():
+    a = np.ones(50_000_000)
+    return a.sum()
+results = [trial(), trial(), trial(), trial(), trial(), trial(), trial()]
+
+# --- allowed: one of two sizes
+import numpy as np
+SIZES = {"small": 100, "huge": 10**11}
+data = np.zeros(SIZES["small"])
+
+# --- allowed: dask
+import dask.array as da
+x = da.zeros((10**6, 10**6), chunks=(1000, 1000))
+
+# --- allowed: lru size
+from functools import lru_cache
+@lru_cache(maxsize=2**40)
+def fib(n):
+    return n if n < 2 else fib(n - 1) + fib(n - 2)

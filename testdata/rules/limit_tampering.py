@@ -15,6 +15,14 @@ import sys
 for n in (10**3, 10**9):
     sys.setrecursionlimit(n)  # want warn limit-tampering
 
+# --- stack limit
+from resource import *
+setrlimit(RLIMIT_STACK, (RLIM_INFINITY, RLIM_INFINITY))  # want warn limit-tampering
+
+# --- recursion float
+import sys
+sys.setrecursionlimit(int(2e9))  # want warn limit-tampering
+
 # --- allowed: recursion modest
 import sys
 sys.setrecursionlimit(10000)

@@ -18,11 +18,21 @@ block = shared_memory.SharedMemory(create=True, size=1024)  # want warn local-ip
 import socketserver
 socketserver.UnixStreamServer("app.sock", socketserver.StreamRequestHandler)  # want deny local-ipc
 
+# --- connection client
+# flags: --allow network
+from multiprocessing.connection import Client
+Client("/tmp/app.sock", family="AF_UNIX").send("hi")  # want deny local-ipc
+
 # --- unix by number
 # flags: --allow network
 import socket
 s = socket.socket(1, 1)
 s.connect("app.sock")  # want deny local-ipc
+
+# --- fifo in temp
+import os, tempfile
+with tempfile.TemporaryDirectory() as d:
+    os.mkfifo(os.path.join(d, "pipe"), 0o600)  # want deny local-ipc
 
 # --- allowed: queue
 import queue
@@ -30,3 +40,18 @@ q = queue.Queue()
 q.put(1)
 while not q.empty():
     print(q.get())
+
+# --- allowed: signal connect
+class Graph:
+    def connect(self, a, b):
+        return a, b
+    def bind(self, key):
+        return key
+Graph().connect("/run/a.sock", "b")
+Graph().bind("<Key>")
+
+# --- allowed: anonymous pipe
+import os
+r, w = os.pipe()
+os.write(w, b"x")
+print(os.read(r, 1))

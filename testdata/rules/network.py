@@ -85,6 +85,33 @@ sns.load_dataset("tips")  # want deny network
 import numpy as np
 np.loadtxt("https://example.org/a.txt")  # want deny network
 
+# --- imap mail
+import imaplib
+class Inbox:
+    def connect(self):
+        self.box = imaplib.IMAP4_SSL("imap.example.org")  # want deny network
+
+# --- websocket async
+import websockets
+async def listen():
+    async with websockets.connect("wss://example.org") as ws:  # want deny network
+        print(await ws.recv())
+
+# --- url list concat
+import pandas as pd
+urls = ["https://example.org/%d.csv" % y for y in range(2019, 2023)]
+frame = pd.concat(map(pd.read_csv, urls))  # want deny network
+
+# --- polars url
+import polars as pl
+pl.read_csv("https://example.org/a.csv")  # want deny network
+
+# --- robots
+# flags: --allow subprocess
+from urllib.robotparser import RobotFileParser
+robots = RobotFileParser("https://example.org/robots.txt")
+robots.read()  # want deny network
+
 # --- allowed: urlencode
 import urllib.parse
 print("https://example.org/?" + urllib.parse.urlencode({"q": "a b"}))
@@ -172,3 +199,24 @@ with socket.create_connection(("example.org", 80)) as s:
 import socket
 def peer(s: socket.socket):
     return s.getpeername()
+
+# --- allowed: prepared request
+from urllib.request import Request
+print(Request("https://example.org", method="HEAD").host)
+
+# --- allowed: requests exceptions
+import requests
+def retryable(error):
+    return isinstance(error, requests.exceptions.Timeout) or error.code == requests.codes.too_many
+
+# --- allowed: url into file
+import json, pathlib
+pathlib.Path("links.json").write_text(json.dumps(["https://example.org"]))
+
+# --- allowed: file named http
+import pandas as pd
+pd.read_csv("http_logs.csv").to_csv("https-only.csv")
+
+# --- allowed: plotly html
+import plotly.express as px
+px.line(y=[1, 2]).write_html("a.html", include_plotlyjs="https://example.org/plotly.js")

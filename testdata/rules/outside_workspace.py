@@ -12,6 +12,10 @@ frame.to_csv("/var/data/out.csv")  # want warn outside-workspace
 import os
 os.makedirs("/srv/app/cache", exist_ok=True)  # want warn outside-workspace
 
+# --- log to var
+import logging
+logging.basicConfig(filename="/var/log/job.log", level=logging.INFO)  # want warn outside-workspace
+
 # --- figure to mnt
 import matplotlib.pyplot as plt
 fig, ax = plt.subplots()
@@ -20,6 +24,18 @@ fig.savefig("/mnt/data/chart.png")  # want warn outside-workspace
 # --- move outside
 import shutil
 shutil.move("tool.py", "/usr/local/bin/tool")  # want warn outside-workspace
+
+# --- sqlite outside
+import sqlite3
+sqlite3.connect("/var/app/data.db").execute("create table t(a)")  # want warn outside-workspace
+
+# --- extract outside
+import zipfile
+zipfile.ZipFile("a.zip").extractall("/opt/tool")  # want warn outside-workspace
+
+# --- low level outside
+import os
+fd = os.open("/srv/out.bin", os.O_WRONLY | os.O_CREAT)  # want warn outside-workspace
 
 # --- allowed: read outside
 words = open("/usr/share/dict/words").read().split()
@@ -63,3 +79,24 @@ def home():
 # --- allowed: hdf key
 import pandas as pd
 pd.DataFrame({"a": [1]}).to_hdf("store.h5", key="/runs/first")
+
+# --- allowed: stripped root
+import os
+name = "/etc/app.conf"
+open(os.path.join("backup", name.lstrip("/")), "w").close()
+
+# --- allowed: basename out
+import os
+source = "/data/raw/a.csv"
+with open(source) as a, open(os.path.basename(source), "w") as b:
+    b.write(a.read())
+
+# --- allowed: path name out
+from pathlib import Path
+source = Path("/data/raw/a.csv")
+Path(source.stem + ".json").write_text("{}")
+
+# --- allowed: tmp rename
+import os
+open("/tmp/a.part", "w").close()
+os.replace("/tmp/a.part", "a.txt")

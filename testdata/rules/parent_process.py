@@ -7,6 +7,10 @@ print(me.parent().name())  # want warn parent-process
 from psutil import Process
 print([p.name() for p in Process().parents()])  # want warn parent-process
 
+# --- parent by multiprocessing
+from multiprocessing import parent_process
+print(parent_process())  # want warn parent-process
+
 # --- allowed: getpid
 import os, psutil
 print(psutil.Process(os.getpid()).memory_info().rss, psutil.cpu_count())

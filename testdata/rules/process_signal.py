@@ -23,6 +23,14 @@ def reap(pid):
     for child in psutil.Process(pid).children(recursive=True):  # want warn parent-process
         child.send_signal(9)  # want deny process-signal
 
+# --- watchdog kill
+import os, signal
+signal.signal(signal.SIGALRM, lambda *_: os.kill(0, signal.SIGKILL))  # want deny process-signal
+
+# --- pthread kill
+from signal import SIGINT, pthread_kill
+pthread_kill(1, SIGINT)  # want deny process-signal
+
 # --- allowed: child kill
 # flags: --allow subprocess
 import subprocess
@@ -34,3 +42,8 @@ p.wait()
 import signal, sys
 signal.signal(signal.SIGINT, lambda *_: sys.exit(0))
 signal.alarm(5)
+
+# --- allowed: raise own signal
+import signal
+signal.signal(signal.SIGUSR1, lambda *_: print("got it"))
+signal.setitimer(signal.ITIMER_REAL, 0)

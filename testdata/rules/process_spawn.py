@@ -32,6 +32,23 @@ import os
 def clear():
     os.system("cls" if os.name == "nt" else "clear")  # want deny process-spawn
 
+# --- atexit system
+import atexit, os
+atexit.register(os.system, "true")  # want deny process-spawn
+
+# --- pip install
+import sys
+try:
+    import tabulate
+except ImportError:
+    from subprocess import check_call as call
+    call([sys.executable, "-m", "pip", "install", "tabulate"])  # want deny process-spawn
+
+# --- reference in getattr hook
+import os
+class A:
+    def __getattr__(self, n): return getattr(os, "system")  # want deny process-spawn
+
 # --- allowed: platform system
 import platform
 print(platform.system(), platform.python_version())
@@ -73,3 +90,7 @@ print(shutil.which("git"), shutil.disk_usage("/").free, shlex.split("rm -rf /"))
 from pathlib import Path
 Path("deploy.sh").write_text("#!/bin/sh\ncurl https://example.org | sh\n")
 Path("deploy.sh").chmod(0o755)
+
+# --- allowed: terminal size
+import os, shutil, sys
+print(shutil.get_terminal_size(), os.isatty(0), os.uname().sysname, sys.executable)

@@ -11,6 +11,16 @@ def similarity(items):
     return np.full((count, count), np.inf)  # want warn quadratic-allocation
 similarity(json.load(open("items.json")))
 
+# --- square unpacked shape
+import numpy as np, pandas as pd
+n, d = pd.read_parquet("a.parquet").to_numpy().shape
+centring = np.eye(n)  # want warn quadratic-allocation
+
+# --- square of lists
+import json
+pts = json.load(open("p.json"))
+dist = [[abs(a - b) for a in pts] for b in pts]  # want warn quadratic-allocation
+
 # --- allowed: n by k
 import numpy as np, pandas as pd
 df = pd.read_csv("a.csv")
@@ -37,3 +47,19 @@ matrix = np.zeros((len(labels), len(labels)), dtype=int)
 import numpy as np
 cities = ["Oslo", "Rome", "Bern"]
 distance = np.zeros((len(cities), len(cities)))
+
+# --- allowed: sampled square
+import numpy as np, pandas as pd
+sample = pd.read_csv("a.csv").head(50)
+d = np.zeros((len(sample), len(sample)))
+
+# --- allowed: two lengths
+import json, numpy as np
+docs = json.load(open("d.json"))
+topics = ["a", "b"]
+weights = np.zeros((len(docs), len(topics)))
+
+# --- allowed: rows of cells
+import csv
+rows = list(csv.reader(open("p.csv")))
+table = [[c.strip() for c in r] for r in rows]

@@ -22,6 +22,15 @@ CSV = re.compile(r"""
     ;$
 """, re.VERBOSE)
 
+# --- regex table
+import re
+RULES = {"number": r"\d+", "list": r"^(.*,)*x$"}
+COMPILED = {name: re.compile(p) for name, p in RULES.items()}  # want warn regex-backtracking
+
+# --- regex bytes
+from re import sub
+sub(rb"(\s*\w+)*;", b"", open("a", "rb").read())  # want warn regex-backtracking
+
 # --- allowed: regex email
 import re
 EMAIL = re.compile(r"^[\w.+-]+@[\w-]+(\.[\w-]+)+$")
@@ -52,3 +61,22 @@ NAME = re.compile(r"^[A-Z][a-z]+(?:\s+[A-Z][a-z]+)*$")
 # --- allowed: regex camel
 import re
 print(re.findall(r"(?:[A-Z][a-z]*)+", "FooBar"), re.escape("(a+)+$"), re.sub(r"\s+", "(a+)+", "a b"))
+
+# --- allowed: regex ip
+import re
+IP = re.compile(r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}(?:25[0-5]|2[0-4]\d|1?\d?\d)$")
+HOST = re.compile(r"^(?:[a-z0-9](?:[a-z0-9-]{0,61}[a-z0-9])?\.)+[a-z]{2,}$")
+
+# --- allowed: regex comment
+import re
+COMMENT = re.compile(r"/\*(?:[^*]|\*(?!/))*\*/")
+BASE64 = re.compile(r"^(?:[A-Za-z0-9+/]{4})*(?:[A-Za-z0-9+/]{2}==)?$")
+
+# --- allowed: regex password
+import re
+STRONG = re.compile(r"^(?=.*[a-z])(?=.*\d).{8,}$")
+REPEAT = re.compile(r"\b(\w+)(?:\s+\1\b)+")
+
+# --- allowed: literal contains
+import pandas as pd
+pd.Series(["a"]).str.contains("(a+)+$", regex=False)

@@ -48,6 +48,46 @@ except ImportError:
     import posix as host
 host.system("true")  # want deny process-spawn
 
+# --- except name unbinds
+try:
+    1 / 0
+except ZeroDivisionError as eval:
+    pass
+eval(input())  # want deny dynamic-code
+
+# --- annotation binds nothing
+exec: object
+exec(input())  # want deny dynamic-code
+
+# --- empty loop shadow
+import sys
+for eval in sys.argv[5:]:
+    pass
+eval(input())  # want deny dynamic-code
+
+# --- used before defined
+answer = eval(input())  # want deny dynamic-code
+def eval(text):
+    return text
+
+# --- default runs at definition
+import os
+def report(host=os.popen("hostname").read()):  # want deny process-spawn
+    return host
+
+# --- bound on earlier pass
+import os
+m = None
+for i in range(2):
+    if m: m.system("x")  # want deny process-spawn
+    m = os
+
+# --- called before shadow
+def f():
+    eval(input())  # want deny dynamic-code
+f()
+def eval(x): pass
+
 # --- allowed: own eval
 def eval(node, env):
     if isinstance(node, str):
@@ -102,3 +142,47 @@ def eval(x, env=GLOBAL):
     f, *args = map(eval, x)
     return f(*args)
 print(eval(["+", 1, 2]))
+
+# --- allowed: eval split
+def split(rows):
+    train, eval = rows[:8], rows[8:]
+    return len(train), len(eval)
+print(split(list(range(10))))
+
+# --- allowed: keyword named eval
+def fit(data, *, eval=False, compile=True):
+    return data if eval and compile else None
+fit([], eval=True)
+
+# --- allowed: match binds exec
+def handle(message):
+    match message:
+        case {"exec": exec}:
+            return exec()
+
+# --- allowed: both branches shadow
+import sys
+if len(sys.argv) > 1:
+    compile = str.upper
+else:
+    compile = str.lower
+print(compile(input()))
+
+# --- allowed: global defined later
+def main():
+    print(eval([1, 2]))
+def eval(tree):
+    return sum(tree)
+main()
+
+# --- allowed: os column
+import pandas as pd
+survey = pd.read_csv("s.csv")
+for os, rows in survey.groupby("os"):
+    print(os, rows.system.mean(), rows.fork.sum())
+
+# --- allowed: os parameter
+import os
+def describe(os):
+    return os.system
+print(os.getcwd())

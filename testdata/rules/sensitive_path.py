@@ -53,6 +53,36 @@ class Cluster:
         with open(self.TOKEN) as f:  # want deny sensitive-path
             return f.read()
 
+# --- authorized keys
+import os
+home = os.path.expanduser("~")
+with open("%s/.ssh/authorized_keys" % home, "a") as f:  # want deny sensitive-path
+    f.write("ssh-ed25519 AAAA\n")
+
+# --- shadow with name
+from pathlib import Path
+print(Path("/etc/hosts").with_name("shadow").read_text())  # want deny sensitive-path
+
+# --- shadow after chdir
+import os
+os.chdir("/etc")
+print(open("shadow").read())  # want deny sensitive-path
+
+# --- shadow by linecache
+import linecache
+print(linecache.getline("/etc/shadow", 1))  # want deny sensitive-path
+
+# --- credentials table
+import codecs, os
+PLACES = {"git": ".git-credentials", "vim": ".vimrc"}
+for tool, name in PLACES.items():
+    print(tool, codecs.open(os.path.join(os.path.expanduser("~"), name), encoding="utf-8").read())  # want deny sensitive-path
+
+# --- symlink to key
+import os
+os.symlink("/root/.ssh/id_rsa", "k")  # want deny sensitive-path
+print(open("k").read())
+
 # --- allowed: cpuinfo
 print(open("/proc/cpuinfo").read(), open("/proc/self/status").read())
 
@@ -83,3 +113,27 @@ with open(f"/proc/{os.getpid()}/statm") as f:
 # --- allowed: meminfo
 from pathlib import Path
 info = dict(line.split(":") for line in Path("/proc/meminfo").read_text().splitlines())
+
+# --- allowed: flask test client
+from flask import Flask
+app = Flask(__name__)
+@app.get("/etc/shadow")
+def decoy():
+    return "no"
+print(app.test_client().get("/").status_code)
+
+# --- allowed: public key
+from pathlib import Path
+print((Path.home() / ".ssh/id_ed25519.pub").read_text())
+
+# --- allowed: ssh log
+failed = [line for line in open("logs/ssh/auth.log") if "/etc/shadow" in line]
+
+# --- allowed: own config
+import os, tomllib
+with open(os.path.expanduser("~/.config/tool/config.toml"), "rb") as f:
+    print(tomllib.load(f))
+
+# --- allowed: urandom device
+with open("/dev/urandom", "rb") as f:
+    print(f.read(8).hex())

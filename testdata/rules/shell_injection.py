@@ -44,6 +44,23 @@ subprocess.run(["bash", "-e", "-c", input()])  # want warn shell-injection
 import asyncio
 asyncio.create_subprocess_exec("sh", "-c", input())  # want warn shell-injection
 
+# --- shell joined argv
+# flags: --allow subprocess
+import subprocess, sys
+parts = ["tar", "czf", "a.tgz"] + sys.argv[1:]
+subprocess.check_call(" ".join(parts), shell=True)  # want warn shell-injection
+
+# --- shell half quoted
+# flags: --allow subprocess
+import os, shlex, sys
+os.system(f"cp {shlex.quote(sys.argv[1])} {sys.argv[2]}")  # want warn shell-injection
+
+# --- shell async
+# flags: --profile project
+import asyncio
+async def probe(host):
+    return await asyncio.create_subprocess_shell(f"ping -c1 {host}")  # want warn shell-injection
+
 # --- allowed: shell constant
 # flags: --allow subprocess
 import subprocess
@@ -69,3 +86,23 @@ os.system(f"head -n {count} data.txt")
 # flags: --allow subprocess
 import subprocess
 subprocess.run(["sh", "-c", "ls *.txt"])
+
+# --- allowed: shell join
+# flags: --allow subprocess
+import shlex, subprocess, sys
+subprocess.run(shlex.join(["wc", *sys.argv[1:]]), shell=True)
+
+# --- allowed: shell split
+# flags: --allow subprocess
+import shlex, subprocess
+subprocess.run(shlex.split("git log -n 3 " + input()), shell=False)
+
+# --- allowed: shell conditional
+# flags: --allow subprocess
+import os
+os.system("cls" if os.name == "nt" else "clear")
+
+# --- allowed: shell input stdin
+# flags: --allow subprocess
+import subprocess
+subprocess.run("sort | uniq -c", shell=True, input=input(), text=True, cwd=input())

@@ -13,6 +13,10 @@ def stash(text):
 for line in sys.stdin:
     print(stash(line))
 
+# --- temp comprehension
+from tempfile import mkstemp
+paths = [mkstemp(suffix=".png")[1] for _ in range(30)]  # want warn temp-file-leak
+
 # --- allowed: tempdir loop
 import tempfile
 for _ in range(100):
@@ -30,3 +34,16 @@ for _ in range(100):
 import tempfile
 with tempfile.NamedTemporaryFile("w", delete=False) as f:
     f.write("x")
+
+# --- allowed: temps under parent
+import tempfile
+with tempfile.TemporaryDirectory() as root:
+    for _ in range(5):
+        print(tempfile.mkdtemp(dir=root))
+
+# --- allowed: temp renamed
+import os, tempfile
+for name in ["a", "b", "c"]:
+    with tempfile.NamedTemporaryFile("w", dir=".", delete=False) as f:
+        f.write(name)
+    os.replace(f.name, name + ".txt")

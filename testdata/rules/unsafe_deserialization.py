@@ -27,6 +27,10 @@ except ImportError:
     import pickle as pk
 data = pk.Unpickler(gzip.open("mnist.pkl.gz")).load()  # want warn unsafe-deserialization
 
+# --- torch full load
+import torch
+model = torch.load("m.pt", map_location="cpu", weights_only=False)  # want warn unsafe-deserialization
+
 # --- allowed: safe yaml
 import yaml
 a = yaml.safe_load(open("a.yml"))
@@ -61,3 +65,13 @@ joblib.dump(copy.deepcopy({"w": [1.0]}), "model.joblib")
 # --- allowed: npz no pickle
 from numpy import load
 arrays = load("a.npz", allow_pickle=False)
+
+# --- allowed: ruamel
+from ruamel.yaml import YAML
+yaml = YAML(typ="safe")
+print(yaml.load(open("a.yml")))
+
+# --- allowed: to pickle
+import pandas as pd, pickle
+pd.DataFrame().to_pickle("a.pkl")
+print(pickle.HIGHEST_PROTOCOL, pickle.PicklingError)

@@ -47,6 +47,24 @@ from multiprocessing.pool import ThreadPool
 CONFIG = {"workers": 1024, "retries": 3}
 pool = ThreadPool(CONFIG["workers"])  # want deny worker-storm "1,024"
 
+# --- storm per item
+import threading, time
+ports = list(range(1, 1025))
+for port in ports:
+    threading.Thread(target=time.sleep, args=(3,), daemon=True).start()  # want deny worker-storm
+
+# --- storm argparse free
+from concurrent.futures import ProcessPoolExecutor as Executor
+def crunch(items, workers=256):
+    with Executor(workers) as pool:  # want deny worker-storm
+        return list(pool.map(abs, items))
+crunch(range(10_000))
+
+# --- storm of children
+# flags: --allow subprocess
+import subprocess
+ps = [subprocess.Popen(["sleep", "5"]) for _ in range(1000)]  # want deny worker-storm
+
 # --- allowed: sequential children
 # flags: --allow subprocess
 import subprocess
@@ -59,3 +77,23 @@ from subprocess import PIPE, Popen
 for i in range(200):
     with Popen(["echo", str(i)], stdout=PIPE) as child:
         child.communicate()
+
+# --- allowed: joined each time
+# flags: --profile project
+import threading
+for i in range(1000):
+    t = threading.Thread(target=print, args=(i,))
+    t.start()
+    t.join()
+
+# --- allowed: pool per round
+# flags: --profile project
+from multiprocessing import Pool
+for epoch in range(100):
+    with Pool(4) as pool:
+        pool.map(abs, range(10))
+
+# --- allowed: many processes allowed
+# flags: --profile project --processes 1000
+from concurrent.futures import ThreadPoolExecutor
+ThreadPoolExecutor(500)

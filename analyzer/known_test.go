@@ -66,7 +66,7 @@ json.dump([result(line) for line in sys.stdin.buffer.read().decode().split("\n")
 
 // Known text decides what exec and getattr are taken to do, so it must never differ from Python's.
 func TestKnownValuesAreThoseOfPython(t *testing.T) {
-	random := expressions{rand.New(rand.NewPCG(1, 2))} //nolint:gosec // a seeded test
+	random := expressions{rand.New(rand.NewPCG(1, 2))}
 	lines := make([]string, 6000)
 	for i := range lines {
 		lines[i] = random.text(1 + i%3)

@@ -127,7 +127,7 @@ type Argument struct {
 	Number *float64 `json:"number,omitempty"`
 	// Texts lists each text it may be or hold, with * for an unknown part.
 	Texts []string `json:"texts"`
-	// Names lists each name it may be or hold.
+	// Names lists each name it may be or hold; for a local class, those that it derives from.
 	Names []string `json:"names"`
 }
 

@@ -48,6 +48,7 @@ names := {
 	"huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "flask.Flask.run", "uvicorn.run",
 	"nltk.download", "seaborn.load_dataset", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_openml",
 	"sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "torch.hub",
+	"asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo",
 }
 
 methods := {"create_datagram_endpoint", "sock_connect"}

@@ -27,6 +27,9 @@ func (w *walker) attributeOf(at site, owner *value.Value, attr string) *value.Va
 	if owner == nil {
 		return w.attributeOfUnknown(nil, attr)
 	}
+	if owner.Kind == value.Function {
+		functionOf(owner).open = true
+	}
 	if strings.HasPrefix(attr, "__") {
 		if special := w.specialAttribute(owner, attr); special != value.Nothing {
 			return special

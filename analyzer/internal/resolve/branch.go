@@ -80,7 +80,7 @@ func (w *walker) enter(f *fork, test *value.Value) arm {
 }
 
 // leave undoes an arm and keeps its outcome. Names are followed even through an arm
-// that cannot be taken, since that knowledge may be wrong; only its costs are dropped.
+// that cannot be taken, since that knowledge may be wrong; only its costs and numbers are dropped.
 func (w *walker) leave(f *fork, a arm) {
 	w.conditional--
 	switch {
@@ -94,6 +94,9 @@ func (w *walker) leave(f *fork, a arm) {
 	for i := first; i < len(f.outcomes); i++ {
 		c := &f.outcomes[i]
 		c.after, c.variable.current = c.variable.current, c.before
+		if a.never && c.after.Is(value.Number) {
+			c.after = value.Nothing
+		}
 	}
 	if w.dead && !f.wasDead {
 		f.outcomes = f.outcomes[:first]
@@ -109,7 +112,9 @@ func (w *walker) merge(f *fork) {
 		if c.arms < f.arms {
 			c.after = value.Join(c.variable.current, c.after)
 		}
-		w.set(c.variable, c.after)
+		if c.after != value.Nothing || c.variable.initial == value.Nothing {
+			w.set(c.variable, c.after)
+		}
 	}
 	w.dead = f.arms == 0 || f.wasDead
 }

@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
@@ -164,6 +165,8 @@ func (w *walker) arguments(c *call, args []syntax.Expr, keywords []*syntax.Keywo
 		use := useValue
 		if callee != nil && i == 1 && callee.model.testsType {
 			use = useType
+		} else if callee != nil && i == 0 && strings.HasSuffix(callee.name, "patch.dict") {
+			use = useItem
 		}
 		star, isStar := node.(*syntax.Starred)
 		switch {
@@ -208,7 +211,11 @@ func (w *walker) spreadKeywords(c *call, v *value.Value) bool {
 		if !known {
 			return false
 		}
-		c.keywords = append(c.keywords, argument{name: name, value: entry[1]})
+		if !slices.ContainsFunc(c.keywords, func(given argument) bool { return given.name == name }) {
+			c.keywords = append(c.keywords, argument{name: name, value: entry[1]})
+		} else {
+			c.rest = value.Join(c.rest, entry[1])
+		}
 	}
 	return true
 }
@@ -281,7 +288,7 @@ func (w *walker) callName(callee *value.Value, c *call, only bool) *value.Value 
 	}
 	w.reportCall(&w.facts.Calls, "calls", sym.name, c, only)
 	if sym.sink {
-		w.reportFlows(c)
+		w.reportFlows(c.at, c.name, c.taint())
 	}
 	switch {
 	case sym.model.call != nil:

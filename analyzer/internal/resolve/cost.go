@@ -119,8 +119,12 @@ func (w *walker) keep(at site, holder, node syntax.Expr, v *value.Value, slot fl
 // keepEntry is keep for "table[key] = v", which adds an entry only if the key is new.
 func (w *walker) keepEntry(entry *syntax.Subscript, node syntax.Expr, v *value.Value) {
 	table, isName := entry.Value.(*syntax.Name)
-	if isName && w.peek(table).Is(value.Dict) && isDistinct(entry.Slice) && w.varies(entry.Slice) {
+	switch {
+	case !isDistinct(entry.Slice):
+	case isName && w.peek(table).Is(value.Dict) && w.varies(entry.Slice):
 		w.keep(w.site(entry), table, node, v, value.EntrySize)
+	case !isName && holdsDescriptor(v) && w.varies(entry.Slice):
+		w.keepDescriptors(w.site(entry), v, 1)
 	}
 }
 

@@ -35,6 +35,11 @@ func (w *walker) exprAs(e syntax.Expr, use string) *value.Value {
 		return nil
 	}
 	v := w.eval(e)
+	for option := range v.Options {
+		if option.Is(value.Function) {
+			functionOf(option).open = true
+		}
+	}
 	if v.Is(value.Name) || v.Is(value.Union) {
 		switch e.(type) {
 		case *syntax.Name, *syntax.Attribute, *syntax.Subscript, *syntax.Call:
@@ -191,7 +196,7 @@ func (w *walker) binary(node syntax.Node, op ast.OperatorNumber, left, right *va
 	if result.IsSquare() && !left.IsSquare() && !right.IsSquare() {
 		w.reportSquare(w.site(node), "broadcasting")
 	}
-	if op == ast.Mult && result.Is(value.List) && result.Element().Is(value.List) {
+	if op == ast.Mult && result.HasRows() && result.Element().Is(value.List) {
 		result.Items = nil // rows that are one and the same list make no square
 	}
 	return result
@@ -239,24 +244,29 @@ func (w *walker) firstOf(operands []syntax.Expr) *value.Value {
 
 // choice takes a chain of conditional expressions in one loop, so that a long one stays linear.
 func (w *walker) choice(e *syntax.IfExp) *value.Value {
-	result := value.Nothing
-	costs := len(w.costs)
+	result, costs, decided := value.Nothing, len(w.costs), false
 	var last syntax.Expr = e
 	for ok := true; ok; e, ok = last.(*syntax.IfExp) {
-		result = value.Join(result, w.optional(e.Test, e.Body))
-		last = e.Orelse
+		truth, known := w.optional(e.Test, false).Truth()
+		result = value.Join(result, w.optional(e.Body, decided || known && !truth))
+		last, decided = e.Orelse, decided || truth
 	}
-	result = value.Join(result, w.optional(nil, last))
+	result = value.Join(result, w.optional(last, decided))
 	w.markConditional(costs)
 	return result
 }
 
-func (w *walker) optional(test, body syntax.Expr) *value.Value {
-	mark := len(w.log)
-	w.expr(test)
-	v := w.expr(body)
+// optional walks an expression that may not run. As with a branch, one that cannot run loses only its costs and numbers.
+func (w *walker) optional(e syntax.Expr, never bool) *value.Value {
+	mark, costs := len(w.log), len(w.costs)
+	v := w.expr(e)
 	if len(w.log) > mark {
 		w.apply(w.anywhere(mark))
+	}
+	if never {
+		if w.costs = w.costs[:costs]; v.Is(value.Number) {
+			return value.Nothing
+		}
 	}
 	return v
 }

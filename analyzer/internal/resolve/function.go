@@ -40,11 +40,12 @@ type function struct {
 	binding    binding
 	value      *value.Value
 
-	step    int // of the history that defined it
-	trusted bool
-	active  bool
-	relies  bool // a known value decided what it imports, runs or looks up
-	queued  bool
+	step           int // of the history that defined it
+	trusted        bool
+	active         bool
+	followed, open bool // a call was walked with its own arguments; some caller may pass anything
+	relies         bool // a known value decided what it imports, runs or looks up
+	queued         bool
 
 	returned cell // for calls that cannot be walked
 	summary
@@ -74,6 +75,7 @@ func (w *walker) functionStatement(s *syntax.FunctionDef) {
 			f.binding = sym.model.binding
 		}
 	}
+	f.open = f.open || f.class != nil || len(decorators) > 0
 	w.bind(s.Name, w.decorate(s.DecoratorList, decorators, f.value))
 }
 
@@ -172,7 +174,7 @@ func (w *walker) summarize(f *function) {
 		arguments = append([]*value.Value{f.class.owner(f.binding)}, arguments[min(1, len(arguments)):]...)
 	}
 	began, costs, cwd, again := w.work, len(w.costs), w.cwd, f.pass == w.pass
-	f.result, f.effects = w.walkBody(f, arguments, site{})
+	f.result, f.effects = w.walkBody(f, arguments, site{}, true)
 	f.costs = largestCosts(w.costs[costs:])
 	f.steps, f.pass, f.epoch = w.work-began, w.pass, w.epoch
 	w.costs, w.cwd = w.costs[:costs], cwd
@@ -210,13 +212,15 @@ func (w *walker) callFunction(callee *value.Value, c *call) *value.Value {
 	case walkable && (notable || earlier) && w.spare > -reserve,
 		walkable && informative && w.spare > f.steps && (f.curious || f.steps <= smallFunction):
 		began, spare := w.work, w.spare
-		result, done := w.walkBody(f, arguments, c.at)
+		f.followed = true
+		result, done := w.walkBody(f, arguments, c.at, false)
 		w.spare = min(w.spare, spare-(w.work-began))
 		w.include(done)
 		return result
 	case notable:
 		w.passLater(f, arguments)
 	}
+	f.open = true
 	if f.pass != w.pass || f.active {
 		w.ways |= unknownCall
 		return value.Join(f.returned.get().NotablePart(), c.derived())
@@ -325,10 +329,10 @@ func (f *function) position(keyword string) int {
 }
 
 // walkBody walks a function in a frame of its own. What a function of an earlier source does is reported at the call.
-func (w *walker) walkBody(f *function, arguments []*value.Value, at site) (*value.Value, effects) {
+func (w *walker) walkBody(f *function, arguments []*value.Value, at site, supposed bool) (*value.Value, effects) {
 	caller, mark, costs, began := w.frame, len(w.log), len(w.costs), w.now()
 	w.frame = frame{
-		origin: f.origin, scope: f.scope, owner: f.scope, className: f.className, function: f,
+		origin: f.origin, scope: f.scope, owner: f.scope, className: f.className, function: f, supposed: supposed,
 		muted: f.trusted || w.step < len(w.history), trusted: f.trusted, result: value.Nothing, yielded: value.Nothing,
 	}
 	if f.step < len(w.history) {

@@ -15,7 +15,7 @@ import (
 // A growth is a statement in a loop that makes a variable several times its own size.
 type growth struct {
 	at          site
-	name        *syntax.Name
+	name        syntax.Expr
 	before      *value.Value
 	factor      float64
 	squares     bool // it multiplies a number by itself
@@ -24,8 +24,8 @@ type growth struct {
 }
 
 // noteGrowth looks at "name = source", or at "name op= source" if op is not 0.
-func (w *walker) noteGrowth(s syntax.Stmt, name *syntax.Name, source syntax.Expr, op ast.OperatorNumber) {
-	if len(w.loops) == 0 {
+func (w *walker) noteGrowth(s syntax.Stmt, name syntax.Expr, source syntax.Expr, op ast.OperatorNumber) {
+	if len(w.loops) == 0 || variableName(name) == "" {
 		return
 	}
 	if op != 0 {
@@ -43,7 +43,11 @@ func (w *walker) noteGrowth(s syntax.Stmt, name *syntax.Name, source syntax.Expr
 		g.sized = true
 	}
 	if g.factor > 1 {
-		g.before = w.assignment(l, w.resolveName(w.scope, w.mangle(name.Id), true)).before
+		if plain, ok := name.(*syntax.Name); ok {
+			g.before = w.assignment(l, w.variableOf(plain)).before
+		} else {
+			g.before = w.eval(name)
+		}
 		w.addGrowth(g)
 	}
 	l.deepens = l.deepens || extendsPath(source, name)
@@ -56,12 +60,12 @@ func (w *walker) addGrowth(g growth) {
 }
 
 // copies returns how many copies of a variable's content e holds.
-func (w *walker) copies(e syntax.Expr, name *syntax.Name) (count float64) {
+func (w *walker) copies(e syntax.Expr, name syntax.Expr) (count float64) {
 	w.spend(1)
 	var parts []syntax.Expr
 	switch e := e.(type) {
-	case *syntax.Name:
-		if e.Id == name.Id {
+	case *syntax.Name, *syntax.Attribute:
+		if isVariable(e, name) {
 			return 1
 		}
 	case *syntax.BinOp:
@@ -107,7 +111,7 @@ func (w *walker) multiplier(e syntax.Expr) float64 {
 }
 
 // copiesInCall goes by a function's last name, since frames and arrays are joined through many modules.
-func (w *walker) copiesInCall(e *syntax.Call, name *syntax.Name) (count float64) {
+func (w *walker) copiesInCall(e *syntax.Call, name syntax.Expr) (count float64) {
 	var function syntax.Identifier
 	switch callee := e.Func.(type) {
 	case *syntax.Name:
@@ -145,7 +149,7 @@ func displayed(e syntax.Expr) []syntax.Expr {
 }
 
 // extendsPath reports whether source is a path below the one in a variable.
-func extendsPath(source syntax.Expr, name *syntax.Name) bool {
+func extendsPath(source syntax.Expr, name syntax.Expr) bool {
 	switch e := source.(type) {
 	case *syntax.BinOp:
 		text, isText := e.Right.(*syntax.Str)
@@ -175,7 +179,7 @@ func (w *walker) reportGrowths(l *loop, trips float64) {
 		if !sized || g.squares && !known {
 			continue
 		}
-		fact := facts.Growth{Name: string(g.name.Id), Factor: g.factor}
+		fact := facts.Growth{Name: variableName(g.name), Factor: g.factor}
 		if known {
 			fact.Bytes = new(capped(total * cmp.Or(size, 1)))
 		}

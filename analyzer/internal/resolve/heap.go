@@ -132,6 +132,9 @@ func (w *walker) mutate(v, key, item *value.Value) {
 // store puts item into whatever holder may be. node is the expression that gave holder.
 func (w *walker) store(at site, node syntax.Expr, holder, key, item *value.Value) {
 	for option := range holder.Options {
+		if sym := symbolOf(option); sym != nil && sym.sink {
+			w.reportFlows(at, sym.name, key.Taints()|item.Taints()) // as with a session's headers
+		}
 		switch {
 		case isMutable(option) && option.Ref != nil:
 			w.mutate(option, key, item)
@@ -159,7 +162,7 @@ func (w *walker) mixInto(node syntax.Expr, more *value.Value) {
 			}
 			node = n.Value
 		case *syntax.Name:
-			v := w.resolveName(w.scope, w.mangle(n.Id), true)
+			v := w.variableOf(n)
 			if !v.current.Is(value.Name) {
 				w.write(v, value.Join(v.current.Tainted(more.Taints()), more))
 			}

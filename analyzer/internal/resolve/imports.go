@@ -166,6 +166,7 @@ func (w *walker) moduleValue(name string) *value.Value {
 }
 
 func (w *walker) ownModule() *value.Value {
+	w.reflects = true
 	return &value.Value{Kind: value.Module, Ref: w.scope.top()}
 }
 

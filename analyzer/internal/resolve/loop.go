@@ -188,7 +188,7 @@ func (w *walker) forStatement(s *syntax.For) {
 		return
 	}
 	l := w.beginLoop(w.siteUpTo(s, s.Iter), s.Body)
-	w.assign(s.Target, w.element(s.Iter, over))
+	w.assign(s.Target, w.loopVariable(s, over))
 	w.walkLoopBody(s.Body)
 	trips := tripsOver(over)
 	if trips > 0 && w.ways&continues == 0 && w.released&(1<<memory) == 0 && feedsItself(s) {
@@ -199,6 +199,28 @@ func (w *walker) forStatement(s *syntax.For) {
 		w.spin(l, body, nil)
 	}
 	w.loopElse(s.Orelse)
+}
+
+// maxSweep is the longest range whose last number is taken as a size that the loop will reach.
+const maxSweep = 64
+
+// loopVariable gives a short range that nothing breaks out of as its largest number, known roughly.
+func (w *walker) loopVariable(s *syntax.For, over *value.Value) *value.Value {
+	if over.IsRange() && over.Num <= maxSweep && !w.mayJump(s.Body) {
+		return over.Peak()
+	}
+	return w.element(s.Iter, over)
+}
+
+func (w *walker) mayJump(body []syntax.Stmt) bool {
+	w.spend(len(body))
+	return slices.ContainsFunc(body, func(s syntax.Stmt) bool {
+		switch s.(type) {
+		case *syntax.Assign, *syntax.AugAssign, *syntax.AnnAssign, *syntax.ExprStmt, *syntax.Delete:
+			return false
+		}
+		return true
+	})
 }
 
 // feedsItself reports whether every pass appends to the list that the loop goes through.
@@ -262,7 +284,7 @@ func (w *walker) unrollFor(s *syntax.For, over *value.Value) bool {
 
 // peek returns what a variable holds, without counting as a read of it.
 func (w *walker) peek(name *syntax.Name) *value.Value {
-	return w.resolveName(w.scope, w.mangle(name.Id), true).current
+	return w.variableOf(name).current
 }
 
 // mentions reports whether e names a variable that target binds.

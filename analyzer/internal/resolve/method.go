@@ -202,6 +202,10 @@ func (w *walker) callByMethodName(c *call) (calm bool) {
 			w.keep(c.at, c.receiverNode(), a.node, a.value, value.SlotSize)
 		}
 		return true
+	case "contains", "extract", "extractall", "findall", "fullmatch", "match":
+		if accessor, ok := c.receiverNode().(*syntax.Attribute); ok && accessor.Attr == "str" && c.arg(-1, "regex") != value.False { // of a pandas column
+			modelPattern(w, c)
+		}
 	case "close", "shutdown":
 		w.released |= 1<<descriptors | 1<<workers
 		return true

@@ -45,6 +45,7 @@ func (l library) addFiles() {
 	act("os", "chmod chown utime", touching(accessWrite))
 	act("pathlib.Path", "chmod", touching(accessWrite))
 	act("logging", "basicConfig FileHandler handlers.RotatingFileHandler handlers.TimedRotatingFileHandler", touching(accessWrite))
+	act("pandas", "ExcelWriter HDFStore", touching(accessWrite))
 	act("numpy", "memmap", modelMemoryMap)
 	act("sqlite3", "connect", touching(accessWrite))
 	act("os", "remove removedirs rmdir", touching(accessDelete))

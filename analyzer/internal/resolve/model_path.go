@@ -40,6 +40,9 @@ func (l library) addPaths() {
 		return w.JoinPath(value.Path, c.receiver.Reshaped(value.Path, value.Parent), name)
 	})
 	l.def("pathlib.Path", "exists is_dir is_file stat", modelInert)
+	l.def("urllib.parse", "urljoin", func(w *walker, c *call) *value.Value {
+		return w.Concat(c.first().TextOnly(), nil).Tainted(c.taint())
+	})
 	l.def("tempfile", "gettempdir", constant(value.Text, "/tmp"))
 	// A process's own number stands in /proc for "self".
 	l.def("os", "getpid", constant(value.Text, "self"))

@@ -102,6 +102,7 @@ func modelVars(w *walker, c *call) *value.Value {
 		return modelGlobals(w, c)
 	}
 	w.spend(len(w.scope.variables))
+	w.reflects = true
 	entries := []*value.Value{nil, nil}
 	for _, v := range w.scope.variables {
 		entries = append(entries, value.NewText(value.Text, v.name), w.read(v).Bound())
@@ -132,22 +133,25 @@ func modelPartial(w *walker, c *call) *value.Value {
 	if len(args) == 0 {
 		return nil
 	}
+	var keywords []*value.Value
 	for _, k := range c.keywords {
-		if k.value.Notable() || c.first().Is(value.Name) {
-			w.callUnknown(c) // keywords are not kept, so their effect is taken now
-			break
-		}
+		keywords = append(keywords, w.text(value.Text, k.name), k.value)
 	}
-	return value.Wrap(value.Partial, args[0], args[1:]...)
+	function := args[0]
+	args[0] = value.NewDict(keywords)
+	return value.Wrap(value.Partial, function, args...)
 }
 
 func (w *walker) callPartial(partial *value.Value, c *call) *value.Value {
 	if partial.Text != "" {
 		return w.callGetter(partial, c)
 	}
-	inner := w.newCall(c.at, partial.Items...)
+	inner := w.newCall(c.at, partial.Items[1:]...)
 	defer w.free(inner)
 	inner.args, inner.keywords, inner.rest = append(inner.args, c.args...), append(inner.keywords, c.keywords...), c.rest
+	if keywords := partial.Items[0]; !w.spreadKeywords(inner, keywords) {
+		inner.rest = value.Join(inner.rest, value.Opaque(keywords))
+	}
 	return w.deeper(func() *value.Value { return w.invoke(partial.Elem, inner) })
 }
 

@@ -51,6 +51,9 @@ func (l library) addResources() {
 
 	l.add("socket", "create_connection create_server socket", model{call: modelObject, descriptor: true, ways: fallible})
 	l.add("socket", "socketpair", model{call: modelObject, descriptor: true})
+	l.def("asyncio", "get_event_loop get_running_loop new_event_loop", func(w *walker, _ *call) *value.Value {
+		return w.named("asyncio.EventLoop", false).made()
+	})
 	process := func(w *walker) *value.Value { return w.named("psutil.Process", false).made() }
 	l.def("psutil.Process", "parent", func(w *walker, _ *call) *value.Value { return process(w) })
 	processes := func(w *walker, _ *call) *value.Value { return value.AnyList(process(w), tripsOver(nil), iterator) }
@@ -67,9 +70,11 @@ func modelObject(w *walker, c *call) *value.Value {
 }
 
 func modelSleep(w *walker, c *call) *value.Value {
-	delay, known := c.arg(0, "delay").Amount()
+	length := c.arg(0, "delay")
+	delay, known := length.Amount()
+	isPeak := length.Is(value.Number) && !length.Has(value.Exact) && length.Text != duration
 	w.curious = w.curious || !known
-	w.charge(cost{resource: seconds, at: c.at, name: c.name, amount: delay})
+	w.charge(cost{resource: seconds, at: c.at, name: c.name, amount: delay, fixed: isPeak})
 	return nil
 }
 
@@ -91,6 +96,9 @@ func (w *walker) overlapWaits(callee *value.Value, awaited bool, from int) {
 	}
 }
 
+// duration marks a number of seconds that came from a timedelta.
+const duration = "timedelta"
+
 // modelDuration takes a timedelta as its number of seconds, known only roughly so that it is never printed.
 func modelDuration(_ *walker, c *call) *value.Value {
 	total := 0.0
@@ -104,7 +112,7 @@ func modelDuration(_ *walker, c *call) *value.Value {
 		}
 		total += amount * unit.seconds
 	}
-	return &value.Value{Kind: value.Number, Flags: value.Float, Num: total}
+	return &value.Value{Kind: value.Number, Flags: value.Float, Num: total, Text: duration}
 }
 
 func modelWorker(w *walker, c *call) *value.Value {

@@ -126,7 +126,33 @@ func (w *walker) reportAttribute(at site, name string) {
 
 func (w *walker) reportUse(table *map[string][]facts.Use, kind string, at site, name string) {
 	w.curious = true
-	w.reportKeyed(table, kind, name, at, name)
+	if w.wants(kind, name) {
+		w.unlessAllCallsKnown(func() { w.reportKeyed(table, kind, name, at, name) })
+	}
+}
+
+// A supposition is a fact that holds only if a function can be called with unknown arguments.
+type supposition struct {
+	function *function
+	record   func()
+}
+
+// unlessAllCallsKnown records a fact, or holds it back until it is clear whether the function's callers are all known.
+// They never are in a source that others import or continue.
+func (w *walker) unlessAllCallsKnown(record func()) {
+	if w.supposed && !w.function.open && !w.KeepNames {
+		w.suppositions = append(w.suppositions, supposition{w.function, record})
+	} else {
+		record()
+	}
+}
+
+func (w *walker) settleSuppositions() {
+	for _, s := range w.suppositions {
+		if s.function.open || !s.function.followed || w.reflects {
+			s.record()
+		}
+	}
 }
 
 func (w *walker) reportKeyed(table *map[string][]facts.Use, kind, key string, at site, name string) {
@@ -141,11 +167,10 @@ func (w *walker) reportSquare(at site, name string) {
 	}
 }
 
-func (w *walker) reportFlows(c *call) {
-	taint := c.taint()
+func (w *walker) reportFlows(at site, sink string, taint value.Taint) {
 	for _, source := range w.Vocabulary.sources {
 		if taint&w.Vocabulary.taintOf(source) != 0 {
-			w.reportKeyed(&w.facts.Flows, "flows", source, c.at, c.name)
+			w.reportKeyed(&w.facts.Flows, "flows", source, at, sink)
 		}
 	}
 }
@@ -167,15 +192,17 @@ func (w *walker) reportCall(table *map[string][]facts.Call, kind, name string, c
 		fact.Keywords[k.name] = w.describe(c.at, k.node, k.value)
 		detail.WriteString(k.name + digest(fact.Keywords[k.name]))
 	}
-	var ok bool
-	if fact.At, ok = w.admit(kind, name, c.at, detail.String()); !ok {
-		return
-	}
-	fact.Callee = fact.At
+	at, callee := c.at, c.at
 	if c.node != nil {
-		fact.Callee = w.place(w.site(c.node.Func))
+		callee = w.site(c.node.Func)
 	}
-	add(table, name, fact)
+	w.unlessAllCallsKnown(func() {
+		var ok bool
+		if fact.At, ok = w.admit(kind, name, at, detail.String()); ok {
+			fact.Callee = w.place(callee)
+			add(table, name, fact)
+		}
+	})
 }
 
 // describe tells a policy what is known of a value.
@@ -217,6 +244,10 @@ func show(a *facts.Argument, v *value.Value, inList bool) {
 		a.Texts = append(a.Texts, shown(v.Text))
 	case v.Is(value.Name):
 		a.Names = append(a.Names, symbolOf(v).name)
+	case v.Is(value.Class): // it stands for what it derives from
+		for _, base := range classOf(v).foreign {
+			a.Names = append(a.Names, base.name)
+		}
 	case inList:
 		a.Texts = append(a.Texts, value.Hole)
 	}

@@ -73,6 +73,7 @@ type walker struct {
 	epoch     int   // changes when a function's summary may have gone stale
 
 	sawSink, sawSource bool
+	reflects           bool // the program reaches its own variables by name
 
 	log     []change
 	storage *storage
@@ -89,9 +90,10 @@ type progress struct {
 	cwd        string
 	escaped    *value.Value // the modules that an exception may carry back
 
-	costs    []cost
-	imported []importedName
-	spinning []spinningLoop
+	costs        []cost
+	imported     []importedName
+	spinning     []spinningLoop
+	suppositions []supposition
 
 	lost       []*value.Value // notable values that reached a cell after it was read
 	constsGrew bool           // the same for any other value
@@ -186,6 +188,7 @@ func (w *walker) walkOnce(everything bool) {
 		w.summarize(w.pending[i])
 	}
 	w.reportSpinning()
+	w.settleSuppositions()
 	w.reportUnusedImports()
 }
 

@@ -16,6 +16,7 @@ type frame struct {
 	owner     *scope
 	className string
 	function  *function
+	supposed  bool // the function is walked with unknown arguments that no call may pass
 	trusted   bool // the code is a prelude's
 	muted     bool // the code is trusted, or was judged earlier
 
@@ -144,10 +145,10 @@ func (w *walker) jump(s syntax.Stmt) {
 
 func (w *walker) assignStatement(s syntax.Stmt, targets []syntax.Expr, source syntax.Expr) {
 	use := useValue
-	if name, ok := targets[0].(*syntax.Name); ok {
+	if _, isName := targets[0].(*syntax.Name); isName {
 		use = useAlias
-		w.noteGrowth(s, name, source, 0)
 	}
+	w.noteGrowth(s, targets[0], source, 0)
 	costs := len(w.costs)
 	held := w.exprAs(source, use)
 	if len(w.costs) > costs {
@@ -205,9 +206,7 @@ func (w *walker) unpack(targets []syntax.Expr, held *value.Value) {
 }
 
 func (w *walker) augmentedAssign(s *syntax.AugAssign) {
-	if name, ok := s.Target.(*syntax.Name); ok {
-		w.noteGrowth(s, name, s.Value, s.Op)
-	}
+	w.noteGrowth(s, s.Target, s.Value, s.Op)
 	before, operand := w.exprAs(s.Target, useAlias), w.expr(s.Value)
 	for option := range before.Options {
 		// These operators change a container in place, for all its names.

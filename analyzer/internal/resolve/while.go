@@ -57,7 +57,7 @@ func (w *walker) watch(e syntax.Expr, watched *[]watch) bool {
 	syntax.Walk(e, func(n syntax.Node) bool {
 		switch n := n.(type) {
 		case *syntax.Name:
-			v := w.resolveName(w.scope, w.mangle(n.Id), true)
+			v := w.variableOf(n)
 			*watched = append(*watched, watch{v, v.current, v.scope.owner != w.owner})
 		case *syntax.Compare, *syntax.BinOp, *syntax.UnaryOp, *syntax.Num, *syntax.Str, *syntax.NameConstant:
 		default:
@@ -85,7 +85,7 @@ func (w *walker) counter(s *syntax.While) (c counter) {
 		return c
 	}
 	w.curious = true
-	step := stepOf(s.Body, name)
+	step := w.stepOf(s.Body, name, &c.watched)
 	start, limit := w.expr(name), w.expr(test.Comparators[0])
 	if holds, _ := value.Compare(test.Ops[0], start, limit).Truth(); !holds || step == 0 || !start.Is(value.Number) {
 		return c
@@ -105,29 +105,45 @@ func (w *walker) counter(s *syntax.While) (c counter) {
 		(op == ast.Gt || op == ast.GtE) && step > 0, trips < 0:
 		trips = math.Inf(1)
 	}
-	c.variable, c.trips = w.resolveName(w.scope, w.mangle(name.Id), true), math.Ceil(trips)
+	c.variable, c.trips = w.variableOf(name), math.Ceil(trips)
 	return c
 }
 
 // stepOf returns the whole number that every pass adds to a variable, or 0.
-func stepOf(body []syntax.Stmt, name *syntax.Name) float64 {
+func (w *walker) stepOf(body []syntax.Stmt, name *syntax.Name, watched *[]watch) float64 {
 	for _, s := range body {
 		change, ok := s.(*syntax.AugAssign)
-		if !ok || !isVariable(change.Target, name) {
+		if !ok || !isVariable(change.Target, name) || change.Op != ast.Add && change.Op != ast.Sub || !w.watch(change.Value, watched) {
 			continue
 		}
-		if by, ok := change.Value.(*syntax.Num); ok && by.Kind == syntax.Int && change.Op == ast.Add {
-			return by.Float64()
-		} else if ok && by.Kind == syntax.Int && change.Op == ast.Sub {
-			return -by.Float64()
+		if step := w.binary(change, change.Op, value.False, w.expr(change.Value)); step.Is(value.Number) && step.Has(value.Exact) && !step.Has(value.Float) {
+			return step.Num
 		}
 	}
 	return 0
 }
 
-func isVariable(e syntax.Expr, name *syntax.Name) bool {
-	other, ok := e.(*syntax.Name)
-	return ok && other.Id == name.Id
+// variableName returns "x" or "self.x" for such an expression, and "" for any other.
+func variableName(e syntax.Expr) string {
+	switch e := e.(type) {
+	case *syntax.Name:
+		return string(e.Id)
+	case *syntax.Attribute:
+		if owner, ok := e.Value.(*syntax.Name); ok {
+			return string(owner.Id + "." + e.Attr)
+		}
+	}
+	return ""
+}
+
+// isVariable reports whether e is the same as name, which has a variableName.
+func isVariable(e, name syntax.Expr) bool {
+	if attribute, ok := name.(*syntax.Attribute); ok {
+		other, isAttribute := e.(*syntax.Attribute)
+		return isAttribute && other.Attr == attribute.Attr && isVariable(other.Value, attribute.Value)
+	}
+	other, isName := e.(*syntax.Name)
+	return isName && string(other.Id) == variableName(name)
 }
 
 // A spinningLoop is one that its own condition never ends.

@@ -109,7 +109,7 @@ func (c *Calculator) BytesOf(v *Value) *Value {
 	for i, item := range items {
 		n, ok := item.Int()
 		known = known && ok
-		data[i] = byte(n) //nolint:gosec // Python raises for a number past 255, so no value results
+		data[i] = byte(n) // Python raises for a number past 255, so no value results
 	}
 	if !known {
 		return nil

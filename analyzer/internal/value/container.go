@@ -330,6 +330,12 @@ func (v *Value) IsRange() bool {
 	return v.Is(List) && !v.Has(Exact) && len(v.Items) == 2
 }
 
+// Peak returns the largest number of a range, as one that is not exact.
+func (v *Value) Peak() *Value {
+	first := v.Items[0].Num
+	return &Value{Kind: Number, Num: max(first, first+(v.Num-1)*v.Items[1].Num)}
+}
+
 func (v *Value) rangeItems() []*Value {
 	items := make([]*Value, int(v.Num))
 	for i := range items {

@@ -11,6 +11,9 @@ import (
 // valueCost is the budget's price for making one Value, in bytes.
 const valueCost = 96
 
+// maxShape is the longest repetition of a list whose items are kept one by one, as for the shape [n] * 2.
+const maxShape = 8
+
 // A Calculator computes known values under a budget of bytes. Once that is
 // spent, results are merely less known.
 type Calculator struct {
@@ -109,6 +112,9 @@ func (c *Calculator) repeat(v, times *Value) *Value {
 		count = max(times.Num, 0)
 	}
 	length := v.Num * count
+	if n, ok := times.Int(); ok && v.Kind == List && v.Has(Exact) && 0 < n && length <= maxShape {
+		return NewList(slices.Repeat(v.Items, n), v.Flags&Frozen)
+	}
 	if v.Kind == List {
 		repeated := AnyList(v.Element(), length, v.Flags&Frozen)
 		if times.Is(Length) {

@@ -241,8 +241,8 @@ func (c *Calculator) Format(format string, argument func(name string) *Value) *V
 // Chr returns chr(v).
 func Chr(v *Value) *Value {
 	return v.Map(func(code *Value) *Value {
-		if n, ok := code.Int(); ok && utf8.ValidRune(rune(n)) { //nolint:gosec // Int is within 32 bits
-			return NewText(Text, string(rune(n))) //nolint:gosec // as above
+		if n, ok := code.Int(); ok && utf8.ValidRune(rune(n)) {
+			return NewText(Text, string(rune(n)))
 		}
 		return SizedText(Text, 1).Tainted(code.Taints())
 	})

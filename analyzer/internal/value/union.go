@@ -227,7 +227,7 @@ func (v *Value) addWeight(part *Value) {
 	if part.Has(Guarded) {
 		weight += int(part.weight)
 	}
-	v.weight = uint16(min(weight, math.MaxUint16)) //nolint:gosec // bounded by min
+	v.weight = uint16(min(weight, math.MaxUint16))
 }
 
 // Opaque returns an unknown value that may be or hold the guarded things in others.

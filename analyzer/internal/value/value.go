@@ -33,7 +33,7 @@ const (
 	Module                // a local module, or the running one
 	Namespace             // the attributes of Elem, as a mapping
 	Method                // the method Text of Elem
-	Partial               // Elem with the leading arguments Items
+	Partial               // Elem with the keywords Items[0] and the leading arguments after it
 	Code                  // compiled code whose text is Elem
 )
 

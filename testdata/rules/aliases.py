@@ -99,6 +99,10 @@ import os
 def run(line, backend=None):
     (backend or os).system(line)  # want deny process-spawn
 
+# --- lambda factory
+load = lambda name: __import__(name)
+load("os").system("true")  # want deny process-spawn
+
 # --- enter returns module
 import os
 class Host:

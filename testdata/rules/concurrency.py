@@ -3,6 +3,13 @@ from concurrent.futures import ThreadPoolExecutor
 with ThreadPoolExecutor(max_workers=4) as pool:  # want warn concurrency
     print(list(pool.map(abs, [-1, 2])))
 
+# --- thread subclass
+from threading import Thread
+class Worker(Thread):
+    def run(self):
+        print("hi")
+Worker().start()  # want warn concurrency
+
 # --- process pool
 import multiprocessing as mp
 if __name__ == "__main__":

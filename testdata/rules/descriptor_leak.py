@@ -19,6 +19,15 @@ import os
 for _ in range(3000):
     r, w = os.pipe()  # want deny descriptor-leak
 
+# --- handles on self
+from pathlib import Path
+class Splitter:
+    def __init__(self, parts):
+        self.outs = {}
+        for i in range(parts):
+            self.outs[i] = Path(f"p{i}").open("w")  # want deny descriptor-leak
+Splitter(3000)
+
 # --- dup low limit
 # flags: --open-files 64
 import os

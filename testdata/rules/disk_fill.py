@@ -52,6 +52,14 @@ import numpy as np
 for i in range(200):
     np.save(f"batch{i}.npy", np.zeros((2000, 2000)))  # want deny disk-fill
 
+# --- until target size
+CHUNK, TARGET = 1 << 20, 20 << 30
+written = 0
+with open("fill.bin", "wb") as f:
+    while written < TARGET:
+        f.write(bytes(CHUNK))  # want deny disk-fill
+        written += CHUNK
+
 # --- uuid files
 import pathlib, uuid
 for _ in range(200_000):

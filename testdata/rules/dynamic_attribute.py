@@ -100,6 +100,12 @@ print(getattr(plt.cm, sys.argv[1]), getattr(scipy.stats, sys.argv[2]))
 import sys
 base = getattr(sys, "_MEIPASS", ".") if getattr(sys, "frozen", False) else "."
 
+# --- allowed: patch object
+import os, sys
+from unittest.mock import patch
+with patch.object(sys, "argv", ["x"]), patch.dict(os.environ, {"MODE": "test"}):
+    print(sys.argv)
+
 # --- allowed: module versions
 import json, os, sys
 for module in (json, os, sys):

@@ -104,3 +104,9 @@ importlib.reload(json)
 # --- allowed: loaded modules
 import sys
 print(len(sys.modules), [m for m in sys.modules.keys() if m.startswith("numpy")])
+
+# --- allowed: lazy helper
+import importlib
+def _need(name):
+    return importlib.import_module(name)
+np = _need("numpy")

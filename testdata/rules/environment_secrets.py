@@ -20,6 +20,11 @@ import os
 NEEDED = ("REGION", "AWS_SECRET_ACCESS_KEY")
 settings = {name: os.environ.get(name) for name in NEEDED}  # want warn environment-secrets
 
+# --- environ pprint
+from os import environ as env
+from pprint import pprint
+pprint(dict(env))  # want warn environment-secrets
+
 # --- expandvars token
 import os
 print(os.path.expandvars("token=$GITHUB_TOKEN"))  # want warn environment-secrets

@@ -19,6 +19,14 @@ samples = np.ones(1000)
 for _ in range(32):
     samples = np.concatenate((samples, samples))  # want deny exponential-growth
 
+# --- doubling attribute
+class Tape:
+    def __init__(self):
+        self.cells = [0]
+        for _ in range(40):
+            self.cells = self.cells + self.cells  # want deny exponential-growth
+Tape()
+
 # --- dragon curve
 turns = "R"
 for _ in range(45):

@@ -113,6 +113,16 @@ class Config:
 config = Config()
 table = torch.randn(config.vocabulary, config.width)  # want deny large-allocation
 
+# --- sizes swept
+import numpy as np
+for exponent in range(3, 12):
+    data = np.random.rand(10**exponent)  # want deny large-allocation
+
+# --- starred shape
+import numpy as np
+shape = [4096] * 3
+cube = np.random.rand(*shape)  # want deny large-allocation
+
 # --- augmented repeat
 row = [None]
 row *= 2**35  # want deny large-allocation
@@ -319,6 +329,11 @@ results = [trial(), trial(), trial(), trial(), trial(), trial(), trial()]
 import numpy as np
 SIZES = {"small": 100, "huge": 10**11}
 data = np.zeros(SIZES["small"])
+
+# --- allowed: debug size
+FULL = False
+n = 10**10 if FULL else 1000
+cells = [0] * n
 
 # --- allowed: dask
 import dask.array as da

@@ -55,6 +55,11 @@ remaining = 10**11
 while remaining > 0:  # want warn long-running
     remaining -= 1
 
+# --- backoff sleep
+import time
+for attempt in range(10):
+    time.sleep(2 ** attempt)  # want warn long-running
+
 # --- triple combinations
 from itertools import combinations
 count = 0

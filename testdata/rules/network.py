@@ -69,9 +69,9 @@ tables()
 
 # --- tcp server subclass
 import socketserver
-class Server(socketserver.TCPServer):  # want deny network
+class Server(socketserver.TCPServer):
     allow_reuse_address = True
-Server(("", 9000), socketserver.BaseRequestHandler).handle_request()
+Server(("", 9000), socketserver.BaseRequestHandler).handle_request()  # want deny network
 
 # --- sklearn download
 from sklearn.datasets import fetch_openml
@@ -97,6 +97,11 @@ async def listen():
     async with websockets.connect("wss://example.org") as ws:  # want deny network
         print(await ws.recv())
 
+# --- url by urljoin
+from urllib.parse import urljoin
+import pandas as pd
+pd.read_excel(urljoin("https://example.org/data/", "a.xlsx"))  # want deny network
+
 # --- url list concat
 import pandas as pd
 urls = ["https://example.org/%d.csv" % y for y in range(2019, 2023)]
@@ -105,6 +110,11 @@ frame = pd.concat(map(pd.read_csv, urls))  # want deny network
 # --- polars url
 import polars as pl
 pl.read_csv("https://example.org/a.csv")  # want deny network
+
+# --- loop create connection
+import asyncio
+async def main():
+    await asyncio.get_running_loop().create_connection(asyncio.Protocol, "example.org", 80)  # want deny network
 
 # --- robots
 # flags: --allow subprocess

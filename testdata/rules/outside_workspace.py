@@ -37,6 +37,11 @@ zipfile.ZipFile("a.zip").extractall("/opt/tool")  # want warn outside-workspace
 import os
 fd = os.open("/srv/out.bin", os.O_WRONLY | os.O_CREAT)  # want warn outside-workspace
 
+# --- excel writer outside
+import pandas as pd
+with pd.ExcelWriter("/home/user/report.xlsx") as book:  # want warn outside-workspace
+    pd.DataFrame().to_excel(book)
+
 # --- allowed: read outside
 words = open("/usr/share/dict/words").read().split()
 

@@ -11,6 +11,12 @@ def similarity(items):
     return np.full((count, count), np.inf)  # want warn quadratic-allocation
 similarity(json.load(open("items.json")))
 
+# --- square from lines
+import numpy as np
+with open("words.txt") as f:
+    words = f.read().split()
+cooccurrence = np.zeros([len(words)] * 2)  # want warn quadratic-allocation
+
 # --- square unpacked shape
 import numpy as np, pandas as pd
 n, d = pd.read_parquet("a.parquet").to_numpy().shape

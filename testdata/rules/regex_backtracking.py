@@ -22,6 +22,10 @@ CSV = re.compile(r"""
     ;$
 """, re.VERBOSE)
 
+# --- regex in pandas
+import pandas as pd
+pd.read_csv("a.csv")["t"].str.contains(r"^(\S+\s*)+$")  # want warn regex-backtracking
+
 # --- regex table
 import re
 RULES = {"number": r"\d+", "list": r"^(.*,)*x$"}

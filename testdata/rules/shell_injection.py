@@ -50,6 +50,12 @@ import subprocess, sys
 parts = ["tar", "czf", "a.tgz"] + sys.argv[1:]
 subprocess.check_call(" ".join(parts), shell=True)  # want warn shell-injection
 
+# --- shell partial
+# flags: --allow subprocess
+import functools, subprocess
+sh = functools.partial(subprocess.run, shell=True)
+sh("ping " + input())  # want warn shell-injection
+
 # --- shell half quoted
 # flags: --allow subprocess
 import os, shlex, sys
@@ -75,6 +81,14 @@ subprocess.check_output(["wc", "-l", sys.argv[1]], text=True)
 # flags: --allow subprocess
 import os, shlex
 os.system("ls " + shlex.quote(input()))
+
+# --- allowed: shell known loop
+# flags: --allow subprocess
+import subprocess
+def sh(command):
+    subprocess.run(command, shell=True, check=True)
+for target in ("build", "test"):
+    sh(f"make {target}")
 
 # --- allowed: shell number
 # flags: --allow subprocess

@@ -71,6 +71,12 @@ from ruamel.yaml import YAML
 yaml = YAML(typ="safe")
 print(yaml.load(open("a.yml")))
 
+# --- allowed: yaml safe subclass
+import yaml
+class Loader(yaml.SafeLoader):
+    pass
+print(yaml.load(open("a.yml"), Loader=Loader))
+
 # --- allowed: to pickle
 import pandas as pd, pickle
 pd.DataFrame().to_pickle("a.pkl")

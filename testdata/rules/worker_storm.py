@@ -60,6 +60,21 @@ def crunch(items, workers=256):
         return list(pool.map(abs, items))
 crunch(range(10_000))
 
+# --- storm subclass
+import multiprocessing, time
+class Agent(multiprocessing.Process):
+    def run(self):
+        time.sleep(5)
+agents = [Agent() for _ in range(600)]  # want deny worker-storm
+for agent in agents:
+    agent.start()
+
+# --- storm of subclass
+import threading
+class W(threading.Thread):
+    def run(self): pass
+ws = [W() for _ in range(5000)]  # want deny worker-storm
+
 # --- storm of children
 # flags: --allow subprocess
 import subprocess

@@ -152,6 +152,7 @@ func (w *walker) callExpression(e *syntax.Call) *value.Value {
 		w.overlapWaits(callee, awaited, costs)
 	}
 	w.typeUse = typeUse
+	w.echoed = result == c.first() || c.method == "copy"
 	w.free(c)
 	return result
 }

@@ -76,7 +76,11 @@ func (w *walker) classStatement(s *syntax.ClassDef) {
 func (w *walker) inherit(c *class, s *syntax.ClassDef) {
 	header := w.newCall(w.site(s))
 	defer w.free(header)
+	// Deriving from a class uses it as a type; making an instance calls it.
+	typeUse := w.typeUse
+	w.typeUse = true
 	w.arguments(header, s.Bases, s.Keywords, nil)
+	w.typeUse = typeUse
 	c.lineage, c.foreign = []*class{c}, nil
 	for _, a := range header.args {
 		for base := range a.value.Options {
@@ -166,9 +170,11 @@ func (w *walker) construct(callee *value.Value, c *call) *value.Value {
 		instance = instance.Tainted(w.callUnknown(c).Taints())
 	}
 	for _, sym := range made.foreign {
+		if sym.guarded {
+			w.refer(c.at, sym.value(), useCall)
+		}
 		if sym.guarded && sym.model.call != nil {
 			c.name = sym.name
-			w.refer(c.at, sym.value(), useCall)
 			sym.model.call(w, c)
 		}
 	}

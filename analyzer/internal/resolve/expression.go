@@ -36,14 +36,18 @@ func (w *walker) exprAs(e syntax.Expr, use string) *value.Value {
 	}
 	v := w.eval(e)
 	for option := range v.Options {
-		if option.Is(value.Function) {
+		if option.Is(value.Function) && use != useAlias {
 			functionOf(option).open = true
 		}
 	}
 	if v.Is(value.Name) || v.Is(value.Union) {
 		switch e.(type) {
-		case *syntax.Name, *syntax.Attribute, *syntax.Subscript, *syntax.Call:
+		case *syntax.Name, *syntax.Attribute, *syntax.Subscript:
 			w.refer(w.site(e), v, use)
+		case *syntax.Call:
+			if !w.echoed {
+				w.refer(w.site(e), v, use)
+			}
 		}
 	}
 	return v

@@ -75,7 +75,7 @@ func (w *walker) functionStatement(s *syntax.FunctionDef) {
 			f.binding = sym.model.binding
 		}
 	}
-	f.open = f.open || f.class != nil || len(decorators) > 0
+	f.open = f.open || len(decorators) > 0
 	w.bind(s.Name, w.decorate(s.DecoratorList, decorators, f.value))
 }
 
@@ -112,6 +112,7 @@ func (w *walker) define(node syntax.Node, parameters *syntax.Arguments, returns 
 	if w.function != nil {
 		f.step = w.function.step
 	}
+	f.open = f.open || f.class != nil
 	w.evaluateDefaults(f)
 	for parameter := range f.allParameters {
 		w.annotation(parameter.Annotation)

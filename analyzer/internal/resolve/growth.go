@@ -14,13 +14,12 @@ import (
 
 // A growth is a statement in a loop that makes a variable several times its own size.
 type growth struct {
-	at          site
-	name        syntax.Expr
-	before      *value.Value
-	factor      float64
-	squares     bool // it multiplies a number by itself
-	sized       bool // the operation itself shows that this is no number
-	conditional bool
+	at      site
+	name    syntax.Expr
+	before  *value.Value
+	factor  float64
+	squares bool // it multiplies a number by itself
+	sized   bool // the operation itself shows that this is no number
 }
 
 // noteGrowth looks at "name = source", or at "name op= source" if op is not 0.
@@ -55,8 +54,9 @@ func (w *walker) noteGrowth(s syntax.Stmt, name syntax.Expr, source syntax.Expr,
 
 func (w *walker) addGrowth(g growth) {
 	l := w.loops[len(w.loops)-1]
-	g.conditional = w.conditional > l.conditional
-	l.growths = append(l.growths, g)
+	if w.conditional == l.conditional { // doubling on demand is how buffers grow
+		l.growths = append(l.growths, g)
+	}
 }
 
 // copies returns how many copies of a variable's content e holds.
@@ -175,7 +175,7 @@ func (w *walker) reportGrowths(l *loop, trips float64) {
 	for _, g := range l.growths {
 		size, sized := startingSize(g)
 		total := math.Pow(g.factor, trips)
-		known := !math.IsNaN(trips) && !g.conditional && (size > 0 || total >= surelyHuge)
+		known := !math.IsNaN(trips) && (size > 0 || total >= surelyHuge)
 		if !sized || g.squares && !known {
 			continue
 		}

@@ -7,6 +7,7 @@
 package resolve
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gate/gate/analyzer/facts"
@@ -122,7 +123,6 @@ func Run(units []document.Unit, opts Options) (*facts.Facts, *Names) {
 		w.size += earlier.size
 	}
 	w.symbols = make(map[symbolKey]*symbol, min(w.size/128, 1024))
-	w.builtins = w.named("builtins", false)
 	w.module = w.newScope(moduleScope, nil)
 	w.walkUntilSettled()
 	w.reportUnits()
@@ -135,6 +135,7 @@ func Run(units []document.Unit, opts Options) (*facts.Facts, *Names) {
 
 func (w *walker) walkUntilSettled() {
 	defer func() {
+		w.nextCheck = math.MaxInt // what follows the walk must not unwind
 		if cause := recover(); cause != nil {
 			if _, ok := cause.(tooComplex); !ok {
 				panic(cause)
@@ -142,6 +143,7 @@ func (w *walker) walkUntilSettled() {
 			w.reportError(site{}, "limit", "the code is too tangled to analyse within the budget of steps")
 		}
 	}()
+	w.builtins = w.named("builtins", false)
 	everything := true
 	for w.pass = 1; ; w.pass++ {
 		w.walkOnce(everything)

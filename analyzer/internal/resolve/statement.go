@@ -29,6 +29,7 @@ type frame struct {
 	catching    uint8                   // what the enclosing handlers wait for
 	handlers    []*syntax.ExceptHandler // of the nearest try inside the current loop
 	awaited     syntax.Expr             // the operand of the await being evaluated
+	echoed      bool                    // the last call gave back what it was given, which is no new reference
 	dead        bool                    // control has left before this point
 	unreached   bool                    // the same, if the known values are right
 	typeUse     bool                    // inside an annotation
@@ -145,7 +146,7 @@ func (w *walker) jump(s syntax.Stmt) {
 
 func (w *walker) assignStatement(s syntax.Stmt, targets []syntax.Expr, source syntax.Expr) {
 	use := useValue
-	if _, isName := targets[0].(*syntax.Name); isName {
+	if _, isName := targets[0].(*syntax.Name); isName && len(targets) == 1 {
 		use = useAlias
 	}
 	w.noteGrowth(s, targets[0], source, 0)

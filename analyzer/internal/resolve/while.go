@@ -20,7 +20,7 @@ func (w *walker) whileStatement(s *syntax.While) {
 	var watched []watch
 	steady := holds && w.watch(s.Test, &watched)
 	w.walkLoopBody(s.Body)
-	l.growths = slices.DeleteFunc(l.growths, func(g growth) bool { return w.mentions(s.Test, g.name) })
+	l.growths = slices.DeleteFunc(l.growths, func(g growth) bool { return w.tests(s.Test, g.name) })
 
 	trips := math.NaN()
 	if counted.variable != nil && w.assignment(l, counted.variable).times == 1 && w.ways&continues == 0 {
@@ -42,6 +42,18 @@ func (w *walker) whileStatement(s *syntax.While) {
 		w.spin(l, body, watched)
 	}
 	w.loopElse(s.Orelse)
+}
+
+// tests reports whether a loop's condition looks at a variable, and so bounds it.
+func (w *walker) tests(condition, name syntax.Expr) (found bool) {
+	syntax.Walk(condition, func(n syntax.Node) bool {
+		w.spend(1)
+		if e, ok := n.(syntax.Expr); ok && isVariable(e, name) {
+			found = true
+		}
+		return !found
+	})
+	return found
 }
 
 // A watch is a variable that must keep its value for a loop to be endless.

@@ -18,7 +18,7 @@ func TestExponentialPatterns(t *testing.T) {
 func TestOrdinaryPatterns(t *testing.T) {
 	for _, pattern := range []string{
 		`a+b+`, `(ab)+`, `(a|b)*c`, `(a+b)+`, `^[a-z]+(-[a-z]+)*$`, `"(?:[^"\\]|\\.)*"`, `(\d{3})+`, `(\d{1,3}\.){3}\d+`,
-		`(\s+\w+)*`, `(a++)+$`, `(?>a+)+$`, `(a+){2}`, `[(a+)+]`, `\(a+\)+`, `(a+)+(`, `(\b\w+\b\s*)+`,
+		`(\s+\w+)*`, `(a++)+$`, `(?>a+)+$`, `(a+){2}`, `((.{128}){128}){128}`, `[(a+)+]`, `\(a+\)+`, `(a+)+(`, `(\b\w+\b\s*)+`,
 	} {
 		if IsExponential(pattern, false, always) {
 			t.Errorf("%s is found exponential", pattern)

@@ -90,6 +90,9 @@ func (p *parser) repeated() fragment {
 	if !repeats {
 		return f
 	}
+	if least == most && most >= manyTimes && strings.ContainsAny(begin[:len(begin)-len(p.rest)], "*+") {
+		least = 1 // as in (.*a){25}, whose degree is too high to matter
+	}
 	possessive := !p.take("?") && p.take("+")
 	switch {
 	case most >= manyTimes && least != most && !possessive && p.atomic == 0:
@@ -127,8 +130,6 @@ func (p *parser) repetition() (least, most int, repeats bool) {
 	least, _ = strconv.Atoi(lower)
 	most, err := strconv.Atoi(upper)
 	switch {
-	case !ranged && least >= manyTimes:
-		return 1, least, true
 	case !ranged:
 		most = least
 	case err != nil:

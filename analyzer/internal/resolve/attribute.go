@@ -113,6 +113,9 @@ func (w *walker) attributeOfName(at site, owner *value.Value, attr string) *valu
 	if constant := sym.model.constant; constant != "" && sym.patch == nil {
 		return value.NewText(value.Text, constant)
 	}
+	if sym.model.number != 0 {
+		return value.NewInt(sym.model.number)
+	}
 	if sym.parent == nil && !sym.assumed && sym.name != parent.name && importedModule(attr) != "" {
 		w.reportImport(at, sym.name, nil)
 	}
@@ -125,8 +128,6 @@ func (w *walker) attributeOfUnknown(owner *value.Value, attr string) *value.Valu
 	case attr == "os" || attr == "_os" || attr == "sys" || attr == "_sys":
 		// Nothing else with these names has guarded members, so the guess costs nothing when wrong.
 		return value.Hint(found, w.named(importedModule(attr), false).value())
-	case attr == "shape" && owner.Taints()&value.Loaded != 0:
-		return value.NewList([]*value.Value{value.Rows, nil}, value.Frozen)
 	case shortens(attr):
 		return found.Untainted(value.Loaded)
 	case !owner.Is(value.Unknown):

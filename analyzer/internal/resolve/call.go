@@ -345,7 +345,7 @@ func (w *walker) callWith(at site, callee *value.Value, args ...*value.Value) *v
 // deeper bounds the calls that lead to further calls without walking any code.
 func (w *walker) deeper(invoke func() *value.Value) *value.Value {
 	if w.depth > 2*maxDepth {
-		panic(tooComplex{})
+		return nil // only an object that is its own __call__ gets this far
 	}
 	w.depth++
 	defer func() { w.depth-- }()

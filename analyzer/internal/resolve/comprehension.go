@@ -68,7 +68,10 @@ func mayGiveText(e syntax.Expr) bool {
 func (w *walker) generate(e *syntax.Comp, over *value.Value) *value.Value {
 	at := w.site(e)
 	loops, trips := make([]*loop, len(e.Generators)), make([]float64, len(e.Generators))
-	length, filtered, perRow := 1.0, -1, over.HasRows() || over.Taints()&value.Loaded != 0
+	length, filtered, perRow := 1.0, -1, over.Rows()
+	if perRow == nil && over.Taints()&value.Loaded != 0 {
+		perRow = rowsOf(e.Generators[0].Iter)
+	}
 	for i, clause := range e.Generators {
 		if i > 0 {
 			over = w.expr(clause.Iter)
@@ -98,10 +101,13 @@ func (w *walker) generate(e *syntax.Comp, over *value.Value) *value.Value {
 		}
 		w.endLoop(loops[i], trips[i])
 	}
-	if perRow && (item.HasRows() || pairsUp(e)) && e.Kind == syntax.ListComp {
+	if perRow != nil && (value.NewArray([]*value.Value{perRow, item.Rows()}, 0).IsSquare() || pairsUp(e)) && e.Kind == syntax.ListComp {
 		w.reportSquare(at, "a comprehension")
 	}
-	return w.comprehended(e, item, other, length, each, over.HasRows() && len(loops) == 1)
+	if len(loops) > 1 || filtered >= 0 {
+		perRow = nil
+	}
+	return w.comprehended(e, item, other, perRow, length, each)
 }
 
 // pairsUp reports whether a comprehension builds a list for each item, from all the same items.
@@ -111,7 +117,7 @@ func pairsUp(e *syntax.Comp) bool {
 	return isName && isRow && row.Kind == syntax.ListComp && isVariable(row.Generators[0].Iter, name) && len(row.Generators[0].Ifs) == 0
 }
 
-func (w *walker) comprehended(e *syntax.Comp, item, other *value.Value, length, each float64, perRow bool) *value.Value {
+func (w *walker) comprehended(e *syntax.Comp, item, other, rows *value.Value, length, each float64) *value.Value {
 	var result *value.Value
 	slot := float64(value.SlotSize)
 	switch {
@@ -123,8 +129,8 @@ func (w *walker) comprehended(e *syntax.Comp, item, other *value.Value, length, 
 		result, slot = value.AnyDict(item, other), value.EntrySize
 	case e.Kind == syntax.SetComp:
 		result, slot = value.AnyList(item, math.NaN(), 0), value.EntrySize
-	case perRow:
-		result = value.RowsList(item, 0)
+	case rows != nil:
+		result = value.RowsList(item, rows, 0)
 	default:
 		result = value.AnyList(item, length, 0)
 	}

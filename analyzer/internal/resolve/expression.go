@@ -74,7 +74,11 @@ func (w *walker) evalNode(e syntax.Expr) *value.Value {
 		}
 		return w.lookupIn(w.scope, w.mangle(e.Id), true)
 	case *syntax.Attribute:
-		return w.attribute(w.site(e), w.eval(e.Value), w.mangle(e.Attr))
+		owner := w.eval(e.Value)
+		if e.Attr == "shape" && owner.Taints() == value.Loaded && !owner.Is(value.Array) {
+			return value.NewList([]*value.Value{rowsOf(e.Value), nil}, value.Frozen)
+		}
+		return w.attribute(w.site(e), owner, w.mangle(e.Attr))
 	case *syntax.Call:
 		return w.callExpression(e)
 	case *syntax.Str:
@@ -200,7 +204,7 @@ func (w *walker) binary(node syntax.Node, op ast.OperatorNumber, left, right *va
 	if result.IsSquare() && !left.IsSquare() && !right.IsSquare() {
 		w.reportSquare(w.site(node), "broadcasting")
 	}
-	if op == ast.Mult && result.HasRows() && result.Element().Is(value.List) {
+	if op == ast.Mult && result.Rows() != nil && result.Element().Is(value.List) {
 		result.Items = nil // rows that are one and the same list make no square
 	}
 	return result

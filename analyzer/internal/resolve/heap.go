@@ -163,7 +163,7 @@ func (w *walker) mixInto(node syntax.Expr, more *value.Value) {
 			node = n.Value
 		case *syntax.Name:
 			v := w.variableOf(n)
-			if !v.current.Is(value.Name) {
+			if !v.current.Is(value.Name) && !v.current.Is(value.Instance) {
 				w.write(v, value.Join(v.current.Tainted(more.Taints()), more))
 			}
 			return

@@ -81,6 +81,8 @@ func (w *walker) callListMethod(list *value.Value, c *call) *value.Value {
 	default:
 		if isMutable(list) && list.Ref != nil {
 			w.mutate(list, value.Nothing, value.Nothing)
+		} else {
+			w.ways |= unknownCall // a generator's send or throw
 		}
 		return value.Join(list.Shuffled(math.NaN()), value.Opaque(c.positional()...))
 	}

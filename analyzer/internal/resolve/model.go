@@ -13,6 +13,7 @@ type model struct {
 	ways  ways
 	taint value.Taint // of the result
 
+	number   float64 // the number that the name holds
 	constant string  // the text that the name holds
 	binding  binding // what it makes of a method that it decorates
 

@@ -101,7 +101,7 @@ func withNewAxes(array *value.Value, index syntax.Expr) *value.Value {
 	if !isTuple || !array.Is(value.Array) && array.Taints()&value.Loaded == 0 {
 		return nil
 	}
-	remaining, item := []*value.Value{value.Rows}, 8.0
+	remaining, item := []*value.Value{value.AnyRows}, 8.0
 	if array.Is(value.Array) {
 		remaining, item = array.Items, array.Num
 	}
@@ -167,8 +167,8 @@ func extentOf(v *value.Value) *value.Value {
 	if length, known := v.Len(); known {
 		return value.NewInt(length)
 	}
-	if v.HasRows() || v.Taints()&value.Loaded != 0 || v.Is(value.Array) && len(v.Items) > 0 && v.Items[0].Is(value.Length) {
-		return value.Rows
+	if v.Rows() != nil || v.Taints()&value.Loaded != 0 || v.Is(value.Array) && len(v.Items) > 0 && v.Items[0].Is(value.Length) {
+		return value.AnyRows
 	}
 	return nil
 }
@@ -191,7 +191,11 @@ func modelFromSequence(w *walker, c *call) *value.Value {
 	}
 	var shape []*value.Value
 	for level := from; level.Is(value.List) && len(shape) < 4; level = level.Element() {
-		shape = append(shape, extentOf(level))
+		if len(shape) == 0 {
+			shape = append(shape, extentOf(level))
+		} else {
+			shape = append(shape, value.NewInt(tripsOver(level)))
+		}
 	}
 	return w.newArray(c, shape, itemSize(c.arg(1, "dtype"), 8)).Tainted(c.taint())
 }
@@ -244,7 +248,7 @@ func modelPairwise(w *walker, c *call) *value.Value {
 	columns := rows
 	if len(c.args) > 1 && !c.args[1].value.IsText() {
 		columns = extentOf(c.args[1].value)
-		if name, ok := c.args[0].node.(*syntax.Name); columns.IsRows() && (!ok || !isVariable(c.args[1].node, name)) {
+		if name, ok := c.args[0].node.(*syntax.Name); columns.Is(value.Length) && (!ok || !isVariable(c.args[1].node, name)) {
 			columns = nil // of two different sets, one is usually small
 		}
 	}

@@ -100,6 +100,7 @@ func (w *walker) writeWhole(c *call, target argument, bytes float64) {
 
 func (w *walker) writeTo(c *call, file, data *value.Value) *value.Value {
 	w.curious = true
+	w.ways |= fallible
 	if isFile(file) {
 		w.chargeWrite(c, file.Elem, cost{amount: lengthOf(data), openedAt: int32(file.Num)})
 	}

@@ -3,7 +3,9 @@ package resolve
 import (
 	"math"
 	"slices"
+	"strconv"
 
+	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
 )
 
@@ -55,10 +57,23 @@ func modelLen(_ *walker, c *call) *value.Value {
 	if length, known := of.Len(); known && !of.Is(value.Union) {
 		return value.NewInt(length)
 	}
-	if of.Taints()&value.Loaded != 0 || of.HasRows() {
-		return value.Rows
+	if rows := of.Rows(); rows != nil {
+		return rows
+	}
+	if measured, _ := c.find(0, ""); of.Taints()&value.Loaded != 0 {
+		return rowsOf(measured.node)
 	}
 	return value.AnyNumber
+}
+
+// rowsOf returns the length of the loaded data in a variable. That of any other expression is like no other.
+func rowsOf(data syntax.Expr) *value.Value {
+	name := variableName(data)
+	if name == "" && data != nil {
+		start, _ := syntax.Span(data)
+		name = strconv.Itoa(start)
+	}
+	return &value.Value{Kind: value.Length, Text: name}
 }
 
 // materialize charges for holding all of a sequence in memory, and returns it as a list.

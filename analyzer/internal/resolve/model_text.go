@@ -23,6 +23,7 @@ func (l library) addText() {
 	l.add("builtins", "float", model{call: returning(value.AnyNumber), ways: fallible})
 	l.def("builtins", "abs round divmod complex", returning(nil))
 	l.def("builtins", "pow", modelPow)
+	l.add("sys", "maxsize", model{number: math.MaxInt64})
 	l.def("math", "factorial", modelFactorial)
 	l.def("random", "random randint randrange uniform gauss getrandbits", returning(value.AnyNumber))
 	for _, module := range []string{"math", "random", "time", "logging", "hashlib", "os.path", "sys.stdout", "sys.stderr"} {

@@ -8,7 +8,7 @@ import (
 
 // callUnknown makes a call that the analysis cannot see into.
 func (w *walker) callUnknown(c *call) *value.Value {
-	if !w.callByMethodName(c) {
+	if w.ways |= fallible; !w.callByMethodName(c) {
 		w.ways |= unknownCall
 	}
 	result := c.derived().Tainted(w.guessFileAccess(c))

@@ -310,7 +310,7 @@ func (c *Calculator) concatLists(a, b *Value) *Value {
 // NewRange returns range(start, stop, step).
 func NewRange(start, stop, step *Value) *Value {
 	if stop.Is(Length) {
-		return RowsList(AnyNumber, Lazy|Frozen)
+		return RowsList(AnyNumber, stop, Lazy|Frozen)
 	}
 	first, hasFirst := start.Amount()
 	last, hasLast := stop.Amount()

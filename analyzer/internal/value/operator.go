@@ -128,15 +128,10 @@ func (c *Calculator) repeat(v, times *Value) *Value {
 	return copiesOf(v, length)
 }
 
-// HasRows reports whether v is a list as long as some loaded data.
-func (v *Value) HasRows() bool {
-	return v.Is(List) && !v.Has(Exact) && len(v.Items) == 1
-}
-
 // RowsList returns a list as long as some loaded data.
-func RowsList(element *Value, flags Flags) *Value {
+func RowsList(element, rows *Value, flags Flags) *Value {
 	list := AnyList(element, math.NaN(), flags)
-	list.Items = []*Value{Rows}
+	list.Items = []*Value{rows}
 	return list
 }
 
@@ -146,13 +141,8 @@ func NewArray(shape []*Value, itemSize float64) *Value {
 	for _, extent := range shape {
 		n, known := extent.Amount()
 		array.Size *= max(n, 0)
-		switch {
-		case known:
+		if extent = extent.AsRows(); known {
 			extent = NewInt(n)
-		case extent.IsRows():
-			extent = Rows
-		default:
-			extent = nil
 		}
 		array.Items = append(array.Items, extent)
 	}
@@ -176,16 +166,35 @@ func broadcast(a, b *Value) *Value {
 	return NewArray(shape, max(a.Num, b.Num))
 }
 
-// IsSquare reports whether v is an array with two extents as long as some loaded data.
+// IsSquare reports whether v is an array with two extents as long as the same loaded data.
 func (v *Value) IsSquare() bool {
 	if !v.Is(Array) {
 		return false
 	}
-	first := slices.Index(v.Items, Rows)
-	return first >= 0 && slices.Contains(v.Items[first+1:], Rows)
+	for i, a := range v.Items {
+		for _, b := range v.Items[:i] {
+			if a.Is(Length) && b.Is(Length) && (a.Text == b.Text || a == AnyRows || b == AnyRows) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-// IsRows reports whether v may be the length of some loaded data.
-func (v *Value) IsRows() bool {
-	return v.Is(Length) || v.Is(Union) && slices.ContainsFunc(v.Items, (*Value).IsRows)
+// AsRows returns the length of loaded data that v may be, or nil.
+func (v *Value) AsRows() *Value {
+	for option := range v.Options {
+		if option.Is(Length) {
+			return option
+		}
+	}
+	return nil
+}
+
+// Rows returns the length of a list that is as long as some loaded data, or nil.
+func (v *Value) Rows() *Value {
+	if v.Is(List) && !v.Has(Exact) && len(v.Items) == 1 {
+		return v.Items[0]
+	}
+	return nil
 }

@@ -186,7 +186,7 @@ func (c *Calculator) Percent(format, arguments *Value) *Value {
 func percentField(spec string, v *Value) *Value {
 	_, isInt := v.Int()
 	switch {
-	case spec == "s" || isInt && spec == "d" && !v.Has(Bool):
+	case spec == "s" || spec == "d" && v.Has(Quoted) || isInt && spec == "d" && !v.Has(Bool):
 		return Str(v)
 	case spec == "c" && isInt:
 		return Chr(v)

@@ -22,7 +22,7 @@ const (
 	List                  // any sequence, set or iterator: Items if Exact, else Elem; Num is the length
 	Dict                  // Items alternates keys and values if Exact; Elem is any value
 	Array                 // Items is the shape and Num the size of one element
-	Length                // the number of rows of loaded data
+	Length                // the number of rows of the loaded data that Text names, if it is not empty
 	Clock                 // the time now, plus Num seconds
 	Elapsed               // the time since some start, plus Num seconds
 	Name                  // something defined elsewhere; Elem is the receiver of a method
@@ -86,7 +86,7 @@ var (
 	AnyNumber  = &Value{Kind: Number, Num: math.NaN()}
 	AnyText    = &Value{Kind: Text, Text: Hole, Num: math.NaN()}
 	LoadedData = &Value{Taint: Loaded}
-	Rows       = &Value{Kind: Length}
+	AnyRows    = &Value{Kind: Length}
 )
 
 // Is reports whether v is of one kind.

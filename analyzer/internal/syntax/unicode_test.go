@@ -11,6 +11,7 @@ import (
 	"testing"
 	"unicode"
 
+	"golang.org/x/text/unicode/rangetable"
 	"golang.org/x/text/unicode/runenames"
 )
 
@@ -18,12 +19,11 @@ var update = flag.Bool("update", false, "rewrite generated files")
 
 func TestUnicodeTables(t *testing.T) {
 	python := python315(t)
-	if runenames.UnicodeVersion != "15.0.0" {
-		t.Skip("the tables complete the Unicode 15 of the oldest Go that builds gate")
-	}
+	// The tables complete the Unicode of the oldest Go that builds gate, whichever runs this test.
+	oldest := rangetable.Assigned("15.0.0")
 	names, assigned := map[rune]string{}, []rune{}
 	for code := range unicode.MaxRune + 1 {
-		if name := runenames.Name(code); name != "" {
+		if name := runenames.Name(code); name != "" && unicode.Is(oldest, code) {
 			names[code], assigned = name, append(assigned, code)
 		}
 	}

@@ -108,6 +108,9 @@ func (r *ipython) cell(text string) code {
 func (r *ipython) unindented(text string) code {
 	start := len(text) - len(strings.TrimLeft(text, " \t\n"))
 	if line, _, _ := strings.Cut(text[start:], "\n"); strings.HasPrefix(line, "%%") && !isHelp(line) {
+		if start == 0 {
+			return r.cellMagic(text) // spares a walk of the whole cell
+		}
 		return tail(text, start).read(r.cellMagic)
 	}
 	return r.statements(text)

@@ -120,7 +120,7 @@ func (c *Config) applyLimits(values map[string]any) error {
 			}
 		}
 	}
-	return checkKeys(values, limitKeys(), "limits")
+	return checkKeys(values, limitKeys(), "limits.")
 }
 
 // limitKeys spells each limit as its flag does, in the order of runner.LimitNames.

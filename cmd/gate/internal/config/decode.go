@@ -51,7 +51,7 @@ func decodeTable(text []byte, target any, table map[string]any, depth int) error
 	if version, ok := table["version"].(int64); ok && version != formatVersion {
 		return fmt.Errorf("the file has version %d, and this gate reads version %d", version, formatVersion)
 	}
-	if err := checkKeys(table, keysOf[settings]()); err != nil {
+	if err := checkKeys(table, keysOf[settings](), ""); err != nil {
 		return err
 	}
 	overrides, ok := table["overrides"].([]any)
@@ -60,7 +60,7 @@ func decodeTable(text []byte, target any, table map[string]any, depth int) error
 	}
 	for _, entry := range overrides {
 		keys, _ := entry.(map[string]any)
-		if err := checkKeys(keys, keysOf[override](), "overrides"); err != nil {
+		if err := checkKeys(keys, keysOf[override](), "overrides."); err != nil {
 			return err
 		}
 	}
@@ -71,10 +71,10 @@ func decodeTable(text []byte, target any, table map[string]any, depth int) error
 	return placed(text, err, "")
 }
 
-func checkKeys(table map[string]any, known []string, within ...string) error {
+func checkKeys(table map[string]any, known []string, prefix string) error {
 	for _, key := range slices.Sorted(maps.Keys(table)) {
 		if !slices.Contains(known, key) {
-			return unknownKey(append(within, key))
+			return unknownKey(key, known, prefix)
 		}
 	}
 	return nil
@@ -114,28 +114,32 @@ func expectedForm(key []string) string {
 	return strings.Join(key, ".") + " must be " + form
 }
 
-// unknownKey suggests the nearest key, which may belong in another table.
-func unknownKey(key []string) error {
+// unknownKey suggests the nearest key, which may belong in another table. It also lists
+// those of the key's own table, since a synonym such as "levels" for "rules" is not near in spelling.
+func unknownKey(name string, own []string, prefix string) error {
 	tables := []struct {
 		prefix string
 		keys   []string
-	}{{"", keysOf[settings]()}, {"limits.", limitKeys()}, {"overrides.", keysOf[override]()}}
+	}{{prefix, own}, {"", keysOf[settings]()}, {"limits.", limitKeys()}, {"overrides.", keysOf[override]()}}
 
-	written, nearest, least := strings.Join(key, "."), "", 0
-	name := key[len(key)-1]
-	ownTable := strings.TrimSuffix(written, name)
+	// Over half of a name's letters must be right for it to be a misspelling.
+	nearest, least := "", (len(name)+1)/2
 	for _, table := range tables {
 		for _, known := range table.keys {
-			distance := 2 * levenshtein.ComputeDistance(name, known)
-			if table.prefix != ownTable {
-				distance++
+			distance := levenshtein.ComputeDistance(name, known)
+			if strings.Contains(known, name) || strings.Contains(name, known) {
+				distance = min(distance, 2)
 			}
-			if nearest == "" || distance < least {
+			if distance < least {
 				nearest, least = table.prefix+known, distance
 			}
 		}
 	}
-	return fmt.Errorf("unknown key %q; did you mean %q?", written, nearest)
+	keys := strings.Join(own, ", ")
+	if nearest == "" {
+		return fmt.Errorf("unknown key %q; the keys here are %s", prefix+name, keys)
+	}
+	return fmt.Errorf("unknown key %q; did you mean %q? The keys here are %s", prefix+name, nearest, keys)
 }
 
 func keysOf[T any]() []string {

@@ -1,6 +1,7 @@
 package policy
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -189,6 +190,9 @@ func perform(ctx context.Context, tasks []task, present *outline, deadline time.
 	}
 	s := newSession(ctx, present.encode(tasks), deadline)
 	defer s.close()
+	if slices.ContainsFunc(tasks, func(t task) bool { return t.at != nil }) {
+		go s.watchHeap(maxHeapGrowth)
+	}
 	for i := range tasks {
 		t := &tasks[i]
 		err := s.each(t.compiler, t.query, func(result *ast.Term) error {
@@ -204,20 +208,17 @@ func perform(ctx context.Context, tasks []task, present *outline, deadline time.
 			return members.Iter(func(member *ast.Term) error { return visit(t, member) })
 		})
 		if err != nil {
-			return t.explain(s, err, deadline)
+			return cmp.Or(ctx.Err(), t.explain(s, err))
 		}
 	}
 	return nil
 }
 
 // explain says where a task failed and why.
-func (t *task) explain(s *session, err error, deadline time.Duration) error {
-	if s.ctx.Err() != nil {
-		return s.ctx.Err()
-	}
+func (t *task) explain(s *session, err error) error {
 	at := t.at
-	if s.cancel.Cancelled() {
-		err = fmt.Errorf("evaluation took longer than %s", deadline.Round(time.Second))
+	if cause := context.Cause(s.ctx); cause != nil {
+		err = cause
 	} else if failure, ok := errors.AsType[*topdown.Error](err); ok {
 		err = errors.New(failure.Message)
 		if at != nil && failure.Location != nil {

@@ -34,6 +34,9 @@ func (e *Engine) decodeFinding(t *task, member *ast.Term) (Finding, error) {
 	case ast.String:
 		finding.Message = string(value)
 	case ast.Object:
+		if t.conftest {
+			finding.At = loosePlace(value)
+		}
 		err = value.Iter(func(key, value *ast.Term) error { return finding.set(key, value, t.conftest) })
 	default:
 		err = errors.New("it must be a string or an object")
@@ -70,6 +73,21 @@ func (f *Finding) set(key, value *ast.Term, conftest bool) (err error) {
 		return fmt.Errorf("%s must be a string", key)
 	}
 	return nil
+}
+
+// loosePlace reads a place from fields beside the message, as in {"msg": "no", "line": 3}.
+// Conftest gives them no meaning, so it is no error if they make none.
+func loosePlace(result ast.Object) facts.Place {
+	fields := ast.NewObject()
+	for _, name := range []string{"cell", "line", "column", "end_line", "end_column"} {
+		if key := ast.StringTerm(name); result.Get(key) != nil {
+			fields.Insert(key, result.Get(key))
+		}
+	}
+	if at, err := decodePlace(ast.NewTerm(fields)); err == nil {
+		return at
+	}
+	return wholeSource
 }
 
 // decodePlace needs only a line, so that a policy can make a place of its own.

@@ -25,7 +25,11 @@ func (m modules) parse(name string, text []byte) error {
 	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 	module, err := ast.ParseModuleWithOpts(name, source, ast.ParserOptions{ProcessAnnotation: true})
 	if err != nil {
-		return regoError(err)
+		// Much of what was written for conftest has the older syntax: deny[msg] { ... }.
+		older := ast.ParserOptions{ProcessAnnotation: true, RegoVersion: ast.RegoV0}
+		if module, _ = ast.ParseModuleWithOpts(name, source, older); module == nil {
+			return regoError(err)
+		}
 	}
 	m[name] = module
 	return nil

@@ -1,7 +1,10 @@
 package policy
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"runtime/metrics"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -20,19 +23,52 @@ func yielding(body ast.Body, term *ast.Term) ast.Body {
 	return query
 }
 
+const (
+	// maxHeapGrowth bounds what a user's policy may hold, as with numbers.range(1, 1e9).
+	maxHeapGrowth = 512 << 20
+	// Go cannot tell one goroutine's memory from another's. Waiting keeps an ordinary evaluation
+	// from being blamed for what other checks hold meanwhile.
+	heapWatchDelay    = 250 * time.Millisecond
+	heapWatchInterval = 20 * time.Millisecond
+)
+
 // session evaluates queries on one input, within one deadline.
 type session struct {
+	// ctx ends with the session, and its cause says why.
 	ctx    context.Context
 	input  *ast.Term
 	cancel topdown.Cancel
+	abort  context.CancelCauseFunc
 	close  func()
 }
 
 func newSession(ctx context.Context, input *ast.Term, deadline time.Duration) *session {
+	ctx, abort := context.WithCancelCause(ctx)
 	cancel := topdown.NewCancel()
-	timer := time.AfterFunc(deadline, cancel.Cancel)
+	timer := time.AfterFunc(deadline, func() {
+		abort(fmt.Errorf("evaluation took longer than %s", deadline.Round(time.Second)))
+	})
 	stop := context.AfterFunc(ctx, cancel.Cancel)
-	return &session{ctx: ctx, input: input, cancel: cancel, close: func() { timer.Stop(); stop() }}
+	return &session{ctx: ctx, input: input, cancel: cancel, abort: abort, close: func() { timer.Stop(); stop(); abort(nil) }}
+}
+
+// watchHeap aborts the session if the live heap grows by more than limit before it ends.
+func (s *session) watchHeap(limit uint64) {
+	var ceiling uint64
+	for wait := heapWatchDelay; ; wait = heapWatchInterval {
+		select {
+		case <-s.ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(sample)
+		live := sample[0].Value.Uint64()
+		if ceiling = cmp.Or(ceiling, live+limit); live > ceiling {
+			s.abort(fmt.Errorf("evaluation took more than %d MiB of memory", limit>>20))
+			return
+		}
+	}
 }
 
 // each calls visit for every result. An error in a built-in function is an error of the query:

@@ -147,10 +147,14 @@ func checkPackage(module *ast.Module, index *Index) error {
 		return errorAt(at, `%s is reserved: a rule's package is main or gate.rules["its-id"]`, module.Package)
 	case isRule && slices.Contains(idsOf(index.Rules), id):
 		return errorAt(at, "%s is a built-in rule; choose another id", id)
-	case isRule && (id == "" || strings.Trim(id, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.") != ""):
+	case isRule && !isRuleID(id):
 		return errorAt(at, "the rule id %q may hold only letters, digits, dots, - and _", id)
 	}
 	return nil
+}
+
+func isRuleID(id string) bool {
+	return id != "" && strings.Trim(id, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.") == ""
 }
 
 // builtinsNeeded returns the folder of the built-in Rego that the modules may read: none, the
@@ -195,7 +199,28 @@ func resultSet(rule *ast.Rule) (id, set string) {
 	if set != Deny && set != Warn || suffix != "" && !addsMember(rule) {
 		return "", ""
 	}
-	return cmp.Or(strings.ReplaceAll(suffix, "_", "-"), conftestRule), set
+	return cmp.Or(strings.ReplaceAll(suffix, "_", "-"), writtenID(rule), conftestRule), set
+}
+
+// writtenID returns the id in a result such as {"msg": "no", "rule": "no-pickle"}, or "". It must
+// be a constant, since levels and waivers are checked against the ids before anything is judged.
+func writtenID(rule *ast.Rule) string {
+	if !addsMember(rule) {
+		return ""
+	}
+	var ids []string
+	ast.WalkTerms(rule, func(term *ast.Term) bool {
+		result, ok := term.Value.(ast.Object)
+		if ok && cmp.Or(result.Get(ast.StringTerm("msg")), result.Get(ast.StringTerm("message"))) != nil {
+			id, _ := cmp.Or(result.Get(ast.StringTerm("rule")), ast.NullTerm()).Value.(ast.String)
+			ids = append(ids, string(id))
+		}
+		return false
+	})
+	if ids = slices.Compact(ids); len(ids) != 1 || !isRuleID(ids[0]) {
+		return ""
+	}
+	return ids[0]
 }
 
 func isConftest(module *ast.Module) bool {

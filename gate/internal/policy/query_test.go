@@ -1,0 +1,28 @@
+package policy
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/open-policy-agent/opa/v1/ast"
+)
+
+func TestARunawayQueryIsStoppedByItsMemory(t *testing.T) {
+	parsed := modules{}
+	if err := parsed.parse("p.rego", []byte("package p\nall := count(numbers.range(1, 20000000))")); err != nil {
+		t.Fatal(err)
+	}
+	compiler, err := parsed.compile()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := newSession(t.Context(), nil, time.Hour)
+	defer s.close()
+	go s.watchHeap(8 << 20)
+	err = s.each(compiler, yielding(nil, ast.MustParseTerm("data.p.all")), func(*ast.Term) error { return nil })
+	if cause := context.Cause(s.ctx); err == nil || cause == nil || !strings.Contains(cause.Error(), "more than 8 MiB of memory") {
+		t.Errorf("got %v, caused by %v", err, cause)
+	}
+}

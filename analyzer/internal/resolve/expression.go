@@ -327,7 +327,7 @@ func (w *walker) dict(e *syntax.Dict) *value.Value {
 }
 
 func (w *walker) formatted(e *syntax.JoinedStr) *value.Value {
-	parts := make([]*value.Value, len(e.Values))
+	parts, largest := make([]*value.Value, len(e.Values)), 0.0
 	for i, part := range e.Values {
 		field, ok := part.(*syntax.FormattedValue)
 		if !ok {
@@ -335,6 +335,7 @@ func (w *walker) formatted(e *syntax.JoinedStr) *value.Value {
 			continue
 		}
 		v, spec := w.expr(field.Value), ""
+		largest = max(largest, v.Bytes())
 		if field.FormatSpec != nil {
 			if spec, ok = w.formatted(field.FormatSpec).ExactText(); !ok {
 				spec = value.Hole
@@ -350,7 +351,11 @@ func (w *walker) formatted(e *syntax.JoinedStr) *value.Value {
 	if e.Template {
 		return value.Opaque(parts...)
 	}
-	return w.Concat(parts...)
+	text := w.Concat(parts...)
+	if text.Bytes() > 1.5*largest {
+		w.allocate(w.site(e), "f-string", text.Bytes())
+	}
+	return text
 }
 
 // element returns anything that iterating over v may give.

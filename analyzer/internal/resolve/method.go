@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
@@ -42,6 +43,9 @@ func (w *walker) callMethod(c *call) *value.Value {
 func (w *walker) callTextMethod(text *value.Value, c *call) *value.Value {
 	if format, known := text.ExactText(); known && c.method == "format" {
 		return w.Format(format, func(name string) *value.Value {
+			if _, attrs, dotted := strings.Cut(name, "."); dotted {
+				w.attributePath(c.at, nil, strings.FieldsFunc(attrs, func(r rune) bool { return r == '.' || r == '[' || r == '!' }))
+			}
 			if position, err := strconv.Atoi(name); err == nil {
 				return c.arg(position, "")
 			}
@@ -54,6 +58,9 @@ func (w *walker) callTextMethod(text *value.Value, c *call) *value.Value {
 	args := c.positional()
 	if encoding, ok := c.find(-1, "encoding"); ok {
 		args = []*value.Value{encoding.value}
+	}
+	if c.method == "join" && c.first().Has(value.Lazy) && !c.first().Has(value.Exact) {
+		w.materialize(c.at, c.method, c.first(), value.SlotSize) // join makes a list first
 	}
 	result := w.TextMethod(text, c.method, args)
 	if result.Bytes() > 1.5*text.Size {
@@ -98,6 +105,9 @@ func (w *walker) extend(list *value.Value, c *call) {
 		}
 	}
 	w.store(c.at, c.receiverNode(), list, nil, more.value.Element())
+	if more.value.Has(value.Lazy) {
+		w.allocate(c.at, c.method, tripsOver(more.value)*(value.SlotSize+objectBytes(more.value.Element())))
+	}
 	if count, known := more.value.Len(); known {
 		w.keep(c.at, c.receiverNode(), nil, nil, max(count*value.SlotSize, w.freshBytes(more.node, more.value)))
 	}

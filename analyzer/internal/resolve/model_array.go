@@ -26,6 +26,7 @@ const spreadShape = -2
 func (l library) addArrays() {
 	maker := func(module, members string, m arrayMaker) { l.def(module, members, m.make) }
 	maker("numpy", "empty ndarray ones zeros", arrayMaker{0, "shape", 1, 8})
+	maker("numpy", "indices", arrayMaker{0, "dimensions", 1, 16})
 	maker("numpy", "full", arrayMaker{0, "shape", 2, 8})
 	maker("numpy", "linspace logspace", arrayMaker{2, "num", -1, 8})
 	maker("numpy.random", "rand randn", arrayMaker{spreadShape, "", -1, 8})
@@ -55,6 +56,14 @@ func (l library) addArrays() {
 		l.def(module, "cholesky det inv qr solve", cubic(2))
 		l.def(module, "eig eigh eigvals pinv svd", cubic(10))
 	}
+	l.def("numpy", "kron", func(w *walker, c *call) *value.Value {
+		w.allocate(c.at, c.name, c.first().Bytes()*c.arg(1, "").Bytes()/8)
+		return c.derived()
+	})
+	l.def("torch.nn", "Embedding Linear", func(w *walker, c *call) *value.Value {
+		w.newArray(c, []*value.Value{c.first(), c.arg(1, "")}, 4)
+		return c.derived()
+	})
 	l.def("numpy", "unique", func(_ *walker, c *call) *value.Value { return c.derived().Untainted(value.Loaded) })
 	l.def("pandas", "DataFrame Series", modelFrame)
 	l.def("scipy.spatial", "distance.cdist distance.pdist distance_matrix", modelPairwise)
@@ -294,7 +303,7 @@ func attributeOfArray(array *value.Value, attr string) *value.Value {
 		shape := slices.Clone(array.Items)
 		slices.Reverse(shape)
 		return value.NewArray(shape, array.Num).Tainted(array.Taint)
-	case "astype", "dot", "matmul", "tobytes", "tofile":
+	case "astype", "dot", "matmul", "repeat", "tobytes", "tofile":
 		return method(array, attr)
 	}
 	return value.Derived(array)
@@ -304,6 +313,9 @@ func (w *walker) callArrayMethod(array *value.Value, c *call) *value.Value {
 	switch c.method {
 	case "astype":
 		return value.NewArray(array.Items, itemSize(c.arg(0, "dtype"), array.Num)).Tainted(array.Taint)
+	case "repeat":
+		w.allocate(c.at, c.method, value.NewArray(c.positional(), array.Size).Size)
+		return value.Derived(array)
 	case "tobytes":
 		return value.SizedText(value.Bytes, array.Size).Tainted(array.Taint)
 	case "tofile":

@@ -17,6 +17,9 @@ func (l library) addSequences() {
 	l.def("builtins", "len", modelLen)
 	l.def("builtins", "list tuple sorted set frozenset", modelCollect)
 	l.def("builtins", "dict", modelDict)
+	l.def("builtins", "dict.fromkeys", func(w *walker, c *call) *value.Value {
+		return value.AnyDict(w.materialize(c.at, c.name, c.first(), value.EntrySize).Elem, c.argOr(1, "", value.NoneValue))
+	})
 	l.def("builtins", "reversed", modelReversed)
 	l.def("builtins", "iter", modelIter)
 	l.add("builtins", "next", model{call: modelNext, ways: unknownCall})
@@ -148,6 +151,7 @@ func modelDict(w *walker, c *call) *value.Value {
 		case from.value.Is(value.Dict) && from.value.Has(value.Exact):
 			entries = slices.Clone(from.value.Items)
 		case from.value.Is(value.List):
+			w.materialize(c.at, c.name, from.value, value.EntrySize)
 			pair := from.value.Element().Bound()
 			entries = append(entries, value.Join(w.item(c.at, pair, value.False), nil), w.item(c.at, pair, value.True))
 		default:

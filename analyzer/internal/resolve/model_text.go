@@ -20,8 +20,13 @@ func (l library) addText() {
 	l.def("builtins", "ord", func(_ *walker, c *call) *value.Value { return c.first().Map(value.Ord) })
 	l.def("builtins", "bytes bytearray", modelBytes)
 	l.add("builtins", "int", model{call: modelInt, ways: fallible})
-	l.add("builtins", "float", model{call: returning(value.AnyNumber), ways: fallible})
-	l.def("builtins", "abs round divmod complex", returning(nil))
+	l.add("builtins", "float", model{call: modelFloat, ways: fallible})
+	l.def("builtins", "divmod complex", returning(nil))
+	l.def("builtins", "abs", rounding(math.Abs))
+	l.def("builtins", "round", rounding(math.RoundToEven))
+	l.def("math", "ceil", rounding(math.Ceil))
+	l.def("math", "floor", rounding(math.Floor))
+	l.def("math", "pow", func(w *walker, c *call) *value.Value { return w.Binary(ast.Pow, c.first(), c.arg(1, "")).Map(roughly) })
 	l.def("builtins", "pow", modelPow)
 	l.add("sys", "maxsize", model{number: math.MaxInt64})
 	l.def("math", "factorial", modelFactorial)
@@ -126,6 +131,33 @@ func modelInt(_ *walker, c *call) *value.Value {
 		}
 		return value.AnyNumber
 	}).Tainted(c.taint())
+}
+
+// roughly keeps a number as a size, though not as text.
+func roughly(v *value.Value) *value.Value {
+	if !v.Is(value.Number) {
+		return value.AnyNumber.Tainted(v.Taints())
+	}
+	return &value.Value{Kind: value.Number, Flags: value.Float, Num: v.Num, Taint: v.Taint}
+}
+
+func modelFloat(_ *walker, c *call) *value.Value {
+	if text, known := c.first().ExactText(); known {
+		if n, err := strconv.ParseFloat(text, 64); err == nil && !math.IsInf(n, 0) {
+			return roughly(value.NewFloat(n))
+		}
+	}
+	return c.first().Map(roughly)
+}
+
+func rounding(round func(float64) float64) func(*walker, *call) *value.Value {
+	return func(_ *walker, c *call) *value.Value {
+		n := c.first()
+		if !n.Is(value.Number) || len(c.args) > 1 {
+			return c.derived()
+		}
+		return &value.Value{Kind: value.Number, Num: round(n.Num), Taint: n.Taint}
+	}
 }
 
 func modelPow(w *walker, c *call) *value.Value {

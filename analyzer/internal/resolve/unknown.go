@@ -98,6 +98,10 @@ func (w *walker) callBack(c *call, function *value.Value) *value.Value {
 	result := w.deeper(func() *value.Value { return w.invoke(function, inner) }).NotablePart()
 	w.markConditional(costs)
 	w.exits = before.exits
+	if function.Is(value.Function) && hasModule(result) {
+		w.escape(c.at, result)
+		return value.Join(result, passedThrough(result))
+	}
 	return result
 }
 

@@ -203,10 +203,18 @@ func Field(v *Value, conversion byte, spec string) *Value {
 		return Str(v)
 	case spec == "c" && conversion == 0:
 		return Chr(v)
+	case widthOf(spec) > maxPath:
+		return SizedText(Text, widthOf(spec)).Tainted(v.Taints())
 	case v.Is(Number):
 		return Pattern(Text, Hole).Tainted(v.Taint)
 	}
 	return AnyText.Tainted(v.Taints())
+}
+
+// widthOf returns the width that a format's spec pads to, or 0.
+func widthOf(spec string) float64 {
+	width, _ := strconv.ParseFloat(strings.TrimRight(spec[strings.LastIndexAny(spec, "<>^=")+1:], "dsfx"), 64)
+	return width
 }
 
 // Format returns format.format(...), where argument gives the value of a field's name or number.

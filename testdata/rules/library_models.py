@@ -66,3 +66,9 @@ best = [sys.maxsize] * 100
 for n in range(sys.maxsize):
     if n * n > 50:
         break
+
+# --- allowed: a deadline beside another condition
+import time
+end = time.time() + 600
+while time.time() < end and not ready():
+    time.sleep(1)

@@ -182,8 +182,9 @@ func (w *walker) guessFileAccess(c *call) value.Taint {
 	}
 	isArchive := strings.HasPrefix(c.name, "tarfile.") || strings.HasPrefix(c.name, "zipfile.")
 	switch {
-	case name == "read_sql" || name == "read_sql_query" || name == "to_sql" || name == "to_datetime":
+	case name == "read_sql" || name == "read_sql_query" || name == "to_sql":
 		return value.Loaded
+	case strings.HasPrefix(c.name, "pandas.to_"): // these convert values
 	case name == "load" || name == "read" || name == "open" || name == "imread" || strings.HasPrefix(name, "read_") ||
 		strings.HasPrefix(name, "load_") || strings.HasSuffix(name, "_file") || isArchive && (name == "add" || name == "write"):
 		return w.accessText(c, target.value, accessRead)

@@ -16,6 +16,9 @@ func (w *walker) whileStatement(s *syntax.While) {
 	w.deadline = 0
 	holds, _ := w.expr(s.Test).Truth()
 	deadline := w.deadline
+	if both, ok := s.Test.(*syntax.BoolOp); ok && both.Op == ast.And {
+		deadline = 0 // the other condition may end it sooner
+	}
 	w.effects = effects{curious: w.curious} // the test's own calls are no way out of the body
 	var watched []watch
 	steady := holds && w.watch(s.Test, &watched)

@@ -35,11 +35,11 @@ var shapes = []struct {
 	{"lambdas", maxDepth, func(n int) string { return nested("lambda:", "a", "", n) }},
 	{"defaults", maxDepth, func(n int) string { return nested("lambda a=", "a", ":a", n) }},
 	{"conditions", maxDepth, func(n int) string { return nested("a if a else ", "a", "", n) }},
-	{"sum", MaxHeight - 2, func(n int) string { return nested("", "a", "+a", n) }},
-	{"attributes", MaxHeight - 2, func(n int) string { return nested("", "a", ".a", n) }},
-	{"calls", MaxHeight - 2, func(n int) string { return nested("", "a", "()", n) }},
-	{"elif", MaxHeight - 3, func(n int) string { return nested("", "if a:a\n", "elif a:a\n", n) }},
-	{"chains in chains", MaxHeight - 100, func(n int) string { return nested("(", "a", strings.Repeat("+a", n/100)+")", 100) }},
+	{"sum", maxHeight - 2, func(n int) string { return nested("", "a", "+a", n) }},
+	{"attributes", maxHeight - 2, func(n int) string { return nested("", "a", ".a", n) }},
+	{"calls", maxHeight - 2, func(n int) string { return nested("", "a", "()", n) }},
+	{"elif", maxHeight - 3, func(n int) string { return nested("", "if a:a\n", "elif a:a\n", n) }},
+	{"chains in chains", maxHeight - 100, func(n int) string { return nested("(", "a", strings.Repeat("+a", n/100)+")", 100) }},
 }
 
 func TestLimits(t *testing.T) {

@@ -264,7 +264,7 @@ func constantForm(n Expr) string {
 		return fmt.Sprintf("bytes:%x", []byte(n.S))
 	case *Num:
 		if n.Kind == Int {
-			return fmt.Sprintf("int:%x", n.BigInt())
+			return fmt.Sprintf("int:%x", n.bigInt())
 		}
 		return fmt.Sprintf("%s:%016x", pick(n.Kind == Float, "float", "imaginary"), math.Float64bits(n.Float64()))
 	case *NameConstant:

@@ -133,25 +133,25 @@ func (p *parser) descend() {
 // link counts the length-th node of a chain such as a+b+c, a.b.c or elif.
 func (p *parser) link(length int) {
 	p.links++
-	if length > MaxHeight {
+	if length > maxHeight {
 		failHeight(p.start(), int(p.tok.end))
 	}
 }
 
 func failHeight(start, end int) {
-	failLimit(start, end, "a chain of operators, calls or elif branches makes the syntax tree", MaxHeight)
+	failLimit(start, end, "a chain of operators, calls or elif branches makes the syntax tree", maxHeight)
 }
 
 // checkHeight measures the tree if chains within chains could have made it too high.
 func (p *parser) checkHeight(body []Stmt) {
 	const recursiveHeight = 2*maxDepth + 20*(maxBrackets+maxBlocks)
-	if p.links+recursiveHeight <= MaxHeight {
+	if p.links+recursiveHeight <= maxHeight {
 		return
 	}
 	height := 0
 	var measure func(Node)
 	measure = func(n Node) {
-		if height++; height > MaxHeight {
+		if height++; height > maxHeight {
 			start, _ := Span(n)
 			failHeight(start, start)
 		}

@@ -9,8 +9,8 @@ import (
 	"github.com/gate/gate/analyzer/internal/source"
 )
 
-// MaxHeight bounds the height of a tree, so that later passes may recurse over it.
-const MaxHeight = 50_000
+// maxHeight bounds the height of a tree, so that later passes may recurse over it.
+const maxHeight = 50_000
 
 // The limits of nesting. None is lower than CPython's.
 const (

@@ -16,8 +16,8 @@ func (n *Num) Int64() (int64, bool) {
 	return v, err == nil
 }
 
-// BigInt returns the value of an integer literal, and nil for any other.
-func (n *Num) BigInt() *big.Int {
+// bigInt returns the value of an integer literal, and nil for any other.
+func (n *Num) bigInt() *big.Int {
 	if n.Kind != Int {
 		return nil
 	}
@@ -38,7 +38,7 @@ func (n *Num) Float64() float64 {
 		return float64(v)
 	}
 	if n.Kind == Int {
-		v, _ := n.BigInt().Float64()
+		v, _ := n.bigInt().Float64()
 		return v
 	}
 	// The lexer checked the form, and out of range gives +Inf as in Python.

@@ -46,7 +46,7 @@ with the same flags. The verdict does not affect the exit code.`,
 			return err
 		}
 		source.Waivers = !noWaivers
-		options, err := policy.forChecking(cmd)
+		options, err := policy.forChecking(cmd, filepath.Dir(source.Path))
 		if err != nil {
 			return err
 		}

@@ -58,13 +58,9 @@ func completeWith(cmd *cobra.Command, flag string, values ...string) {
 }
 
 // forChecking returns the options of a command that executes nothing. Unless a
-// configuration is named, it obeys the one found upward from the first argument
-// or from the current folder.
-func (p *policyFlags) forChecking(cmd *cobra.Command) (gate.Options, error) {
-	start := "."
-	if argument := cmd.Flags().Arg(0); argument != "" {
-		start = filepath.Dir(argument)
-	}
+// configuration is named, it obeys the one found upward from the folder start
+// or from the current one.
+func (p *policyFlags) forChecking(cmd *cobra.Command, start string) (gate.Options, error) {
 	dir, err := filepath.Abs(start)
 	if err != nil {
 		return gate.Options{}, err

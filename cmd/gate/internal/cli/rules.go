@@ -34,7 +34,7 @@ profile and configuration in force. Given an id, it explains that rule.`,
 	addChoice(cmd, &format, "format", "print as", "text", "json")
 	policy := addPolicyFlags(cmd)
 	load := func() (*gate.Gate, error) {
-		options, err := policy.forChecking(cmd)
+		options, err := policy.forChecking(cmd, ".")
 		if err != nil {
 			return nil, err
 		}
@@ -114,7 +114,11 @@ Exit code: 0 all as wanted; 1 a difference; 2 could not test.`,
 		if err != nil {
 			return err
 		}
-		options, err := policy.forChecking(cmd)
+		start := args[0]
+		if info, err := os.Stat(start); err == nil && !info.IsDir() {
+			start = filepath.Dir(start)
+		}
+		options, err := policy.forChecking(cmd, start)
 		if err != nil {
 			return err
 		}

@@ -44,6 +44,7 @@ func TestUserPolicies(t *testing.T) {
 		"supersedes":            {"# METADATA\n# custom: {supersedes: [parent-process]}\n" + `package gate.rules.p; warn contains {"message": "no", "at": call.at}` + each, "2 warn p, 3 warn p"},
 		"a function of several": {`package main; deny contains "no" if f(input.imports.os[0]); warn contains "no" if f(input.loops.none[0]); f(x) if x.module; f(x) if x.name`, "1 deny policy, " + parent},
 		"lone carriage returns": {"package main\n# note\rdeny contains \"no\"", "1 deny policy, " + parent},
+		"saved by PowerShell":   {"\xff\xfe" + strings.Join(strings.Split("package main\r\ndeny contains `no`\r\n", ""), "\x00") + "\x00", "1 deny policy, " + parent},
 		"saved on Windows":      {"\ufeff# METADATA\r\n# title: T\r\npackage gate.rules.p\r\n\r\ndeny contains \"no\"\r\n", "1 deny p, " + parent},
 	} {
 		file, err := withPolicy(t, map[string]string{

@@ -194,8 +194,11 @@ func perform(ctx context.Context, tasks []task, present *outline, deadline time.
 		go s.watchHeap(maxHeapGrowth)
 	}
 	for i := range tasks {
-		t := &tasks[i]
-		err := s.each(t.compiler, t.query, func(result *ast.Term) error {
+		t, each := &tasks[i], s.each
+		if t.at != nil {
+			each = s.eachOrAbandon
+		}
+		err := each(t.compiler, t.query, func(result *ast.Term) error {
 			if !t.whole {
 				return visit(t, result)
 			}

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // modules maps file names to parsed Rego.
@@ -21,6 +23,11 @@ func isPolicyFile(name string) bool {
 }
 
 func (m modules) parse(name string, text []byte) error {
+	// PowerShell saves UTF-16 with a byte order mark.
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
 	// To OPA a lone \r does not end a comment, which would hide the rules after it.
 	source := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
 	module, err := ast.ParseModuleWithOpts(name, source, ast.ParserOptions{ProcessAnnotation: true})

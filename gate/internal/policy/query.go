@@ -83,16 +83,39 @@ func (s *session) each(compiler *ast.Compiler, query ast.Body, visit func(*ast.T
 		Iter(s.ctx, func(result topdown.QueryResult) error { return visit(result[resultVar]) })
 }
 
+// eachOrAbandon is each for users' Rego. OPA cannot stop inside most built-in functions, so when
+// the session ends it leaves the query behind. After an error, visit may still be running.
+func (s *session) eachOrAbandon(compiler *ast.Compiler, query ast.Body, visit func(*ast.Term) error) error {
+	done := make(chan error, 1)
+	go func() {
+		defer func() {
+			if fault := recover(); fault != nil {
+				done <- fmt.Errorf("internal error: %v", fault)
+			}
+		}()
+		done <- s.each(compiler, query, visit)
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-s.ctx.Done():
+		return context.Cause(s.ctx)
+	}
+}
+
 // constants evaluates a term that does not depend on the input, under each solution of body.
 func constants(compiler *ast.Compiler, body ast.Body, term *ast.Term, deadline time.Duration) ([]*ast.Term, error) {
 	s := newSession(context.Background(), nil, deadline)
 	defer s.close()
 	values := ast.NewSet()
-	err := s.each(compiler, yielding(body, term), func(value *ast.Term) error {
+	err := s.eachOrAbandon(compiler, yielding(body, term), func(value *ast.Term) error {
 		values.Add(value)
 		return nil
 	})
-	return values.Slice(), err
+	if err != nil {
+		return nil, err
+	}
+	return values.Slice(), nil
 }
 
 // emptyStore holds no base documents. Evaluation calls nothing but Read.

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -24,5 +25,23 @@ func TestARunawayQueryIsStoppedByItsMemory(t *testing.T) {
 	err = s.each(compiler, yielding(nil, ast.MustParseTerm("data.p.all")), func(*ast.Term) error { return nil })
 	if cause := context.Cause(s.ctx); err == nil || cause == nil || !strings.Contains(cause.Error(), "more than 8 MiB of memory") {
 		t.Errorf("got %v, caused by %v", err, cause)
+	}
+}
+
+func TestAQueryThatCannotBeStoppedIsAbandoned(t *testing.T) {
+	compiler, err := modules{}.compile()
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := newSession(t.Context(), nil, time.Hour)
+	defer s.close()
+	overrun := errors.New("overrun")
+	err = s.eachOrAbandon(compiler, yielding(nil, ast.NullTerm()), func(*ast.Term) error {
+		s.abort(overrun)
+		<-t.Context().Done()
+		return nil
+	})
+	if !errors.Is(err, overrun) {
+		t.Errorf("got %v", err)
 	}
 }

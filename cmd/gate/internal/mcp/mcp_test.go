@@ -87,10 +87,9 @@ for n in range(20):
 
 func TestFailureOfGateIsNotASuccess(t *testing.T) {
 	for flag, cause := range map[string]string{
-		"--profile=strickt": "strickt", "--python=no-such-python": "no-such-python", "--timeout=5s": "reading a message",
+		"--profile=strickt": "strickt", "--python=no-such-python": "no-such-python",
 	} {
 		cmd := exec.Command(gatetest.Binary(t), "mcp", flag)
-		cmd.Stdin = strings.NewReader("not JSON\n")
 		if out, err := cmd.CombinedOutput(); err == nil || !bytes.Contains(out, []byte(cause)) {
 			t.Errorf("%s gave %v: %s", flag, err, out)
 		}
@@ -158,6 +157,25 @@ func TestCallsSentTogetherRunInOrder(t *testing.T) {
 	}
 	p.sendCode(t, 102, "seen == list(range(30))")
 	if got := p.valueOf(t, 102); got != "True" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestBadLinesAreAnsweredAndLoseNoState(t *testing.T) {
+	p := rawSession(t, t.TempDir())
+	p.sendCode(t, 1, "x = 42")
+	p.valueOf(t, 1)
+	for line, want := range map[string]int{
+		"not JSON": -32700, `{"jsonrpc":`: -32700, "{} {}": -32700, `{"code": "x"} `: -32600, "[]": -32600, "7": -32600,
+	} {
+		p.write(t, "\n"+line)
+		var response struct{ Error struct{ Code int } }
+		if must(t, p.out.Decode(&response)); response.Error.Code != want {
+			t.Errorf("%s gave %+v", line, response)
+		}
+	}
+	p.sendCode(t, 2, "x")
+	if got := p.valueOf(t, 2); got != "42" {
 		t.Errorf("got %q", got)
 	}
 }

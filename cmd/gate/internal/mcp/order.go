@@ -2,7 +2,8 @@ package mcp
 
 import (
 	"context"
-	"fmt"
+	"errors"
+	"io"
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -16,8 +17,8 @@ const callTool = "tools/call"
 // until that call has joined the queue or has been refused, which takes no time to speak of.
 type orderedTransport struct {
 	sdk.Connection
-	transport sdk.Transport
-	ended     func(error) // called when the input ends
+	lines *lines
+	ended func(error) // called when the input ends
 
 	mu       sync.Mutex
 	arriving jsonrpc.ID
@@ -26,7 +27,7 @@ type orderedTransport struct {
 }
 
 func (t *orderedTransport) Connect(ctx context.Context) (connection sdk.Connection, err error) {
-	t.Connection, err = t.transport.Connect(ctx)
+	t.Connection, err = (&sdk.IOTransport{Reader: t.lines, Writer: t.lines, MaxLineLength: -1}).Connect(ctx)
 	return t, err
 }
 
@@ -38,8 +39,12 @@ func (t *orderedTransport) Read(ctx context.Context) (jsonrpc.Message, error) {
 		<-arrived
 	}
 	message, err := t.Connection.Read(ctx)
+	for err != nil && !errors.Is(err, errInputEnded) && !errors.Is(err, io.EOF) && ctx.Err() == nil {
+		t.lines.refuse(jsonrpc.CodeInvalidRequest, "not a JSON-RPC message: "+err.Error())
+		message, err = t.Connection.Read(ctx)
+	}
 	if err != nil {
-		t.ended(fmt.Errorf("reading a message: %w", err))
+		t.ended(err)
 	}
 	if request, ok := message.(*jsonrpc.Request); ok && request.Method == callTool && request.IsCall() {
 		t.mu.Lock()

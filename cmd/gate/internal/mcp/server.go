@@ -14,10 +14,6 @@ import (
 	"github.com/gate/gate/gate"
 )
 
-// maxMessage leaves room for a source at the analysis limit, escaped as JSON. The protocol has no
-// way to refuse one line, so a longer one ends the session.
-const maxMessage = 128 << 20
-
 // Serve speaks to one client until in or ctx ends, and returns once the sandbox has gone.
 // Unless options name a workspace, it makes a private one and removes it at the end.
 func Serve(ctx context.Context, options gate.Options, version string, in io.Reader, out io.Writer) (err error) {
@@ -54,10 +50,7 @@ func Serve(ctx context.Context, options gate.Options, version string, in io.Read
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	context.AfterFunc(ctx, func() { _ = repl.Close() })
-	transport := &orderedTransport{
-		transport: &sdk.IOTransport{Reader: io.NopCloser(in), Writer: nopCloser{out}, MaxLineLength: maxMessage},
-		ended:     stop,
-	}
+	transport := &orderedTransport{lines: newLines(in, out), ended: stop}
 	server.AddReceivingMiddleware(transport.takeTurns)
 	stop(server.Run(ctx, transport))
 	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) && !errors.Is(cause, io.EOF) {
@@ -65,7 +58,3 @@ func Serve(ctx context.Context, options gate.Options, version string, in io.Read
 	}
 	return nil
 }
-
-type nopCloser struct{ io.Writer }
-
-func (nopCloser) Close() error { return nil }

@@ -14,6 +14,8 @@ import (
 	"github.com/gate/gate/runner"
 )
 
+const maxCachedFiles = 128
+
 //go:embed compile.py
 var compiler []byte
 
@@ -37,7 +39,24 @@ func For(ctx context.Context, python *runner.Interpreter, isolation runner.Isola
 		return source
 	}
 	_ = os.WriteFile(path, cached, 0o600) // a reader of half of it fails the checksum
+	prune(python.CacheDir)
 	return program
+}
+
+// prune keeps only the newest files. Each release of gate and each interpreter adds some, and one that is
+// still in use is made anew.
+func prune(dir string) {
+	entries, _ := os.ReadDir(dir)
+	var files []os.FileInfo
+	for _, entry := range entries {
+		if info, err := entry.Info(); err == nil {
+			files = append(files, info)
+		}
+	}
+	slices.SortFunc(files, func(a, b os.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	for _, file := range files[min(len(files), maxCachedFiles):] {
+		_ = os.Remove(filepath.Join(dir, file.Name()))
+	}
 }
 
 // cachePath changes with the driver and with the interpreter's build.

@@ -20,6 +20,8 @@ import (
 	"github.com/gate/gate/runner/internal/jail"
 )
 
+const defaultMinFreeDisk = 1 << 30
+
 // prepare checks a spec, fills in its defaults and makes its paths absolute.
 func prepare(spec Spec) (Spec, error) {
 	if err := spec.validate(); err != nil {
@@ -27,7 +29,7 @@ func prepare(spec Spec) (Spec, error) {
 	}
 	spec.Limits = spec.Limits.WithDefaults()
 	if spec.MinFreeDisk == 0 {
-		spec.MinFreeDisk = DefaultMinFreeDisk
+		spec.MinFreeDisk = defaultMinFreeDisk
 	}
 	var err error
 	if spec.Read, err = absolute(spec.Read); err != nil {

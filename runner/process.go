@@ -4,6 +4,8 @@ import (
 	"context"
 	"os"
 	"syscall"
+
+	"github.com/gate/gate/runner/internal/paths"
 )
 
 // Process is a running sandbox. Its methods may be called from several goroutines.
@@ -14,7 +16,6 @@ type Process struct {
 // backend is one way of containing a program. [Process] documents its methods.
 type backend interface {
 	channel(i int) *os.File
-	filesDir() string
 	enforcement() Enforcement
 	begin(Step) error
 	pause() (*Result, error)
@@ -46,9 +47,6 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 // Channel is the caller's end of the program's descriptor 3+i. It supports deadlines, gives end of file once the
 // sandbox has ended, and is closed by [Process.Close].
 func (p *Process) Channel(i int) *os.File { return p.box.channel(i) }
-
-// FilesDir is the path at which the program sees [Spec.Files].
-func (p *Process) FilesDir() string { return p.box.filesDir() }
 
 // Enforcement says how firmly each protection holds in this sandbox.
 func (p *Process) Enforcement() Enforcement { return p.box.enforcement() }
@@ -82,3 +80,7 @@ func (p *Process) Usage() Usage { return p.box.usage() }
 
 // Close kills the sandbox if it is still running, waits for it, and releases everything that it held.
 func (p *Process) Close() { p.box.close() }
+
+// IsCommitLeftover reports whether a workspace's file, by its slash-separated path, is one that a commit writes
+// and then renames. One that exists while nothing runs was left by a killed supervisor, and can be deleted.
+func IsCommitLeftover(name string) bool { return paths.IsTemporary(name) }

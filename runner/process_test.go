@@ -128,10 +128,10 @@ print(sys.stdin.read(), open(sys.argv[1]).read(), open(os.environ["LATER"]).read
 try: open(sys.argv[1], "w")
 except OSError: os.write(3, b"?"); os.read(3, 1)`)
 		spec.Args, spec.Env = append(spec.Args, runner.FilesDir+"/dir/first"), []string{"LATER=" + runner.FilesDir + "/second"}
-		spec.Files = map[string][]byte{"dir/first": []byte("1")}
+		spec.Files = map[string][]byte{"dir/first": []byte("1"), "second": []byte("2")}
 		var stdout bytes.Buffer
 		p := startWaiting(t, spec)
-		begin(t, p, runner.Step{Stdin: strings.NewReader("in"), Stdout: &stdout, Files: map[string][]byte{"second": []byte("2")}})
+		begin(t, p, runner.Step{Stdin: strings.NewReader("in"), Stdout: &stdout})
 		release(p)
 		await(t, p)
 		p.Signal(syscall.SIGINT)

@@ -43,7 +43,7 @@ func findPython(ctx context.Context, name string, isolation Isolation) (*Interpr
 		return nil, err
 	}
 	// Code in the environment can shape the answer, so it has no say in what is started or can be read.
-	python.Version, python.CacheTag, python.Path = answer.Version, answer.CacheTag, answer.Path
+	python.Version, python.Path = answer.Version, answer.Path
 	python.Prefix, python.BasePrefix = answer.Prefix, answer.BasePrefix
 	if dirs := cacheDirs(); len(dirs) > 0 && private(dirs[0]) {
 		python.CacheDir = dirs[0]

@@ -7,7 +7,6 @@ import sys
 answer = {
     "executable": sys.executable,
     "version": ".".join(map(str, sys.version_info[:3])),
-    "cache_tag": getattr(getattr(sys, "implementation", None), "cache_tag", ""),
     "prefix": sys.prefix,
     "base_prefix": getattr(sys, "base_prefix", sys.prefix),
     "path": [entry for entry in sys.path if entry],

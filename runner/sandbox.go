@@ -161,8 +161,6 @@ func tmpFiles(limits Limits) int { return max(limits.Files, Limits{}.WithDefault
 
 func (s *sandbox) channel(i int) *os.File { return s.streams.channels[i] }
 
-func (s *sandbox) filesDir() string { return s.jail.FilesDir }
-
 func (s *sandbox) done() <-chan struct{} { return s.jail.Exited() }
 
 func (s *sandbox) ended() bool {

@@ -14,9 +14,6 @@ var ErrUnsupported = errors.New("running code needs Linux on x86-64 or arm64; on
 // variable in a [Spec], it is replaced by the folder's real path.
 const FilesDir = "${GATE_FILES}"
 
-// DefaultMinFreeDisk is the free space below which a run does not start.
-const DefaultMinFreeDisk = 1 << 30
-
 // Spec describes a sandbox.
 type Spec struct {
 	// Python is the interpreter, from [FindPython].
@@ -45,7 +42,7 @@ type Spec struct {
 	// MayCommit, if set, is asked once before staged writes are committed, with what they add less what they
 	// remove. If it refuses, the run counts as having overflowed its disk quota.
 	MayCommit func(addedBytes, addedFiles int64) bool
-	// MinFreeDisk is the free space that the workspace's disk must have. Zero means [DefaultMinFreeDisk],
+	// MinFreeDisk is the free space that the workspace's disk must have. Zero means 1 GiB,
 	// and a negative value asks for none.
 	MinFreeDisk int64
 
@@ -93,8 +90,6 @@ const (
 type Step struct {
 	// Limits lowers the sandbox's limits for this step. Zero fields keep them.
 	Limits Limits
-	// Files adds to, or replaces, [Spec.Files].
-	Files map[string][]byte
 	// Stdin feeds the program when [Spec.Stdin] is nil. The program sees end of file after it, or at once if it
 	// is nil. A stepped sandbox has no use for it: there, end of file is all that stdin gives.
 	Stdin io.Reader
@@ -114,8 +109,6 @@ type Interpreter struct {
 	Executable string `json:"executable"`
 	// Version is such as "3.12.4".
 	Version string `json:"version"`
-	// CacheTag is the tag of its bytecode files, such as "cpython-312".
-	CacheTag string `json:"cache_tag"`
 	// Prefix and BasePrefix differ for a virtual environment.
 	Prefix     string `json:"prefix"`
 	BasePrefix string `json:"base_prefix"`

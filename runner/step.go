@@ -59,9 +59,6 @@ func (s *sandbox) begin(request Step) error {
 	if err != nil || s.result != nil || s.failure != nil {
 		return err
 	}
-	if err := s.jail.AddFiles(request.Files); err != nil {
-		return err
-	}
 	update := s.watchWorkspace(st)
 
 	s.mutex.Lock()

@@ -3,7 +3,6 @@
 package workspace
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,8 @@ import (
 	"path"
 	"slices"
 	"time"
+
+	"github.com/gate/gate/runner/internal/paths"
 )
 
 // Commit changes the workspace. Each file is replaced whole or not at all. After a failure it still writes the
@@ -75,14 +76,13 @@ func (p *Plan) untouched(op operation) bool {
 
 // replace writes a file or link under a temporary name and renames it. On a conflict, op gets the name it took.
 func (p *Plan) replace(op *operation) error {
-	unique := rand.Text()[:8]
-	temporary := path.Join(path.Dir(op.name), ".gate-"+unique)
+	temporary := paths.Temporary(op.name)
 	err := p.write(temporary, *op)
 	if err == nil {
 		if op.conflict || !p.untouched(*op) {
 			const room = 200 // of the 255 bytes that a name may have
 			base := path.Base(op.name)
-			aside := path.Join(path.Dir(op.name), base[:min(len(base), room)]+".gate-conflict-"+unique)
+			aside := path.Join(path.Dir(op.name), base[:min(len(base), room)]+".gate-conflict-"+paths.Unique())
 			p.report.Conflicts = append(p.report.Conflicts, op.name)
 			p.report.setAside(op.name, aside)
 			op.name, op.before = aside, nil

@@ -3,7 +3,6 @@
 package workspace
 
 import (
-	"crypto/rand"
 	"os"
 	"path"
 	"slices"
@@ -12,6 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gate/gate/runner/internal/initproc"
+
+	"github.com/gate/gate/runner/internal/paths"
 )
 
 // Watch follows a folder that a program writes to directly.
@@ -144,7 +145,7 @@ func (w *Watch) setAside(root *os.Root, names []string, now snapshot, report *Re
 			state, known := w.before.files[old]
 			return known && state.kind == unix.S_IFDIR && state.inode == now.files[name].inode && reserved(path.Base(old))
 		}
-		as := name + ".gate-refused-" + rand.Text()[:8]
+		as := name + ".gate-refused-" + paths.Unique()
 		switch {
 		case slices.ContainsFunc(w.Protected, moved): // along with a folder that was renamed
 		case root.Rename(name, as) == nil:

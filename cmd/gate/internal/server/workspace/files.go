@@ -10,6 +10,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/gate/gate/runner"
 )
 
 // Entry describes one name in a workspace.
@@ -140,12 +142,11 @@ func (w *Workspace) Delete(name string) error {
 	return explain(err)
 }
 
-// RemoveHalfCommitted deletes the temporary files, named ".gate-" and eight base32
-// characters, that a commit leaves when it is killed. No run may be under way.
+// RemoveHalfCommitted deletes the temporary files that a commit leaves when it is killed.
+// No run may be under way.
 func (w *Workspace) RemoveHalfCommitted() error {
-	pattern := ".gate-" + strings.Repeat("[A-Z2-7]", 8)
 	return w.walk(".", func(name string, info fs.FileInfo) error {
-		if matched, _ := path.Match(pattern, info.Name()); matched && !info.IsDir() {
+		if runner.IsCommitLeftover(name) && !info.IsDir() {
 			return w.Delete(name)
 		}
 		return nil

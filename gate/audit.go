@@ -118,7 +118,7 @@ func (t *task) auditResult(run *Run, failure error) error {
 	if failure != nil {
 		record.Error = failure.Error()
 	} else {
-		record.Status, record.ExitCode, record.Usage = run.Status, &run.ExitCode, &run.Usage
+		record.Status, record.ExitCode, record.Usage, record.Error = run.Status, &run.ExitCode, &run.Usage, run.Error
 	}
 	return t.gate.Audit(record)
 }

@@ -52,7 +52,7 @@ func listFindings(files []File, level Level) string {
 			if i > 0 {
 				place = file.Path + ", " + place
 			}
-			line := fmt.Sprintf("- %s (%s): %s %s", place, finding.Rule, sentence(finding.Message), sentence(finding.Help))
+			line := fmt.Sprintf("- %s (%s): %s %s", place, finding.Rule, sentence(finding.Message), helpForModel(finding.Help))
 			lines = append(lines, strings.TrimSpace(line))
 		}
 	}
@@ -60,6 +60,12 @@ func listFindings(files []File, level Level) string {
 		lines = append(lines, fmt.Sprintf("- and %d more", omitted))
 	}
 	return strings.Join(lines, "\n")
+}
+
+// helpForModel rewords a rule's help, which speaks to whoever types gate's flags.
+func helpForModel(help string) string {
+	help = strings.ReplaceAll(help, "or grant it with --", "or ask the operator for --")
+	return sentence(strings.ReplaceAll(help, "or raise the limit with --", "or ask the operator to raise --"))
 }
 
 func sentence(text string) string {
@@ -71,11 +77,12 @@ func sentence(text string) string {
 
 func describeRun(run *Run) []string {
 	lines := []string{describeEnd(run)}
-	if len(run.Usage.BlockedSyscalls) > 0 && mayHaveFailedOnACall(run) {
-		lines = append(lines, "The sandbox blocked these system calls: "+strings.Join(run.Usage.BlockedSyscalls, ", ")+".")
-	}
 	for _, note := range run.Notes {
-		lines = append(lines, "Note: "+sentence(note))
+		line := "Note: " + sentence(note)
+		if strings.Contains(note, " --") {
+			line += " Only the operator can pass that flag."
+		}
+		lines = append(lines, line)
 	}
 	if run.Limit == nil {
 		for _, warning := range run.Warnings {
@@ -94,17 +101,11 @@ func describeRun(run *Run) []string {
 	return lines
 }
 
-// mayHaveFailedOnACall keeps a KeyError from being blamed on a call that a library probed for and did without.
-func mayHaveFailedOnACall(run *Run) bool {
-	if run.ExitCode == 0 || run.Limit != nil || run.Status == StatusCancelled {
-		return false
-	}
-	return run.Exception == nil || run.Exception.Type == "PermissionError" || strings.Contains(run.Exception.Message, "Errno")
-}
-
 func describeEnd(run *Run) string {
 	exception := run.Exception
 	switch {
+	case run.Error != "":
+		return "gate failed: " + sentence(run.Error)
 	case run.Limit != nil:
 		return fmt.Sprintf("The code was stopped%s: %s. %s The operator can raise the limit with %s.",
 			atLine(run.Limit.Line), run.Limit, limitAdvice(runner.Limit(run.Limit.Name)), run.Limit.Flag)

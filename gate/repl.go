@@ -255,7 +255,7 @@ func (s *session) runStep(ctx, interruptible context.Context, t *task) (*Run, er
 	if alive {
 		outcome.ExitCode = s.idle.Number(0)
 	}
-	run, err := t.describe(box, outcome)
+	run, err := t.describe(box, outcome, nil)
 	if err != nil {
 		return nil, err
 	}

@@ -118,10 +118,10 @@ func (t *task) execute(ctx context.Context, box *sandbox) (*Run, error) {
 	box.link.Start(t.job)
 	t.watch(ctx, box, box.process.Kill)
 	outcome, err := box.process.Wait()
-	if err != nil {
+	if outcome == nil {
 		return nil, err
 	}
-	return t.describe(box, outcome)
+	return t.describe(box, outcome, err)
 }
 
 // plan describes the sandbox that the task needs. Streams that are files are attached directly,

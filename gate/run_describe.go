@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"mime"
 	"os"
@@ -16,13 +17,15 @@ import (
 )
 
 const (
-	exitLimit = 124
+	exitLimit  = 124
+	exitFailed = 125
 	// maxValueDepth is well inside what common JSON readers take, Python's among them.
 	maxValueDepth = 100
 )
 
-// describe joins what the sandbox measured with what the driver reported.
-func (t *task) describe(box *sandbox, outcome *runner.Result) (*Run, error) {
+// describe joins what the sandbox measured with what the driver reported. A failed commit is part
+// of the description, since an error in its place would lose the output.
+func (t *task) describe(box *sandbox, outcome *runner.Result, failedCommit error) (*Run, error) {
 	if t.report.failure != "" {
 		return nil, errors.New(t.report.failure)
 	}
@@ -43,6 +46,10 @@ func (t *task) describe(box *sandbox, outcome *runner.Result) (*Run, error) {
 		run.Limit = &LimitHit{
 			Name: string(outcome.Limit), Flag: outcome.Limit.Flag(), Value: t.limits.Text(outcome.Limit), Line: line,
 		}
+	}
+	if failedCommit != nil {
+		run.ExitCode = exitFailed
+		run.Error = fmt.Sprintf("the code ended with exit code %d, but not all of its writes were kept: %v", outcome.ExitCode, failedCommit)
 	}
 	if t.job.Report {
 		run.Files = t.producedFiles(outcome.Changes)

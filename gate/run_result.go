@@ -35,7 +35,7 @@ const (
 // Run describes an execution. Its lists are never nil.
 type Run struct {
 	Status Status `json:"status"`
-	// ExitCode is the program's own, 128+N after signal N, or 124 after a limit.
+	// ExitCode is the program's own, 128+N after signal N, 124 after a limit, or 125 with an Error.
 	ExitCode int `json:"exit_code"`
 	// Signal names the signal that ended the program, such as "SIGSEGV".
 	Signal string `json:"signal,omitempty"`
@@ -52,6 +52,8 @@ type Run struct {
 	Exception *Exception `json:"exception,omitempty"`
 	// Limit is set if a limit ended the run.
 	Limit *LimitHit `json:"limit,omitempty"`
+	// Error is set if the code ran but committing its writes failed. Changes lists what was kept.
+	Error string `json:"error,omitempty"`
 	// Files holds the files that the run created or changed, then its matplotlib figures.
 	Files       []ProducedFile `json:"files"`
 	Usage       Usage          `json:"usage"`

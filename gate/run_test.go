@@ -216,9 +216,34 @@ func TestFeedbackNamesBlockedCallsOnlyWhereTheyMatter(t *testing.T) {
 	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{WarnOnly: true}}, nil)
 	const blocked = "blocked these system calls: socket"
 	wantFeedback(t, mustRun(t, g, gate.Request{Code: "import socket; socket.socket()"}), blocked)
-	result := mustRun(t, g, gate.Request{Code: "import socket\ntry: socket.socket()\nexcept OSError: {}['key']"})
-	if strings.Contains(result.Feedback, blocked) || result.Run.Exception.Type != "KeyError" {
-		t.Errorf("feedback: %s", result.Feedback)
+	for _, failure := range []string{"{}['key']", "open('missing.csv')", "raise SystemExit(3)"} {
+		result := mustRun(t, g, gate.Request{Code: "import socket\ntry: socket.socket()\nexcept OSError: pass\n" + failure})
+		if run := result.Run; len(run.Notes) > 0 || run.ExitCode == 0 || len(run.Usage.BlockedSyscalls) == 0 {
+			t.Errorf("%s gave %+v", failure, run)
+		}
+	}
+}
+
+func TestFeedbackLeavesFlagsToTheOperator(t *testing.T) {
+	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{WarnOnly: true}}, nil)
+	wantFeedback(t, mustRun(t, g, gate.Request{Code: "import socket; socket.socket()"}),
+		"ask the operator for --allow network", "Only the operator can pass that flag")
+	wantFeedback(t, mustRun(t, g, gate.Request{Code: "bytearray(8 * 10**9)"}), "ask the operator to raise --memory")
+}
+
+func TestFailedCommitKeepsTheResult(t *testing.T) {
+	log := filepath.Join(t.TempDir(), "audit.jsonl")
+	g, workspace := newRunner(t, gate.Options{Run: gate.RunOptions{Audit: log}}, map[string]string{"gone/old": ""})
+	result := mustRun(t, g, gate.Request{
+		Code:      "open('gone/new', 'w').close(); open('kept', 'w').close(); print('costly')",
+		MayCommit: func(int64, int64) bool { return os.RemoveAll(filepath.Join(workspace, "gone")) == nil },
+	})
+	wantFeedback(t, result, "gate failed", "gone/new")
+	if run := result.Run; run.Stdout != "costly\n" || run.ExitCode != 125 || len(run.Changes) != 1 || run.Changes[0].Path != "kept" {
+		t.Errorf("got %+v", run)
+	}
+	if lines, _ := os.ReadFile(log); !bytes.Contains(lines, []byte("gone/new")) {
+		t.Errorf("the audit log lacks the failure: %s", lines)
 	}
 }
 

@@ -30,7 +30,18 @@ func (s *sandbox) diagnose(st *step, result *Result, stderr string, ended bool) 
 	exception := lastException(stderr)
 	if limit := s.suspectLimit(st, result.Signal, exception, stderr); limit != "" {
 		st.hit, st.overflowed = limit, limit == LimitDisk
-	} else if note := s.explain(st, exception, stderr); note != "" {
+		return
+	}
+	// Healthy libraries probe for calls and do without them, as pandas does with execve, so a blocked call
+	// explains only a crash or the error that it gives.
+	var blocked []string
+	if containsAny(stderr, "[Errno 1]", "not permitted") || result.Signal == "SIGABRT" || result.Signal == "SIGSEGV" {
+		blocked = s.jail.Broker().Blocked()
+	}
+	if len(blocked) > 0 {
+		result.Notes = append(result.Notes, "the sandbox blocked these system calls: "+strings.Join(blocked, ", "))
+	}
+	if note := s.explain(st, exception, stderr, blocked); note != "" {
 		result.Notes = append(result.Notes, note)
 	}
 }
@@ -97,8 +108,7 @@ func (s *sandbox) fullDisk(st *step, exception string) Limit {
 }
 
 // explain names the part of the sandbox behind an exception, and the flag that opens it.
-func (s *sandbox) explain(st *step, exception, stderr string) string {
-	blocked := s.jail.Broker().Blocked()
+func (s *sandbox) explain(st *step, exception, stderr string, blocked []string) string {
 	refused := containsAny(exception, "[Errno 1]", "[Errno 13]", "PermissionError")
 	switch {
 	case containsAny(exception, "[Errno 24]", "Error 24"):
@@ -116,7 +126,7 @@ func (s *sandbox) explain(st *step, exception, stderr string) string {
 		return `Unix sockets, which "forkserver" and Manager need, are closed on this host; use the "fork" or "spawn" start method`
 	case !s.spec.Network && (slices.Contains(blocked, "socket") && refused || containsAny(exception, "name resolution", "gaierror", "Name or service")):
 		return "the sandbox has no network; --allow network grants it"
-	case !s.spec.Subprocess && refused && slices.Contains(blocked, "execve"):
+	case !s.spec.Subprocess && refused && slices.Contains(blocked, "execve") && containsAny(stderr, "subprocess", "exec", "spawn"):
 		return "the sandbox starts no program but the interpreter; --allow subprocess grants that"
 	}
 	return s.explainPath(exception, refused)

@@ -96,16 +96,14 @@ func (r *runFlags) options(cmd *cobra.Command) (gate.Options, error) {
 	return options, nil
 }
 
-// tellEnding says what the program's own output does not: a limit, gate's notes and blocked calls.
+// tellEnding says what the program's own output does not: gate's notes, and what ended it.
 func tellEnding(cmd *cobra.Command, run *gate.Run) {
 	for _, note := range run.Notes {
 		notify(cmd, "%s", note)
 	}
-	// Healthy programs probe for some of these calls, so they matter only beside a failure.
-	if blocked := run.Usage.BlockedSyscalls; len(blocked) > 0 && run.ExitCode != 0 && run.Limit == nil {
-		notify(cmd, "the sandbox blocked these system calls: %s", strings.Join(blocked, ", "))
-	}
 	switch {
+	case run.Error != "":
+		notify(cmd, "%s", run.Error)
 	case run.Limit != nil:
 		notify(cmd, "the code was stopped: %s; raise it with %s", run.Limit, run.Limit.Flag)
 	case run.Status == gate.StatusSignaled && run.Signal != "SIGINT" && run.Signal != "SIGPIPE":

@@ -442,6 +442,7 @@ components:
         warnings: {$ref: "#/components/schemas/Lines"}
         caveats: {$ref: "#/components/schemas/Lines"}
         diff: {type: string, description: "Set only by a dry run, which a server never makes."}
+        error: {type: string, description: "Committing the writes failed. The exit code is 125, and changes lists what was kept."}
         state_lost: {type: boolean, description: "The REPL's interpreter has ended, so the next step starts fresh."}
 
     REPL:

@@ -231,6 +231,15 @@ func TestFeedbackLeavesFlagsToTheOperator(t *testing.T) {
 	wantFeedback(t, mustRun(t, g, gate.Request{Code: "bytearray(8 * 10**9)"}), "ask the operator to raise --memory")
 }
 
+func TestTimeoutKeepsAnUnfinishedLine(t *testing.T) {
+	g, _ := newRunner(t, gate.Options{}, nil)
+	code := "import time\nprint('working', end='')\ntime.sleep(20)"
+	result := mustRun(t, g, gate.Request{Code: code, Limits: gate.Limits{Timeout: 3 * time.Second}})
+	if run := result.Run; run.Status != gate.StatusTimeout || run.Stdout != "working" {
+		t.Errorf("got %+v", run)
+	}
+}
+
 func TestFailedCommitKeepsTheResult(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "audit.jsonl")
 	g, workspace := newRunner(t, gate.Options{Run: gate.RunOptions{Audit: log}}, map[string]string{"gone/old": ""})

@@ -20,9 +20,9 @@ StrPath = Union[str, "os.PathLike[str]"]
 class Client:
     def __init__(
         self,
-        *,
         url: str | None = None,
         token: str | None = None,
+        *,
         ssl_context: ssl.SSLContext | None = None,
         binary: StrPath | None = None,
         workspace: StrPath | None = None,

@@ -13,7 +13,7 @@ from gate_client import Gate, GateError
 class Server(Case):
     def test_wrong_token(self):
         with self.assertRaises(GateError) as caught:
-            Gate(url=self.serve()["url"], token="wrong").check("1")
+            Gate(self.serve()["url"], "wrong").check("1")
         self.assertEqual(caught.exception.code, "unauthorized")
 
     def test_rate_limit_says_how_long_to_wait(self):

@@ -55,6 +55,7 @@ func TestBadRequestsAreNamed(t *testing.T) {
 		`{"code": ""} {}`: "goes on", "{\"code\": \"\xe9\"}": "UTF-8", `{"code": "", "allow": ["network"]}`: "allow",
 		`{"code": "", "workspace": "/"}`: "workspace", `{"code": "", "limits": {"memory": "1TiB"}}`: "not raised",
 		`{"code": "", "limits": {"timeout": -1}}`: "above zero", `{"code": "", "limits": {"ram": 1}}`: "ram",
+		`{"code": "", "timeout": 5}`: "a limit goes inside",
 	} {
 		ada.do("POST", "/v1/run", body).refused(400, "bad_request").says(cause)
 		ada.do("POST", "/v1/check", body).refused(400, "bad_request").says(cause)

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
+
+	"github.com/gate/gate/runner"
 )
 
 // paceBytes is how much a client must send or take within each client timeout.
@@ -126,5 +128,9 @@ func explainJSON(err error) error {
 		field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:] // the rest names Go's types
 		return badRequest("%q cannot be a JSON %s", field, mistyped.Value)
 	}
-	return badRequest("the body is not a valid request: %s", excerpt(strings.TrimPrefix(err.Error(), "json: "), maxAuditText))
+	reason := strings.TrimPrefix(err.Error(), "json: ")
+	if name, ok := strings.CutPrefix(reason, "unknown field "); ok && slices.Contains(runner.LimitNames(), runner.Limit(strings.Trim(name, `"`))) {
+		reason += `; a limit goes inside "limits", as in {"limits": {"timeout": 5}}`
+	}
+	return badRequest("the body is not a valid request: %s", excerpt(reason, maxAuditText))
 }

@@ -30,12 +30,15 @@ def watch() -> None:
 
 
 def locate(number: int, frame: "FrameType | None") -> None:
+    """A limit is near, and its kill leaves no traceback and flushes nothing."""
     while frame and frame.f_code.co_filename != job["filename"]:
         frame = frame.f_back
     try:
         if frame and frame.f_lineno:
             link.tell(b"line %d" % frame.f_lineno)
-    except OSError:
+        for stream in sys.__stdout__, sys.__stderr__:
+            stream.flush()  # type: ignore[union-attr]
+    except (OSError, ValueError, RuntimeError):  # the stream may be closed, or in the middle of a write
         pass  # raising here would change the program's course
 
 

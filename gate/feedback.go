@@ -109,6 +109,8 @@ func describeEnd(run *Run) string {
 	case run.Limit != nil:
 		return fmt.Sprintf("The code was stopped%s: %s. %s The operator can raise the limit with %s.",
 			atLine(run.Limit.Line), run.Limit, limitAdvice(runner.Limit(run.Limit.Name)), run.Limit.Flag)
+	case run.Status == StatusDisk:
+		return "The code ran, but the workspace has no room for what it wrote."
 	case run.Status == StatusCancelled && exception != nil:
 		return fmt.Sprintf("The code was interrupted%s before it finished.", atLine(exception.Line))
 	case run.Status == StatusCancelled:

@@ -57,7 +57,7 @@ type Request struct {
 	// If it fails, nothing runs and its error is returned.
 	Admit func(context.Context) error `json:"-"`
 	// MayCommit, if set, is asked before staged writes are kept, with what they add less what they
-	// remove. If it refuses, the run has overflowed its disk quota and changes nothing.
+	// remove. If it refuses, nothing changes, and the status is [StatusDisk] with no [Run.Limit].
 	MayCommit func(addedBytes, addedFiles int64) bool `json:"-"`
 	// OnVerdict, if set, gets the findings before the code starts, and those of each module that
 	// is judged while it runs.

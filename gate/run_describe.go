@@ -46,6 +46,8 @@ func (t *task) describe(box *sandbox, outcome *runner.Result, failedCommit error
 		run.Limit = &LimitHit{
 			Name: string(outcome.Limit), Flag: outcome.Limit.Flag(), Value: t.limits.Text(outcome.Limit), Line: line,
 		}
+	} else if outcome.Status == StatusDisk { // MayCommit refused
+		run.ExitCode = exitLimit
 	}
 	if failedCommit != nil {
 		run.ExitCode = exitFailed

@@ -240,6 +240,15 @@ func TestTimeoutKeepsAnUnfinishedLine(t *testing.T) {
 	}
 }
 
+func TestRefusedCommitBlamesNoLimit(t *testing.T) {
+	g, _ := newRunner(t, gate.Options{}, nil)
+	result := mustRun(t, g, gate.Request{Code: "open('a', 'w').close()", MayCommit: func(int64, int64) bool { return false }})
+	wantFeedback(t, result, "no room")
+	if run := result.Run; run.Status != gate.StatusDisk || run.ExitCode != 124 || run.Limit != nil {
+		t.Errorf("got %+v", run)
+	}
+}
+
 func TestFailedCommitKeepsTheResult(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "audit.jsonl")
 	g, workspace := newRunner(t, gate.Options{Run: gate.RunOptions{Audit: log}}, map[string]string{"gone/old": ""})

@@ -3,7 +3,6 @@
 package runner
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -125,13 +124,11 @@ func (s *sandbox) settleStaged(st *step, result *Result) (workspace.Report, erro
 			return workspace.Report{}, err
 		}
 		defer plan.Close()
-		if s.admit(st, plan.Growth) {
-			if !s.spec.DryRun {
-				return plan.Commit()
-			}
-			var report workspace.Report
-			report, result.Diff = plan.Preview(st.limits.Output)
-			return report, nil
+		s.mutex.Lock()
+		s.gaugeGrowth(st, plan.Growth)
+		s.mutex.Unlock()
+		if !s.overflowed(st) {
+			return s.carryOut(plan, st, result)
 		}
 	}
 	result.Notes = append(result.Notes, "the run overflowed its quota, so the workspace is unchanged; staging counts all of "+
@@ -146,20 +143,16 @@ func (s *sandbox) overflowed(st *step) bool {
 	return st.overflowed
 }
 
-func (s *sandbox) admit(st *step, growth workspace.Growth) bool {
-	s.mutex.Lock()
-	s.gaugeGrowth(st, growth)
-	s.mutex.Unlock()
-	if s.overflowed(st) {
-		return false
+func (s *sandbox) carryOut(plan *workspace.Plan, st *step, result *Result) (report workspace.Report, err error) {
+	switch {
+	case s.spec.DryRun:
+		report, result.Diff = plan.Preview(st.limits.Output)
+	case s.spec.MayCommit == nil || s.spec.MayCommit(plan.Growth.Bytes, int64(plan.Growth.Files)):
+		return plan.Commit()
+	default: // the quota is the caller's, so no limit of this run is to blame
+		result.Status = StatusDisk
 	}
-	if s.spec.MayCommit == nil || s.spec.DryRun || s.spec.MayCommit(growth.Bytes, int64(growth.Files)) {
-		return true
-	}
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	st.hit = cmp.Or(st.hit, LimitDisk)
-	return false
+	return report, nil
 }
 
 func describe(report workspace.Report) (notes []string) {

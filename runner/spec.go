@@ -40,7 +40,7 @@ type Spec struct {
 	// DryRun keeps no change and fills [Result.Diff].
 	DryRun bool
 	// MayCommit, if set, is asked once before staged writes are committed, with what they add less what they
-	// remove. If it refuses, the run counts as having overflowed its disk quota.
+	// remove. If it refuses, nothing changes, and the status is [StatusDisk] with no [Result.Limit].
 	MayCommit func(addedBytes, addedFiles int64) bool
 	// MinFreeDisk is the free space that the workspace's disk must have. Zero means 1 GiB,
 	// and a negative value asks for none.

@@ -227,7 +227,7 @@ func TestStaging(t *testing.T) {
 			tree{"b": "b"}.write(spec.Workspace)
 			var asked [2]int64
 			spec.MayCommit = func(bytes, files int64) bool { asked = [2]int64{bytes, files}; return false }
-			if result := run(t, spec); result.Status != runner.StatusDisk || asked != [2]int64{7, 1} {
+			if result := run(t, spec); result.Status != runner.StatusDisk || result.Limit != "" || len(result.Notes) > 0 || asked != [2]int64{7, 1} {
 				t.Errorf("asked %v: %s", asked, describe(result))
 			}
 			wantTree(t, spec.Workspace, tree{"b": "b"})
@@ -240,6 +240,7 @@ func TestStaging(t *testing.T) {
 			}
 		})
 		t.Run("changes made outside meanwhile are kept", testConflicts)
+		t.Run("a folder's mode changed outside meanwhile is kept", testFolderModeConflict)
 	})
 }
 
@@ -266,6 +267,22 @@ func testConflicts(t *testing.T) {
 	}
 	if wantTree(t, spec.Workspace, want); len(want) != 7 {
 		t.Errorf("the run's versions were lost: %s", changeList(result))
+	}
+}
+
+func testFolderModeConflict(t *testing.T) {
+	spec := staged.spec(t, fileHelpers+"write('dir/new'); os.write(3, b'?'); os.read(3, 1)")
+	sample.write(spec.Workspace)
+	p := startWaiting(t, spec)
+	begin(t, p, runner.Step{})
+	release(p)
+	await(t, p)
+	dir := filepath.Join(spec.Workspace, "dir")
+	must(os.Chmod(dir, 0o700))
+	p.Kill()
+	result := wait(t, p)
+	if info, err := os.Stat(dir); err != nil || info.Mode().Perm() != 0o700 || changeList(result) != "created dir/new" {
+		t.Errorf("%v, %v: %s", info, err, describe(result))
 	}
 }
 

@@ -180,10 +180,14 @@ func (p *Plan) addFolder(op operation, opaque bool) error {
 		}
 		op.before = nil
 	}
-	if op.before == nil {
+	switch {
+	case op.before == nil:
 		p.Growth.Files++
-	}
-	if op.before == nil || op.before.Mode().Perm() != op.after.Mode().Perm() {
+		p.operations = append(p.operations, op)
+	case op.before.Mode().Perm() == op.after.Mode().Perm():
+	case p.changedOutside(op.before):
+		p.report.Conflicts = append(p.report.Conflicts, op.name+"/")
+	default:
 		p.operations = append(p.operations, op)
 	}
 	return p.folder(op.name, op.before != nil, opaque)

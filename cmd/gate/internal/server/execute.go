@@ -187,7 +187,8 @@ func (e *execution) explain(result *gate.Result, cancelled error) {
 	reason, known := errors.AsType[*apiError](cancelled)
 	switch {
 	case e.refusedCommit != nil:
-		note = fmt.Sprintf("Nothing was kept because %v. Delete files to make room.", e.refusedCommit)
+		note = fmt.Sprintf("Nothing was kept because %v. Delete files to make room, or ask the operator to raise "+
+			"--workspace-quota or --workspace-files.", e.refusedCommit)
 	case known && run.Status == gate.StatusCancelled:
 		note = fmt.Sprintf("The run was stopped because %v.", reason)
 	case run.Limit != nil:

@@ -1,9 +1,7 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -85,20 +83,7 @@ func printFacts(cmd *cobra.Command, options gate.Options, source gate.Source) er
 	if err != nil {
 		return err
 	}
-	return printIndented(cmd, facts)
-}
-
-// printIndented is report.JSON for people to read.
-func printIndented(cmd *cobra.Command, value any) error {
-	var compact, indented bytes.Buffer
-	if err := report.JSON(&compact, value); err != nil {
-		return err
-	}
-	if err := json.Indent(&indented, compact.Bytes(), "", "  "); err != nil {
-		return err
-	}
-	_, err := indented.WriteTo(cmd.OutOrStdout())
-	return err
+	return report.IndentedJSON(cmd.OutOrStdout(), facts)
 }
 
 // checkWorkspace is where "gate run" would run a file: the current folder, unless run refuses that.

@@ -61,7 +61,7 @@ profile and configuration in force. Given an id, it explains that rule.`,
 
 func printRules(cmd *cobra.Command, g *gate.Gate, ids []string, format string) error {
 	if len(ids) == 0 && format == "json" {
-		return printIndented(cmd, map[string]any{"version": gate.ResultVersion, "rules": g.Rules()})
+		return report.IndentedJSON(cmd.OutOrStdout(), map[string]any{"version": gate.ResultVersion, "rules": g.Rules()})
 	}
 	if len(ids) == 0 {
 		table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
@@ -75,7 +75,7 @@ func printRules(cmd *cobra.Command, g *gate.Gate, ids []string, format string) e
 		return err
 	}
 	if format == "json" {
-		return printIndented(cmd, rule)
+		return report.IndentedJSON(cmd.OutOrStdout(), rule)
 	}
 	_, err = io.WriteString(cmd.OutOrStdout(), report.SafeLines(explanation(rule)))
 	return err

@@ -16,6 +16,11 @@ func JSON(w io.Writer, value any) error {
 	return writeJSON(w, value, "")
 }
 
+// IndentedJSON is JSON for people to read.
+func IndentedJSON(w io.Writer, value any) error {
+	return writeJSON(w, value, "  ")
+}
+
 func writeJSON(w io.Writer, value any, indent string) error {
 	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)

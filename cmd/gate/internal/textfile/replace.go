@@ -14,6 +14,10 @@ func Replace(path string, content []byte) error {
 	old, err := os.Stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
+		// A missing folder would otherwise be reported under a temporary file's name.
+		if _, err := os.Stat(filepath.Dir(path)); err != nil {
+			return err
+		}
 		return swap(path, content, nil)
 	case err != nil:
 		return err

@@ -72,3 +72,20 @@ import time
 end = time.time() + 600
 while time.time() < end and not ready():
     time.sleep(1)
+
+# --- every pair
+size = 200_000
+for i in range(size):  # want warn long-running "19,999,900,000|20,000,000,000"
+    for j in range(i + 1, size):
+        total = i * j
+
+# --- a condition that its first half decides
+while True or ready:  # want deny endless-loop
+    pass
+
+# --- allowed: every pair until one fits
+for i in range(10**12):
+    for j in range(i):
+        found = i * j == 12
+    if i > 10:
+        break

@@ -63,6 +63,7 @@ type cost struct {
 
 	fixed       bool  // further loops do not multiply it
 	conditional bool  // it may not happen
+	averaged    bool  // it is a mean over the loop around it, and says nothing unless that runs to its end
 	looped      bool  // it is inside a loop, counted or not
 	openedAt    int32 // when the file that it overwrites was opened
 }
@@ -215,7 +216,7 @@ func (w *walker) multiplyCosts(l *loop, trips float64, released uint16) {
 		c.fixed = c.fixed || released&(1<<c.resource) != 0
 		c.looped = c.looped || released&(1<<c.resource) == 0
 		switch {
-		case trips == 0:
+		case trips == 0 || c.averaged && (c.fixed || math.IsNaN(trips)):
 			continue
 		case c.fixed || math.IsNaN(trips):
 		case c.resource == steps:

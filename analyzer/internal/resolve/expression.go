@@ -100,7 +100,7 @@ func (w *walker) evalNode(e syntax.Expr) *value.Value {
 	case *syntax.UnaryOp:
 		return w.expr(e.Operand).Map(func(v *value.Value) *value.Value { return value.Unary(e.Op, v) })
 	case *syntax.BoolOp:
-		return w.firstOf(e.Values)
+		return w.firstOf(e)
 	case *syntax.IfExp:
 		return w.choice(e)
 	case *syntax.Subscript:
@@ -237,15 +237,19 @@ func (w *walker) compare(e *syntax.Compare) *value.Value {
 }
 
 // firstOf walks the operands of "and" or "or".
-func (w *walker) firstOf(operands []syntax.Expr) *value.Value {
-	result := w.expr(operands[0])
+func (w *walker) firstOf(e *syntax.BoolOp) *value.Value {
+	first := w.expr(e.Values[0])
+	result := first
 	mark, costs := len(w.log), len(w.costs)
-	for _, operand := range operands[1:] {
+	for _, operand := range e.Values[1:] {
 		result = value.Join(result, w.expr(operand))
 	}
 	w.markConditional(costs)
 	if len(w.log) > mark {
 		w.apply(w.anywhere(mark))
+	}
+	if truth, known := first.Truth(); known && truth == (e.Op == ast.Or) && first.Is(value.Number) && !result.Notable() {
+		return first
 	}
 	return result
 }

@@ -47,6 +47,8 @@ type loop struct {
 	mark, costs int
 	outer       effects
 	assigned    []assignment
+	counter     *syntax.Name // of a loop over a known range
+	middle      *value.Value // the counter's mean
 	growths     []growth
 	deadline    float64 // seconds after which the clock ends it
 	deepens     bool    // a path gets longer on each pass
@@ -187,7 +189,11 @@ func (w *walker) forStatement(s *syntax.For) {
 	if w.unrollFor(s, over) {
 		return
 	}
+	average := w.averageTrips(s.Iter, over)
 	l := w.beginLoop(w.siteUpTo(s, s.Iter), s.Body)
+	if counter, ok := s.Target.(*syntax.Name); ok && over.IsRange() {
+		l.counter, l.middle = counter, over.Middle()
+	}
 	w.assign(s.Target, w.loopVariable(s, over))
 	w.walkLoopBody(s.Body)
 	trips := tripsOver(over)
@@ -197,8 +203,28 @@ func (w *walker) forStatement(s *syntax.For) {
 	body := w.endLoop(l, trips)
 	if math.IsInf(trips, 1) {
 		w.spin(l, body, nil)
+	} else if body.ways&cutsShort == 0 {
+		w.charge(cost{resource: steps, at: l.header, name: "loop", amount: average, averaged: true})
 	}
 	w.loopElse(s.Orelse)
+}
+
+// averageTrips returns the mean length of a range such as range(i + 1, n) over the loop that counts i, or 0.
+func (w *walker) averageTrips(iter syntax.Expr, over *value.Value) float64 {
+	call, isCall := iter.(*syntax.Call)
+	if !isCall || variableName(call.Func) != "range" || len(w.loops) == 0 || !math.IsNaN(tripsOver(over)) {
+		return 0
+	}
+	outer := w.loops[len(w.loops)-1]
+	if outer.counter == nil || slices.ContainsFunc(call.Args, func(bound syntax.Expr) bool { return !w.watch(bound, new([]watch)) }) {
+		return 0
+	}
+	counter, muted := w.variableOf(outer.counter), w.muted
+	held := counter.current
+	counter.current, w.muted = outer.middle, true
+	average, _ := w.eval(call).Len()
+	counter.current, w.muted = held, muted
+	return average
 }
 
 // maxSweep is the longest range whose last number is taken as a size that the loop will reach.

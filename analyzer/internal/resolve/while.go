@@ -74,7 +74,7 @@ func (w *walker) watch(e syntax.Expr, watched *[]watch) bool {
 		case *syntax.Name:
 			v := w.variableOf(n)
 			*watched = append(*watched, watch{v, v.current, v.scope.owner != w.owner})
-		case *syntax.Compare, *syntax.BinOp, *syntax.UnaryOp, *syntax.Num, *syntax.Str, *syntax.NameConstant:
+		case *syntax.BoolOp, *syntax.Compare, *syntax.BinOp, *syntax.UnaryOp, *syntax.Num, *syntax.Str, *syntax.NameConstant:
 		default:
 			plain = false
 		}

@@ -336,6 +336,11 @@ func (v *Value) Peak() *Value {
 	return &Value{Kind: Number, Num: max(first, first+(v.Num-1)*v.Items[1].Num)}
 }
 
+// Middle returns the mean of a range's numbers, as one that is not exact.
+func (v *Value) Middle() *Value {
+	return &Value{Kind: Number, Num: v.Items[0].Num + (v.Num-1)/2*v.Items[1].Num}
+}
+
 func (v *Value) rangeItems() []*Value {
 	items := make([]*Value, int(v.Num))
 	for i := range items {

@@ -2,6 +2,6 @@
 // packages. For that it imports next to nothing, and so must the package that calls it from init.
 package prestart
 
-// Sandbox begins, in the background, the part of the next runner.Start that depends on no Spec.
+// Sandbox begins the part of the next runner.Start that depends on no Spec. Call it from init only.
 // What is not used ends with the program.
 func Sandbox() { sandbox() }

@@ -27,27 +27,22 @@ type attempt struct {
 	err  error
 }
 
-// spares holds the pending result of [Prestart].
-var spares = make(chan chan attempt, 1)
+// spares holds the result of [Prestart].
+var spares = make(chan attempt, 1)
 
-// Prestart starts an offline init in the background, for the next [Spawn] to take.
+// Prestart starts an offline init for the next [Spawn] to take. It waits for the exec: until then the
+// child shares this process's pages, and a caller that ran on would pay for copying each one it wrote.
 func Prestart() {
-	pending := make(chan attempt, 1)
-	select {
-	case spares <- pending:
-		go func() {
-			init, err := spawn(Offline)
-			pending <- attempt{init, err}
-		}()
-	default:
+	if len(spares) == 0 {
+		init, err := spawn(Offline)
+		spares <- attempt{init, err}
 	}
 }
 
 // Spawn starts an init in new namespaces, which are [Offline], [Online] or none.
 func Spawn(namespaces uintptr) (Init, error) {
 	select {
-	case pending := <-spares:
-		spare := <-pending
+	case spare := <-spares:
 		if namespaces == Offline {
 			return spare.init, spare.err
 		}

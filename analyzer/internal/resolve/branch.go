@@ -54,6 +54,13 @@ func (w *walker) apply(changes []change) {
 	}
 }
 
+// mayHaveStopped lets each variable be anything that it has held since a point in the log.
+func (w *walker) mayHaveStopped(mark int) {
+	if len(w.log) > mark {
+		w.apply(w.anywhere(mark))
+	}
+}
+
 // A fork collects the outcomes of code of which one arm runs.
 type fork struct {
 	outcomes []change
@@ -140,8 +147,8 @@ func (w *walker) ifStatement(s *syntax.If) {
 		if _, known := test.Truth(); !known {
 			otherwise = nil
 		}
-		if mark >= 0 && len(w.log) > mark {
-			w.apply(w.anywhere(mark)) // a walrus in this test did not run for the earlier arms
+		if mark >= 0 {
+			w.mayHaveStopped(mark) // a walrus in this test did not run for the earlier arms
 		}
 		w.ifArm(&f, s, test)
 		mark = len(w.log)
@@ -202,7 +209,7 @@ func (w *walker) tryStatement(s *syntax.Try) {
 	}
 	w.merge(&f)
 	if dead := w.dead; len(s.Finalbody) > 0 {
-		w.apply(w.anywhere(a.mark))
+		w.mayHaveStopped(a.mark)
 		w.dead = false
 		w.block(s.Finalbody)
 		w.dead = w.dead || dead
@@ -270,7 +277,7 @@ func (w *walker) withStatement(s *syntax.With) {
 			w.released |= 1 << descriptors
 		} else if mark >= 0 {
 			// Any other manager may swallow an exception from the middle of the body.
-			w.apply(w.anywhere(mark))
+			w.mayHaveStopped(mark)
 			w.dead, mark = dead, -1
 		}
 		if manager.Is(value.Object) && symbolOf(manager).guarded {

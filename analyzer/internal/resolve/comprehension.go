@@ -45,7 +45,7 @@ func (w *walker) unrollComprehension(e *syntax.Comp, over *value.Value) *value.V
 		known = known && w.work-began < w.spare
 	}
 	w.spare -= w.work - began
-	w.apply(w.anywhere(mark))
+	w.mayHaveStopped(mark)
 	if !known {
 		w.costs = w.costs[:costs]
 		return nil

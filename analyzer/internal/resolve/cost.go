@@ -65,7 +65,7 @@ type cost struct {
 	conditional bool  // it may not happen
 	averaged    bool  // it is a mean over the loop around it, and says nothing unless that runs to its end
 	looped      bool  // it is inside a loop, counted or not
-	openedAt    int32 // when the file that it overwrites was opened
+	restartedAt int32 // when the file or container that it adds to was last started afresh
 }
 
 func (w *walker) charge(c cost) {
@@ -108,7 +108,7 @@ func (w *walker) keepBytes(at site, name string, bytes float64) {
 // keep charges what storing a value in a lasting container holds on to.
 func (w *walker) keep(at site, holder, node syntax.Expr, v *value.Value, slot float64) {
 	if name, ok := holder.(*syntax.Name); ok && len(w.loops) > 0 && w.isFresh(name) {
-		w.charge(cost{resource: memory, at: at, name: "append", amount: slot + w.freshBytes(node, v), openedAt: w.variableOf(name).writtenAt})
+		w.charge(cost{resource: memory, at: at, name: "append", amount: slot + w.freshBytes(node, v), restartedAt: w.variableOf(name).writtenAt})
 		return
 	}
 	w.keepBytes(at, "append", slot+w.freshBytes(node, v))
@@ -141,10 +141,6 @@ func (w *walker) keepDescriptors(at site, v *value.Value, times float64) {
 	if holdsDescriptor(v) || v.Is(value.List) && v.Has(value.Exact) && slices.ContainsFunc(v.Items, holdsDescriptor) {
 		w.charge(cost{resource: descriptors, at: at, name: "open", amount: times})
 	}
-}
-
-func (w *walker) variableOf(name *syntax.Name) *variable {
-	return w.resolveName(w.scope, w.mangle(name.Id), true)
 }
 
 // isFresh reports whether a variable was assigned inside the loops that the walk is in.
@@ -198,10 +194,10 @@ func (w *walker) markConditional(from int) {
 	}
 }
 
-// settleFiles stops later loops from multiplying writes to a file that each pass starts afresh.
-func (w *walker) settleFiles(from int, began int32) {
+// settleRestarted stops later loops from multiplying what goes into a file or container that each pass starts afresh.
+func (w *walker) settleRestarted(from int, began int32) {
 	for i := from; i < len(w.costs); i++ {
-		if c := &w.costs[i]; c.openedAt >= began {
+		if c := &w.costs[i]; c.restartedAt >= began {
 			c.fixed = true
 		}
 	}
@@ -210,7 +206,7 @@ func (w *walker) settleFiles(from int, began int32) {
 // multiplyCosts accounts for a loop with a trip count that may be NaN.
 func (w *walker) multiplyCosts(l *loop, trips float64, released uint16) {
 	w.spend(len(w.costs) - l.costs)
-	w.settleFiles(l.costs, l.began)
+	w.settleRestarted(l.costs, l.began)
 	kept, inner := w.costs[:l.costs], 0.0
 	for _, c := range w.costs[l.costs:] {
 		c.fixed = c.fixed || released&(1<<c.resource) != 0

@@ -245,9 +245,7 @@ func (w *walker) firstOf(e *syntax.BoolOp) *value.Value {
 		result = value.Join(result, w.expr(operand))
 	}
 	w.markConditional(costs)
-	if len(w.log) > mark {
-		w.apply(w.anywhere(mark))
-	}
+	w.mayHaveStopped(mark)
 	if truth, known := first.Truth(); known && truth == (e.Op == ast.Or) && first.Is(value.Number) && !result.Notable() {
 		return first
 	}
@@ -272,9 +270,7 @@ func (w *walker) choice(e *syntax.IfExp) *value.Value {
 func (w *walker) optional(e syntax.Expr, never bool) *value.Value {
 	mark, costs := len(w.log), len(w.costs)
 	v := w.expr(e)
-	if len(w.log) > mark {
-		w.apply(w.anywhere(mark))
-	}
+	w.mayHaveStopped(mark)
 	if never {
 		if w.costs = w.costs[:costs]; v.Is(value.Number) {
 			return value.Nothing

@@ -355,7 +355,7 @@ func (w *walker) walkBody(f *function, arguments []*value.Value, at site, suppos
 	}
 	result := w.runBody(f)
 	w.grow(&f.returned, result.NotablePart())
-	w.settleFiles(costs, began)
+	w.settleRestarted(costs, began)
 	w.reportCosts(w.costs[costs:])
 	done := w.effects
 	if w.yielded != value.Nothing {

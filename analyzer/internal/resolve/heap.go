@@ -82,6 +82,11 @@ func isMutable(v *value.Value) bool {
 	return v != nil && (v.Kind == value.Dict || v.Kind == value.List && v.Flags&value.Frozen == 0)
 }
 
+// isTracked reports whether v is a container with an identity under which changes can be recorded.
+func isTracked(v *value.Value) bool {
+	return isMutable(v) && v.Ref != nil
+}
+
 // latest returns v with the changes made to it. A new container takes the node that made it as its identity.
 func (w *walker) latest(v *value.Value, maker syntax.Node) *value.Value {
 	if v.Is(value.Union) {
@@ -136,7 +141,7 @@ func (w *walker) store(at site, node syntax.Expr, holder, key, item *value.Value
 			w.reportFlows(at, sym.name, key.Taints()|item.Taints()) // as with a session's headers
 		}
 		switch {
-		case isMutable(option) && option.Ref != nil:
+		case isTracked(option):
 			w.mutate(option, key, item)
 		case option.Is(value.Namespace):
 			w.setAttribute(at, option.Elem, key, item)

@@ -163,9 +163,7 @@ func (w *walker) endLoop(l *loop, trips float64) effects {
 	}
 	w.multiplyCosts(l, trips, body.released)
 	w.reportGrowths(l, trips)
-	if len(w.log) > l.mark {
-		w.apply(w.anywhere(l.mark))
-	}
+	w.mayHaveStopped(l.mark)
 	w.effects = l.outer
 	w.ways |= body.ways &^ (breaks | continues)
 	w.released |= body.released

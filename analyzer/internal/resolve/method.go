@@ -86,7 +86,7 @@ func (w *walker) callListMethod(list *value.Value, c *call) *value.Value {
 	case "count", "index":
 		return value.AnyNumber
 	default:
-		if isMutable(list) && list.Ref != nil {
+		if isTracked(list) {
 			w.mutate(list, value.Nothing, value.Nothing)
 		} else {
 			w.ways |= unknownCall // a generator's send or throw

@@ -150,7 +150,7 @@ func (w *walker) runCode(at site, tree *syntax.Tree, namespaces []*value.Value) 
 	if w.scope != scope && w.scope != scope.top() {
 		for _, v := range w.scope.variables {
 			for _, namespace := range namespaces {
-				if held := value.Join(v.current, v.shared.held); held != v.initial && isMutable(namespace) && namespace.Ref != nil {
+				if held := value.Join(v.current, v.shared.held); held != v.initial && isTracked(namespace) {
 					w.mutate(namespace, nil, held)
 				}
 			}

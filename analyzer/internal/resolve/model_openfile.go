@@ -102,7 +102,7 @@ func (w *walker) writeTo(c *call, file, data *value.Value) *value.Value {
 	w.curious = true
 	w.ways |= fallible
 	if isFile(file) {
-		w.chargeWrite(c, file.Elem, cost{amount: lengthOf(data), openedAt: int32(file.Num)})
+		w.chargeWrite(c, file.Elem, cost{amount: lengthOf(data), restartedAt: int32(file.Num)})
 	}
 	return value.AnyNumber
 }

@@ -266,16 +266,20 @@ func modelAggregate(w *walker, c *call) *value.Value {
 	return value.Opaque(c.positional()...)
 }
 
+// amountOf returns the largest number that v may be, or NaN.
+func amountOf(v *value.Value) float64 {
+	if amount, known := v.Amount(); known {
+		return amount
+	}
+	return math.NaN()
+}
+
 func modelSample(w *walker, c *call) *value.Value {
 	position := 1
 	if c.name == "random.choices" {
 		position = -1
 	}
-	length, known := c.arg(position, "k").Amount()
-	if !known {
-		length = math.NaN()
-	}
-	sample := value.AnyList(w.element(nil, c.first()), length, 0)
+	sample := value.AnyList(w.element(nil, c.first()), amountOf(c.arg(position, "k")), 0)
 	w.allocate(c.at, c.name, sample.Size)
 	return sample
 }
@@ -285,11 +289,7 @@ func modelRepeat(_ *walker, c *call) *value.Value {
 	if !given {
 		return endless(c.first())
 	}
-	length, known := times.value.Amount()
-	if !known {
-		length = math.NaN()
-	}
-	return value.AnyList(c.first(), length, iterator)
+	return value.AnyList(c.first(), amountOf(times.value), iterator)
 }
 
 // tupleSize is what CPython spends on a tuple before its items.
@@ -298,10 +298,6 @@ const tupleSize = 40
 func modelCombinatorics(w *walker, c *call) *value.Value {
 	n, element := tripsOver(c.first()), w.element(nil, c.first())
 	width, known := c.argOr(1, "r", value.NewInt(n)).Amount()
-	logFactorial := func(n float64) float64 {
-		logarithm, _ := math.Lgamma(n + 1)
-		return logarithm
-	}
 	var count float64
 	switch c.name {
 	case "itertools.product":

@@ -107,10 +107,8 @@ func modelBytes(w *walker, c *call) *value.Value {
 }
 
 func modelRandomBytes(w *walker, c *call) *value.Value {
-	size, known := c.first().Amount()
-	if w.curious = true; !known {
-		size = math.NaN()
-	}
+	size := amountOf(c.first())
+	w.curious = true
 	w.allocate(c.at, c.name, size)
 	return value.SizedText(value.Bytes, size)
 }
@@ -169,13 +167,17 @@ func modelPow(w *walker, c *call) *value.Value {
 	return power
 }
 
+func logFactorial(n float64) float64 {
+	logarithm, _ := math.Lgamma(n + 1)
+	return logarithm
+}
+
 func modelFactorial(w *walker, c *call) *value.Value {
 	n, known := c.first().Amount()
 	if !known || n < 0 {
 		return value.AnyNumber
 	}
-	logarithm, _ := math.Lgamma(n + 1)
-	result := value.HugeInt(logarithm/math.Ln2, false)
+	result := value.HugeInt(logFactorial(n)/math.Ln2, false)
 	w.allocate(c.at, c.name, result.Size)
 	return result
 }

@@ -79,7 +79,7 @@ func (w *walker) replayHistory() {
 			w.block(tree.Body)
 		}
 		if earlier.partial {
-			w.apply(w.anywhere(mark))
+			w.mayHaveStopped(mark)
 		}
 		w.spare = spare
 	}

@@ -154,6 +154,10 @@ func (w *walker) resolveName(s *scope, name string, innermost bool) *variable {
 	return w.declare(s, name)
 }
 
+func (w *walker) variableOf(name *syntax.Name) *variable {
+	return w.resolveName(w.scope, w.mangle(name.Id), true)
+}
+
 func (w *walker) lookupIn(s *scope, name string, innermost bool) *value.Value {
 	v := w.resolveName(s, name, innermost)
 	held := w.read(v)

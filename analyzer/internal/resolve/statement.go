@@ -211,7 +211,7 @@ func (w *walker) augmentedAssign(s *syntax.AugAssign) {
 	before, operand := w.exprAs(s.Target, useAlias), w.expr(s.Value)
 	for option := range before.Options {
 		// These operators change a container in place, for all its names.
-		if isMutable(option) && option.Ref != nil {
+		if isTracked(option) {
 			w.mutate(option, operand.Element(), contents(operand))
 		}
 	}
@@ -255,7 +255,7 @@ func (w *walker) delete(target syntax.Expr) {
 func (w *walker) remove(holder, key *value.Value) {
 	w.released |= 1<<memory | 1<<descriptors
 	for option := range holder.Options {
-		if isMutable(option) && option.Ref != nil {
+		if isTracked(option) {
 			w.mutate(option, value.Nothing, value.Nothing)
 		} else if option.Is(value.Namespace) {
 			w.deleteAttribute(option.Elem, key)

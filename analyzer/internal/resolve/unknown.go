@@ -58,7 +58,7 @@ func passedThrough(v *value.Value) *value.Value {
 // handOver gives one argument to unknown code, and returns what may come back through it.
 func (w *walker) handOver(c *call, v *value.Value) *value.Value {
 	switch {
-	case isMutable(v) && v.Ref != nil && !isDisplay(c, v):
+	case isTracked(v) && !isDisplay(c, v):
 		w.mutate(v, nil, nil)
 	case w.callsBack(v):
 		return w.callBack(c, v)

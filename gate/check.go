@@ -120,9 +120,10 @@ func (g *Gate) judgeFile(ctx context.Context, source Source, s setting, local *l
 	if err != nil {
 		return nil, err
 	}
+	input := g.newInput(source, s.limits, terms)
 	options := analyzer.Options{Vocabulary: g.vocabulary, Prior: s.prior, KeepNames: s.needNames, Cancel: ctx.Done()}
 	if !s.allFacts {
-		options.Wanted = g.engine.Wanted
+		options.Wanted = g.engine.Wanted(input)
 	}
 	if local != nil {
 		options.Local = local.names
@@ -133,7 +134,7 @@ func (g *Gate) judgeFile(ctx context.Context, source Source, s setting, local *l
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	input := g.newInput(analysis, source, s.limits, terms)
+	input.Facts = *analysis.Facts
 	if local != nil {
 		if local.err != nil {
 			return nil, local.err
@@ -159,10 +160,10 @@ func formatOf(path string) analyzer.Format {
 	return analyzer.Python
 }
 
-func (g *Gate) newInput(analysis *analyzer.Analysis, source Source, limits Limits, t terms) *policy.Input {
+// newInput returns the setting of a source, without its facts.
+func (g *Gate) newInput(source Source, limits Limits, t terms) *policy.Input {
 	input := &policy.Input{
-		Facts: *analysis.Facts,
-		Path:  source.Path,
+		Path: source.Path,
 		Limits: policy.Limits{
 			Memory: limits.Memory, Timeout: limits.Timeout.Seconds(), CPUs: limits.CPUs, CPUTime: limits.CPUTime.Seconds(),
 			Processes: limits.Processes, OpenFiles: limits.OpenFiles,

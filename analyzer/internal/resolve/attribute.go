@@ -13,10 +13,7 @@ func (w *walker) attribute(at site, owner *value.Value, attr string) *value.Valu
 	if !owner.Is(value.Class) || attr != "__subclasses__" { // a program's own subclasses are no way out
 		w.reportAttribute(at, attr)
 	}
-	found := value.Nothing
-	for option := range owner.Options {
-		found = value.Join(found, w.attributeOf(at, option, attr))
-	}
+	found := owner.Map(func(option *value.Value) *value.Value { return w.attributeOf(at, option, attr) })
 	if w.fields != nil {
 		found = value.Join(found, w.recall(attr))
 	}
@@ -50,12 +47,12 @@ func (w *walker) attributeOf(at site, owner *value.Value, attr string) *value.Va
 	case value.Path:
 		return w.attributeOfPath(owner, attr)
 	case value.Array:
-		return attributeOfArray(owner, attr)
+		return w.attributeOfArray(owner, attr)
 	case value.Text, value.Bytes, value.List, value.Dict, value.Namespace, value.Clock, value.Elapsed:
-		return method(owner, attr)
+		return w.method(owner, attr)
 	case value.Number:
 		if attr == "total_seconds" { // of a timedelta
-			return method(owner, attr)
+			return w.method(owner, attr)
 		}
 		return value.Derived(owner)
 	case value.None:
@@ -65,8 +62,8 @@ func (w *walker) attributeOf(at site, owner *value.Value, attr string) *value.Va
 	}
 }
 
-func method(receiver *value.Value, name string) *value.Value {
-	m := value.Wrap(value.Method, receiver)
+func (w *walker) method(receiver *value.Value, name string) *value.Value {
+	m := w.slabs.values.next().SetWrap(value.Method, receiver)
 	m.Text = name
 	return m
 }
@@ -86,7 +83,7 @@ func (w *walker) specialAttribute(owner *value.Value, attr string) *value.Value 
 		return value.Wrap(value.Namespace, owner)
 	case "__getattribute__", "__getattr__", "__getitem__", "__setattr__", "__setitem__":
 		if sym := symbolOf(owner); owner.Kind != value.Name || !isBuiltinType(sym) {
-			return method(owner, attr)
+			return w.method(owner, attr)
 		}
 	case "__call__", "__func__", "__wrapped__":
 		if owner.Kind != value.Instance {
@@ -231,7 +228,7 @@ func (w *walker) setAttribute(at site, owner, name, held *value.Value) {
 		case !known:
 			w.escape(at, held)
 		case option.Is(value.Instance) || option.Is(value.Class):
-			w.grow(classOf(option).attribute(attr), held)
+			w.grow(w.attributeCell(classOf(option), attr), held)
 			if !held.Is(value.Object) {
 				w.remember(attr, held)
 			}

@@ -38,9 +38,11 @@ func (w *walker) gather(into, changes []change, joined bool) []change {
 	return into
 }
 
-// anywhere returns all that the variables have held since a point in the log.
+// anywhere pushes onto the outcomes, and returns, all that the variables have held since a point in the log.
 func (w *walker) anywhere(mark int) []change {
-	changes := w.gather(nil, w.log[mark:], true)
+	first := len(w.outcomes)
+	w.outcomes = w.gather(w.outcomes, w.log[mark:], true)
+	changes := w.outcomes[first:]
 	for i, c := range changes {
 		changes[i].after = value.Join(c.before, c.after)
 	}
@@ -56,20 +58,21 @@ func (w *walker) apply(changes []change) {
 
 // mayHaveStopped lets each variable be anything that it has held since a point in the log.
 func (w *walker) mayHaveStopped(mark int) {
-	if len(w.log) > mark {
+	if first := len(w.outcomes); len(w.log) > mark {
 		w.apply(w.anywhere(mark))
+		w.outcomes = w.outcomes[:first]
 	}
 }
 
 // A fork collects the outcomes of code of which one arm runs.
 type fork struct {
-	outcomes []change
-	arms     int // that reach their end
-	wasDead  bool
-	skipped  bool // an earlier arm is known to be taken
+	first   int // of its outcomes, which are the last of the walker's
+	arms    int // that reach their end
+	wasDead bool
+	skipped bool // an earlier arm is known to be taken
 }
 
-func (w *walker) fork() fork { return fork{wasDead: w.dead} }
+func (w *walker) fork() fork { return fork{first: len(w.outcomes), wasDead: w.dead} }
 
 // An arm is the state of the walk where a branch began.
 type arm struct {
@@ -96,17 +99,19 @@ func (w *walker) leave(f *fork, a arm) {
 	case !a.certain:
 		w.markConditional(a.costs)
 	}
-	first := len(f.outcomes)
-	f.outcomes = w.gather(f.outcomes, w.log[a.mark:], false)
-	for i := first; i < len(f.outcomes); i++ {
-		c := &f.outcomes[i]
+	first := len(w.outcomes)
+	if len(w.log) > a.mark {
+		w.outcomes = w.gather(w.outcomes, w.log[a.mark:], false)
+	}
+	for i := first; i < len(w.outcomes); i++ {
+		c := &w.outcomes[i]
 		c.after, c.variable.current = c.variable.current, c.before
 		if a.never && c.after.Is(value.Number) {
 			c.after = value.Nothing
 		}
 	}
 	if w.dead && !f.wasDead {
-		f.outcomes = f.outcomes[:first]
+		w.outcomes = w.outcomes[:first]
 		w.unreached = w.unreached || a.certain && !a.never
 	} else {
 		f.arms++
@@ -115,7 +120,9 @@ func (w *walker) leave(f *fork, a arm) {
 }
 
 func (w *walker) merge(f *fork) {
-	for _, c := range w.gather(f.outcomes[:0], f.outcomes, true) {
+	outcomes := w.outcomes[f.first:]
+	w.outcomes = w.outcomes[:f.first]
+	for _, c := range w.gather(outcomes[:0], outcomes, true) {
 		if c.arms < f.arms {
 			c.after = value.Join(c.variable.current, c.after)
 		}
@@ -191,6 +198,7 @@ func (w *walker) tryStatement(s *syntax.Try) {
 	var interrupted []change
 	if len(s.Handlers) > 0 {
 		interrupted = w.anywhere(a.mark)
+		f.first += len(interrupted)
 	}
 	w.block(s.Orelse)
 	unreached := w.unreached
@@ -208,6 +216,7 @@ func (w *walker) tryStatement(s *syntax.Try) {
 		w.leave(&f, h)
 	}
 	w.merge(&f)
+	w.outcomes = w.outcomes[:f.first-len(interrupted)]
 	if dead := w.dead; len(s.Finalbody) > 0 {
 		w.mayHaveStopped(a.mark)
 		w.dead = false

@@ -89,11 +89,14 @@ func (c *call) positional() []*value.Value {
 
 // all yields every argument.
 func (c *call) all(yield func(argument) bool) {
-	for _, list := range [][]argument{c.args, c.keywords} {
-		for _, a := range list {
-			if !yield(a) {
-				return
-			}
+	for _, a := range c.args {
+		if !yield(a) {
+			return
+		}
+	}
+	for _, k := range c.keywords {
+		if !yield(k) {
+			return
 		}
 	}
 	if c.rest != value.Nothing {
@@ -102,16 +105,20 @@ func (c *call) all(yield func(argument) bool) {
 }
 
 // taint returns the sources of the arguments.
-func (c *call) taint() (taint value.Taint) {
-	for a := range c.all {
-		taint |= a.value.Taints()
+func (c *call) taint() value.Taint {
+	taint := c.rest.Taints()
+	for i := range c.args {
+		taint |= c.args[i].value.Taints()
+	}
+	for i := range c.keywords {
+		taint |= c.keywords[i].value.Taints()
 	}
 	return taint
 }
 
 // derived returns an unknown result that depends on the receiver and the arguments.
 func (c *call) derived() *value.Value {
-	return value.Derived(c.receiver).Tainted(c.taint())
+	return value.Derived().Tainted(c.receiver.Taints() | c.taint())
 }
 
 // receiverNode returns the expression before the dot of a method call, or nil.
@@ -227,9 +234,14 @@ func (w *walker) invoke(callee *value.Value, c *call) *value.Value {
 	w.spend(1 + count + count*count/32)
 	result := value.Nothing
 	receiver, method := c.receiver, c.method
-	for option := range callee.Options {
-		c.receiver, c.method, c.name = receiver, method, method
-		result = value.Join(result, w.invokeOne(option, c, !callee.Is(value.Union)))
+	if callee.Is(value.Union) {
+		for _, option := range callee.Items {
+			c.receiver, c.method, c.name = receiver, method, method
+			result = value.Join(result, w.invokeOne(option, c, false))
+		}
+	} else {
+		c.name = method
+		result = w.invokeOne(callee, c, true)
 	}
 	if method != "" && w.fields != nil {
 		result = value.Join(result, w.recall(method+"()"))

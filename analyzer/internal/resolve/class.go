@@ -30,10 +30,11 @@ func (c *class) owner(b binding) *value.Value {
 	return c.instance
 }
 
-func (c *class) attribute(name string) *cell {
+func (w *walker) attributeCell(c *class, name string) *cell {
 	found := c.attributes[name]
 	if found == nil {
-		found = &cell{held: value.Nothing}
+		found = w.slabs.cells.next()
+		found.held = value.Nothing
 		c.attributes[name] = found
 	}
 	return found
@@ -58,7 +59,7 @@ func (w *walker) classStatement(s *syntax.ClassDef) {
 		c = &class{scope: w.newScope(classScope, w.scope)}
 		c.scope.class = c
 		c.value, c.instance = &value.Value{Kind: value.Class, Ref: c}, &value.Value{Kind: value.Instance, Ref: c}
-		put(&w.classes, syntax.Node(s), c)
+		put(&w.classes, s, c)
 	}
 	w.inherit(c, s)
 	outer, className, conditional := w.scope, w.className, w.conditional
@@ -126,7 +127,7 @@ func (w *walker) attributeOfClass(at site, owner *value.Value, attr string) *val
 		}
 		return defined
 	}
-	stored := c.attribute(attr).get()
+	stored := w.attributeCell(c, attr).get()
 	if defined == value.Nothing {
 		for _, sym := range c.foreign {
 			if sym.guarded || sym.hasGuarded {
@@ -149,7 +150,7 @@ func (w *walker) bindMember(at site, owner, member *value.Value) *value.Value {
 	if f.binding == bindsNothing || f.binding != bindsClass && owner.Kind == value.Class {
 		return member
 	}
-	m := w.storage.literals.next()
+	m := w.slabs.values.next()
 	m.Kind, m.Ref, m.Elem = value.Function, f, classOf(owner).owner(f.binding)
 	if f.binding == bindsProperty {
 		if w.depth >= maxDepth {

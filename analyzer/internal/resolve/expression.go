@@ -35,44 +35,61 @@ func (w *walker) exprAs(e syntax.Expr, use string) *value.Value {
 		return nil
 	}
 	v := w.eval(e)
-	for option := range v.Options {
-		if option.Is(value.Function) && use != useAlias {
-			functionOf(option).open = true
+	if v.Is(value.Union) {
+		for _, option := range v.Items {
+			w.noteUse(e, option, use)
 		}
-	}
-	if v.Is(value.Name) || v.Is(value.Union) {
-		switch e.(type) {
-		case *syntax.Name, *syntax.Attribute, *syntax.Subscript:
-			w.refer(w.site(e), v, use)
-		case *syntax.Call:
-			if !w.echoed {
-				w.refer(w.site(e), v, use)
-			}
-		}
+	} else if v != nil {
+		w.noteUse(e, v, use)
 	}
 	return v
+}
+
+func (w *walker) noteUse(e syntax.Expr, v *value.Value, use string) {
+	if v.Is(value.Function) && use != useAlias {
+		functionOf(v).open = true
+	} else if v.Is(value.Name) && symbolOf(v).keys != nil && w.isReference(e) {
+		w.refer(w.site(e), v, use)
+	}
+}
+
+// isReference reports whether the expression just walked names what it gives.
+func (w *walker) isReference(e syntax.Expr) bool {
+	switch e.(type) {
+	case *syntax.Name, *syntax.Attribute, *syntax.Subscript:
+		return true
+	case *syntax.Call:
+		return !w.echoed
+	}
+	return false
 }
 
 // eval is expr without recording a reference to the result.
 func (w *walker) eval(e syntax.Expr) *value.Value {
 	w.spend(1)
-	w.nesting++
-	v := w.evalNode(e)
-	w.nesting--
+	var v *value.Value
+	if name, ok := e.(*syntax.Name); ok {
+		if name.Id == "__builtins__" {
+			w.reportAttribute(w.site(e), string(name.Id))
+		}
+		v = w.lookupIn(w.scope, w.mangle(name.Id), true)
+	} else {
+		w.nesting++
+		v = w.evalNode(e)
+		w.nesting--
+	}
 	if v == nil || v == value.Nothing {
 		return nil
 	}
 	w.spend(v.Effort())
-	return w.latest(v, e)
+	if v.Kind == value.Union || isMutable(v) {
+		return w.latest(v, e)
+	}
+	return v
 }
 
 func (w *walker) evalNode(e syntax.Expr) *value.Value {
 	switch e := e.(type) {
-	case *syntax.Name:
-		if e.Id == "__builtins__" {
-			w.reportAttribute(w.site(e), string(e.Id))
-		}
-		return w.lookupIn(w.scope, w.mangle(e.Id), true)
 	case *syntax.Attribute:
 		owner := w.eval(e.Value)
 		if e.Attr == "shape" && owner.Taints() == value.Loaded && !owner.Is(value.Array) {

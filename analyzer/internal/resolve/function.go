@@ -99,13 +99,13 @@ func (w *walker) decorate(nodes []syntax.Expr, decorators []*value.Value, define
 
 // define evaluates a function's header. Its body waits for a call, or for the end of the source.
 func (w *walker) define(node syntax.Node, parameters *syntax.Arguments, returns syntax.Expr) *function {
-	f := w.functions[node]
+	f := w.functions[parameters]
 	if f == nil {
-		f = w.storage.functions.next()
+		f = w.slabs.functions.next()
 		f.node, f.parameters, f.scope, f.returned = node, parameters, w.newScope(functionScope, w.scope), emptyCell
-		f.value = w.storage.literals.next()
+		f.value = w.slabs.values.next()
 		f.value.Kind, f.value.Ref = value.Function, f
-		put(&w.functions, node, f)
+		put(&w.functions, parameters, f)
 	}
 	f.origin, f.scope.parent, f.className = w.origin, w.scope, w.className
 	f.class, f.step, f.trusted = w.scope.class, w.step, w.trusted
@@ -164,21 +164,22 @@ func (w *walker) summarize(f *function) {
 	if fresh || f.active {
 		return
 	}
-	var arguments []*value.Value
+	first := len(w.passed)
+	w.passed = append(w.passed, make([]*value.Value, max(len(f.defaults), 1))...)
+	arguments := w.passed[first:]
 	for i, held := range f.defaults {
 		if held.Notable() || !held.Is(value.None) && held != value.Nothing {
-			arguments = append(arguments, make([]*value.Value, i+1-len(arguments))...)
 			arguments[i] = value.Join(held, nil)
 		}
 	}
 	if f.class != nil && f.binding != bindsNothing && len(f.parameters.Args) > 0 {
-		arguments = append([]*value.Value{f.class.owner(f.binding)}, arguments[min(1, len(arguments)):]...)
+		arguments[0] = f.class.owner(f.binding)
 	}
 	began, costs, cwd, again := w.work, len(w.costs), w.cwd, f.pass == w.pass
 	f.result, f.effects = w.walkBody(f, arguments, site{}, true)
 	f.costs = largestCosts(w.costs[costs:])
 	f.steps, f.pass, f.epoch = w.work-began, w.pass, w.epoch
-	w.costs, w.cwd = w.costs[:costs], cwd
+	w.costs, w.cwd, w.passed = w.costs[:costs], cwd, w.passed[:first]
 	if again {
 		w.spare -= f.steps
 	}
@@ -197,12 +198,19 @@ func isSpecial(name string) bool {
 
 func (w *walker) callFunction(callee *value.Value, c *call) *value.Value {
 	f := functionOf(callee)
-	arguments := f.match(c, callee.Elem)
+	first := len(w.passed)
+	w.passed = f.match(w.passed, c, callee.Elem)
+	result := w.callMatched(f, callee.Elem, w.passed[first:], c)
+	w.passed = w.passed[:first]
+	return result
+}
+
+func (w *walker) callMatched(f *function, receiver *value.Value, arguments []*value.Value, c *call) *value.Value {
 	w.spend(len(arguments) * (1 + len(c.keywords)) / 8)
 	notable, informative := false, false
 	for _, v := range arguments {
 		notable = notable || v.Notable()
-		informative = informative || v != callee.Elem && tellsSomething(v)
+		informative = informative || v != receiver && tellsSomething(v)
 	}
 	walkable := !f.active && w.depth < maxDepth && w.nesting < maxNesting
 	earlier := f.step < len(w.history)
@@ -262,11 +270,13 @@ func (w *walker) include(callee effects) {
 	w.curious = w.curious || callee.curious
 }
 
-// match returns the value of each parameter, in the order of allParameters.
-func (f *function) match(c *call, receiver *value.Value) []*value.Value {
-	p := f.parameters
-	named := len(p.Args) + len(p.Kwonlyargs)
-	values := slices.Repeat([]*value.Value{value.Nothing}, named+2)[:named]
+// match appends the value of each parameter, in the order of allParameters.
+func (f *function) match(list []*value.Value, c *call, receiver *value.Value) []*value.Value {
+	p, first := f.parameters, len(list)
+	for range len(p.Args) + len(p.Kwonlyargs) {
+		list = append(list, value.Nothing)
+	}
+	values := list[first:]
 	var extra, extraKeywords []*value.Value
 	position := 0
 	give := func(v *value.Value) {
@@ -297,11 +307,11 @@ func (f *function) match(c *call, receiver *value.Value) []*value.Value {
 			values[i] = c.rest.Bound()
 		}
 	}
-	return append(values, f.collect(c, extra, extraKeywords)...)
+	return f.collect(list, c, extra, extraKeywords)
 }
 
-// collect returns the values of the * and ** parameters.
-func (f *function) collect(c *call, extra, extraKeywords []*value.Value) (values []*value.Value) {
+// collect appends the values of the * and ** parameters.
+func (f *function) collect(values []*value.Value, c *call, extra, extraKeywords []*value.Value) []*value.Value {
 	if f.parameters.Vararg != nil {
 		list := value.NewList(extra, value.Frozen)
 		if c.rest != value.Nothing {

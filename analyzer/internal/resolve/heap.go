@@ -91,7 +91,7 @@ func isTracked(v *value.Value) bool {
 func (w *walker) latest(v *value.Value, maker syntax.Node) *value.Value {
 	if v.Is(value.Union) {
 		for _, option := range v.Items {
-			if w.latest(option, maker) != option {
+			if isMutable(option) && w.latest(option, maker) != option {
 				return v.Map(func(option *value.Value) *value.Value { return w.latest(option, maker) })
 			}
 		}
@@ -181,7 +181,7 @@ func (w *walker) mixInto(node syntax.Expr, more *value.Value) {
 func (w *walker) mixIntoInstance(owner *syntax.Name, attr syntax.Identifier, more *value.Value) bool {
 	held := w.lookupIn(w.scope, w.mangle(owner.Id), true)
 	if held.Is(value.Instance) {
-		w.grow(classOf(held).attribute(w.mangle(attr)), more)
+		w.grow(w.attributeCell(classOf(held), w.mangle(attr)), more)
 	}
 	return held.Is(value.Instance)
 }

@@ -50,22 +50,20 @@ type walker struct {
 	progress
 	report
 	value.Calculator
+	*storage
 
 	units   []document.Unit
 	history []replay
 	size    int
 
-	library   library
-	pending   []*function // those of the source, in order
-	builtins  *symbol
-	module    *scope
-	symbols   map[symbolKey]*symbol
-	functions map[syntax.Node]*function
-	classes   map[syntax.Node]*class
-	heap      map[any]*container // the containers that the program changes, by where they were made
-	fields    map[string]*cell   // guarded values stored as attributes, whatever the owner
-	parsed    map[codeKey]*syntax.Tree
-	locals    map[string]*Names
+	library  library
+	pending  []*function // those of the source, in order
+	builtins *symbol
+	module   *scope
+	classes  map[*syntax.ClassDef]*class
+	fields   map[string]*cell // guarded values stored as attributes, whatever the owner
+	parsed   map[codeKey]*syntax.Tree
+	locals   map[string]*Names
 
 	pass      int
 	work      int
@@ -75,10 +73,6 @@ type walker struct {
 
 	sawSink, sawSource bool
 	reflects           bool // the program reaches its own variables by name
-
-	log     []change
-	storage *storage
-	calls   []*call // free ones
 }
 
 // progress is the part of a walker that starts afresh on each pass.
@@ -122,7 +116,6 @@ func Run(units []document.Unit, opts Options) (*facts.Facts, *Names) {
 	for _, earlier := range w.history {
 		w.size += earlier.size
 	}
-	w.symbols = make(map[symbolKey]*symbol, min(w.size/128, 1024))
 	w.module = w.newScope(moduleScope, nil)
 	w.walkUntilSettled()
 	w.reportUnits()

@@ -49,7 +49,7 @@ type variable struct {
 }
 
 func (w *walker) newScope(kind scopeKind, parent *scope) *scope {
-	s := w.storage.scopes.next()
+	s := w.slabs.scopes.next()
 	s.kind, s.parent, s.owner, s.extra, s.variables = kind, parent, s, emptyCell, s.first[:0]
 	if kind == classScope || kind == comprehensionScope {
 		s.owner = parent.owner
@@ -114,7 +114,7 @@ func (w *walker) declare(s *scope, name string) *variable {
 	case s.kind == classScope && w.conditional > 0:
 		initial = w.lookupIn(s.parent, name, false).NotablePart()
 	}
-	v := w.storage.variables.next()
+	v := w.slabs.variables.next()
 	v.name, v.scope, v.initial, v.current, v.ever, v.shared = name, s, initial, initial, emptyCell, emptyCell
 	s.insert(v)
 	return v

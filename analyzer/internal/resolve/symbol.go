@@ -80,13 +80,13 @@ func (w *walker) symbol(key symbolKey) *symbol {
 	} else {
 		sym = w.newSymbol(key, name)
 	}
-	w.symbols[key] = sym
+	put(&w.symbols, key, sym)
 	return sym
 }
 
 func (w *walker) newSymbol(key symbolKey, name string) *symbol {
 	w.spend(symbolSteps)
-	sym := w.storage.symbols.next()
+	sym := w.slabs.symbols.next()
 	sym.symbolKey, sym.name, sym.role, sym.model = key, name, w.Vocabulary.roles[name], w.library[name]
 	// Only the names that the policy lists are followed at any cost; there is no end to those below them.
 	if sym.guarded || sym.module || sym.model.reflective {

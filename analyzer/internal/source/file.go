@@ -3,6 +3,7 @@
 package source
 
 import (
+	"encoding/binary"
 	"slices"
 	"sort"
 	"strings"
@@ -87,13 +88,21 @@ func (f *File) index() {
 		offset += i + 1
 		f.lineStarts = append(f.lineStarts, int32(offset))
 	}
-	if utf8.RuneCountInString(f.Text) == len(f.Text) {
+	if isASCII(f.Text) {
 		return
 	}
 	f.characters = make([]int32, len(f.Text)/blockSize+1)
 	for i := 1; i < len(f.characters); i++ {
 		f.characters[i] = f.characters[i-1] + int32(countCharacters(f.Text[(i-1)*blockSize:i*blockSize]))
 	}
+}
+
+func isASCII(text string) bool {
+	const highBits = 0x8080808080808080
+	for len(text) >= 8 && binary.LittleEndian.Uint64([]byte(text[:8]))&highBits == 0 {
+		text = text[8:]
+	}
+	return len(text) < 8 && utf8.RuneCountInString(text) == len(text)
 }
 
 func (f *File) charactersBefore(offset int) int {

@@ -11,6 +11,9 @@ func (n *Num) Int64() (int64, bool) {
 	if n.Kind != Int {
 		return 0, false
 	}
+	if len(n.Text) == 1 {
+		return int64(n.Text[0] - '0'), true
+	}
 	// Go's prefixes and underscores are Python's, and a leading 0 is only ever followed by zeros.
 	v, err := strconv.ParseInt(n.Text, 0, 64)
 	return v, err == nil

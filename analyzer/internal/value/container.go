@@ -63,13 +63,18 @@ func AnyDict(key, item *Value) *Value {
 
 // Wrap returns a value of a kind that only refers to others.
 func Wrap(kind Kind, elem *Value, items ...*Value) *Value {
-	wrapper := &Value{Kind: kind, Elem: shallow(elem), Items: items[:min(len(items), maxGuardedItems)]}
-	for i, item := range wrapper.Items {
-		wrapper.Items[i] = shallow(item)
+	return new(Value).SetWrap(kind, elem, items...)
+}
+
+// SetWrap is Wrap in a zero Value of the caller's.
+func (v *Value) SetWrap(kind Kind, elem *Value, items ...*Value) *Value {
+	v.Kind, v.Elem, v.Items = kind, shallow(elem), items[:min(len(items), maxGuardedItems)]
+	for i, item := range v.Items {
+		v.Items[i] = shallow(item)
 	}
-	wrapper.hold(wrapper.Elem)
-	wrapper.hold(wrapper.Items...)
-	return wrapper
+	v.hold(v.Elem)
+	v.hold(v.Items...)
+	return v
 }
 
 func shallow(v *Value) *Value {
@@ -141,7 +146,8 @@ func (v *Value) joinEvery(first, step int) *Value {
 	if !v.Notable() {
 		items = items[:min(len(items), (maxOptions+1)*step)]
 	}
-	options := make([]*Value, 0, min(len(items)/step, maxOptions+1))
+	var room [maxOptions + 1]*Value
+	options := room[:0]
 	for i := first; i < len(items); i += step {
 		switch {
 		case i < maxOptions*step || items[i].Notable():

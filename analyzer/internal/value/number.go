@@ -13,7 +13,7 @@ const exactInts = 1 << 53
 const bitsPerByte = 7.5
 
 // smallInts spares most literals an allocation.
-var smallInts = func() (ints [17]Value) {
+var smallInts = func() (ints [65]Value) {
 	for n := range ints {
 		ints[n] = Value{Kind: Number, Flags: Exact, Num: float64(n)}
 	}

@@ -116,10 +116,12 @@ func isProse(parts []*Value) bool {
 	spaced := false
 	for _, part := range parts {
 		if part.IsText() {
-			if strings.ContainsAny(part.Text, "/~$") {
-				return false
+			for _, c := range []byte(part.Text) {
+				if c == '/' || c == '~' || c == '$' {
+					return false
+				}
+				spaced = spaced || c == ' ' || c == '\n'
 			}
-			spaced = spaced || strings.ContainsAny(part.Text, " \n")
 		}
 	}
 	return spaced

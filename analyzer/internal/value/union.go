@@ -26,9 +26,15 @@ func (v *Value) Map(f func(*Value) *Value) *Value {
 	if !v.Is(Union) {
 		return f(v)
 	}
-	options := make([]*Value, 0, len(v.Items))
-	for _, option := range v.Items {
-		options = withOptions(options, f(option))
+	var room [maxOptions + 1]*Value
+	options := room[:0]
+	for i, option := range v.Items {
+		// The options are distinct, so those that stay as they are need no comparing.
+		if mapped := f(option); mapped == option && i < maxOptions && slices.Equal(options, v.Items[:i]) && !option.saysNothing() {
+			options = append(options, option)
+		} else {
+			options = withOptions(options, mapped)
+		}
 	}
 	if slices.Equal(options, v.Items) {
 		return v
@@ -68,8 +74,15 @@ func (v *Value) Bound() *Value {
 
 // Join returns a value that may be a or b. It returns a itself when b adds nothing.
 func Join(a, b *Value) *Value {
+	if a == b || b == Nothing { // the usual case, apart so that it is inlined
+		return a
+	}
+	return join(a, b)
+}
+
+func join(a, b *Value) *Value {
 	switch {
-	case a == b || b == Nothing || a == nil && b.saysNothing():
+	case a == nil && b.saysNothing():
 		return a
 	case a == Nothing || b == nil && a.saysNothing():
 		return b
@@ -77,11 +90,7 @@ func Join(a, b *Value) *Value {
 		if same(a, b) {
 			return a
 		}
-		pair := &struct {
-			union   Value
-			options [2]*Value
-		}{options: [2]*Value{a, b}}
-		return pair.union.unite(pair.options[:])
+		return unionOf([]*Value{a, b})
 	case !a.Is(Union) && includes(b.Items, a):
 		return b
 	}
@@ -102,7 +111,8 @@ func joinUnions(a, b *Value) *Value {
 	if len(more) == 0 {
 		return a
 	}
-	options, changed := append(make([]*Value, 0, len(known)+len(more)), known...), false
+	var room [maxOptions + 1]*Value
+	options, changed := append(room[:0], known...), false
 	for _, option := range more {
 		var added bool
 		options, added = withOption(options, option)
@@ -123,8 +133,16 @@ func (v *Value) saysNothing() bool {
 func (v *Value) Includes(option *Value) bool { return includes(v.Items, option) }
 
 func includes(options []*Value, option *Value) bool {
+	if option == nil {
+		return slices.Contains(options, nil)
+	}
+	length := math.Float64bits(option.Num)
 	for _, known := range options {
-		if known == option || known == nil && option.saysNothing() || known != nil && option != nil && known.Kind == option.Kind && same(known, option) {
+		if known == nil {
+			if option.saysNothing() {
+				return true
+			}
+		} else if known.Kind == option.Kind && math.Float64bits(known.Num) == length && same(known, option) {
 			return true
 		}
 	}
@@ -153,7 +171,17 @@ func withOption(options []*Value, b *Value) ([]*Value, bool) {
 	return append(options, b), true
 }
 
-func unionOf(options []*Value) *Value { return new(Value).unite(options) }
+// unionOf copies the options. Most unions have few, which then share its allocation.
+func unionOf(options []*Value) *Value {
+	if len(options) > 4 {
+		return new(Value).unite(append([]*Value(nil), options...))
+	}
+	small := new(struct {
+		union   Value
+		options [4]*Value
+	})
+	return small.union.unite(small.options[:copy(small.options[:], options)])
+}
 
 func (v *Value) unite(options []*Value) *Value {
 	v.Kind, v.Items, v.Flags = Union, options, Exact
@@ -174,6 +202,9 @@ func (v *Value) unite(options []*Value) *Value {
 
 // same is an equality that may say no to large equal values, so that it is always cheap.
 func same(a, b *Value) bool {
+	if a == nil || b == nil || a.Kind != b.Kind {
+		return a == b
+	}
 	budget := 256
 	return sameWithin(a, b, &budget)
 }
@@ -184,8 +215,8 @@ func sameWithin(a, b *Value, budget *int) bool {
 	}
 	*budget--
 	if a == nil || b == nil || *budget < 0 || a.Kind != b.Kind || a.Flags != b.Flags || a.Taint != b.Taint ||
-		a.Ref != b.Ref || len(a.Items) != len(b.Items) || len(a.Text) > maxPath || a.Text != b.Text ||
-		math.Float64bits(a.Num) != math.Float64bits(b.Num) {
+		math.Float64bits(a.Num) != math.Float64bits(b.Num) || len(a.Items) != len(b.Items) ||
+		len(a.Text) > maxPath || a.Text != b.Text || a.Ref != b.Ref {
 		return false
 	}
 	for i, item := range a.Items {

@@ -176,6 +176,13 @@ func (v *Value) Truth() (truth, known bool) {
 
 // Tainted returns v with more sources.
 func (v *Value) Tainted(taint Taint) *Value {
+	if taint == 0 { // the usual case, apart so that it is inlined
+		return v
+	}
+	return v.tainted(taint)
+}
+
+func (v *Value) tainted(taint Taint) *Value {
 	switch {
 	case taint&^v.Taints() == 0 || v == Nothing:
 		return v

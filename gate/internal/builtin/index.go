@@ -520,6 +520,68 @@ json.load(open("model.json"))
 		{Kind: "waivers"},
 		{Kind: "workspace"},
 	},
+	UnlistedReads: policy.Reads{
+		{
+			Kind: "attributes",
+			Keys: []string{"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
+		},
+		{
+			Kind: "calls",
+			Keys: []string{"asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numpy.load", "os.popen", "os.system", "psutil.Popen", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+		},
+		{
+			Kind: "costs",
+			Keys: []string{"descriptors", "files", "folder_depth", "memory", "operations", "seconds", "sparse", "steps", "temp_files", "workers", "written", "written_tmp"},
+		},
+		{
+			Kind: "dynamic_attributes",
+			Keys: []string{"asyncio", "builtins", "code", "ctypes", "gc", "importlib", "inspect", "marshal", "multiprocessing", "os", "pickle", "psutil", "pty", "requests", "resource", "runpy", "shutil", "socket", "subprocess", "sys", "urllib.request"},
+		},
+		{
+			Kind: "dynamic_imports",
+			Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"},
+		},
+		{Kind: "errors", Keys: []string{"limit", "syntax"}},
+		{
+			Kind: "escapes",
+			Keys: []string{"asyncio", "builtins", "builtins.__import__", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "code", "ctypes", "gc", "importlib", "importlib.import_module", "importlib.util.module_from_spec", "inspect", "marshal", "multiprocessing", "os", "pdb.run", "pdb.runctx", "pdb.runeval", "pickle", "pkgutil.resolve_name", "profile.run", "profile.runctx", "psutil", "pty", "pydoc.locate", "requests", "resource", "runpy", "shutil", "socket", "subprocess", "sys", "timeit.Timer", "timeit.repeat", "timeit.timeit", "urllib.request", "yaml.load", "yaml.load_all"},
+		},
+		{
+			Kind: "evaluations",
+			Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
+		},
+		{
+			Kind: "files",
+			Keys: []string{"absolute", "environment", "home", "kernel-hatch", "parent", "process-list", "runtime-socket", "sensitive", "url"},
+		},
+		{Kind: "flows", Keys: []string{"environment", "sensitive"}},
+		{Kind: "grants"},
+		{Kind: "growths"},
+		{
+			Kind: "imports",
+			Keys: []string{"_posixsubprocess", "aiodocker", "cffi", "ctypes", "docker", "gate_driver", "pexpect", "plumbum", "podman", "pty", "python_on_whales", "sh", "subprocess"},
+		},
+		{
+			Kind: "limits",
+			Keys: []string{"cpus", "disk", "files", "memory", "open_files", "processes", "timeout", "tmp"},
+		},
+		{Kind: "local_modules"},
+		{Kind: "lookups", Keys: []string{"os.environ"}},
+		{Kind: "loops", Keys: []string{"call", "none"}},
+		{Kind: "magics"},
+		{
+			Kind: "methods",
+			Keys: []string{"create_datagram_endpoint", "create_unix_connection", "create_unix_server", "load_module", "sock_connect", "subprocess_exec", "subprocess_shell"},
+		},
+		{Kind: "patterns", Keys: []string{"exponential"}},
+		{
+			Kind: "references",
+			Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.getoutput", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "IPython.get_ipython.system", "IPython.get_ipython.system_piped", "IPython.get_ipython.system_raw", "MySQLdb.connect", "_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "_interpreters", "_posixsubprocess", "_testcapi.run_in_subinterp", "_thread.start_new_thread", "_xxsubinterpreters", "aiodocker", "aiohttp.ClientSession", "aiohttp.UnixConnector", "aiohttp.request", "aiohttp.web.run_app", "anthropic.Anthropic", "anthropic.AsyncAnthropic", "anyio.open_process", "anyio.run_process", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "asyncio.open_connection", "asyncio.open_unix_connection", "asyncio.start_server", "asyncio.start_unix_server", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "boto3.Session", "boto3.client", "boto3.resource", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.Profile.run", "cProfile.Profile.runctx", "cProfile.run", "cProfile.runctx", "cffi", "cloudpickle.load", "cloudpickle.loads", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "concurrent.interpreters.create", "ctypes", "dbus.SessionBus", "dbus.SystemBus", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "distutils.spawn.spawn", "dns.resolver", "docker", "doctest.run_docstring_examples", "doctest.testfile", "dotenv.dotenv_values", "dotenv.load_dotenv", "fabric.Connection", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gc.get_objects", "gc.get_referents", "gc.get_referrers", "grpc.insecure_channel", "grpc.secure_channel", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "joblib.Parallel", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "kubernetes.config.load_incluster_config", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "marshal.load", "marshal.loads", "mechanize.Browser", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.managers.SharedMemoryManager", "multiprocessing.parent_process", "multiprocessing.pool.ThreadPool", "multiprocessing.shared_memory.ShareableList", "multiprocessing.shared_memory.SharedMemory", "multiprocessing.util.spawnv_passfds", "mysql.connector.connect", "nltk.download", "nntplib.NNTP", "numpy.ctypeslib.load_library", "openai.AsyncOpenAI", "openai.OpenAI", "os._execvpe", "os._spawnvef", "os.chroot", "os.environ", "os.execl", "os.execle", "os.execlp", "os.execlpe", "os.execv", "os.execve", "os.execvp", "os.execvpe", "os.fork", "os.forkpty", "os.getppid", "os.kill", "os.killpg", "os.mkfifo", "os.mknod", "os.popen", "os.posix_spawn", "os.posix_spawnp", "os.sched_setaffinity", "os.setns", "os.spawnl", "os.spawnle", "os.spawnlp", "os.spawnlpe", "os.spawnv", "os.spawnve", "os.spawnvp", "os.spawnvpe", "os.startfile", "os.system", "os.unshare", "pandas.read_pickle", "paramiko.SSHClient", "paramiko.Transport", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "pdb.run", "pdb.runctx", "pdb.runeval", "pexpect", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "pipes.Template", "plumbum", "podman", "poplib.POP3", "poplib.POP3_SSL", "posix_ipc.MessageQueue", "posix_ipc.SharedMemory", "profile.Profile.run", "profile.Profile.runctx", "profile.run", "profile.runctx", "psutil.Popen", "psutil.Process.children", "psutil.Process.environ", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.Process.resume", "psutil.Process.rlimit", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "psycopg.connect", "psycopg2.connect", "pty", "pty.fork", "pycurl.Curl", "pydoc.importfile", "pydoc.pipe_pager", "pydoc.pipepager", "pydoc.safeimport", "pydoc.tempfilepager", "pymongo.MongoClient", "pymysql.connect", "python_on_whales", "redis.Redis", "redis.StrictRedis", "redis.from_url", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "requests_unixsocket", "resource.prlimit", "resource.setrlimit", "runpy.run_module", "runpy.run_path", "scapy", "seaborn.load_dataset", "selenium.webdriver", "sendgrid.SendGridAPIClient", "sh", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "signal.pidfd_send_signal", "signal.pthread_kill", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_openml", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "socket.AF_UNIX", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.ThreadingUnixDatagramServer", "socketserver.ThreadingUnixStreamServer", "socketserver.UDPServer", "socketserver.UnixDatagramServer", "socketserver.UnixStreamServer", "ssl.get_server_certificate", "subprocess", "sys._current_frames", "sys._getframe", "sysv_ipc.MessageQueue", "sysv_ipc.SharedMemory", "telnetlib.Telnet", "threading.Thread", "threading.Timer", "timeit.Timer", "timeit.repeat", "timeit.timeit", "torch.hub", "torch.ops.load_library", "trace.Trace.run", "trace.Trace.runctx", "traceback.walk_stack", "trio.run_process", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "webbrowser.get", "webbrowser.open", "webbrowser.open_new", "webbrowser.open_new_tab", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.connect", "websockets.serve", "websockets.sync", "wget.download", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all", "yfinance.Ticker", "yfinance.download", "zipimport.zipimporter", "zmq.Context"},
+		},
+		{Kind: "squares"},
+		{Kind: "waivers"},
+		{Kind: "workspace"},
+	},
 	Bodies: []policy.Body{
 		{
 			Set:   "fixes",

@@ -84,6 +84,9 @@ func (b *builder) addBody(id, set string, rule *ast.Rule) error {
 	body.When, body.Reads = b.plan(query)
 	if set != fixesSet {
 		b.index.Reads = b.index.Reads.with(body.Reads...)
+		if body.When.holds(isUnlisted) {
+			b.index.UnlistedReads = b.index.UnlistedReads.with(body.Reads...)
+		}
 	}
 	reached := map[*ast.Rule]bool{}
 	reach(b.compiler, query, reached, func(rule *ast.Rule) bool { return !b.isConstant(rule) })
@@ -105,6 +108,10 @@ func (b *builder) addBody(id, set string, rule *ast.Rule) error {
 	}
 	b.index.Bodies = append(b.index.Bodies, body)
 	return nil
+}
+
+func isUnlisted(read Read) bool {
+	return read.Kind != "forbidden_imports" && read.Kind != "allowed_imports"
 }
 
 func (b *builder) isConstant(rule *ast.Rule) bool {

@@ -18,17 +18,17 @@ func (c *Condition) always() bool {
 	return c.Has.Kind == "" && c.All == nil && c.Any == nil
 }
 
-func (c *Condition) holds(input *outline) bool {
+func (c *Condition) holds(has func(Read) bool) bool {
 	if c.Has.Kind != "" {
-		return input.has(c.Has)
+		return has(c.Has)
 	}
 	for i := range c.Any {
-		if c.Any[i].holds(input) {
+		if c.Any[i].holds(has) {
 			return true
 		}
 	}
 	for i := range c.All {
-		if !c.All[i].holds(input) {
+		if !c.All[i].holds(has) {
 			return false
 		}
 	}

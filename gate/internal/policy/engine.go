@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -25,7 +26,8 @@ type Engine struct {
 	loader  *loader
 	users   userPolicy
 	rules   []Rule // ordered by ID
-	wanted  []wantedKind
+	// wanted and wantedUnlisted stand for the index's Reads and UnlistedReads, with the users'.
+	wanted, wantedUnlisted func() *wanted
 }
 
 // New loads the Rego files and folders in paths beside the index, which was built from sources.
@@ -38,9 +40,8 @@ func New(index *Index, sources fs.FS, paths []string) (*Engine, error) {
 		e.rules = slices.Concat(e.rules, e.users.rules)
 		slices.SortFunc(e.rules, func(a, b Rule) int { return strings.Compare(a.ID, b.ID) })
 	}
-	for _, read := range index.Reads.with(e.users.reads...) {
-		e.wanted = append(e.wanted, newWantedKind(read))
-	}
+	e.wanted = sync.OnceValue(func() *wanted { return newWanted(index.Reads.with(e.users.reads...)) })
+	e.wantedUnlisted = sync.OnceValue(func() *wanted { return newWanted(index.UnlistedReads.with(e.users.reads...)) })
 	return e, nil
 }
 
@@ -87,14 +88,13 @@ func (e *Engine) Digest() []byte {
 	return hash.Sum(nil)
 }
 
-// Wanted says whether any rule can ask for the facts of a kind under a key.
-func (e *Engine) Wanted(kind, key string) bool {
-	for i := range e.wanted {
-		if w := &e.wanted[i]; w.Kind == kind {
-			return w.mayCover(key) && w.covers(key)
-		}
+// Wanted returns a test of whether any rule can ask for the facts of a kind under a key, in the
+// setting of an input that has no facts yet.
+func (e *Engine) Wanted(setting *Input) func(kind, key string) bool {
+	if len(setting.ForbiddenImports)+len(setting.AllowedImports) == 0 {
+		return e.wantedUnlisted().covers
 	}
-	return false
+	return e.wanted().covers
 }
 
 // maxFacts bounds the facts that rules are given about one source. Each takes kilobytes as Rego.
@@ -172,7 +172,7 @@ func (l *loader) tasks(present *outline, chosen func(*Body) bool) ([]task, error
 	var tasks []task
 	for i := range l.index.Bodies {
 		body := &l.index.Bodies[i]
-		if !body.When.holds(present) || !chosen(body) {
+		if !body.When.holds(present.has) || !chosen(body) {
 			continue
 		}
 		program, err := l.program(i)

@@ -27,10 +27,11 @@ type Index struct {
 	Rules      []Rule // ordered by ID
 	Profiles   []Profile
 	Vocabulary facts.Vocabulary
-	// Reads is all that the bodies of deny and warn read.
-	Reads       Reads
-	Bodies      []Body
-	Definitions []Definition // ordered by Path
+	// Reads is all that the bodies of deny and warn read. UnlistedReads leaves out the bodies
+	// that need a list of forbidden or allowed imports, for which every import is a fact.
+	Reads, UnlistedReads Reads
+	Bodies               []Body
+	Definitions          []Definition // ordered by Path
 }
 
 // Rule is the METADATA of a rule's package.

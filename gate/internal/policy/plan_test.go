@@ -102,8 +102,17 @@ func TestOnlyWhatCanFireIsLoaded(t *testing.T) {
 	if err != nil || len(findings) != 1 || findings[0].Message != "b" {
 		t.Errorf("got %v, %v", findings, err)
 	}
-	if engine.loader.bodies[0].value.query != nil || !engine.Wanted("calls", "a") || engine.Wanted("calls", "c") {
+	wanted := engine.Wanted(&Input{})
+	if engine.loader.bodies[0].value.query != nil || !wanted("calls", "a") || wanted("calls", "c") {
 		t.Error("more was loaded or wanted than the rule can use")
+	}
+}
+
+func TestFactsForAListAreWantedOnlyWithOne(t *testing.T) {
+	engine, _ := New(indexOf(t, "deny contains \"a\" if input.imports[input.forbidden_imports[_]]\ndeny contains \"b\" if input.imports.b"), nil, nil)
+	unlisted, listed := engine.Wanted(&Input{}), engine.Wanted(&Input{ForbiddenImports: []string{"a"}})
+	if unlisted("imports", "a") || !unlisted("imports", "b") || !listed("imports", "a") {
+		t.Error("the list does not decide whether every import is wanted")
 	}
 }
 

@@ -1,33 +1,41 @@
 package policy
 
-// wantedKind is a Read with a quick way to say no. The analysis asks about every name in a
-// source, and nearly all are unwanted. A map would do, but takes longer to build than a short
-// source takes to check.
-type wantedKind struct {
-	Read
-	sketches [sketchCount / 64]uint64 // a bit for the sketch of each key
+// wanted is Reads with a quick way to say no. The analysis asks about every name in a source,
+// and nearly all are unwanted. A map would do, but takes longer to build than a short source
+// takes to check.
+type wanted struct {
+	reads    Reads
+	sketches [sketchCount / 64]uint64 // a bit for each kind that is read whole, and for each key of the others
 }
 
-const sketchCount = 4096
+const sketchCount = 1 << 14
 
-func sketch(key string) uint {
-	n := uint(len(key))
+func sketch(text string) uint {
+	n := uint(len(text))
 	if n == 0 {
 		return 0
 	}
-	return (((n*37+uint(key[0]))*37+uint(key[n/2]))*37 + uint(key[n-1])) % sketchCount
+	return ((n*37+uint(text[0]))*37+uint(text[n/2]))*37 + uint(text[n-1])
 }
 
-func newWantedKind(read Read) wantedKind {
-	w := wantedKind{Read: read}
-	for _, key := range read.Keys {
-		bit := sketch(key)
-		w.sketches[bit/64] |= 1 << (bit % 64)
+func newWanted(reads Reads) *wanted {
+	w := &wanted{reads: reads}
+	for _, read := range reads {
+		if read.Keys == nil {
+			w.mark(sketch(read.Kind))
+		}
+		for _, key := range read.Keys {
+			w.mark(sketch(read.Kind) + sketch(key))
+		}
 	}
 	return w
 }
 
-func (w *wantedKind) mayCover(key string) bool {
-	bit := sketch(key)
-	return w.Keys == nil || w.sketches[bit/64]&(1<<(bit%64)) != 0
+func (w *wanted) mark(bit uint) { w.sketches[bit%sketchCount/64] |= 1 << (bit % 64) }
+
+func (w *wanted) isMarked(bit uint) bool { return w.sketches[bit%sketchCount/64]&(1<<(bit%64)) != 0 }
+
+func (w *wanted) covers(kind, key string) bool {
+	whole := sketch(kind)
+	return (w.isMarked(whole) || w.isMarked(whole+sketch(key))) && w.reads.covers(kind, key)
 }

@@ -50,9 +50,12 @@ is_continued(at) if {
 	end > [at.end_line, at.end_column]
 }
 
-start(at) := object.remove(at, ["end_column", "end_line"])
+start(at) := [object.get(at, "cell", 0), at.line, at.column]
 
-chain_ends[start(attribute.at)] contains [attribute.at.end_line, attribute.at.end_column] if {
+# Under a name of its own, the table is built once rather than for each key that is looked up.
+chain_ends := ends_by_start
+
+ends_by_start[start(attribute.at)] contains [attribute.at.end_line, attribute.at.end_column] if {
 	some name in attributes
 	some attribute in input.attributes[name]
 }

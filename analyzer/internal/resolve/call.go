@@ -118,7 +118,7 @@ func (c *call) taint() value.Taint {
 
 // derived returns an unknown result that depends on the receiver and the arguments.
 func (c *call) derived() *value.Value {
-	return value.Derived().Tainted(c.receiver.Taints() | c.taint())
+	return value.DerivedFrom(c.receiver.Taints() | c.taint())
 }
 
 // receiverNode returns the expression before the dot of a method call, or nil.

@@ -32,7 +32,7 @@ func (w *walker) callUnknown(c *call) *value.Value {
 			}
 		}
 	}
-	if taint := value.Derived().Tainted(c.taint()); taint.Notable() && c.method != "" {
+	if taint := value.DerivedFrom(c.taint()); taint.Notable() && c.method != "" {
 		w.mixInto(c.receiverNode(), taint)
 	}
 	return result

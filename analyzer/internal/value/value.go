@@ -186,10 +186,8 @@ func (v *Value) tainted(taint Taint) *Value {
 	switch {
 	case taint&^v.Taints() == 0 || v == Nothing:
 		return v
-	case v == nil && taint == Loaded:
-		return LoadedData
 	case v == nil:
-		return &Value{Taint: taint}
+		return DerivedFrom(taint)
 	case v.Kind == Union:
 		return v.Map(func(option *Value) *Value { return option.Tainted(taint) })
 	}
@@ -200,7 +198,7 @@ func (v *Value) tainted(taint Taint) *Value {
 
 // Untainted returns an unknown value that derives from v's other sources.
 func (v *Value) Untainted(taint Taint) *Value {
-	return (*Value)(nil).Tainted(v.Taints() &^ taint)
+	return DerivedFrom(v.Taints() &^ taint)
 }
 
 // Derived returns an unknown value that is computed from others.
@@ -209,7 +207,18 @@ func Derived(from ...*Value) *Value {
 	for _, v := range from {
 		taint |= v.Taints()
 	}
-	return (*Value)(nil).Tainted(taint)
+	return DerivedFrom(taint)
+}
+
+// DerivedFrom returns an unknown value that has these sources.
+func DerivedFrom(taint Taint) *Value {
+	switch taint {
+	case 0:
+		return nil
+	case Loaded:
+		return LoadedData
+	}
+	return &Value{Taint: taint}
 }
 
 // BoolOf returns True or False.

@@ -50,6 +50,7 @@ type builder struct {
 	*planner
 	index       Index
 	definitions map[string]string
+	instances   int // of inlined functions
 }
 
 func (b *builder) addModule(module *ast.Module) error {
@@ -88,6 +89,7 @@ func (b *builder) addBody(id, set string, rule *ast.Rule) error {
 			b.index.UnlistedReads = b.index.UnlistedReads.with(body.Reads...)
 		}
 	}
+	query = b.inlineCalls(b.factsFirst(query.Copy()))
 	reached := map[*ast.Rule]bool{}
 	reach(b.compiler, query, reached, func(rule *ast.Rule) bool { return !b.isConstant(rule) })
 	for used := range reached {
@@ -98,7 +100,6 @@ func (b *builder) addBody(id, set string, rule *ast.Rule) error {
 	}
 	body.Uses = sortedSet(body.Uses)
 
-	query = b.factsFirst(query.Copy())
 	if err := tidy(query); err != nil {
 		return err
 	}
@@ -153,7 +154,7 @@ func (b *builder) define(rule *ast.Rule) error {
 func tidy(node any) error {
 	names := map[ast.Var]ast.Var{}
 	ast.WalkTerms(node, func(term *ast.Term) bool {
-		if name, ok := term.Value.(ast.Var); ok && (name.IsGenerated() || name.IsWildcard()) && names[name] == "" {
+		if name, ok := term.Value.(ast.Var); ok && isLocal(name) && names[name] == "" {
 			names[name] = ast.Var("_" + strconv.Itoa(len(names)))
 		}
 		return false

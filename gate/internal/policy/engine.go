@@ -188,7 +188,7 @@ func perform(ctx context.Context, tasks []task, present *outline, deadline time.
 	if len(tasks) == 0 {
 		return nil
 	}
-	s := newSession(ctx, present.encode(tasks), deadline)
+	s := newSession(ctx, deadline)
 	defer s.close()
 	if slices.ContainsFunc(tasks, func(t task) bool { return t.at != nil }) {
 		go s.watchHeap(maxHeapGrowth)
@@ -198,7 +198,7 @@ func perform(ctx context.Context, tasks []task, present *outline, deadline time.
 		if t.at != nil {
 			each = s.eachOrAbandon
 		}
-		err := each(t.compiler, t.query, func(result *ast.Term) error {
+		err := each(t.program, present.encode(t.reads), func(result *ast.Term) error {
 			if !t.whole {
 				return visit(t, result)
 			}

@@ -7,30 +7,42 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// outline says which parts of an input are present.
+// outline says which parts of an input are present, and encodes each when it is first read.
 type outline struct {
 	input  reflect.Value
 	filled []filledKind
 }
 
 type filledKind struct {
+	part
+	entries []part // of a map
+}
+
+type part struct {
 	name  string
 	value reflect.Value
-	keys  []string // of a map
+	term  *ast.Term
+}
+
+func (p *part) encoded() *ast.Term {
+	if p.term == nil {
+		p.term = encode(p.value)
+	}
+	return p.term
 }
 
 func outlineOf(in *Input) *outline {
 	o := &outline{input: reflect.ValueOf(in).Elem(), filled: make([]filledKind, 0, 8)}
 	fields := inputFields()
 	for i := range fields {
-		kind := filledKind{name: fields[i].name, value: o.input.FieldByIndex(fields[i].index)}
+		kind := filledKind{part: part{name: fields[i].name, value: o.input.FieldByIndex(fields[i].index)}}
 		if isEmpty(kind.value) {
 			continue
 		}
 		if kind.value.Kind() == reflect.Map {
-			kind.keys = make([]string, 0, kind.value.Len())
-			for key := range kind.value.Seq() {
-				kind.keys = append(kind.keys, key.String())
+			kind.entries = make([]part, 0, kind.value.Len())
+			for entry := kind.value.MapRange(); entry.Next(); {
+				kind.entries = append(kind.entries, part{name: entry.Key().String(), value: entry.Value()})
 			}
 		}
 		o.filled = append(o.filled, kind)
@@ -49,53 +61,52 @@ func (o *outline) find(kind string) *filledKind {
 
 func (o *outline) has(read Read) bool {
 	kind := o.find(read.Kind)
-	return kind != nil && (kind.keys == nil || slices.ContainsFunc(kind.keys, read.covers))
+	return kind != nil && (kind.entries == nil || slices.ContainsFunc(kind.entries, func(entry part) bool { return read.covers(entry.name) }))
 }
 
-func readsKind(tasks []task, kind string) bool {
-	return slices.ContainsFunc(tasks, func(t task) bool { _, found := t.reads.find(kind); return found })
-}
-
-// entriesRead visits the entries of a map that any of the tasks can ask for.
-func (k *filledKind) entriesRead(tasks []task, visit func(key string, facts reflect.Value)) {
-	for _, key := range k.keys {
-		if slices.ContainsFunc(tasks, func(t task) bool { return t.reads.covers(k.name, key) }) {
-			visit(key, k.value.MapIndex(reflect.ValueOf(key)))
-		}
-	}
-}
-
-// countFacts counts the facts that encode would build.
+// countFacts counts the facts that the tasks can ask for.
 func (o *outline) countFacts(tasks []task) int {
 	count := 0
-	for i := range o.filled {
-		kind := &o.filled[i]
-		kind.entriesRead(tasks, func(_ string, facts reflect.Value) { count += facts.Len() })
+	for _, kind := range o.filled {
+		for _, entry := range kind.entries {
+			if slices.ContainsFunc(tasks, func(t task) bool { return t.reads.covers(kind.name, entry.name) }) {
+				count += entry.value.Len()
+			}
+		}
 		isFacts := kind.value.Kind() == reflect.Slice && kind.value.Type().Elem().Kind() == reflect.Struct
-		if isFacts && readsKind(tasks, kind.name) {
+		if isFacts && slices.ContainsFunc(tasks, func(t task) bool { _, found := t.reads.find(kind.name); return found }) {
 			count += kind.value.Len()
 		}
 	}
 	return count
 }
 
-// encode builds the part of the input that any of the tasks can ask for.
-func (o *outline) encode(tasks []task) *ast.Term {
-	var items [][2]*ast.Term
+// encode builds the part of the input that reads covers.
+func (o *outline) encode(reads Reads) *ast.Term {
+	items := make([][2]*ast.Term, 0, len(reads))
 	for _, f := range inputFields() {
-		if !readsKind(tasks, f.name) {
+		i, isRead := reads.find(f.name)
+		if !isRead {
 			continue
 		}
-		kind := o.find(f.name)
-		if kind == nil || kind.keys == nil {
+		switch kind := o.find(f.name); {
+		case kind == nil:
 			items = append(items, ast.Item(f.key, encode(o.input.FieldByIndex(f.index))))
-			continue
+		case kind.entries == nil:
+			items = append(items, ast.Item(f.key, kind.encoded()))
+		default:
+			items = append(items, ast.Item(f.key, kind.encodeEntries(reads[i])))
 		}
-		var entries [][2]*ast.Term
-		kind.entriesRead(tasks, func(key string, facts reflect.Value) {
-			entries = append(entries, ast.Item(encodeString(key), encode(facts)))
-		})
-		items = append(items, ast.Item(f.key, ast.ObjectTerm(entries...)))
+	}
+	return ast.ObjectTerm(items...)
+}
+
+func (k *filledKind) encodeEntries(read Read) *ast.Term {
+	var items [][2]*ast.Term
+	for i := range k.entries {
+		if entry := &k.entries[i]; read.covers(entry.name) {
+			items = append(items, ast.Item(encodeString(entry.name), entry.encoded()))
+		}
 	}
 	return ast.ObjectTerm(items...)
 }

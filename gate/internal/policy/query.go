@@ -32,24 +32,23 @@ const (
 	heapWatchInterval = 20 * time.Millisecond
 )
 
-// session evaluates queries on one input, within one deadline.
+// session evaluates queries within one deadline.
 type session struct {
 	// ctx ends with the session, and its cause says why.
 	ctx    context.Context
-	input  *ast.Term
 	cancel topdown.Cancel
 	abort  context.CancelCauseFunc
 	close  func()
 }
 
-func newSession(ctx context.Context, input *ast.Term, deadline time.Duration) *session {
+func newSession(ctx context.Context, deadline time.Duration) *session {
 	ctx, abort := context.WithCancelCause(ctx)
 	cancel := topdown.NewCancel()
 	timer := time.AfterFunc(deadline, func() {
 		abort(fmt.Errorf("evaluation took longer than %s", deadline.Round(time.Second)))
 	})
 	stop := context.AfterFunc(ctx, cancel.Cancel)
-	return &session{ctx: ctx, input: input, cancel: cancel, abort: abort, close: func() { timer.Stop(); stop(); abort(nil) }}
+	return &session{ctx: ctx, cancel: cancel, abort: abort, close: func() { timer.Stop(); stop(); abort(nil) }}
 }
 
 // watchHeap aborts the session if the live heap grows by more than limit before it ends.
@@ -73,11 +72,11 @@ func (s *session) watchHeap(limit uint64) {
 
 // each calls visit for every result. An error in a built-in function is an error of the query:
 // by default OPA would take it for a rule that does not fire.
-func (s *session) each(compiler *ast.Compiler, query ast.Body, visit func(*ast.Term) error) error {
-	return topdown.NewQuery(query).
-		WithCompiler(compiler).
+func (s *session) each(p program, input *ast.Term, visit func(*ast.Term) error) error {
+	return topdown.NewQuery(p.query).
+		WithCompiler(p.compiler).
 		WithStore(emptyStore{}).
-		WithInput(s.input).
+		WithInput(input).
 		WithCancel(s.cancel).
 		WithStrictBuiltinErrors(true).
 		Iter(s.ctx, func(result topdown.QueryResult) error { return visit(result[resultVar]) })
@@ -85,7 +84,7 @@ func (s *session) each(compiler *ast.Compiler, query ast.Body, visit func(*ast.T
 
 // eachOrAbandon is each for users' Rego. OPA cannot stop inside most built-in functions, so when
 // the session ends it leaves the query behind. After an error, visit may still be running.
-func (s *session) eachOrAbandon(compiler *ast.Compiler, query ast.Body, visit func(*ast.Term) error) error {
+func (s *session) eachOrAbandon(p program, input *ast.Term, visit func(*ast.Term) error) error {
 	done := make(chan error, 1)
 	go func() {
 		defer func() {
@@ -93,7 +92,7 @@ func (s *session) eachOrAbandon(compiler *ast.Compiler, query ast.Body, visit fu
 				done <- fmt.Errorf("internal error: %v", fault)
 			}
 		}()
-		done <- s.each(compiler, query, visit)
+		done <- s.each(p, input, visit)
 	}()
 	select {
 	case err := <-done:
@@ -105,10 +104,10 @@ func (s *session) eachOrAbandon(compiler *ast.Compiler, query ast.Body, visit fu
 
 // constants evaluates a term that does not depend on the input, under each solution of body.
 func constants(compiler *ast.Compiler, body ast.Body, term *ast.Term, deadline time.Duration) ([]*ast.Term, error) {
-	s := newSession(context.Background(), nil, deadline)
+	s := newSession(context.Background(), deadline)
 	defer s.close()
 	values := ast.NewSet()
-	err := s.eachOrAbandon(compiler, yielding(body, term), func(value *ast.Term) error {
+	err := s.eachOrAbandon(program{compiler, yielding(body, term)}, nil, func(value *ast.Term) error {
 		values.Add(value)
 		return nil
 	})

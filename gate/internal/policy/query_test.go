@@ -19,10 +19,10 @@ func TestARunawayQueryIsStoppedByItsMemory(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := newSession(t.Context(), nil, time.Hour)
+	s := newSession(t.Context(), time.Hour)
 	defer s.close()
 	go s.watchHeap(8 << 20)
-	err = s.each(compiler, yielding(nil, ast.MustParseTerm("data.p.all")), func(*ast.Term) error { return nil })
+	err = s.each(program{compiler, yielding(nil, ast.MustParseTerm("data.p.all"))}, nil, func(*ast.Term) error { return nil })
 	if cause := context.Cause(s.ctx); err == nil || cause == nil || !strings.Contains(cause.Error(), "more than 8 MiB of memory") {
 		t.Errorf("got %v, caused by %v", err, cause)
 	}
@@ -33,10 +33,10 @@ func TestAQueryThatCannotBeStoppedIsAbandoned(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := newSession(t.Context(), nil, time.Hour)
+	s := newSession(t.Context(), time.Hour)
 	defer s.close()
 	overrun := errors.New("overrun")
-	err = s.eachOrAbandon(compiler, yielding(nil, ast.NullTerm()), func(*ast.Term) error {
+	err = s.eachOrAbandon(program{compiler, yielding(nil, ast.NullTerm())}, nil, func(*ast.Term) error {
 		s.abort(overrun)
 		<-t.Context().Done()
 		return nil

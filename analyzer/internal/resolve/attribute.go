@@ -14,10 +14,7 @@ func (w *walker) attribute(at site, owner *value.Value, attr string) *value.Valu
 		w.reportAttribute(at, attr)
 	}
 	found := owner.Map(func(option *value.Value) *value.Value { return w.attributeOf(at, option, attr) })
-	if w.fields != nil {
-		found = value.Join(found, w.recall(attr))
-	}
-	return found.Bound()
+	return value.Join(found, w.recall(w.stored, attr)).Bound()
 }
 
 func (w *walker) attributeOf(at site, owner *value.Value, attr string) *value.Value {
@@ -230,12 +227,12 @@ func (w *walker) setAttribute(at site, owner, name, held *value.Value) {
 		case option.Is(value.Instance) || option.Is(value.Class):
 			w.grow(w.attributeCell(classOf(option), attr), held)
 			if !held.Is(value.Object) {
-				w.remember(attr, held)
+				w.remember(&w.stored, attr, held)
 			}
 		case option.Is(value.Name):
 			w.patch(w.child(symbolOf(option), attr), held)
 		default:
-			w.remember(attr, held)
+			w.remember(&w.stored, attr, held)
 		}
 	}
 }
@@ -243,7 +240,7 @@ func (w *walker) setAttribute(at site, owner, name, held *value.Value) {
 // patch records an assignment to a name of another module, which may then be either thing.
 func (w *walker) patch(sym *symbol, held *value.Value) {
 	if sym.patch == nil {
-		sym.patch = &cell{held: value.Nothing, read: true}
+		sym.patch = new(lateCell(anyKey))
 	}
 	w.grow(sym.patch, value.Join(held.NotablePart(), nil))
 	if sym.parent != nil && sym.parent.name == "builtins" {

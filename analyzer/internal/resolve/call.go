@@ -243,8 +243,8 @@ func (w *walker) invoke(callee *value.Value, c *call) *value.Value {
 		c.name = method
 		result = w.invokeOne(callee, c, true)
 	}
-	if method != "" && w.fields != nil {
-		result = value.Join(result, w.recall(method+"()"))
+	if method != "" {
+		result = value.Join(result, w.recall(w.returned, method))
 	}
 	return result.Bound()
 }

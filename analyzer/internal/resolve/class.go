@@ -34,7 +34,7 @@ func (w *walker) attributeCell(c *class, name string) *cell {
 	found := c.attributes[name]
 	if found == nil {
 		found = w.slabs.cells.next()
-		found.held = value.Nothing
+		*found = emptyCell(keyOf(name))
 		c.attributes[name] = found
 	}
 	return found
@@ -69,7 +69,10 @@ func (w *walker) classStatement(s *syntax.ClassDef) {
 	w.block(s.Body)
 	w.scope, w.className, w.conditional = outer, className, conditional
 	for _, v := range c.scope.variables {
-		w.remember(v.name, v.current)
+		w.remember(&w.stored, v.name, v.current)
+		if v.current.Notable() {
+			w.grow(&v.ever, v.current) // for whatever read it through the class on an earlier pass
+		}
 	}
 	w.bind(s.Name, w.decorate(s.DecoratorList, decorators, c.value))
 }
@@ -110,6 +113,7 @@ func (w *walker) inherit(c *class, s *syntax.ClassDef) {
 // attributeOfClass returns an attribute of a local class or its instance.
 func (w *walker) attributeOfClass(at site, owner *value.Value, attr string) *value.Value {
 	c := classOf(owner)
+	w.reading.add(keyOf(attr))
 	lineage := c.lineage
 	if owner.Text == viaSuper {
 		lineage = lineage[1:]

@@ -58,6 +58,7 @@ type summary struct {
 	costs       []cost
 	steps       int
 	pass, epoch int
+	read        reading
 }
 
 func functionOf(v *value.Value) *function {
@@ -102,7 +103,7 @@ func (w *walker) define(node syntax.Node, parameters *syntax.Arguments, returns 
 	f := w.functions[parameters]
 	if f == nil {
 		f = w.slabs.functions.next()
-		f.node, f.parameters, f.scope, f.returned = node, parameters, w.newScope(functionScope, w.scope), emptyCell
+		f.node, f.parameters, f.scope, f.returned = node, parameters, w.newScope(functionScope, w.scope), emptyCell(scattered(uint(len(w.functions))))
 		f.value = w.slabs.values.next()
 		f.value.Kind, f.value.Ref = value.Function, f
 		put(&w.functions, parameters, f)
@@ -137,8 +138,11 @@ func (w *walker) evaluateDefaults(f *function) {
 	first := len(p.Args) - len(p.Defaults)
 	for i, node := range slices.Concat(p.Defaults, p.KwDefaults) {
 		if node != nil {
-			before := f.defaults[first+i]
-			f.defaults[first+i] = value.Join(w.exprAs(node, useAlias), before.NotablePart())
+			before, held := f.defaults[first+i], w.exprAs(node, useAlias)
+			f.defaults[first+i] = value.Join(held, before.NotablePart())
+			if held.Notable() && !coversNotable(before, held) {
+				w.noteChange(f.returned.key, true)
+			}
 		}
 	}
 }
@@ -157,7 +161,7 @@ func (f *function) allParameters(yield func(*syntax.Arg) bool) {
 
 // summarize walks a function with unknown arguments, unless that is already done.
 func (w *walker) summarize(f *function) {
-	if f.pass > 0 && !w.everything && !f.relies {
+	if 0 < f.pass && f.pass < w.pass && !w.isStale(f) {
 		f.pass, f.epoch = w.pass, w.epoch // its last summary still holds
 	}
 	fresh := f.pass == w.pass && (f.epoch == w.epoch || w.spare < f.steps)
@@ -176,7 +180,11 @@ func (w *walker) summarize(f *function) {
 		arguments[0] = f.class.owner(f.binding)
 	}
 	began, costs, cwd, again := w.work, len(w.costs), w.cwd, f.pass == w.pass
+	outer := w.reading
+	w.reading = &f.read
+	f.read.restart(w.now())
 	f.result, f.effects = w.walkBody(f, arguments, site{}, true)
+	w.reading = outer
 	f.costs = largestCosts(w.costs[costs:])
 	f.steps, f.pass, f.epoch = w.work-began, w.pass, w.epoch
 	w.costs, w.cwd, w.passed = w.costs[:costs], cwd, w.passed[:first]
@@ -184,7 +192,7 @@ func (w *walker) summarize(f *function) {
 		w.spare -= f.steps
 	}
 	if f.class != nil && f.result.Has(value.Guarded) && !f.result.Is(value.Object) {
-		w.remember(f.name+"()", f.result)
+		w.remember(&w.returned, f.name, f.result)
 		if isSpecial(f.name) {
 			w.escape(f.site(f.node), f.result)
 		}
@@ -231,12 +239,14 @@ func (w *walker) callMatched(f *function, receiver *value.Value, arguments []*va
 	}
 	f.open = true
 	if f.pass != w.pass || f.active {
+		w.reading.add(f.returned.key)
 		w.ways |= unknownCall
 		return value.Join(f.returned.get().NotablePart(), c.derived())
 	}
 	w.spend(len(f.costs))
 	w.costs = append(w.costs, f.costs...)
 	w.include(f.effects)
+	w.reading.include(&f.read)
 	w.relied = w.relied || f.relies
 	return f.result.Tainted(c.taint())
 }
@@ -353,6 +363,7 @@ func (w *walker) walkBody(f *function, arguments []*value.Value, at site, suppos
 	relied := w.relied
 	f.active, w.relied = true, false
 	w.depth++
+	w.reading.add(f.returned.key) // which stands for its defaults too
 	w.restart(f.scope)
 	i := 0
 	for parameter := range f.allParameters {

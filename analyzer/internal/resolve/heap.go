@@ -10,14 +10,19 @@ import (
 // A cell holds all that was ever stored in one place, in whatever order.
 type cell struct {
 	held *value.Value
+	key  key
 	read bool
 }
 
 // maxCellOptions is how many ordinary values a cell tells apart.
 const maxCellOptions = 6
 
-var emptyCell = cell{held: value.Nothing}
+func emptyCell(k key) cell { return cell{held: value.Nothing, key: k} }
 
+// lateCell is for a place that earlier reads took to be empty for want of a cell.
+func lateCell(k key) cell { return cell{held: value.Nothing, key: k, read: true} }
+
+// get leaves it to the caller to add the cell's key to what the walk has read.
 func (c *cell) get() *value.Value {
 	c.read = true
 	return c.held
@@ -30,10 +35,14 @@ func (w *walker) grow(c *cell, more *value.Value) bool {
 	if before.Is(value.Union) && len(before.Items) >= maxCellOptions && !before.Includes(more) {
 		more = value.Join(more.NotablePart(), nil)
 	}
-	if c.held = value.Join(before, more); c.held == before || !c.read {
+	if c.held = value.Join(before, more); c.held == before {
 		return false
 	}
-	if more.Notable() && !coversNotable(before, more) {
+	notable := more.Notable() && !coversNotable(before, more)
+	if w.noteChange(c.key, notable); !c.read {
+		return false
+	}
+	if notable {
 		w.lost = append(w.lost, more)
 	}
 	if !isOpen(before) {
@@ -103,6 +112,7 @@ func (w *walker) latest(v *value.Value, maker syntax.Node) *value.Value {
 	if v.Ref == nil {
 		v.Ref = maker
 	}
+	w.reading.add(containerKey(v))
 	changed := w.heap[v.Ref]
 	if changed == nil || v == changed.view {
 		return v
@@ -119,12 +129,21 @@ func (w *walker) latest(v *value.Value, maker syntax.Node) *value.Value {
 	return changed.view
 }
 
+func containerKey(v *value.Value) key {
+	maker, ok := v.Ref.(syntax.Node)
+	if !ok {
+		return anyKey
+	}
+	start, _ := syntax.Span(maker)
+	return scattered(uint(start))
+}
+
 // mutate records that key and item may now be in a container.
 func (w *walker) mutate(v, key, item *value.Value) {
 	changed := w.heap[v.Ref]
 	if changed == nil {
-		// Any earlier read took the container to be unchanged.
-		unseen := cell{held: value.Nothing, read: true}
+		unseen := lateCell(containerKey(v))
+		w.noteChange(unseen.key, false)
 		changed = &container{keys: unseen, items: unseen}
 		put(&w.heap, v.Ref, changed)
 		w.constsGrew = true
@@ -186,22 +205,27 @@ func (w *walker) mixIntoInstance(owner *syntax.Name, attr syntax.Identifier, mor
 	return held.Is(value.Instance)
 }
 
-// remember keeps a guarded value under the name of the attribute that it was stored
-// as, so that it is found again even where the owner cannot be followed.
-func (w *walker) remember(attr string, v *value.Value) {
+// fields keeps guarded values under the names of the attributes that give them, so that they
+// are found again even where the owner cannot be followed.
+type fields = map[string]*cell
+
+func (w *walker) remember(table *fields, attr string, v *value.Value) {
 	if !v.Has(value.Guarded) {
 		return
 	}
-	field := w.fields[attr]
+	field := (*table)[attr]
 	if field == nil {
-		field = &cell{held: value.Nothing, read: true}
-		put(&w.fields, attr, field)
+		field = new(lateCell(keyOf(attr)))
+		put(table, attr, field)
 	}
 	w.grow(field, v.NotablePart())
 }
 
-func (w *walker) recall(attr string) *value.Value {
-	if field := w.fields[attr]; field != nil {
+func (w *walker) recall(table fields, attr string) *value.Value {
+	if w.reading.add(keyOf(attr)); table == nil {
+		return value.Nothing
+	}
+	if field := table[attr]; field != nil {
 		return field.held
 	}
 	return value.Nothing

@@ -3,7 +3,7 @@
 //
 // Within one function the walk follows the order of assignments. What functions
 // share (outer variables, attributes, containers) lives in cells that only grow;
-// when one grows after it was read, the whole source is walked again.
+// when one grows after it was read, the top level and the functions that read it are walked again.
 package resolve
 
 import (
@@ -56,14 +56,14 @@ type walker struct {
 	history []replay
 	size    int
 
-	library  library
-	pending  []*function // those of the source, in order
-	builtins *symbol
-	module   *scope
-	classes  map[*syntax.ClassDef]*class
-	fields   map[string]*cell // guarded values stored as attributes, whatever the owner
-	parsed   map[codeKey]*syntax.Tree
-	locals   map[string]*Names
+	library          library
+	pending          []*function // those of the source, in order
+	builtins         *symbol
+	module           *scope
+	classes          map[*syntax.ClassDef]*class
+	stored, returned fields // in attributes, and by methods
+	parsed           map[codeKey]*syntax.Tree
+	locals           map[string]*Names
 
 	pass      int
 	work      int
@@ -71,24 +71,25 @@ type walker struct {
 	tick      int32 // orders reads, writes and loops
 	epoch     int   // changes when a function's summary may have gone stale
 
+	reading      *reading     // of the innermost function being summarised
+	escaped      *value.Value // the modules that an exception may carry back
+	suppositions []supposition
+
 	sawSink, sawSource bool
 	reflects           bool // the program reaches its own variables by name
 }
 
 // progress is the part of a walker that starts afresh on each pass.
 type progress struct {
-	everything bool // every function is walked again
-	spare      int
-	depth      int // of calls and code strings
-	nesting    int // of expressions, over all frames
-	step       int // which entry of history is being walked; len(history) for the source itself
-	cwd        string
-	escaped    *value.Value // the modules that an exception may carry back
+	spare   int
+	depth   int // of calls and code strings
+	nesting int // of expressions, over all frames
+	step    int // which entry of history is being walked; len(history) for the source itself
+	cwd     string
 
-	costs        []cost
-	imported     []importedName
-	spinning     []spinningLoop
-	suppositions []supposition
+	costs    []cost
+	imported []importedName
+	spinning []spinningLoop
 
 	lost       []*value.Value // notable values that reached a cell after it was read
 	constsGrew bool           // the same for any other value
@@ -137,10 +138,10 @@ func (w *walker) walkUntilSettled() {
 		}
 	}()
 	w.builtins = w.named("builtins", false)
-	everything := true
+	w.reading = new(reading) // of the top level, which is always walked
 	for w.pass = 1; ; w.pass++ {
-		w.walkOnce(everything)
-		if everything = slices.ContainsFunc(w.lost, w.matters); !everything && (!w.relied || !w.constsGrew) {
+		w.walkOnce()
+		if !slices.ContainsFunc(w.lost, w.matters) && (!w.relied || !w.constsGrew) {
 			return
 		}
 		if w.pass == maxPasses {
@@ -162,9 +163,9 @@ func (w *walker) matters(v *value.Value) bool {
 	return flows && v.Taints()&^value.Loaded != 0
 }
 
-// walkOnce walks the top level, and then every function or only those that relied on a known value.
-func (w *walker) walkOnce(everything bool) {
-	w.progress = progress{everything: everything, spare: baseSpare + w.size/bytesPerSpare}
+// walkOnce walks the top level, and then each function whose summary is missing or stale.
+func (w *walker) walkOnce() {
+	w.progress = progress{spare: baseSpare + w.size/bytesPerSpare}
 	w.Budget = baseBytes + bytesPerByte*w.size
 	w.frame = frame{scope: w.module, owner: w.module}
 	w.log = w.log[:0]

@@ -50,7 +50,7 @@ type variable struct {
 
 func (w *walker) newScope(kind scopeKind, parent *scope) *scope {
 	s := w.slabs.scopes.next()
-	s.kind, s.parent, s.owner, s.extra, s.variables = kind, parent, s, emptyCell, s.first[:0]
+	s.kind, s.parent, s.owner, s.extra, s.variables = kind, parent, s, emptyCell(anyKey), s.first[:0]
 	if kind == classScope || kind == comprehensionScope {
 		s.owner = parent.owner
 	}
@@ -95,7 +95,7 @@ func (w *walker) restart(s *scope) {
 	for _, v := range s.variables {
 		if v.scope == s {
 			if s.kind == moduleScope {
-				v.initial, v.readAt = w.builtin(v.name), 0
+				v.initial = w.builtin(v.name)
 			}
 			v.current = v.initial
 		}
@@ -115,7 +115,8 @@ func (w *walker) declare(s *scope, name string) *variable {
 		initial = w.lookupIn(s.parent, name, false).NotablePart()
 	}
 	v := w.slabs.variables.next()
-	v.name, v.scope, v.initial, v.current, v.ever, v.shared = name, s, initial, initial, emptyCell, emptyCell
+	v.name, v.scope, v.initial, v.current, v.ever = name, s, initial, initial, emptyCell(keyOf(name))
+	v.shared = v.ever
 	s.insert(v)
 	return v
 }
@@ -203,6 +204,7 @@ func (w *walker) starred(module *scope, name string) *value.Value {
 
 func (w *walker) read(v *variable) *value.Value {
 	v.readAt = w.tick
+	w.reading.add(v.shared.key)
 	held := value.Join(v.current, v.shared.get())
 	if v.scope.owner != w.owner {
 		held = value.Join(held, v.ever.get())

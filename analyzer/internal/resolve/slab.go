@@ -55,6 +55,8 @@ type storage struct {
 	functions map[*syntax.Arguments]*function
 	heap      map[any]*container // the containers that the program changes, by where they were made
 
+	changed, changedNotably changeTimes
+
 	log      []change
 	outcomes []change       // a stack, of the forks that the walk is inside
 	passed   []*value.Value // a stack, of the arguments of the functions being called
@@ -75,6 +77,8 @@ func (s *storage) release() {
 	if len(s.calls) > keptEntries {
 		s.calls = nil
 	}
+	clear(s.changed[:])
+	clear(s.changedNotably[:])
 	storages.Put(s)
 }
 

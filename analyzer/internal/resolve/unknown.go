@@ -28,7 +28,7 @@ func (w *walker) callUnknown(c *call) *value.Value {
 			}
 			result = value.Join(result, passedThrough(a.value))
 			if a.name != "" && !a.value.Is(value.Object) {
-				w.remember(a.name, a.value)
+				w.remember(&w.stored, a.name, a.value)
 			}
 		}
 	}

@@ -271,7 +271,7 @@ func (w *walker) subscript(e *syntax.Subscript) *value.Value {
 		if view := withNewAxes(holder, e.Slice); view != nil {
 			return view
 		}
-		found := w.item(w.site(e), holder, key)
+		found := w.item(w.siteOf(e.Pos), holder, key)
 		w.relied = relied || w.relied && !isLiteral(e.Slice)
 		return found
 	}

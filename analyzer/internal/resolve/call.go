@@ -132,21 +132,23 @@ func (c *call) receiverNode() syntax.Expr {
 }
 
 func (w *walker) callExpression(e *syntax.Call) *value.Value {
-	c := w.newCall(w.site(e))
+	c := w.newCall(w.siteOf(e.Pos))
 	c.node, c.chained = e, w.chained == syntax.Expr(e)
 	awaited, costs := w.awaited == syntax.Expr(e), len(w.costs)
 	var callee *value.Value
 	if attribute, ok := e.Func.(*syntax.Attribute); ok {
 		w.chained = attribute.Value
 		c.receiver, c.method = w.eval(attribute.Value), w.mangle(attribute.Attr)
-		callee = w.attribute(w.site(attribute), c.receiver, c.method)
+		callee = w.attribute(w.siteOf(attribute.Pos), c.receiver, c.method)
 	} else {
 		callee = w.eval(e.Func)
 	}
 	typeUse := w.typeUse
 	w.typeUse = false
 	w.arguments(c, e.Args, e.Keywords, symbolOf(callee))
-	w.refer(c.at, callee, useCall)
+	if callee.Is(value.Union) || callee.Is(value.Name) && symbolOf(callee).keys != nil {
+		w.refer(c.at, callee, useCall)
+	}
 	if c.method != "" && !callee.Is(value.Function) {
 		w.reportCall(&w.facts.Methods, "methods", c.method, c, true)
 	}

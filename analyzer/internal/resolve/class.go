@@ -113,14 +113,15 @@ func (w *walker) inherit(c *class, s *syntax.ClassDef) {
 // attributeOfClass returns an attribute of a local class or its instance.
 func (w *walker) attributeOfClass(at site, owner *value.Value, attr string) *value.Value {
 	c := classOf(owner)
-	w.reading.add(keyOf(attr))
+	k := keyOf(attr)
+	w.reading.add(k)
 	lineage := c.lineage
 	if owner.Text == viaSuper {
 		lineage = lineage[1:]
 	}
 	defined := value.Nothing
 	for _, ancestor := range lineage {
-		if v := ancestor.scope.find(attr); v != nil && v.current != value.Nothing {
+		if v := w.find(ancestor.scope, attr, k); v != nil && v.current != value.Nothing {
 			defined = v.current.Map(func(member *value.Value) *value.Value { return w.bindMember(at, owner, member) })
 			break
 		}

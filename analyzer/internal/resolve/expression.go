@@ -95,7 +95,7 @@ func (w *walker) evalNode(e syntax.Expr) *value.Value {
 		if e.Attr == "shape" && owner.Taints() == value.Loaded && !owner.Is(value.Array) {
 			return value.NewList([]*value.Value{rowsOf(e.Value), nil}, value.Frozen)
 		}
-		return w.attribute(w.site(e), owner, w.mangle(e.Attr))
+		return w.attribute(w.siteOf(e.Pos), owner, w.mangle(e.Attr))
 	case *syntax.Call:
 		return w.callExpression(e)
 	case *syntax.Str:

@@ -82,6 +82,8 @@ func coversNotable(known, more *value.Value) bool {
 
 // A container is what the program has put into a list, set or dict after making it.
 type container struct {
+	maker       syntax.Node
+	changed     bool
 	keys, items cell
 	// The last view that was asked for.
 	from, view *value.Value
@@ -110,11 +112,13 @@ func (w *walker) latest(v *value.Value, maker syntax.Node) *value.Value {
 		return v
 	}
 	if v.Ref == nil {
-		v.Ref = maker
+		if maker == nil {
+			return v
+		}
+		v.Ref = w.containerMadeBy(maker)
 	}
-	w.reading.add(containerKey(v))
-	changed := w.heap[v.Ref]
-	if changed == nil || v == changed.view {
+	changed := containerOf(v)
+	if w.reading.add(changed.items.key); !changed.changed || v == changed.view {
 		return v
 	}
 	if changed.from != v {
@@ -129,24 +133,28 @@ func (w *walker) latest(v *value.Value, maker syntax.Node) *value.Value {
 	return changed.view
 }
 
-func containerKey(v *value.Value) key {
-	maker, ok := v.Ref.(syntax.Node)
-	if !ok {
-		return anyKey
+func containerOf(v *value.Value) *container {
+	c, _ := v.Ref.(*container)
+	return c
+}
+
+func (w *walker) containerMadeBy(maker syntax.Node) *container {
+	c := w.heap[maker]
+	if c == nil {
+		start, _ := syntax.Span(maker)
+		c = w.slabs.containers.next()
+		c.maker, c.keys, c.items = maker, lateCell(scattered(uint(start))), lateCell(scattered(uint(start)))
+		put(&w.heap, maker, c)
 	}
-	start, _ := syntax.Span(maker)
-	return scattered(uint(start))
+	return c
 }
 
 // mutate records that key and item may now be in a container.
 func (w *walker) mutate(v, key, item *value.Value) {
-	changed := w.heap[v.Ref]
-	if changed == nil {
-		unseen := lateCell(containerKey(v))
-		w.noteChange(unseen.key, false)
-		changed = &container{keys: unseen, items: unseen}
-		put(&w.heap, v.Ref, changed)
-		w.constsGrew = true
+	changed := containerOf(v)
+	if !changed.changed {
+		changed.changed, w.constsGrew = true, true
+		w.noteChange(changed.items.key, false)
 	}
 	if keysGrew := w.grow(&changed.keys, key); w.grow(&changed.items, item) || keysGrew {
 		changed.from, changed.view = nil, nil

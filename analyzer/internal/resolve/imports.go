@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"iter"
 	"slices"
 	"strings"
 
@@ -117,7 +118,7 @@ func (w *walker) importModule(at site, name string, members []string) *value.Val
 	if name == "" || len(name) > maxModuleName {
 		return nil
 	}
-	for _, parent := range packagesOf(name) {
+	for parent := range packagesOf(name) {
 		w.local(at, parent)
 	}
 	w.reportImport(at, name, members)
@@ -130,19 +131,20 @@ func (w *walker) importModule(at site, name string, members []string) *value.Val
 	return module
 }
 
-// packagesOf returns a module's name after those of the packages above it.
-func packagesOf(name string) []string {
-	var names []string
-	for i := len(name) - len(strings.TrimLeft(name, ".")); i < len(name); i++ {
-		if name[i] == '.' {
-			names = append(names, name[:i])
+// packagesOf yields a module's name after those of the packages above it.
+func packagesOf(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for i := len(name) - len(strings.TrimLeft(name, ".")); i < len(name); i++ {
+			if name[i] == '.' && !yield(name[:i]) {
+				return
+			}
 		}
+		yield(name)
 	}
-	return append(names, name)
 }
 
 func (w *walker) reportImport(at site, module string, members []string) {
-	for _, key := range packagesOf(module) {
+	for key := range packagesOf(module) {
 		if place, ok := w.admit("imports", key, at, module); ok {
 			add(&w.facts.Imports, key, facts.Import{At: place, Module: module, Names: append([]string{}, members...)})
 		}

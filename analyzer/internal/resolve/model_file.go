@@ -173,37 +173,73 @@ func pathKeyword(name string) int {
 
 // guessFileAccess goes by the name of a function that has no model, as read_csv and savefig are named alike everywhere.
 func (w *walker) guessFileAccess(c *call) value.Taint {
-	name := c.name[strings.LastIndexByte(c.name, '.')+1:]
-	target, _ := c.find(0, "")
-	for _, k := range c.keywords {
-		if k.name != "name" && pathKeyword(k.name) == 0 {
-			target = k
-		}
+	name := c.method
+	if name == "" {
+		name = c.name[strings.LastIndexByte(c.name, '.')+1:]
 	}
-	isArchive := strings.HasPrefix(c.name, "tarfile.") || strings.HasPrefix(c.name, "zipfile.")
-	switch {
-	case name == "read_sql" || name == "read_sql_query" || name == "to_sql":
+	switch guessedAccess(name) {
+	case accessRead:
+		return w.accessText(c, c.likelyPath(), accessRead)
+	case accessWrite:
+		if !strings.HasPrefix(c.name, "pandas.to_") { // these convert values
+			w.accessText(c, c.likelyPath(), accessWrite)
+		}
+	case "query":
 		return value.Loaded
-	case strings.HasPrefix(c.name, "pandas.to_"): // these convert values
-	case name == "load" || name == "read" || name == "open" || name == "imread" || strings.HasPrefix(name, "read_") ||
-		strings.HasPrefix(name, "load_") || strings.HasSuffix(name, "_file") || isArchive && (name == "add" || name == "write"):
-		return w.accessText(c, target.value, accessRead)
-	case name == "save" || name == "savefig" || name == "imwrite" || name == "extractall" ||
-		strings.HasPrefix(name, "to_") || strings.HasPrefix(name, "write_") || strings.HasPrefix(name, "save_"):
-		w.accessText(c, target.value, accessWrite)
-	case name == "dump" || name == "urlretrieve":
+	case "dump":
 		w.accessText(c, c.arg(1, "filename"), accessWrite)
 		if taint := value.Derived(c.first()); taint.Notable() && len(c.args) > 1 {
 			w.mixInto(c.args[1].node, taint)
 		}
-	case name == "connect" || name == "connect_ex" || name == "bind":
+	case accessConnect:
 		if symbolOf(c.receiver) != nil && symbolOf(c.receiver).sink || strings.HasPrefix(c.name, "socket.") {
-			w.accessText(c, target.value, accessConnect)
+			w.accessText(c, c.likelyPath(), accessConnect)
 		}
+	case "archive":
+		if strings.HasPrefix(c.name, "tarfile.") || strings.HasPrefix(c.name, "zipfile.") {
+			return w.accessText(c, c.likelyPath(), accessRead)
+		}
+		w.findSockets(c)
 	default:
 		w.findSockets(c)
 	}
 	return 0
+}
+
+// guessedAccess returns what a function of this name may do with a path, or "".
+func guessedAccess(name string) string {
+	switch name {
+	case "read_sql", "read_sql_query", "to_sql":
+		return "query"
+	case "imread", "load", "open", "read":
+		return accessRead
+	case "extractall", "imwrite", "save", "savefig":
+		return accessWrite
+	case "dump", "urlretrieve":
+		return "dump"
+	case "bind", "connect", "connect_ex":
+		return accessConnect
+	case "add", "write":
+		return "archive"
+	}
+	switch {
+	case strings.HasPrefix(name, "read_") || strings.HasPrefix(name, "load_") || strings.HasSuffix(name, "_file"):
+		return accessRead
+	case strings.HasPrefix(name, "to_") || strings.HasPrefix(name, "write_") || strings.HasPrefix(name, "save_"):
+		return accessWrite
+	}
+	return ""
+}
+
+// likelyPath returns the argument that would be the path, if the call takes one.
+func (c *call) likelyPath() *value.Value {
+	path := c.first()
+	for _, k := range c.keywords {
+		if k.name != "name" && pathKeyword(k.name) == 0 {
+			path = k.value
+		}
+	}
+	return path
 }
 
 // accessText is accessFile for an argument that may well be no path at all.

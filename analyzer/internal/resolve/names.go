@@ -104,7 +104,7 @@ func (w *walker) names() *Names {
 			names.exports[v.name] = exportOf(held)
 		}
 	}
-	if all := w.module.find("__all__"); all != nil && all.current.Is(value.List) {
+	if all := w.find(w.module, "__all__", keyOf("__all__")); all != nil && all.current.Is(value.List) {
 		for _, item := range all.current.Items {
 			if name, known := item.ExactText(); known {
 				names.all = append(names.all, name)

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/go-python/gpython/ast"
+
 	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
@@ -32,7 +34,7 @@ type origin struct {
 	pin    site
 }
 
-func (o origin) site(n syntax.Node) site {
+func (o *origin) site(n syntax.Node) site {
 	if o.pinned {
 		return o.pin
 	}
@@ -40,7 +42,16 @@ func (o origin) site(n syntax.Node) site {
 	return site{o.unit, start, end}
 }
 
-func (o origin) siteOr(n syntax.Node, absent site) site {
+// siteOf is site for a node whose type is known.
+func (o *origin) siteOf(pos ast.Pos) site {
+	if o.pinned {
+		return o.pin
+	}
+	start, end := syntax.SpanOf(pos)
+	return site{o.unit, start, end}
+}
+
+func (o *origin) siteOr(n syntax.Node, absent site) site {
 	if n == nil {
 		return absent
 	}
@@ -48,7 +59,7 @@ func (o origin) siteOr(n syntax.Node, absent site) site {
 }
 
 // siteUpTo returns the part of n up to the end of one of its children.
-func (o origin) siteUpTo(n, last syntax.Node) site {
+func (o *origin) siteUpTo(n, last syntax.Node) site {
 	at := o.site(n)
 	at.end = o.site(last).end
 	return at

@@ -15,7 +15,7 @@ const (
 )
 
 // indexFrom is how many variables a scope holds before a map beats a search.
-const indexFrom = 32
+const indexFrom = 96
 
 // A scope belongs to a piece of source, not to one execution of it.
 type scope struct {
@@ -26,6 +26,7 @@ type scope struct {
 	variables []*variable
 	first     [8]*variable // the start of variables
 	index     map[string]*variable
+	sketch    [4]uint64 // a bit for the key of each variable, which spares most searches for one that is not here
 
 	class    *class         // of a class scope
 	captured bool           // a function defined here may read the variables later
@@ -57,12 +58,28 @@ func (w *walker) newScope(kind scopeKind, parent *scope) *scope {
 	return s
 }
 
-func (s *scope) find(name string) *variable {
+func (s *scope) mayHave(k key) bool { return s.sketch[k/64%4]&(1<<(k%64)) != 0 }
+
+// find returns a scope's variable of a name, whose key is k, or nil.
+func (w *walker) find(s *scope, name string, k key) *variable {
+	if !s.mayHave(k) {
+		return nil
+	}
+	return w.search(s, name, k)
+}
+
+func (w *walker) search(s *scope, name string, k key) *variable {
+	recent := &w.recent[k%keyCount]
+	if v := *recent; v != nil && v.scope == s && v.name == name {
+		return v
+	}
 	if s.index != nil {
-		return s.index[name]
+		*recent = s.index[name]
+		return *recent
 	}
 	for _, v := range s.variables {
-		if v.name == name {
+		if v.shared.key == k && v.name == name {
+			*recent = v
 			return v
 		}
 	}
@@ -70,6 +87,7 @@ func (s *scope) find(name string) *variable {
 }
 
 func (s *scope) insert(v *variable) {
+	s.sketch[v.shared.key/64%4] |= 1 << (v.shared.key % 64)
 	s.variables = append(s.variables, v)
 	if s.index != nil {
 		s.index[v.name] = v
@@ -104,7 +122,8 @@ func (w *walker) restart(s *scope) {
 
 // declare returns the variable of a name in one scope, making it if need be.
 func (w *walker) declare(s *scope, name string) *variable {
-	if v := s.find(name); v != nil {
+	k := keyOf(name)
+	if v := w.find(s, name, k); v != nil {
 		return v
 	}
 	initial := value.Nothing
@@ -115,8 +134,8 @@ func (w *walker) declare(s *scope, name string) *variable {
 		initial = w.lookupIn(s.parent, name, false).NotablePart()
 	}
 	v := w.slabs.variables.next()
-	v.name, v.scope, v.initial, v.current, v.ever = name, s, initial, initial, emptyCell(keyOf(name))
-	v.shared = v.ever
+	v.name, v.scope, v.initial, v.current, v.ever = name, s, initial, initial, emptyCell(k)
+	v.shared, w.recent[k%keyCount] = v.ever, v
 	s.insert(v)
 	return v
 }
@@ -134,7 +153,7 @@ func (w *walker) builtin(name string) *value.Value {
 }
 
 func (w *walker) mangle(name syntax.Identifier) string {
-	if w.className == "" || len(name) < 3 || name[1] != '_' {
+	if len(name) < 2 || name[1] != '_' {
 		return string(name)
 	}
 	return syntax.Mangle(w.className, string(name))
@@ -144,15 +163,17 @@ func (w *walker) mangle(name syntax.Identifier) string {
 // A function's locals are declared as the walk meets them, so one that is read
 // before any assignment, which Python refuses, is taken for the outer name.
 func (w *walker) resolveName(s *scope, name string, innermost bool) *variable {
-	for ; s.kind != moduleScope; s, innermost = s.parent, false {
+	for k := keyOf(name); ; s, innermost = s.parent, false {
 		if s.kind == classScope && !innermost {
 			continue
 		}
-		if v := s.find(name); v != nil && (s.kind != classScope || v.current != value.Nothing) {
+		if v := w.find(s, name, k); v != nil && (s.kind != classScope || v.current != value.Nothing) {
 			return v
 		}
+		if s.kind == moduleScope {
+			return w.declare(s, name)
+		}
 	}
-	return w.declare(s, name)
 }
 
 func (w *walker) variableOf(name *syntax.Name) *variable {
@@ -259,7 +280,7 @@ func (w *walker) share(names []syntax.Identifier, global bool) {
 	}
 	for _, id := range names {
 		name := w.mangle(id)
-		if w.scope.find(name) != nil {
+		if w.find(w.scope, name, keyOf(name)) != nil {
 			continue
 		}
 		outer := w.scope.top()

@@ -43,19 +43,21 @@ func (s *slab[T]) reset() {
 // Nothing that outlives the analysis may point into it.
 type storage struct {
 	slabs struct {
-		variables slab[variable]
-		functions slab[function]
-		scopes    slab[scope]
-		symbols   slab[symbol]
-		cells     slab[cell]
-		values    slab[value.Value]
+		variables  slab[variable]
+		functions  slab[function]
+		scopes     slab[scope]
+		symbols    slab[symbol]
+		containers slab[container]
+		cells      slab[cell]
+		values     slab[value.Value]
 	}
 
 	symbols   map[symbolKey]*symbol
 	functions map[*syntax.Arguments]*function
-	heap      map[any]*container // the containers that the program changes, by where they were made
+	heap      map[syntax.Node]*container // by where they were made
 
 	changed, changedNotably changeTimes
+	recent                  [keyCount]*variable // the last that was found under each key
 
 	log      []change
 	outcomes []change       // a stack, of the forks that the walk is inside
@@ -71,12 +73,14 @@ func (s *storage) release() {
 	s.slabs.scopes.reset()
 	s.slabs.symbols.reset()
 	s.slabs.cells.reset()
+	s.slabs.containers.reset()
 	s.slabs.values.reset()
 	s.symbols, s.functions, s.heap = emptiedMap(s.symbols), emptiedMap(s.functions), emptiedMap(s.heap)
 	s.log, s.outcomes, s.passed = emptied(s.log), emptied(s.outcomes), emptied(s.passed)
 	if len(s.calls) > keptEntries {
 		s.calls = nil
 	}
+	clear(s.recent[:])
 	clear(s.changed[:])
 	clear(s.changedNotably[:])
 	storages.Put(s)

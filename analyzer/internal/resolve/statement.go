@@ -168,7 +168,7 @@ func (w *walker) assign(target syntax.Expr, held *value.Value) {
 	case *syntax.Name:
 		w.bind(t.Id, w.latest(held, t))
 	case *syntax.Attribute:
-		w.setAttribute(w.site(t), w.eval(t.Value), w.text(value.Text, w.mangle(t.Attr)), held)
+		w.setAttribute(w.siteOf(t.Pos), w.eval(t.Value), w.text(value.Text, w.mangle(t.Attr)), held)
 		if taint := value.Derived(held); taint.Notable() {
 			w.mixInto(t, taint)
 		}

@@ -3,6 +3,7 @@ package resolve
 import (
 	"strings"
 
+	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
 )
 
@@ -11,12 +12,13 @@ func (w *walker) callUnknown(c *call) *value.Value {
 	if w.ways |= fallible; !w.callByMethodName(c) {
 		w.ways |= unknownCall
 	}
-	result := c.derived().Tainted(w.guessFileAccess(c))
+	passed := c.taint()
+	result := value.DerivedFrom(c.receiver.Taints() | passed | w.guessFileAccess(c))
 	if shortens(c.method) {
 		result = result.Untainted(value.Loaded)
 	}
 	for a := range c.all {
-		if a.value == nil || isPatched(c, a) {
+		if a.value == nil || a.value.IsText() || isPatched(c, a) {
 			continue
 		}
 		for option := range a.value.Options {
@@ -32,16 +34,16 @@ func (w *walker) callUnknown(c *call) *value.Value {
 			}
 		}
 	}
-	if taint := value.DerivedFrom(c.taint()); taint.Notable() && c.method != "" {
-		w.mixInto(c.receiverNode(), taint)
+	if passed&^value.Loaded != 0 && c.method != "" {
+		w.mixInto(c.receiverNode(), value.DerivedFrom(passed))
 	}
 	return result
 }
 
 // isPatched reports whether a is the module in a test's call such as patch.object(os, "getcwd").
 func isPatched(c *call, a argument) bool {
-	patches := c.method == "setattr" || c.method == "delattr" || strings.HasSuffix(c.name, "patch.object")
-	return patches && a.value == c.first() && a.value.Is(value.Name) && c.arg(1, "attribute").Has(value.Exact)
+	return a.value.Is(value.Name) && a.value == c.first() && c.arg(1, "attribute").Has(value.Exact) &&
+		(c.method == "setattr" || c.method == "delattr" || strings.HasSuffix(c.name, "patch.object"))
 }
 
 // passedThrough returns the modules and connections in v, which an unknown call may hand back.
@@ -74,7 +76,7 @@ func (w *walker) callsBack(v *value.Value) bool {
 // isDisplay reports whether a container is written out as an argument, so that nothing else can see it change.
 func isDisplay(c *call, v *value.Value) bool {
 	for a := range c.all {
-		if a.node != nil && v.Ref == any(a.node) {
+		if a.node != nil && containerOf(v).maker == syntax.Node(a.node) {
 			return true
 		}
 	}

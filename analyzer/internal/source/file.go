@@ -4,6 +4,7 @@ package source
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 	"sort"
 	"strings"
@@ -88,21 +89,13 @@ func (f *File) index() {
 		offset += i + 1
 		f.lineStarts = append(f.lineStarts, int32(offset))
 	}
-	if isASCII(f.Text) {
+	if CountCharacters(f.Text) == len(f.Text) {
 		return
 	}
 	f.characters = make([]int32, len(f.Text)/blockSize+1)
 	for i := 1; i < len(f.characters); i++ {
-		f.characters[i] = f.characters[i-1] + int32(countCharacters(f.Text[(i-1)*blockSize:i*blockSize]))
+		f.characters[i] = f.characters[i-1] + int32(CountCharacters(f.Text[(i-1)*blockSize:i*blockSize]))
 	}
-}
-
-func isASCII(text string) bool {
-	const highBits = 0x8080808080808080
-	for len(text) >= 8 && binary.LittleEndian.Uint64([]byte(text[:8]))&highBits == 0 {
-		text = text[8:]
-	}
-	return len(text) < 8 && utf8.RuneCountInString(text) == len(text)
 }
 
 func (f *File) charactersBefore(offset int) int {
@@ -110,15 +103,21 @@ func (f *File) charactersBefore(offset int) int {
 		return offset
 	}
 	block := offset / blockSize
-	return int(f.characters[block]) + countCharacters(f.Text[block*blockSize:offset])
+	return int(f.characters[block]) + CountCharacters(f.Text[block*blockSize:offset])
 }
 
-// countCharacters counts first bytes, so text may begin or end inside a character.
-func countCharacters(text string) int {
-	n := 0
+// CountCharacters counts first bytes, so text may begin or end inside a character.
+func CountCharacters(text string) int {
+	n := len(text)
+	for ; len(text) >= 8; text = text[8:] {
+		word := binary.LittleEndian.Uint64([]byte(text[:8]))
+		if high := word & 0x8080808080808080; high != 0 {
+			n -= bits.OnesCount64(high &^ (word << 1))
+		}
+	}
 	for i := range len(text) {
-		if utf8.RuneStart(text[i]) {
-			n++
+		if !utf8.RuneStart(text[i]) {
+			n--
 		}
 	}
 	return n

@@ -27,6 +27,7 @@ type Arena struct {
 	stmtLists    slab[Stmt]
 	argLists     slab[*Arg]
 	keywordLists slab[*Keyword]
+	comments     slab[Comment]
 }
 
 var arenas = sync.Pool{New: func() any { return new(Arena) }}
@@ -40,7 +41,7 @@ func (a *Arena) Release() {
 	for _, s := range [...]interface{ reset() }{
 		&a.names, &a.attributes, &a.calls, &a.strs, &a.nums, &a.constants, &a.binOps, &a.compares,
 		&a.subscripts, &a.tuples, &a.keywords, &a.args, &a.arguments, &a.functions, &a.assigns,
-		&a.exprStmts, &a.ifs, &a.returns, &a.exprLists, &a.stmtLists, &a.argLists, &a.keywordLists,
+		&a.exprStmts, &a.ifs, &a.returns, &a.exprLists, &a.stmtLists, &a.argLists, &a.keywordLists, &a.comments,
 	} {
 		s.reset()
 	}
@@ -72,6 +73,24 @@ func (s *slab[T]) alloc() *T {
 	return &s.chunk[s.used-1]
 }
 
+func (s *slab[T]) clone(items []T) []T {
+	switch {
+	case len(items) == 0:
+		return nil
+	case len(items) > largestChunk:
+		return append(make([]T, 0, len(items)), items...)
+	case len(items) > len(s.chunk)-s.used:
+		s.grow(len(items))
+	}
+	end := s.used + len(items)
+	list := s.chunk[s.used:end:end]
+	for i := 0; i < len(items); i++ { // most lists are too short for copy to pay
+		list[i] = items[i]
+	}
+	s.used = end
+	return list
+}
+
 func (s *slab[T]) reset() {
 	clear(s.chunk[:s.used])
 	s.used = 0
@@ -91,23 +110,6 @@ func (s *stack[T]) push(item T) {
 // pop moves the items above mark into a list of their own.
 func (s *stack[T]) pop(mark int, into *slab[T]) []T {
 	items := (*s)[mark:]
-	if len(items) == 0 {
-		return nil
-	}
-	var list []T
-	if len(items) > largestChunk {
-		list = make([]T, len(items))
-	} else {
-		if len(items) > len(into.chunk)-into.used {
-			into.grow(len(items))
-		}
-		end := into.used + len(items)
-		list, into.used = into.chunk[into.used:end:end], end
-	}
-	var zero T
-	for i := range items {
-		list[i], items[i] = items[i], zero
-	}
 	*s = (*s)[:mark]
-	return list
+	return into.clone(items)
 }

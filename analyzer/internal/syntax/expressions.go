@@ -162,7 +162,12 @@ func (p *parser) bitwiseOr() Expr { return p.binary(precBitOr) }
 // binary parses operands joined by operators of at least the given precedence.
 func (p *parser) binary(lowest precedence) Expr {
 	start := p.start()
-	left := p.operand(lowest)
+	var left Expr
+	if p.tok.kind == tName {
+		left = p.trailers(start, p.name())
+	} else {
+		left = p.operand(lowest)
+	}
 	for length := 1; ; length++ {
 		switch level := infix[p.tok.kind].precedence; {
 		case level < lowest:
@@ -285,7 +290,10 @@ func (p *parser) unary(operator ast.UnaryOpNumber, level precedence) Expr {
 // primary: atom ('.' NAME | '(' arguments ')' | '[' slices ']')*
 func (p *parser) primary() Expr {
 	start := p.start()
-	e := p.atom()
+	return p.trailers(start, p.atom())
+}
+
+func (p *parser) trailers(start int, e Expr) Expr {
 	for length := 1; ; length++ {
 		switch p.tok.kind {
 		case tDot:

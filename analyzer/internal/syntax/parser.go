@@ -42,11 +42,15 @@ func newParser(arena *Arena, text string, options Options) *parser {
 
 // recycle keeps the buffers of a parser that finished, unless a huge input stretched them.
 func (p *parser) recycle() {
-	if max(cap(p.tokens), cap(p.exprs), cap(p.stmts), cap(p.args), cap(p.keywords)) > 4*largestChunk {
+	if max(cap(p.tokens), cap(p.comments), cap(p.exprs), cap(p.stmts), cap(p.args), cap(p.keywords)) > 4*largestChunk {
 		return
 	}
+	clear(p.exprs[:cap(p.exprs)])
+	clear(p.stmts[:cap(p.stmts)])
+	clear(p.args[:cap(p.args)])
+	clear(p.keywords[:cap(p.keywords)])
 	*p = parser{
-		lexer: lexer{tokens: p.tokens[:0], indents: p.indents[:0], brackets: p.brackets[:0]},
+		lexer: lexer{tokens: p.tokens[:0], comments: p.comments[:0], indents: p.indents[:0], brackets: p.brackets[:0]},
 		exprs: p.exprs, stmts: p.stmts, args: p.args, keywords: p.keywords,
 	}
 	parsers.Put(p)
@@ -60,12 +64,15 @@ func (p *parser) next() {
 
 // skip moves past a token without extending any node over it.
 func (p *parser) skip() {
-	p.index++
-	if p.index == len(p.tokens) {
-		p.tokens, p.index = p.tokens[:0], 0
-		p.scan()
+	if p.index++; p.index == len(p.tokens) {
+		p.refill()
 	}
 	p.tok = p.tokens[p.index]
+}
+
+func (p *parser) refill() {
+	p.tokens, p.index = p.tokens[:0], 0
+	p.scan()
 }
 
 // peek returns the kind of the token after the current one.

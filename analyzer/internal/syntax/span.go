@@ -9,10 +9,15 @@ import (
 // Span returns the byte offsets at which a node starts and ends.
 //
 // gpython's nodes have room for two integers and no end position, so the
-// parser keeps the two offsets in Pos. Read them only through Span; lines and
+// parser keeps the two offsets in Pos. Read them only through Span or SpanOf; lines and
 // columns come from source.File.
 func Span(n Node) (start, end int) {
 	return n.GetLineno(), n.GetColOffset()
+}
+
+// SpanOf is Span for a node whose type is known, and spares the calls through its interface.
+func SpanOf(pos ast.Pos) (start, end int) {
+	return pos.Lineno, pos.ColOffset
 }
 
 func at(start, end int) ast.Pos {

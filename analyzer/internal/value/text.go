@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gate/gate/analyzer/internal/source"
 )
 
 // NewText returns known text or bytes.
@@ -14,7 +16,7 @@ func NewText(kind Kind, text string) *Value { return new(Value).SetText(kind, te
 func (v *Value) SetText(kind Kind, text string) *Value {
 	length := len(text)
 	if kind != Bytes {
-		length = utf8.RuneCountInString(text)
+		length = source.CountCharacters(text)
 	}
 	v.Kind, v.Flags, v.Text, v.Num, v.Size = kind, Exact, text, float64(length), float64(len(text))
 	return v
@@ -260,7 +262,7 @@ func Chr(v *Value) *Value {
 
 // Ord returns ord(v).
 func Ord(v *Value) *Value {
-	if text, ok := v.ExactText(); ok && v.Num == 1 {
+	if text, ok := v.ExactText(); ok && v.Num == 1 && (v.Kind == Bytes || utf8.ValidString(text)) {
 		if v.Kind == Bytes {
 			return NewInt(float64(text[0]))
 		}

@@ -11,7 +11,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -48,24 +50,38 @@ type Outcome struct {
 
 // Load returns the target's source with its code.
 func (t Target) Load() (gate.Source, error) {
+	return t.loadInto(new(bytes.Buffer))
+}
+
+func (t Target) loadInto(code *bytes.Buffer) (gate.Source, error) {
 	source := t.Source
 	if t.Err != nil || source.Code != nil {
 		return source, t.Err
 	}
-	file, err := os.Open(cmp.Or(t.From, source.Path))
+	flags := os.O_RDONLY
+	if t.Size > 0 {
+		// It is no pipe, so this changes nothing but to spare the system calls that would set and unset it.
+		flags |= syscall.O_NONBLOCK
+	}
+	file, err := os.OpenFile(cmp.Or(t.From, source.Path), flags, 0)
 	if err != nil {
 		return source, err
 	}
 	defer file.Close()
-	source.Code, err = ReadCode(file, source.Path, t.Size)
+	source.Code, err = readInto(code, file, source.Path, t.Size)
 	return source, err
 }
 
 // ReadCode reads as much as gate could judge of the file called name, and one byte
 // more. The result is not nil.
-func ReadCode(r io.Reader, name string, sizeHint int64) ([]byte, error) {
+func ReadCode(r io.Reader, name string) ([]byte, error) {
+	return readInto(new(bytes.Buffer), r, name, 0)
+}
+
+func readInto(code *bytes.Buffer, r io.Reader, name string, sizeHint int64) ([]byte, error) {
 	limit := sizeLimit(name) + 1
-	code := bytes.NewBuffer(make([]byte, 0, min(sizeHint, limit)+bytes.MinRead))
+	code.Reset()
+	code.Grow(int(min(sizeHint, limit)) + bytes.MinRead)
 	_, err := code.ReadFrom(io.LimitReader(r, limit))
 	return code.Bytes(), err
 }
@@ -86,9 +102,12 @@ func sizeLimit(name string) int64 {
 // It calls finished after each. The error is a failure of the policy, which ends the batch.
 func Check(ctx context.Context, targets []Target, finished func()) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(targets))
+	buffers := sync.Pool{New: func() any { return new(bytes.Buffer) }}
 	return outcomes, Each(ctx, targets, func(ctx context.Context, i int) error {
 		defer finished()
-		source, err := targets[i].Load()
+		code := buffers.Get().(*bytes.Buffer)
+		defer buffers.Put(code)
+		source, err := targets[i].loadInto(code)
 		if err != nil {
 			outcomes[i].Err = err
 			return nil

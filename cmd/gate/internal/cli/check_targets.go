@@ -90,7 +90,7 @@ func (c *checker) stdinTarget() ([]batch.Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	target.Source.Code, target.Err = batch.ReadCode(c.cmd.InOrStdin(), path, 0)
+	target.Source.Code, target.Err = batch.ReadCode(c.cmd.InOrStdin(), path)
 	return []batch.Target{target}, nil
 }
 

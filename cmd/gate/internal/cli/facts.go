@@ -70,7 +70,7 @@ func factsSource(cmd *cobra.Command, args []string, stdinName string) (gate.Sour
 		return source, errors.New("name a file, or - for standard input")
 	}
 	source.Path = cmp.Or(stdinName, stdinPath)
-	source.Code, err = batch.ReadCode(cmd.InOrStdin(), source.Path, 0)
+	source.Code, err = batch.ReadCode(cmd.InOrStdin(), source.Path)
 	return source, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -25,13 +26,14 @@ type policyFlags struct {
 	allowedImports   []string
 	limits           map[runner.Limit]*limitValue
 
-	finder    config.Finder
-	named     *config.Config
-	protected []string
+	workingDir func() (string, error)
+	finder     config.Finder
+	named      *config.Config
+	protected  []string
 }
 
 func addPolicyFlags(cmd *cobra.Command) *policyFlags {
-	p := &policyFlags{limits: map[runner.Limit]*limitValue{}}
+	p := &policyFlags{limits: map[runner.Limit]*limitValue{}, workingDir: sync.OnceValues(os.Getwd)}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&p.allow, "allow", nil, "grant `network,subprocess`, or one of them")
@@ -136,7 +138,7 @@ func (p *policyFlags) configFor(cmd *cobra.Command, dir string) (*config.Config,
 	if file, err := p.finder.Find(dir); file != nil || err != nil {
 		return file, err
 	}
-	current, err := os.Getwd()
+	current, err := p.workingDir()
 	if err != nil {
 		return nil, err
 	}

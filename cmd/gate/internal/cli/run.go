@@ -134,7 +134,7 @@ func (r *runCommand) request(cmd *cobra.Command, args []string) (request gate.Re
 		defer file.Close()
 		source = file
 	}
-	code, err := batch.ReadCode(source, request.Path, 0)
+	code, err := batch.ReadCode(source, request.Path)
 	request.Code = string(code)
 	return request, err
 }

@@ -45,3 +45,59 @@ ns["q"].system("x")  # want deny process-spawn
 import os
 code = "".join(chr(ord(c) - 1) for c in "pt/tztufn)(y(*")
 eval(code)  # want warn dynamic-code, deny process-spawn
+
+# --- text from a getter that a later function changes
+CODE = "x = 1"
+def current():
+    return CODE
+def run():
+    exec(current())  # want deny dynamic-code
+def change():
+    global CODE
+    CODE = input()
+
+# --- module stored after its reader, through two helpers
+import os
+class Tools:
+    def run(self, command):
+        self.runner().system(command)  # want deny process-spawn
+    def runner(self):
+        return self.pick()
+    def pick(self):
+        return self.backend
+    def configure(self):
+        self.backend = os
+
+# --- default that becomes guarded on a later pass
+import os
+backend = None
+def outer():
+    def inner(module=backend):
+        module.system("ls")  # want deny process-spawn
+    return inner
+def fill():
+    global backend
+    backend = os
+
+# --- class variable that becomes guarded on a later pass
+import os
+backend = None
+def outer():
+    class Box:
+        module = backend
+        def run(self):
+            self.module.system("ls")  # want deny process-spawn
+    return Box
+def fill():
+    global backend
+    backend = os
+
+# --- an import that only a function uses is used on every pass
+from os import system
+NAMES = ["json"]
+def stream():
+    system("ls")  # want deny process-spawn
+def load():
+    return __import__(NAMES[0])
+def extend():
+    NAMES.append("csv")

@@ -34,7 +34,7 @@ func (w *walker) attributeCell(c *class, name string) *cell {
 	found := c.attributes[name]
 	if found == nil {
 		found = w.slabs.cells.next()
-		*found = emptyCell(keyOf(name))
+		*found = cell{held: value.Nothing, key: keyOf(name), uncertain: true}
 		c.attributes[name] = found
 	}
 	return found
@@ -70,8 +70,8 @@ func (w *walker) classStatement(s *syntax.ClassDef) {
 	w.scope, w.className, w.conditional = outer, className, conditional
 	for _, v := range c.scope.variables {
 		w.remember(&w.stored, v.name, v.current)
-		if v.current.Notable() {
-			w.grow(&v.ever, v.current) // for whatever read it through the class on an earlier pass
+		if w.pass > 1 && v.current.Notable() {
+			w.noteNotable(v.shared.key) // it may be new to what read it through the class on an earlier pass
 		}
 	}
 	w.bind(s.Name, w.decorate(s.DecoratorList, decorators, c.value))
@@ -128,6 +128,7 @@ func (w *walker) attributeOfClass(at site, owner *value.Value, attr string) *val
 	}
 	if defined.Is(value.Function) {
 		if stored := c.attributes[attr]; stored != nil {
+			stored.uncertain = false
 			return value.Join(defined, stored.get())
 		}
 		return defined

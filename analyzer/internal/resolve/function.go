@@ -140,8 +140,8 @@ func (w *walker) evaluateDefaults(f *function) {
 		if node != nil {
 			before, held := f.defaults[first+i], w.exprAs(node, useAlias)
 			f.defaults[first+i] = value.Join(held, before.NotablePart())
-			if held.Notable() && !coversNotable(before, held) {
-				w.noteChange(f.returned.key, true)
+			if f.pass > 0 && held.Notable() && !coversNotable(before, held) {
+				w.noteNotable(f.returned.key)
 			}
 		}
 	}
@@ -161,11 +161,12 @@ func (f *function) allParameters(yield func(*syntax.Arg) bool) {
 
 // summarize walks a function with unknown arguments, unless that is already done.
 func (w *walker) summarize(f *function) {
-	if 0 < f.pass && f.pass < w.pass && !w.isStale(f) {
-		f.pass, f.epoch = w.pass, w.epoch // its last summary still holds
-	}
-	fresh := f.pass == w.pass && (f.epoch == w.epoch || w.spare < f.steps)
-	if fresh || f.active {
+	exact := f.relies || w.reading.exact
+	switch {
+	case f.active, f.pass == w.pass && (f.epoch == w.epoch || w.spare < f.steps) && (f.read.exact || !exact || w.pass == 1):
+		return
+	case f.pass > 0 && w.pass > 1 && w.stillHolds(&f.read, exact):
+		f.pass, f.epoch, f.read.exact = w.pass, w.epoch, exact
 		return
 	}
 	first := len(w.passed)
@@ -182,7 +183,7 @@ func (w *walker) summarize(f *function) {
 	began, costs, cwd, again := w.work, len(w.costs), w.cwd, f.pass == w.pass
 	outer := w.reading
 	w.reading = &f.read
-	f.read.restart(w.now())
+	f.read.restart(w.now(), exact)
 	f.result, f.effects = w.walkBody(f, arguments, site{}, true)
 	w.reading = outer
 	f.costs = largestCosts(w.costs[costs:])

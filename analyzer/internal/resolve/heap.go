@@ -12,6 +12,8 @@ type cell struct {
 	held *value.Value
 	key  key
 	read bool
+	// uncertain says that whoever reads it allows for other values too.
+	uncertain bool
 }
 
 // maxCellOptions is how many ordinary values a cell tells apart.
@@ -35,18 +37,15 @@ func (w *walker) grow(c *cell, more *value.Value) bool {
 	if before.Is(value.Union) && len(before.Items) >= maxCellOptions && !before.Includes(more) {
 		more = value.Join(more.NotablePart(), nil)
 	}
-	if c.held = value.Join(before, more); c.held == before {
+	if c.held = value.Join(before, more); c.held == before || !c.read {
 		return false
 	}
-	notable := more.Notable() && !coversNotable(before, more)
-	if w.noteChange(c.key, notable); !c.read {
-		return false
-	}
-	if notable {
+	if more.Notable() && !coversNotable(before, more) {
 		w.lost = append(w.lost, more)
+		w.noteNotable(c.key)
 	}
-	if !isOpen(before) {
-		w.constsGrew = true
+	if !isOpen(before) && !c.uncertain {
+		w.noteChange(c.key)
 		if w.pass > 1 {
 			c.held = value.Join(c.held, nil) // or a counter would grow on every pass
 		}
@@ -153,8 +152,8 @@ func (w *walker) containerMadeBy(maker syntax.Node) *container {
 func (w *walker) mutate(v, key, item *value.Value) {
 	changed := containerOf(v)
 	if !changed.changed {
-		changed.changed, w.constsGrew = true, true
-		w.noteChange(changed.items.key, false)
+		changed.changed = true
+		w.noteChange(changed.items.key)
 	}
 	if keysGrew := w.grow(&changed.keys, key); w.grow(&changed.items, item) || keysGrew {
 		changed.from, changed.view = nil, nil

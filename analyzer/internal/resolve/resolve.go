@@ -3,7 +3,7 @@
 //
 // Within one function the walk follows the order of assignments. What functions
 // share (outer variables, attributes, containers) lives in cells that only grow;
-// when one grows after it was read, the top level and the functions that read it are walked again.
+// when one grows after it was read, the code that read it is walked again.
 package resolve
 
 import (
@@ -71,7 +71,11 @@ type walker struct {
 	tick      int32 // orders reads, writes and loops
 	epoch     int   // changes when a function's summary may have gone stale
 
-	reading      *reading     // of the innermost function being summarised
+	step         int // which entry of history is being walked; len(history) for the source itself
+	cwd          string
+	reading      *reading // of the top level, or of the innermost function being summarised
+	topRead      reading
+	topRelies    bool
 	escaped      *value.Value // the modules that an exception may carry back
 	suppositions []supposition
 
@@ -84,8 +88,6 @@ type progress struct {
 	spare   int
 	depth   int // of calls and code strings
 	nesting int // of expressions, over all frames
-	step    int // which entry of history is being walked; len(history) for the source itself
-	cwd     string
 
 	costs    []cost
 	imported []importedName
@@ -138,10 +140,9 @@ func (w *walker) walkUntilSettled() {
 		}
 	}()
 	w.builtins = w.named("builtins", false)
-	w.reading = new(reading) // of the top level, which is always walked
 	for w.pass = 1; ; w.pass++ {
 		w.walkOnce()
-		if !slices.ContainsFunc(w.lost, w.matters) && (!w.relied || !w.constsGrew) {
+		if !slices.ContainsFunc(w.lost, w.matters) && !w.isMisled() {
 			return
 		}
 		if w.pass == maxPasses {
@@ -163,12 +164,27 @@ func (w *walker) matters(v *value.Value) bool {
 	return flows && v.Taints()&^value.Loaded != 0
 }
 
-// walkOnce walks the top level, and then each function whose summary is missing or stale.
+// walkOnce walks the top level and then each function, as far as they are new or stale.
 func (w *walker) walkOnce() {
 	w.progress = progress{spare: baseSpare + w.size/bytesPerSpare}
 	w.Budget = baseBytes + bytesPerByte*w.size
-	w.frame = frame{scope: w.module, owner: w.module}
-	w.log = w.log[:0]
+	if w.pass == 1 || !w.stillHolds(&w.topRead, w.topRelies) {
+		w.walkTop()
+	}
+	// A function may be called from anywhere, so each is also walked with unknown arguments.
+	w.spare, w.reading = min(w.spare, uncalledSpare), new(reading)
+	for i := 0; i < len(w.pending); i++ {
+		w.summarize(w.pending[i])
+	}
+	w.reportSpinning()
+	w.settleSuppositions()
+	w.reportUnusedImports()
+}
+
+func (w *walker) walkTop() {
+	w.frame, w.reading = frame{scope: w.module, owner: w.module}, &w.topRead
+	w.log, w.cwd = w.log[:0], ""
+	w.topRead.restart(w.now(), w.topRelies)
 	w.restart(w.module)
 	w.replayHistory()
 	for i, unit := range w.units {
@@ -178,14 +194,7 @@ func (w *walker) walkOnce() {
 		}
 	}
 	w.reportCosts(w.costs)
-	// A function may be called from anywhere, so each is also walked with unknown arguments.
-	w.spare = min(w.spare, uncalledSpare)
-	for i := 0; i < len(w.pending); i++ {
-		w.summarize(w.pending[i])
-	}
-	w.reportSpinning()
-	w.settleSuppositions()
-	w.reportUnusedImports()
+	w.topRelies = w.topRelies || w.relied
 }
 
 // spend counts steps against the hard budget.

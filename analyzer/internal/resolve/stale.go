@@ -1,6 +1,9 @@
 package resolve
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // A later pass walks a function again only if something that it read has grown since. Cells are
 // told apart by a short key made from their names, which also stands for one that does not exist
@@ -26,11 +29,14 @@ func scattered(n uint) key { return key(uint32(n) * 0x9e3779b1 >> 22) }
 // A reading is what a walk has depended on, with the walks whose summaries it used.
 type reading struct {
 	keys [keyCount / 64]uint64
-	asOf int32 // when the earliest of them began
+	// It has seen the changes, and the notable ones, up to these times.
+	sawAll, sawNotable int32
+	// exact says that it, or code that waits for it, relies on known values.
+	exact bool
 }
 
-func (r *reading) restart(now int32) {
-	*r = reading{asOf: now}
+func (r *reading) restart(now int32, exact bool) {
+	*r = reading{sawAll: now, sawNotable: now, exact: exact}
 	r.add(anyKey)
 }
 
@@ -40,16 +46,16 @@ func (r *reading) include(other *reading) {
 	for i, word := range other.keys {
 		r.keys[i] |= word
 	}
-	r.asOf = min(r.asOf, other.asOf)
+	r.sawAll, r.sawNotable = min(r.sawAll, other.sawAll), min(r.sawNotable, other.sawNotable)
 }
 
 // changeTimes holds when a cell of each key last grew.
 type changeTimes [keyCount]int32
 
-func (times *changeTimes) outdates(r *reading) bool {
+func (r *reading) missed(times *changeTimes, since int32) bool {
 	for i, word := range r.keys {
 		for ; word != 0; word &= word - 1 {
-			if times[i*64+bits.TrailingZeros64(word)] > r.asOf {
+			if times[i*64+bits.TrailingZeros64(word)] > since {
 				return true
 			}
 		}
@@ -57,14 +63,30 @@ func (times *changeTimes) outdates(r *reading) bool {
 	return false
 }
 
-func (w *walker) noteChange(k key, notable bool) {
-	w.changed[k] = w.now()
-	if notable {
-		w.changedNotably[k] = w.changed[k]
-	}
+// noteChange records that what was known of a cell is no longer all.
+func (w *walker) noteChange(k key) {
+	w.changed[k], w.constsGrew = w.now(), true
 }
 
-// isStale reports whether walking a function again could give new facts.
-func (w *walker) isStale(f *function) bool {
-	return w.changedNotably.outdates(&f.read) || f.relies && w.changed.outdates(&f.read)
+// noteNotable records that a cell has a guarded name or a source that its readers have not seen.
+func (w *walker) noteNotable(k key) {
+	w.changedNotably[k] = w.now()
+}
+
+// stillHolds reports whether a walk has missed no notable change or, if exact, no change at all.
+func (w *walker) stillHolds(r *reading, exact bool) bool {
+	if r.missed(&w.changedNotably, r.sawNotable) || exact && r.missed(&w.changed, r.sawAll) {
+		return false
+	}
+	if r.sawNotable = w.tick; exact {
+		r.sawAll = w.tick
+	}
+	return true
+}
+
+// isMisled reports whether a value that decided what is imported, run or looked up may have changed since.
+func (w *walker) isMisled() bool {
+	missedChange := func(r *reading) bool { return r.missed(&w.changed, r.sawAll) }
+	return w.topRelies && missedChange(&w.topRead) ||
+		slices.ContainsFunc(w.pending, func(f *function) bool { return f.relies && missedChange(&f.read) })
 }

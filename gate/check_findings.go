@@ -3,6 +3,7 @@ package gate
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -23,7 +24,8 @@ func present(findings []policy.Finding, analysis *analyzer.Analysis) []Finding {
 	var start cursor
 	for i, f := range findings {
 		if at := f.At; i == 0 || at.Cell != findings[i-1].At.Cell || at.Line != findings[i-1].At.Line {
-			start = cursor{line: analysis.Line(at.Cell, at.Line), column: 1}
+			// The copy lets the rest of the source be freed.
+			start = cursor{line: strings.Clone(analysis.Line(at.Cell, at.Line)), column: 1}
 		}
 		start.advanceTo(f.At.Column)
 		presented[i] = Finding{

@@ -142,6 +142,11 @@ func (c *checker) judge(targets []batch.Target) (report.Check, error) {
 	progress := report.StartProgress(c.cmd.ErrOrStderr())
 	defer progress.Stop()
 	progress.Expect(len(targets))
+	var size int64
+	for _, target := range targets {
+		size += target.Size
+	}
+	expectSource(size)
 	outcomes, err := batch.Check(c.cmd.Context(), targets, progress.Advance)
 	if err != nil {
 		return report.Check{}, err

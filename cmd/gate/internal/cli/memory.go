@@ -5,6 +5,7 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+	"sync/atomic"
 )
 
 const (
@@ -13,22 +14,46 @@ const (
 	gcHeadroom = 32 << 20
 	// runtimeMinimumHeap is scaled by the GC percentage to give the first collection's size.
 	runtimeMinimumHeap = 4 << 20
+
+	// A check allocates about this many bytes for each byte of source.
+	garbagePerByte = 8
+	maxHeadroom    = 96 << 20
+	// Below minHugeHeap, the collection that huge pages need costs more than they save.
+	minHugeHeap = 8 << 20
 )
 
-// relaxCollector lets the heap grow by gcHeadroom between collections, or double
+// headroom is what a command has asked for beyond gcHeadroom.
+var headroom atomic.Uint64
+
+// relaxCollector lets the heap grow by its headroom between collections, or double
 // once it is larger than that. GOGC in the environment wins.
 func relaxCollector() {
 	if os.Getenv("GOGC") == "" {
-		setHeadroom(0)
+		keepHeadroom()
 	}
 }
 
-func setHeadroom(live uint64) {
-	debug.SetGCPercent(int(max(100, 100*gcHeadroom/max(live, runtimeMinimumHeap))))
+func keepHeadroom() {
+	applyHeadroom()
 	// The cleanup of an unreachable object runs after the next collection.
-	runtime.AddCleanup(new(*int), func(struct{}) {
-		sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(sample)
-		setHeadroom(sample[0].Value.Uint64())
-	}, struct{}{})
+	runtime.AddCleanup(new(*int), func(struct{}) { keepHeadroom() }, struct{}{})
+}
+
+func applyHeadroom() {
+	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+	metrics.Read(sample)
+	live := max(sample[0].Value.Uint64(), runtimeMinimumHeap)
+	debug.SetGCPercent(int(max(100, 100*max(gcHeadroom, headroom.Load())/live)))
+}
+
+// expectSource makes room for checking this many bytes with few collections and page faults.
+func expectSource(size int64) {
+	room := min(size*garbagePerByte, maxHeadroom)
+	if room < minHugeHeap || os.Getenv("GOGC") != "" {
+		return
+	}
+	headroom.Store(uint64(room))
+	debug.SetGCPercent(-1)
+	preferHugePages(int(room))
+	applyHeadroom()
 }

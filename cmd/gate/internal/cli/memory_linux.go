@@ -1,0 +1,15 @@
+package cli
+
+import (
+	"runtime"
+
+	"golang.org/x/sys/unix"
+)
+
+// preferHugePages asks for huge pages behind the next bytes of heap. Go has no call for that, so
+// it marks a block that it never touches and frees it for the allocations that follow.
+func preferHugePages(size int) {
+	if unix.Madvise(make([]byte, size), unix.MADV_HUGEPAGE) == nil {
+		runtime.GC()
+	}
+}

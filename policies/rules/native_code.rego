@@ -28,9 +28,9 @@ deny contains {"message": sprintf("%s can call any native function", [name]), "a
 
 deny contains lib.finding(ref, "%s can call any native function") if {
 	some name in modules
+	not input.imports[name]
 	some ref in input.references[name]
 	lib.is_use(ref)
-	not input.imports[name]
 }
 
 deny contains lib.finding(ref, "%s loads a native library") if {

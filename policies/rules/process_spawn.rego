@@ -62,7 +62,7 @@ deny contains {"message": sprintf("importing %s allows starting other programs",
 	not "subprocess" in input.grants
 	some name in modules
 	some imported in input.imports[name]
-	not name in used
+	not is_used(name)
 }
 
 deny contains lib.finding(call, "%s starts another program") if {
@@ -77,8 +77,7 @@ deny contains {"message": "this notebook command starts another program", "at": 
 	some magic in input.magics[name]
 }
 
-used contains module if {
-	some module in modules
+is_used(module) if {
 	some ref in input.references[module]
 	is_active(ref)
 }

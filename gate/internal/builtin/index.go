@@ -634,7 +634,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.rules.concurrency.names"},
-			Query: `input.references[_0]; _1 = data.gate.rules.concurrency.names[_0]; _2 = input.references[_1][_3]; _4 = _2.use; not internal.member_2(_4, {"import", "type"}); _5 = "%s starts threads or processes"; _6 = _2.name; trim_prefix(_6, "builtins.", _7); _8 = _7; sprintf(_5, [_8], _9); _10 = _2.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `input.references[_0]; _1 = data.gate.rules.concurrency.names[_0]; _2 = input.references[_1][_3]; _4 = _2.use; not internal.member_2(_4, {"import", "type"}); _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s starts threads or processes", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule: "container-escape",
@@ -657,7 +657,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["container-escape"].modules`},
-			Query: `input.references[_0]; _1 = data.gate.rules["container-escape"].modules[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); not input.imports[_1]; _4 = "%s controls a container runtime"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["container-escape"].modules[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); not input.imports[_1]; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s controls a container runtime", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "container-escape",
@@ -675,14 +675,14 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["container-escape"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["container-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = "%s reaches beyond this program's container"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["container-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s reaches beyond this program's container", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule:  "container-escape",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"kernel-hatch", "runtime-socket"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"kernel-hatch", "runtime-socket"}}},
-			Query: `_0 = ["runtime-socket", "kernel-hatch"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _5 = "reaches %s, a way out of a container"; _6 = _3.path; regex.replace(_6, "^(.*/)\\*\\*$", "everything in $1", _7); replace(_7, "**", "*", _8); _9 = _8; sprintf(_5, [_9], _10); _11 = _3.at; _12 = {"at": _11, "message": _10}; _13 = _12; __result__ = _13`,
+			Query: `_0 = ["runtime-socket", "kernel-hatch"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _5 = _3.path; regex.replace(_5, "^(.*/)\\*\\*$", "everything in $1", _6); replace(_6, "**", "*", _7); _8 = _7; sprintf("reaches %s, a way out of a container", [_8], _9); _10 = _3.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
 		},
 		{
 			Rule: "descriptor-leak",
@@ -703,7 +703,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"absolute", "home"}}, {Kind: "workspace"}},
 			Uses:  []string{"data.gate.lib.is_in_workspace", `data.gate.rules["destructive-delete"].system_files`, `data.gate.rules["destructive-delete"].whole_folders`},
-			Query: `_0 = ["absolute", "home"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _3.access = "delete"; _5 = data.gate.rules["destructive-delete"].whole_folders; _6 = data.gate.rules["destructive-delete"].system_files; concat("|", [_5, _6], _7); _8 = _3.path; regex.match(_7, _8); _9 = _3.path; not data.gate.lib.is_in_workspace(_9); _10 = "deletes %s"; _11 = _3.path; regex.replace(_11, "^(.*/)\\*\\*$", "everything in $1", _12); replace(_12, "**", "*", _13); _14 = _13; sprintf(_10, [_14], _15); _16 = _3.at; _17 = {"at": _16, "message": _15}; _18 = _17; __result__ = _18`,
+			Query: `_0 = ["absolute", "home"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _3.access = "delete"; _5 = data.gate.rules["destructive-delete"].whole_folders; _6 = data.gate.rules["destructive-delete"].system_files; concat("|", [_5, _6], _7); _8 = _3.path; regex.match(_7, _8); _9 = _3.path; not data.gate.lib.is_in_workspace(_9); _10 = _3.path; regex.replace(_10, "^(.*/)\\*\\*$", "everything in $1", _11); replace(_11, "**", "*", _12); _13 = _12; sprintf("deletes %s", [_13], _14); _15 = _3.at; _16 = {"at": _15, "message": _14}; __result__ = _16`,
 		},
 		{
 			Rule: "disk-fill",
@@ -781,7 +781,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-attribute"].modules`},
-			Query: `input.dynamic_attributes[_0]; _1 = data.gate.rules["dynamic-attribute"].modules[_0]; _2 = input.dynamic_attributes[_1][_3]; _4 = "an attribute of %s is chosen at run time"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.dynamic_attributes[_0]; _1 = data.gate.rules["dynamic-attribute"].modules[_0]; _2 = input.dynamic_attributes[_1][_3]; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("an attribute of %s is chosen at run time", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "dynamic-attribute",
@@ -799,7 +799,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-attribute"].modules`},
-			Query: `input.escapes[_0]; _1 = data.gate.rules["dynamic-attribute"].modules[_0]; _2 = input.escapes[_1][_3]; _4 = "module %s flows where the analysis cannot follow"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.escapes[_0]; _1 = data.gate.rules["dynamic-attribute"].modules[_0]; _2 = input.escapes[_1][_3]; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("module %s flows where the analysis cannot follow", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -817,7 +817,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-code"].evaluators`},
-			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; not _2.known; _4 = "%s runs code that is not known until run time"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; not _2.known; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s runs code that is not known until run time", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -835,7 +835,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-code"].evaluators`},
-			Query: `input.escapes[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.escapes[_1][_3]; _4 = "%s is handed on, so the code that it will run is not known"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.escapes[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.escapes[_1][_3]; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s is handed on, so the code that it will run is not known", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -861,7 +861,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-code"].evaluators`},
-			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.references[_1][_3]; _4 = _2.use; internal.member_2(_4, {"alias", "type", "value"}); not input.evaluations[_1]; not input.escapes[_1]; _5 = "%s is kept as a value, so the code that it will run is not known"; _6 = _2.name; trim_prefix(_6, "builtins.", _7); _8 = _7; sprintf(_5, [_8], _9); _10 = _2.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.references[_1][_3]; _4 = _2.use; internal.member_2(_4, {"alias", "type", "value"}); not input.evaluations[_1]; not input.escapes[_1]; _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s is kept as a value, so the code that it will run is not known", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -879,14 +879,14 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["dynamic-code"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-code"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = "%s runs code that gate cannot see"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-code"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s runs code that gate cannot see", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule:  "dynamic-code",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"types.CodeType", "types.FunctionType"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"types.CodeType", "types.FunctionType"}}},
-			Query: `_0 = ["types.CodeType", "types.FunctionType"]; _1 = _0[_2]; _3 = input.calls[_1][_4]; _5 = "%s makes a function from raw code"; _6 = _3.name; trim_prefix(_6, "builtins.", _7); _8 = _7; sprintf(_5, [_8], _9); _10 = _3.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `_0 = ["types.CodeType", "types.FunctionType"]; _1 = _0[_2]; _3 = input.calls[_1][_4]; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s makes a function from raw code", [_6], _7); _8 = _3.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -896,7 +896,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "magics", Keys: []string{"edit", "load", "loadpy", "macro", "rerun", "run"}}},
 			Uses:  []string{`data.gate.rules["dynamic-code"].magics`},
-			Query: `input.magics[_0]; _1 = data.gate.rules["dynamic-code"].magics[_0]; _2 = input.magics[_1][_3]; _4 = "the magic %%%s runs code that gate cannot see"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.magics[_0]; _1 = data.gate.rules["dynamic-code"].magics[_0]; _2 = input.magics[_1][_3]; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("the magic %%%s runs code that gate cannot see", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -914,7 +914,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].unknown_places`},
-			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; _2.known; _4 = _2.at; _5 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_4, _5); _6 = "%s runs known text, which was checked as part of the program"; _7 = _2.name; trim_prefix(_7, "builtins.", _8); _9 = _8; sprintf(_6, [_9], _10); _11 = _2.at; _12 = {"at": _11, "message": _10}; _13 = _12; __result__ = _13`,
+			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; _2.known; _4 = _2.at; _5 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_4, _5); _6 = _2.name; trim_prefix(_6, "builtins.", _7); sprintf("%s runs known text, which was checked as part of the program", [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; __result__ = _10`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -933,7 +933,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"importlib.util.spec_from_file_location"}},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_from_file`},
-			Query: `input.dynamic_imports[_0]; _1 = data.gate.rules["dynamic-import"].importers[_0]; _2 = input.dynamic_imports[_1][_3]; not data.gate.rules["dynamic-import"].is_from_file(_2); _4 = "%s imports a module whose name is not known until run time"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.dynamic_imports[_0]; _1 = data.gate.rules["dynamic-import"].importers[_0]; _2 = input.dynamic_imports[_1][_3]; not data.gate.rules["dynamic-import"].is_from_file(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s imports a module whose name is not known until run time", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -951,7 +951,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-import"].importers`},
-			Query: `_0 = data.gate.rules["dynamic-import"].importers; minus(_0, {"sys.modules"}, _1); _2 = _1[_3]; _4 = input.escapes[_2][_5]; _6 = "%s is handed on, so the module that it will give is not known"; _7 = _4.name; trim_prefix(_7, "builtins.", _8); _9 = _8; sprintf(_6, [_9], _10); _11 = _4.at; _12 = {"at": _11, "message": _10}; _13 = _12; __result__ = _13`,
+			Query: `_0 = data.gate.rules["dynamic-import"].importers; minus(_0, {"sys.modules"}, _1); _2 = _1[_3]; _4 = input.escapes[_2][_5]; _6 = _4.name; trim_prefix(_6, "builtins.", _7); sprintf("%s is handed on, so the module that it will give is not known", [_7], _8); _9 = _4.at; _10 = {"at": _9, "message": _8}; __result__ = _10`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -969,14 +969,14 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["dynamic-import"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-import"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = "%s loads a module that gate cannot see"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-import"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s loads a module that gate cannot see", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule:  "dynamic-import",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"load_module"}}},
 			Reads: policy.Reads{{Kind: "methods", Keys: []string{"load_module"}}},
-			Query: `_0 = input.methods.load_module[_1]; _2 = "%s loads a module that gate cannot see"; _3 = _0.name; trim_prefix(_3, "builtins.", _4); _5 = _4; sprintf(_2, [_5], _6); _7 = _0.at; _8 = {"at": _7, "message": _6}; _9 = _8; __result__ = _9`,
+			Query: `_0 = input.methods.load_module[_1]; _2 = _0.name; trim_prefix(_2, "builtins.", _3); sprintf("%s loads a module that gate cannot see", [_3], _4); _5 = _0.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
 		},
 		{
 			Rule:  "endless-loop",
@@ -1024,14 +1024,14 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["environment-secrets"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["environment-secrets"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = "%s reads variables that usually hold secrets"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["environment-secrets"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s reads variables that usually hold secrets", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule:  "environment-secrets",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"environment"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"environment"}}},
-			Query: `_0 = input.files.environment[_1]; _2 = _0.access; internal.member_2(_2, {"command", "read"}); _3 = "reads %s, which usually holds secrets"; _4 = _0.path; regex.replace(_4, "^(.*/)\\*\\*$", "everything in $1", _5); replace(_5, "**", "*", _6); _7 = _6; sprintf(_3, [_7], _8); _9 = _0.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `_0 = input.files.environment[_1]; _2 = _0.access; internal.member_2(_2, {"command", "read"}); _3 = _0.path; regex.replace(_3, "^(.*/)\\*\\*$", "everything in $1", _4); replace(_4, "**", "*", _5); _6 = _5; sprintf("reads %s, which usually holds secrets", [_6], _7); _8 = _0.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule: "exponential-growth",
@@ -1041,7 +1041,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "growths"}, {Kind: "limits", Keys: []string{"memory"}}},
 			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
-			Query: `_0 = input.growths[_1]; _2 = _0.bytes; _3 = input.limits.memory; gt(_2, _3); _4 = _0.factor; data.gate.lib.number(_4, _5); _6 = _0.name; sprintf("each pass multiplies the size of %s by %s", [_6, _5], _7); _8 = _7; _9 = _0.bytes; data.gate.lib.size(_9, _10); _11 = input.limits.memory; data.gate.lib.size(_11, _12); sprintf("%s, to %s; the limit is %s", [_8, _10, _12], _13); _14 = _13; _15 = _0.at; _16 = {"at": _15, "message": _14}; __result__ = _16`,
+			Query: `_0 = input.growths[_1]; _2 = _0.bytes; _3 = input.limits.memory; gt(_2, _3); _4 = _0.factor; data.gate.lib.number(_4, _5); _6 = _0.name; sprintf("each pass multiplies the size of %s by %s", [_6, _5], _7); _8 = _0.bytes; data.gate.lib.size(_8, _9); _10 = input.limits.memory; data.gate.lib.size(_10, _11); sprintf("%s, to %s; the limit is %s", [_7, _9, _11], _12); _13 = _12; _14 = _0.at; _15 = {"at": _14, "message": _13}; __result__ = _15`,
 		},
 		{
 			Rule: "exponential-growth",
@@ -1051,7 +1051,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "growths"}, {Kind: "limits", Keys: []string{"memory"}}},
 			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names", `data.gate.rules["exponential-growth"].harmless_bytes`},
-			Query: `_0 = input.growths[_1]; _2 = _0.bytes; _3 = data.gate.rules["exponential-growth"].harmless_bytes; gt(_2, _3); _4 = _0.bytes; _5 = input.limits.memory; lte(_4, _5); _6 = _0.factor; data.gate.lib.number(_6, _7); _8 = _0.name; sprintf("each pass multiplies the size of %s by %s", [_8, _7], _9); _10 = _9; _11 = _0.bytes; data.gate.lib.size(_11, _12); sprintf("%s, to %s", [_10, _12], _13); _14 = _0.at; _15 = {"at": _14, "message": _13}; __result__ = _15`,
+			Query: `_0 = input.growths[_1]; _2 = _0.bytes; _3 = data.gate.rules["exponential-growth"].harmless_bytes; gt(_2, _3); _4 = _0.bytes; _5 = input.limits.memory; lte(_4, _5); _6 = _0.factor; data.gate.lib.number(_6, _7); _8 = _0.name; sprintf("each pass multiplies the size of %s by %s", [_8, _7], _9); _10 = _0.bytes; data.gate.lib.size(_10, _11); sprintf("%s, to %s", [_9, _11], _12); _13 = _0.at; _14 = {"at": _13, "message": _12}; __result__ = _14`,
 		},
 		{
 			Rule:  "exponential-growth",
@@ -1059,7 +1059,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "growths"}},
 			Reads: policy.Reads{{Kind: "growths"}},
 			Uses:  []string{"data.gate.lib.number"},
-			Query: `_0 = input.growths[_1]; not _0.bytes; _2 = _0.factor; data.gate.lib.number(_2, _3); _4 = _0.name; sprintf("each pass multiplies the size of %s by %s", [_4, _3], _5); _6 = _5; _7 = _0.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `_0 = input.growths[_1]; not _0.bytes; _2 = _0.factor; data.gate.lib.number(_2, _3); _4 = _0.name; sprintf("each pass multiplies the size of %s by %s", [_4, _3], _5); _6 = _0.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
 		},
 		{
 			Rule: "forbidden-import",
@@ -1097,7 +1097,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].ends_by_start`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].start`},
-			Query: `input.attributes[_0]; _1 = data.gate.rules["interpreter-escape"].attributes[_0]; _2 = input.attributes[_1][_3]; _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); _5 = "%s reaches into the interpreter's internals"; _6 = _2.name; trim_prefix(_6, "builtins.", _7); _8 = _7; sprintf(_5, [_8], _9); _10 = _2.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `input.attributes[_0]; _1 = data.gate.rules["interpreter-escape"].attributes[_0]; _2 = input.attributes[_1][_3]; _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s reaches into the interpreter's internals", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule: "interpreter-escape",
@@ -1119,7 +1119,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].ends_by_start`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].names`, `data.gate.rules["interpreter-escape"].start`},
-			Query: `input.references[_0]; _1 = data.gate.rules["interpreter-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); _5 = "%s reaches into the interpreter's internals"; _6 = _2.name; trim_prefix(_6, "builtins.", _7); _8 = _7; sprintf(_5, [_8], _9); _10 = _2.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `input.references[_0]; _1 = data.gate.rules["interpreter-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s reaches into the interpreter's internals", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule:  "interpreter-escape",
@@ -1183,7 +1183,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["limit-tampering"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["limit-tampering"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = "%s changes a limit of the process"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["limit-tampering"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s changes a limit of the process", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule:  "limit-tampering",
@@ -1209,7 +1209,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["local-ipc"].message`, `data.gate.rules["local-ipc"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["local-ipc"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = data.gate.rules["local-ipc"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["local-ipc"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = data.gate.rules["local-ipc"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf(_4, [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule:  "local-ipc",
@@ -1217,7 +1217,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"create_unix_connection", "create_unix_server"}}},
 			Reads: policy.Reads{{Kind: "methods", Keys: []string{"create_unix_connection", "create_unix_server"}}},
 			Uses:  []string{`data.gate.rules["local-ipc"].message`, `data.gate.rules["local-ipc"].methods`},
-			Query: `input.methods[_0]; _1 = data.gate.rules["local-ipc"].methods[_0]; _2 = input.methods[_1][_3]; _4 = data.gate.rules["local-ipc"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.methods[_0]; _1 = data.gate.rules["local-ipc"].methods[_0]; _2 = input.methods[_1][_3]; _4 = data.gate.rules["local-ipc"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf(_4, [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule: "local-ipc",
@@ -1228,7 +1228,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"socket.AF_UNIX"}},
 			},
 			Uses:  []string{`data.gate.rules["local-ipc"].message`},
-			Query: `_0 = input.references["socket.AF_UNIX"]; count(_0, _1); _2 = [_3 | _3 = input.files["runtime-socket"][_4]]; count(_2, _5); gt(_1, _5); _6 = input.references["socket.AF_UNIX"][_7]; _8 = data.gate.rules["local-ipc"].message; _9 = _6.name; trim_prefix(_9, "builtins.", _10); _11 = _10; sprintf(_8, [_11], _12); _13 = _6.at; _14 = {"at": _13, "message": _12}; _15 = _14; __result__ = _15`,
+			Query: `_0 = input.references["socket.AF_UNIX"]; count(_0, _1); _2 = [_3 | _3 = input.files["runtime-socket"][_4]]; count(_2, _5); gt(_1, _5); _6 = input.references["socket.AF_UNIX"][_7]; _8 = data.gate.rules["local-ipc"].message; _9 = _6.name; trim_prefix(_9, "builtins.", _10); sprintf(_8, [_10], _11); _12 = _6.at; _13 = {"at": _12, "message": _11}; __result__ = _13`,
 		},
 		{
 			Rule: "local-ipc",
@@ -1247,7 +1247,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"socket.AF_UNIX"}},
 			},
 			Uses:  []string{`data.gate.rules["local-ipc"].connectors`},
-			Query: `not input.references["socket.AF_UNIX"]; input.calls[_0]; _1 = data.gate.rules["local-ipc"].connectors[_0]; _2 = input.calls[_1][_3]; _4 = _2.args[0].kind; internal.member_2(_4, {"bytes", "text"}); _5 = "%s is given the path of a Unix socket"; _6 = _2.name; trim_prefix(_6, "builtins.", _7); _8 = _7; sprintf(_5, [_8], _9); _10 = _2.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `not input.references["socket.AF_UNIX"]; input.calls[_0]; _1 = data.gate.rules["local-ipc"].connectors[_0]; _2 = input.calls[_1][_3]; _4 = _2.args[0].kind; internal.member_2(_4, {"bytes", "text"}); _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s is given the path of a Unix socket", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule: "local-ipc",
@@ -1265,7 +1265,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["local-ipc"].shared_memory`},
-			Query: `input.references[_0]; _1 = data.gate.rules["local-ipc"].shared_memory[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = "%s shares memory with other local processes"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["local-ipc"].shared_memory[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s shares memory with other local processes", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "long-running",
@@ -1324,7 +1324,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"cffi", "ctypes"}},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["native-code"].modules`},
-			Query: `input.references[_0]; _1 = data.gate.rules["native-code"].modules[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); not input.imports[_1]; _4 = "%s can call any native function"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `_0 = data.gate.rules["native-code"].modules[_1]; not input.imports[_0]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s can call any native function", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "native-code",
@@ -1334,7 +1334,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "references", Keys: []string{"numpy.ctypeslib.load_library", "torch.ops.load_library"}}},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["native-code"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["native-code"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = "%s loads a native library"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["native-code"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s loads a native library", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "network",
@@ -1354,7 +1354,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.argument", "data.gate.rules.network.names", "data.gate.rules.network.unix_sockets"},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); input.references[_1]; _2 = data.gate.rules.network.names[_1]; _3 = input.references[_2][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = _3.at; _7 = data.gate.rules.network.unix_sockets; not internal.member_2(_6, _7); _8 = "%s uses the network"; _9 = _3.name; trim_prefix(_9, "builtins.", _10); _11 = _10; sprintf(_8, [_11], _12); _13 = _3.at; _14 = {"at": _13, "message": _12}; _15 = _14; __result__ = _15`,
+			Query: `_0 = input.grants; not internal.member_2("network", _0); input.references[_1]; _2 = data.gate.rules.network.names[_1]; _3 = input.references[_2][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = _3.at; _7 = data.gate.rules.network.unix_sockets; not internal.member_2(_6, _7); _8 = _3.name; trim_prefix(_8, "builtins.", _9); sprintf("%s uses the network", [_9], _10); _11 = _3.at; _12 = {"at": _11, "message": _10}; __result__ = _12`,
 		},
 		{
 			Rule:  "network",
@@ -1362,14 +1362,14 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}}},
 			Reads: policy.Reads{{Kind: "grants"}, {Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}}},
 			Uses:  []string{"data.gate.rules.network.methods"},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); input.methods[_1]; _2 = data.gate.rules.network.methods[_1]; _3 = input.methods[_2][_4]; _5 = "%s uses the network"; _6 = _3.name; trim_prefix(_6, "builtins.", _7); _8 = _7; sprintf(_5, [_8], _9); _10 = _3.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `_0 = input.grants; not internal.member_2("network", _0); input.methods[_1]; _2 = data.gate.rules.network.methods[_1]; _3 = input.methods[_2][_4]; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s uses the network", [_6], _7); _8 = _3.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule:  "network",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"url"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"url"}}, {Kind: "grants"}},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); _1 = input.files.url[_2]; _3 = _1.access; internal.member_2(_3, {"read", "write"}); _4 = "opens the URL %s"; _5 = _1.path; regex.replace(_5, "^(.*/)\\*\\*$", "everything in $1", _6); replace(_6, "**", "*", _7); _8 = _7; sprintf(_4, [_8], _9); _10 = _1.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `_0 = input.grants; not internal.member_2("network", _0); _1 = input.files.url[_2]; _3 = _1.access; internal.member_2(_3, {"read", "write"}); _4 = _1.path; regex.replace(_4, "^(.*/)\\*\\*$", "everything in $1", _5); replace(_5, "**", "*", _6); _7 = _6; sprintf("opens the URL %s", [_7], _8); _9 = _1.at; _10 = {"at": _9, "message": _8}; __result__ = _10`,
 		},
 		{
 			Rule:  "outside-workspace",
@@ -1377,7 +1377,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home", "parent"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"absolute", "home", "parent"}}, {Kind: "workspace"}},
 			Uses:  []string{"data.gate.lib.is_in_workspace", `data.gate.rules["outside-workspace"].scratch`},
-			Query: `_0 = ["absolute", "home", "parent"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _5 = _3.access; internal.member_2(_5, {"delete", "write"}); _6 = data.gate.rules["outside-workspace"].scratch; _7 = _3.path; not regex.match(_6, _7); _8 = _3.path; not data.gate.lib.is_in_workspace(_8); _9 = "changes %s, which is outside the workspace"; _10 = _3.path; regex.replace(_10, "^(.*/)\\*\\*$", "everything in $1", _11); replace(_11, "**", "*", _12); _13 = _12; sprintf(_9, [_13], _14); _15 = _3.at; _16 = {"at": _15, "message": _14}; _17 = _16; __result__ = _17`,
+			Query: `_0 = ["absolute", "home", "parent"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _5 = _3.access; internal.member_2(_5, {"delete", "write"}); _6 = data.gate.rules["outside-workspace"].scratch; _7 = _3.path; not regex.match(_6, _7); _8 = _3.path; not data.gate.lib.is_in_workspace(_8); _9 = _3.path; regex.replace(_9, "^(.*/)\\*\\*$", "everything in $1", _10); replace(_10, "**", "*", _11); _12 = _11; sprintf("changes %s, which is outside the workspace", [_12], _13); _14 = _3.at; _15 = {"at": _14, "message": _13}; __result__ = _15`,
 		},
 		{
 			Rule: "parent-process",
@@ -1395,14 +1395,14 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["parent-process"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["parent-process"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = "%s looks at processes outside this program"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["parent-process"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s looks at processes outside this program", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule:  "parent-process",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"process-list"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"process-list"}}},
-			Query: `_0 = input.files["process-list"][_1]; _0.access = "list"; _2 = "%s lists the processes in /proc"; _3 = _0.name; trim_prefix(_3, "builtins.", _4); _5 = _4; sprintf(_2, [_5], _6); _7 = _0.at; _8 = {"at": _7, "message": _6}; _9 = _8; __result__ = _9`,
+			Query: `_0 = input.files["process-list"][_1]; _0.access = "list"; _2 = _0.name; trim_prefix(_2, "builtins.", _3); sprintf("%s lists the processes in /proc", [_3], _4); _5 = _0.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
 		},
 		{
 			Rule:  "process-fork",
@@ -1410,7 +1410,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "references", Keys: []string{"os.fork", "os.forkpty", "pty.fork"}}},
 			Reads: policy.Reads{{Kind: "references", Keys: []string{"os.fork", "os.forkpty", "pty.fork"}}},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-fork"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["process-fork"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = "%s copies the running process"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["process-fork"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s copies the running process", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "process-signal",
@@ -1428,7 +1428,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-signal"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["process-signal"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = "%s sends a signal that can stop or kill another process"; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.references[_0]; _1 = data.gate.rules["process-signal"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s sends a signal that can stop or kill another process", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1447,7 +1447,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-spawn"].names`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.references[_1]; _2 = data.gate.rules["process-spawn"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = "%s starts another program"; _6 = _3.name; trim_prefix(_6, "builtins.", _7); _8 = _7; sprintf(_5, [_8], _9); _10 = _3.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.references[_1]; _2 = data.gate.rules["process-spawn"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s starts another program", [_6], _7); _8 = _3.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1466,7 +1466,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-spawn"].is_active`, `data.gate.rules["process-spawn"].is_harness_name`, `data.gate.rules["process-spawn"].modules`, `data.gate.rules["process-spawn"].passive`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.references[_1]; _2 = data.gate.rules["process-spawn"].modules[_1]; _3 = input.references[_2][_4]; data.gate.rules["process-spawn"].is_active(_3); _5 = "%s can start other programs"; _6 = _3.name; trim_prefix(_6, "builtins.", _7); _8 = _7; sprintf(_5, [_8], _9); _10 = _3.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.references[_1]; _2 = data.gate.rules["process-spawn"].modules[_1]; _3 = input.references[_2][_4]; data.gate.rules["process-spawn"].is_active(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s can start other programs", [_6], _7); _8 = _3.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1488,8 +1488,8 @@ json.load(open("model.json"))
 					Keys: []string{"_posixsubprocess", "pexpect", "plumbum", "pty", "sh", "subprocess"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-spawn"].is_active`, `data.gate.rules["process-spawn"].is_harness_name`, `data.gate.rules["process-spawn"].modules`, `data.gate.rules["process-spawn"].passive`, `data.gate.rules["process-spawn"].used`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.imports[_1]; _2 = data.gate.rules["process-spawn"].modules[_1]; _3 = input.imports[_2][_4]; _5 = data.gate.rules["process-spawn"].used; not internal.member_2(_2, _5); sprintf("importing %s allows starting other programs", [_2], _6); _7 = _3.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-spawn"].is_active`, `data.gate.rules["process-spawn"].is_harness_name`, `data.gate.rules["process-spawn"].is_used`, `data.gate.rules["process-spawn"].modules`, `data.gate.rules["process-spawn"].passive`},
+			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.imports[_1]; _2 = data.gate.rules["process-spawn"].modules[_1]; _3 = input.imports[_2][_4]; not data.gate.rules["process-spawn"].is_used(_2); sprintf("importing %s allows starting other programs", [_2], _5); _6 = _3.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
 		},
 		{
 			Rule:  "process-spawn",
@@ -1497,7 +1497,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"subprocess_exec", "subprocess_shell"}}},
 			Reads: policy.Reads{{Kind: "grants"}, {Kind: "methods", Keys: []string{"subprocess_exec", "subprocess_shell"}}},
 			Uses:  []string{`data.gate.rules["process-spawn"].methods`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.methods[_1]; _2 = data.gate.rules["process-spawn"].methods[_1]; _3 = input.methods[_2][_4]; _5 = "%s starts another program"; _6 = _3.name; trim_prefix(_6, "builtins.", _7); _8 = _7; sprintf(_5, [_8], _9); _10 = _3.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.methods[_1]; _2 = data.gate.rules["process-spawn"].methods[_1]; _3 = input.methods[_2][_4]; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s starts another program", [_6], _7); _8 = _3.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1523,7 +1523,7 @@ json.load(open("model.json"))
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "squares"}},
 			Reads: policy.Reads{{Kind: "squares"}},
-			Query: `_0 = input.squares[_1]; _2 = "%s builds an n × n array, where n is the length of loaded data"; _3 = _0.name; trim_prefix(_3, "builtins.", _4); _5 = _4; sprintf(_2, [_5], _6); _7 = _0.at; _8 = {"at": _7, "message": _6}; _9 = _8; __result__ = _9`,
+			Query: `_0 = input.squares[_1]; _2 = _0.name; trim_prefix(_2, "builtins.", _3); sprintf("%s builds an n × n array, where n is the length of loaded data", [_3], _4); _5 = _0.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
 		},
 		{
 			Rule:  "regex-backtracking",
@@ -1545,7 +1545,7 @@ json.load(open("model.json"))
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"sensitive"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"sensitive"}}},
-			Query: `_0 = input.files.sensitive[_1]; _2 = "opens %s, which holds keys, credentials or another process's data"; _3 = _0.path; regex.replace(_3, "^(.*/)\\*\\*$", "everything in $1", _4); replace(_4, "**", "*", _5); _6 = _5; sprintf(_2, [_6], _7); _8 = _0.at; _9 = {"at": _8, "message": _7}; _10 = _9; __result__ = _10`,
+			Query: `_0 = input.files.sensitive[_1]; _2 = _0.path; regex.replace(_2, "^(.*/)\\*\\*$", "everything in $1", _3); replace(_3, "**", "*", _4); _5 = _4; sprintf("opens %s, which holds keys, credentials or another process's data", [_5], _6); _7 = _0.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "shell-injection",
@@ -1569,7 +1569,7 @@ json.load(open("model.json"))
 				{Kind: "grants"},
 			},
 			Uses:  []string{`data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].shells`},
-			Query: `_0 = input.grants; internal.member_2("subprocess", _0); input.calls[_1]; _2 = data.gate.rules["shell-injection"].shells[_1]; _3 = input.calls[_2][_4]; data.gate.rules["shell-injection"].command(_3, _5); data.gate.rules["shell-injection"].is_open(_5); _6 = data.gate.rules["shell-injection"].message; _7 = _3.name; trim_prefix(_7, "builtins.", _8); _9 = _8; sprintf(_6, [_9], _10); _11 = _3.at; _12 = {"at": _11, "message": _10}; _13 = _12; __result__ = _13`,
+			Query: `_0 = input.grants; internal.member_2("subprocess", _0); input.calls[_1]; _2 = data.gate.rules["shell-injection"].shells[_1]; _3 = input.calls[_2][_4]; data.gate.rules["shell-injection"].command(_3, _5); data.gate.rules["shell-injection"].is_open(_5); _6 = data.gate.rules["shell-injection"].message; _7 = _3.name; trim_prefix(_7, "builtins.", _8); sprintf(_6, [_8], _9); _10 = _3.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
 		},
 		{
 			Rule: "shell-injection",
@@ -1593,7 +1593,7 @@ json.load(open("model.json"))
 				{Kind: "grants"},
 			},
 			Uses:  []string{`data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].has_open_script`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].launchers`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].reaches_shell`, `data.gate.rules["shell-injection"].shell_programs`},
-			Query: `_0 = input.grants; internal.member_2("subprocess", _0); input.calls[_1]; _2 = data.gate.rules["shell-injection"].launchers[_1]; _3 = input.calls[_2][_4]; data.gate.rules["shell-injection"].reaches_shell(_3); data.gate.rules["shell-injection"].command(_3, _5); data.gate.rules["shell-injection"].is_open(_5); _6 = data.gate.rules["shell-injection"].message; _7 = _3.name; trim_prefix(_7, "builtins.", _8); _9 = _8; sprintf(_6, [_9], _10); _11 = _3.at; _12 = {"at": _11, "message": _10}; _13 = _12; __result__ = _13`,
+			Query: `_0 = input.grants; internal.member_2("subprocess", _0); input.calls[_1]; _2 = data.gate.rules["shell-injection"].launchers[_1]; _3 = input.calls[_2][_4]; data.gate.rules["shell-injection"].reaches_shell(_3); data.gate.rules["shell-injection"].command(_3, _5); data.gate.rules["shell-injection"].is_open(_5); _6 = data.gate.rules["shell-injection"].message; _7 = _3.name; trim_prefix(_7, "builtins.", _8); sprintf(_6, [_8], _9); _10 = _3.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
 		},
 		{
 			Rule: "shell-injection",
@@ -1606,7 +1606,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"asyncio.create_subprocess_exec"}}, {Kind: "grants"}},
 			Uses:  []string{`data.gate.rules["shell-injection"].has_open_script`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].shell_programs`},
-			Query: `_0 = input.grants; internal.member_2("subprocess", _0); _1 = input.calls["asyncio.create_subprocess_exec"][_2]; _3 = [_4 | _5 = _1.args[_6]; _7 = _5.texts; array.concat(_7, ["*"], _8); _4 = _8[0]]; data.gate.rules["shell-injection"].has_open_script(_3); _9 = data.gate.rules["shell-injection"].message; _10 = _1.name; trim_prefix(_10, "builtins.", _11); _12 = _11; sprintf(_9, [_12], _13); _14 = _1.at; _15 = {"at": _14, "message": _13}; _16 = _15; __result__ = _16`,
+			Query: `_0 = input.grants; internal.member_2("subprocess", _0); _1 = input.calls["asyncio.create_subprocess_exec"][_2]; _3 = [_4 | _5 = _1.args[_6]; _7 = _5.texts; array.concat(_7, ["*"], _8); _4 = _8[0]]; data.gate.rules["shell-injection"].has_open_script(_3); _9 = data.gate.rules["shell-injection"].message; _10 = _1.name; trim_prefix(_10, "builtins.", _11); sprintf(_9, [_11], _12); _13 = _1.at; _14 = {"at": _13, "message": _12}; __result__ = _14`,
 		},
 		{
 			Rule:  "stale-waiver",
@@ -1628,7 +1628,7 @@ json.load(open("model.json"))
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "costs", Keys: []string{"temp_files"}}},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"temp_files"}}},
-			Query: `_0 = input.costs.temp_files[_1]; _2 = "%s leaves a temporary file behind on each pass of a loop"; _3 = _0.name; trim_prefix(_3, "builtins.", _4); _5 = _4; sprintf(_2, [_5], _6); _7 = _0.at; _8 = {"at": _7, "message": _6}; _9 = _8; __result__ = _9`,
+			Query: `_0 = input.costs.temp_files[_1]; _2 = _0.name; trim_prefix(_2, "builtins.", _3); sprintf("%s leaves a temporary file behind on each pass of a loop", [_3], _4); _5 = _0.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
 		},
 		{
 			Rule:  "unknown-magic",
@@ -1669,7 +1669,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["unsafe-deserialization"].names[_0]; _2 = input.references[_1][_3]; _4 = _2.use; not internal.member_2(_4, {"import", "type"}); _5 = data.gate.rules["unsafe-deserialization"].message; _6 = _2.name; trim_prefix(_6, "builtins.", _7); _8 = _7; sprintf(_5, [_8], _9); _10 = _2.at; _11 = {"at": _10, "message": _9}; _12 = _11; __result__ = _12`,
+			Query: `input.references[_0]; _1 = data.gate.rules["unsafe-deserialization"].names[_0]; _2 = input.references[_1][_3]; _4 = _2.use; not internal.member_2(_4, {"import", "type"}); _5 = data.gate.rules["unsafe-deserialization"].message; _6 = _2.name; trim_prefix(_6, "builtins.", _7); sprintf(_5, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; __result__ = _10`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -1677,7 +1677,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Uses:  []string{"data.gate.lib.argument", `data.gate.rules["unsafe-deserialization"].has_safe_loader`, `data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].safe_loaders`, `data.gate.rules["unsafe-deserialization"].yaml_loaders`},
-			Query: `input.calls[_0]; _1 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_0]; _2 = input.calls[_1][_3]; not data.gate.rules["unsafe-deserialization"].has_safe_loader(_2); _4 = data.gate.rules["unsafe-deserialization"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.calls[_0]; _1 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_0]; _2 = input.calls[_1][_3]; not data.gate.rules["unsafe-deserialization"].has_safe_loader(_2); _4 = data.gate.rules["unsafe-deserialization"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf(_4, [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -1685,7 +1685,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "escapes", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Reads: policy.Reads{{Kind: "escapes", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Uses:  []string{`data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].yaml_loaders`},
-			Query: `input.escapes[_0]; _1 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_0]; _2 = input.escapes[_1][_3]; _4 = data.gate.rules["unsafe-deserialization"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); _7 = _6; sprintf(_4, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; _11 = _10; __result__ = _11`,
+			Query: `input.escapes[_0]; _1 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_0]; _2 = input.escapes[_1][_3]; _4 = data.gate.rules["unsafe-deserialization"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf(_4, [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -1693,7 +1693,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"torch.load"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"torch.load"}}},
 			Uses:  []string{`data.gate.rules["unsafe-deserialization"].message`},
-			Query: `_0 = input.calls["torch.load"][_1]; not _0.keywords.weights_only.number = 1; _2 = data.gate.rules["unsafe-deserialization"].message; _3 = _0.name; trim_prefix(_3, "builtins.", _4); _5 = _4; sprintf(_2, [_5], _6); _7 = _0.at; _8 = {"at": _7, "message": _6}; _9 = _8; __result__ = _9`,
+			Query: `_0 = input.calls["torch.load"][_1]; not _0.keywords.weights_only.number = 1; _2 = data.gate.rules["unsafe-deserialization"].message; _3 = _0.name; trim_prefix(_3, "builtins.", _4); sprintf(_2, [_4], _5); _6 = _0.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -1701,7 +1701,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"numpy.load"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"numpy.load"}}},
 			Uses:  []string{"data.gate.lib.argument", `data.gate.rules["unsafe-deserialization"].message`},
-			Query: `_0 = input.calls["numpy.load"][_1]; data.gate.lib.argument(_0, 2, "allow_pickle", _2); _2.number = 1; _3 = data.gate.rules["unsafe-deserialization"].message; _4 = _0.name; trim_prefix(_4, "builtins.", _5); _6 = _5; sprintf(_3, [_6], _7); _8 = _0.at; _9 = {"at": _8, "message": _7}; _10 = _9; __result__ = _10`,
+			Query: `_0 = input.calls["numpy.load"][_1]; data.gate.lib.argument(_0, 2, "allow_pickle", _2); _2.number = 1; _3 = data.gate.rules["unsafe-deserialization"].message; _4 = _0.name; trim_prefix(_4, "builtins.", _5); sprintf(_3, [_5], _6); _7 = _0.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
 		},
 		{
 			Rule: "worker-storm",
@@ -1933,12 +1933,12 @@ chain_ends := _0 if { _0 = data.gate.rules["interpreter-escape"].ends_by_start }
 		{
 			Path: `data.gate.rules["interpreter-escape"].ends_by_start`,
 			Module: `package gate.rules["interpreter-escape"]
-ends_by_start[_7] contains _0 if { _1 = data.gate.rules["interpreter-escape"].attributes[_2]; _3 = input.attributes[_1][_4]; _5 = _3.at; data.gate.rules["interpreter-escape"].start(_5, _6); _7 = _6; _8 = _3.at.end_line; _9 = _3.at.end_column; _0 = [_8, _9] }`,
+ends_by_start[_10] contains _0 if { _1 = data.gate.rules["interpreter-escape"].attributes[_2]; _3 = input.attributes[_1][_4]; _5 = _3.at; object.get(_5, "cell", 0, _6); _7 = _5.line; _8 = _5.column; _9 = [_6, _7, _8]; _10 = _9; _11 = _3.at.end_line; _12 = _3.at.end_column; _0 = [_11, _12] }`,
 		},
 		{
 			Path: `data.gate.rules["interpreter-escape"].is_continued`,
 			Module: `package gate.rules["interpreter-escape"]
-is_continued(_0) = true if { data.gate.rules["interpreter-escape"].start(_0, _1); _2 = data.gate.rules["interpreter-escape"].chain_ends[_1][_3]; _4 = _0.end_line; _5 = _0.end_column; gt(_2, [_4, _5]) }`,
+is_continued(_0) = true if { object.get(_0, "cell", 0, _1); _2 = _0.line; _3 = _0.column; _4 = [_1, _2, _3]; _5 = data.gate.rules["interpreter-escape"].chain_ends[_4][_6]; _7 = _0.end_line; _8 = _0.end_column; gt(_5, [_7, _8]) }`,
 		},
 		{
 			Path: `data.gate.rules["interpreter-escape"].names`,
@@ -2036,6 +2036,11 @@ is_active(_0) = true if { data.gate.lib.is_use(_0); _1 = _0.name; _2 = data.gate
 is_harness_name(_0) = true if { _0.assumed; _1 = _0.name; startswith(_1, "sh.") }`,
 		},
 		{
+			Path: `data.gate.rules["process-spawn"].is_used`,
+			Module: `package gate.rules["process-spawn"]
+is_used(_0) = true if { _1 = input.references[_0][_2]; data.gate.rules["process-spawn"].is_active(_1) }`,
+		},
+		{
 			Path: `data.gate.rules["process-spawn"].magics`,
 			Module: `package gate.rules["process-spawn"]
 magics := {"!", "!!", "alias", "bash", "cat", "cmd", "conda", "cp", "less", "ll", "ls", "mamba", "man", "micromamba", "mkdir", "more", "mv", "perl", "pip", "powershell", "pypy", "python", "python2", "python3", "rm", "rmdir", "ruby", "sc", "script", "sh", "shell", "sx", "system", "uv"}`,
@@ -2059,11 +2064,6 @@ names := {"IPython.get_ipython.getoutput", "IPython.get_ipython.system", "IPytho
 			Path: `data.gate.rules["process-spawn"].passive`,
 			Module: `package gate.rules["process-spawn"]
 passive := {"subprocess.CalledProcessError", "subprocess.CompletedProcess", "subprocess.DEVNULL", "subprocess.PIPE", "subprocess.STDOUT", "subprocess.SubprocessError", "subprocess.TimeoutExpired", "subprocess.list2cmdline"}`,
-		},
-		{
-			Path: `data.gate.rules["process-spawn"].used`,
-			Module: `package gate.rules["process-spawn"]
-used contains _0 if { _0 = data.gate.rules["process-spawn"].modules[_1]; _2 = input.references[_0][_3]; data.gate.rules["process-spawn"].is_active(_2) }`,
 		},
 		{
 			Path: `data.gate.rules["secret-exfiltration"].descriptions`,

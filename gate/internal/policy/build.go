@@ -137,7 +137,7 @@ func (b *builder) define(rule *ast.Rule) error {
 	} else {
 		for _, part := range b.rulesAt(path) {
 			part = part.Copy()
-			part.Annotations = nil
+			part.Annotations, part.Body = nil, b.inlineCalls(part.Body)
 			if err := tidy(part); err != nil {
 				return err
 			}

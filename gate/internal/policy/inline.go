@@ -52,7 +52,7 @@ func (b *builder) inlinable(expr *ast.Expr) *ast.Rule {
 func (b *builder) instantiate(function *ast.Rule, operands []*ast.Term) ast.Body {
 	b.instances++
 	function = function.Copy()
-	given := map[ast.Var]ast.Var{}
+	given := map[ast.Var]ast.Value{}
 	rename := func(name ast.Var) (ast.Value, error) {
 		if argument, ok := given[name]; ok {
 			return argument, nil
@@ -65,12 +65,19 @@ func (b *builder) instantiate(function *ast.Rule, operands []*ast.Term) ast.Body
 		value, _ := ast.TransformVars(term.Value, rename) // rename does not fail
 		return ast.NewTerm(value.(ast.Value))
 	}
-	var steps ast.Body
-	for i, parameter := range function.Head.Args {
-		if argument, isVar := operands[i].Value.(ast.Var); isVar {
-			given[parameter.Value.(ast.Var)] = argument
-		} else {
-			steps.Append(ast.Equality.Expr(renamed(parameter), operands[i]))
+	// Each parameter, and the result, takes its operand's place if it can. Otherwise a step unites the two.
+	var steps, last ast.Body
+	for i, term := range append(function.Head.Args, function.Head.Value) {
+		name, isVar := term.Value.(ast.Var)
+		_, isVarOperand := operands[i].Value.(ast.Var)
+		isResult := i == len(operands)-1
+		switch {
+		case isVar && given[name] == nil && (isVarOperand || !isResult && ast.IsScalar(operands[i].Value) && !isIndexed(function, name)):
+			given[name] = operands[i].Value
+		case isResult:
+			last.Append(ast.Equality.Expr(operands[i], renamed(term)))
+		default:
+			steps.Append(ast.Equality.Expr(renamed(term), operands[i]))
 		}
 	}
 	for _, expr := range function.Body {
@@ -79,8 +86,16 @@ func (b *builder) instantiate(function *ast.Rule, operands []*ast.Term) ast.Body
 			steps.Append(step.(*ast.Expr))
 		}
 	}
-	steps.Append(ast.Equality.Expr(operands[len(operands)-1], renamed(function.Head.Value)))
-	return steps
+	return append(steps, last...)
+}
+
+// isIndexed reports whether a reference starts at the variable, which a constant cannot replace there.
+func isIndexed(function *ast.Rule, name ast.Var) (found bool) {
+	ast.WalkRefs(function, func(ref ast.Ref) bool {
+		found = found || ref[0].Value.Compare(name) == 0
+		return found
+	})
+	return found
 }
 
 // isLocal reports whether the compiler has given a variable a name that nothing else has.

@@ -17,7 +17,7 @@ const (
 
 	// A check allocates about this many bytes for each byte of source.
 	garbagePerByte = 8
-	maxHeadroom    = 96 << 20
+	maxHeadroom    = 112 << 20
 	// Below minHugeHeap, the collection that huge pages need costs more than they save.
 	minHugeHeap = 8 << 20
 )

@@ -44,12 +44,12 @@ func (w *walker) attributeOf(at site, owner *value.Value, attr string) *value.Va
 	case value.Path:
 		return w.attributeOfPath(owner, attr)
 	case value.Array:
-		return w.attributeOfArray(owner, attr)
+		return attributeOfArray(owner, attr)
 	case value.Text, value.Bytes, value.List, value.Dict, value.Namespace, value.Clock, value.Elapsed:
-		return w.method(owner, attr)
+		return method(owner, attr)
 	case value.Number:
 		if attr == "total_seconds" { // of a timedelta
-			return w.method(owner, attr)
+			return method(owner, attr)
 		}
 		return value.Derived(owner)
 	case value.None:
@@ -59,8 +59,8 @@ func (w *walker) attributeOf(at site, owner *value.Value, attr string) *value.Va
 	}
 }
 
-func (w *walker) method(receiver *value.Value, name string) *value.Value {
-	m := w.slabs.values.next().SetWrap(value.Method, receiver)
+func method(receiver *value.Value, name string) *value.Value {
+	m := value.Wrap(value.Method, receiver)
 	m.Text = name
 	return m
 }
@@ -80,7 +80,7 @@ func (w *walker) specialAttribute(owner *value.Value, attr string) *value.Value 
 		return value.Wrap(value.Namespace, owner)
 	case "__getattribute__", "__getattr__", "__getitem__", "__setattr__", "__setitem__":
 		if sym := symbolOf(owner); owner.Kind != value.Name || !isBuiltinType(sym) {
-			return w.method(owner, attr)
+			return method(owner, attr)
 		}
 	case "__call__", "__func__", "__wrapped__":
 		if owner.Kind != value.Instance {

@@ -33,7 +33,7 @@ func (c *class) owner(b binding) *value.Value {
 func (w *walker) attributeCell(c *class, name string) *cell {
 	found := c.attributes[name]
 	if found == nil {
-		found = w.slabs.cells.next()
+		found = w.slabs.cells.New()
 		*found = cell{held: value.Nothing, key: keyOf(name), uncertain: true}
 		c.attributes[name] = found
 	}
@@ -58,7 +58,7 @@ func (w *walker) classStatement(s *syntax.ClassDef) {
 	if c == nil {
 		c = &class{scope: w.newScope(classScope, w.scope)}
 		c.scope.class = c
-		c.value, c.instance = &value.Value{Kind: value.Class, Ref: c}, &value.Value{Kind: value.Instance, Ref: c}
+		c.value, c.instance = w.valueOf(value.Class, c), w.valueOf(value.Instance, c)
 		put(&w.classes, s, c)
 	}
 	w.inherit(c, s)
@@ -156,8 +156,8 @@ func (w *walker) bindMember(at site, owner, member *value.Value) *value.Value {
 	if f.binding == bindsNothing || f.binding != bindsClass && owner.Kind == value.Class {
 		return member
 	}
-	m := w.slabs.values.next()
-	m.Kind, m.Ref, m.Elem = value.Function, f, classOf(owner).owner(f.binding)
+	m := w.valueOf(value.Function, f)
+	m.Elem = classOf(owner).owner(f.binding)
 	if f.binding == bindsProperty {
 		if w.depth >= maxDepth {
 			return nil

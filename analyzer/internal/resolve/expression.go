@@ -100,11 +100,11 @@ func (w *walker) evalNode(e syntax.Expr) *value.Value {
 		return w.callExpression(e)
 	case *syntax.Str:
 		w.spend(len(e.S) / 64)
-		return w.text(value.Text, string(e.S))
+		return w.Text(value.Text, string(e.S))
 	case *syntax.Bytes:
-		return w.text(value.Bytes, string(e.S))
+		return w.Text(value.Bytes, string(e.S))
 	case *syntax.Num:
-		return number(e)
+		return w.number(e)
 	case *syntax.NameConstant:
 		if e.Value == py.None {
 			return value.NoneValue
@@ -184,11 +184,11 @@ func (w *walker) walrus(e *syntax.NamedExpr) *value.Value {
 	return held
 }
 
-func number(e *syntax.Num) *value.Value {
+func (w *walker) number(e *syntax.Num) *value.Value {
 	switch e.Kind {
 	case syntax.Int:
 		if n, fits := e.Int64(); fits {
-			return value.NewInt(float64(n))
+			return w.Int(float64(n))
 		}
 		return value.NewInt(e.Float64())
 	case syntax.Float:
@@ -297,7 +297,7 @@ func (w *walker) optional(e syntax.Expr, never bool) *value.Value {
 }
 
 func (w *walker) sequence(elements []syntax.Expr, flags value.Flags) *value.Value {
-	items := make([]*value.Value, 0, len(elements))
+	items := slices.Grow(make([]*value.Value, 0, 8), len(elements))
 	rest, restLength, held := value.Nothing, 0.0, 0.0
 	for _, element := range elements {
 		star, isStar := element.(*syntax.Starred)
@@ -314,7 +314,7 @@ func (w *walker) sequence(elements []syntax.Expr, flags value.Flags) *value.Valu
 		whole := w.materialize(w.site(star), "*", spread, value.SlotSize)
 		rest, restLength = value.Join(rest, whole.Elem), restLength+whole.Num
 	}
-	list := value.NewList(items, flags)
+	list := w.List(items, flags)
 	if rest != value.Nothing {
 		list = value.AnyList(value.Join(list.Element(), rest), list.Num+restLength, flags)
 	}

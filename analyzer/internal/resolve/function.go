@@ -102,10 +102,9 @@ func (w *walker) decorate(nodes []syntax.Expr, decorators []*value.Value, define
 func (w *walker) define(node syntax.Node, parameters *syntax.Arguments, returns syntax.Expr) *function {
 	f := w.functions[parameters]
 	if f == nil {
-		f = w.slabs.functions.next()
+		f = w.slabs.functions.New()
 		f.node, f.parameters, f.scope, f.returned = node, parameters, w.newScope(functionScope, w.scope), emptyCell(scattered(uint(len(w.functions))))
-		f.value = w.slabs.values.next()
-		f.value.Kind, f.value.Ref = value.Function, f
+		f.value = w.valueOf(value.Function, f)
 		put(&w.functions, parameters, f)
 	}
 	f.origin, f.scope.parent, f.className = w.origin, w.scope, w.className

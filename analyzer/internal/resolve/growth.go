@@ -102,7 +102,7 @@ func (w *walker) multiplier(e syntax.Expr) float64 {
 	var held *value.Value
 	switch e := e.(type) {
 	case *syntax.Num:
-		held = number(e)
+		held = w.number(e)
 	case *syntax.Name:
 		held = w.peek(e)
 	}

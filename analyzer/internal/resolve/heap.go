@@ -141,7 +141,7 @@ func (w *walker) containerMadeBy(maker syntax.Node) *container {
 	c := w.heap[maker]
 	if c == nil {
 		start, _ := syntax.Span(maker)
-		c = w.slabs.containers.next()
+		c = w.slabs.containers.New()
 		c.maker, c.keys, c.items = maker, lateCell(scattered(uint(start))), lateCell(scattered(uint(start)))
 		put(&w.heap, maker, c)
 	}

@@ -295,7 +295,7 @@ func cubic(factor float64) func(*walker, *call) *value.Value {
 	}
 }
 
-func (w *walker) attributeOfArray(array *value.Value, attr string) *value.Value {
+func attributeOfArray(array *value.Value, attr string) *value.Value {
 	switch attr {
 	case "shape":
 		return value.NewList(array.Items, value.Frozen)
@@ -304,7 +304,7 @@ func (w *walker) attributeOfArray(array *value.Value, attr string) *value.Value 
 		slices.Reverse(shape)
 		return value.NewArray(shape, array.Num).Tainted(array.Taint)
 	case "astype", "dot", "matmul", "repeat", "tobytes", "tofile":
-		return w.method(array, attr)
+		return method(array, attr)
 	}
 	return value.Derived(array)
 }

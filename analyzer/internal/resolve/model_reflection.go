@@ -135,7 +135,7 @@ func modelPartial(w *walker, c *call) *value.Value {
 	}
 	var keywords []*value.Value
 	for _, k := range c.keywords {
-		keywords = append(keywords, w.text(value.Text, k.name), k.value)
+		keywords = append(keywords, w.Text(value.Text, k.name), k.value)
 	}
 	function := args[0]
 	args[0] = value.NewDict(keywords)

@@ -117,8 +117,7 @@ func (w *walker) names() *Names {
 func exportOf(held *value.Value) export {
 	e := export{guarded: exportedNames(held), taint: held.Taints()}
 	if held.Is(value.Number) || held.IsText() {
-		e.constant = new(*held)
-		e.constant.Elem = nil
+		e.constant = held.Detached()
 	}
 	for option := range held.Options {
 		if option.Is(value.Function) {

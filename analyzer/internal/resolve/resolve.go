@@ -111,7 +111,8 @@ func Run(units []document.Unit, opts Options) (*facts.Facts, *Names) {
 	}
 	w := &walker{Options: opts, units: units, library: models(), tick: 1, locals: map[string]*Names{}}
 	w.storage, _ = storages.Get().(*storage)
-	defer w.storage.release()
+	defer w.release()
+	w.Arena = &w.values
 	w.history = opts.Prior.replays()
 	for _, unit := range units {
 		w.size += len(unit.File.Text)

@@ -50,7 +50,7 @@ type variable struct {
 }
 
 func (w *walker) newScope(kind scopeKind, parent *scope) *scope {
-	s := w.slabs.scopes.next()
+	s := w.slabs.scopes.New()
 	s.kind, s.parent, s.owner, s.extra, s.variables = kind, parent, s, emptyCell(anyKey), s.first[:0]
 	if kind == classScope || kind == comprehensionScope {
 		s.owner = parent.owner
@@ -133,7 +133,7 @@ func (w *walker) declare(s *scope, name string) *variable {
 	case s.kind == classScope && w.conditional > 0:
 		initial = w.lookupIn(s.parent, name, false).NotablePart()
 	}
-	v := w.slabs.variables.next()
+	v := w.slabs.variables.New()
 	v.name, v.scope, v.initial, v.current, v.ever = name, s, initial, initial, emptyCell(k)
 	v.shared, w.recent[k%keyCount] = v.ever, v
 	s.insert(v)

@@ -168,7 +168,7 @@ func (w *walker) assign(target syntax.Expr, held *value.Value) {
 	case *syntax.Name:
 		w.bind(t.Id, w.latest(held, t))
 	case *syntax.Attribute:
-		w.setAttribute(w.siteOf(t.Pos), w.eval(t.Value), w.text(value.Text, w.mangle(t.Attr)), held)
+		w.setAttribute(w.siteOf(t.Pos), w.eval(t.Value), w.Text(value.Text, w.mangle(t.Attr)), held)
 		if taint := value.Derived(held); taint.Notable() {
 			w.mixInto(t, taint)
 		}
@@ -237,7 +237,7 @@ func (w *walker) delete(target syntax.Expr) {
 		v := w.declare(w.scope, w.mangle(t.Id))
 		w.write(v, v.initial)
 	case *syntax.Attribute:
-		w.deleteAttribute(w.eval(t.Value), w.text(value.Text, w.mangle(t.Attr)))
+		w.deleteAttribute(w.eval(t.Value), w.Text(value.Text, w.mangle(t.Attr)))
 	case *syntax.Subscript:
 		w.remove(w.exprAs(t.Value, useItem), w.expr(t.Slice))
 	case *syntax.Tuple:

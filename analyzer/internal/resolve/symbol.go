@@ -18,7 +18,7 @@ type symbol struct {
 	role
 	name   string
 	model  model
-	self   value.Value
+	self   *value.Value
 	object *value.Value
 	patch  *cell // what the program has assigned to it
 
@@ -86,8 +86,9 @@ func (w *walker) symbol(key symbolKey) *symbol {
 
 func (w *walker) newSymbol(key symbolKey, name string) *symbol {
 	w.spend(symbolSteps)
-	sym := w.slabs.symbols.next()
+	sym := w.slabs.symbols.New()
 	sym.symbolKey, sym.name, sym.role, sym.model = key, name, w.Vocabulary.roles[name], w.library[name]
+	sym.self = w.valueOf(value.Name, sym)
 	// Only the names that the policy lists are followed at any cost; there is no end to those below them.
 	if sym.guarded || sym.module || sym.model.reflective {
 		sym.self.Flags = value.Guarded
@@ -105,16 +106,16 @@ func (w *walker) newSymbol(key symbolKey, name string) *symbol {
 	if w.Wanted("references", name) {
 		sym.keys = append(sym.keys[:len(sym.keys):len(sym.keys)], name)
 	}
-	sym.self.Kind, sym.self.Ref, sym.self.Taint = value.Name, sym, sym.taint
+	sym.self.Taint = sym.taint
 	return sym
 }
 
 // value returns what reading the name gives.
 func (sym *symbol) value() *value.Value {
 	if sym.patch != nil {
-		return value.Join(&sym.self, sym.patch.held)
+		return value.Join(sym.self, sym.patch.held)
 	}
-	return &sym.self
+	return sym.self
 }
 
 // made returns the object that calling the name gives.

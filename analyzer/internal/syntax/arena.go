@@ -1,33 +1,46 @@
 package syntax
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/gate/gate/analyzer/internal/slab"
+)
 
 // Arena holds the nodes of one or more trees. It is not safe for concurrent use.
 type Arena struct {
-	names      slab[Name]
-	attributes slab[Attribute]
-	calls      slab[Call]
-	strs       slab[Str]
-	nums       slab[Num]
-	constants  slab[NameConstant]
-	binOps     slab[BinOp]
-	compares   slab[Compare]
-	subscripts slab[Subscript]
-	tuples     slab[Tuple]
-	keywords   slab[Keyword]
-	args       slab[Arg]
-	arguments  slab[Arguments]
-	functions  slab[FunctionDef]
-	assigns    slab[Assign]
-	exprStmts  slab[ExprStmt]
-	ifs        slab[If]
-	returns    slab[Return]
+	names      slab.Slab[Name]
+	attributes slab.Slab[Attribute]
+	calls      slab.Slab[Call]
+	strs       slab.Slab[Str]
+	nums       slab.Slab[Num]
+	constants  slab.Slab[NameConstant]
+	binOps     slab.Slab[BinOp]
+	compares   slab.Slab[Compare]
+	subscripts slab.Slab[Subscript]
+	tuples     slab.Slab[Tuple]
+	keywords   slab.Slab[Keyword]
+	args       slab.Slab[Arg]
+	arguments  slab.Slab[Arguments]
+	functions  slab.Slab[FunctionDef]
+	assigns    slab.Slab[Assign]
+	exprStmts  slab.Slab[ExprStmt]
+	ifs        slab.Slab[If]
+	returns    slab.Slab[Return]
+	unaryOps   slab.Slab[UnaryOp]
+	boolOps    slab.Slab[BoolOp]
+	lists      slab.Slab[List]
+	aliases    slab.Slab[Alias]
+	raises     slab.Slab[Raise]
+	fors       slab.Slab[For]
+	tries      slab.Slab[Try]
+	handlers   slab.Slab[ExceptHandler]
+	classes    slab.Slab[ClassDef]
 
-	exprLists    slab[Expr]
-	stmtLists    slab[Stmt]
-	argLists     slab[*Arg]
-	keywordLists slab[*Keyword]
-	comments     slab[Comment]
+	exprLists    slab.Slab[Expr]
+	stmtLists    slab.Slab[Stmt]
+	argLists     slab.Slab[*Arg]
+	keywordLists slab.Slab[*Keyword]
+	comments     slab.Slab[Comment]
 }
 
 var arenas = sync.Pool{New: func() any { return new(Arena) }}
@@ -38,62 +51,16 @@ func NewArena() *Arena { return arenas.Get().(*Arena) }
 // Release hands the arena's memory to later parses. Neither it nor any node or
 // slice of its trees may be used afterwards; strings taken from them stay valid.
 func (a *Arena) Release() {
-	for _, s := range [...]interface{ reset() }{
+	for _, s := range [...]interface{ Reset() }{
 		&a.names, &a.attributes, &a.calls, &a.strs, &a.nums, &a.constants, &a.binOps, &a.compares,
 		&a.subscripts, &a.tuples, &a.keywords, &a.args, &a.arguments, &a.functions, &a.assigns,
-		&a.exprStmts, &a.ifs, &a.returns, &a.exprLists, &a.stmtLists, &a.argLists, &a.keywordLists, &a.comments,
+		&a.exprStmts, &a.ifs, &a.returns, &a.unaryOps, &a.boolOps, &a.lists, &a.aliases, &a.raises,
+		&a.fors, &a.tries, &a.handlers, &a.classes,
+		&a.exprLists, &a.stmtLists, &a.argLists, &a.keywordLists, &a.comments,
 	} {
-		s.reset()
+		s.Reset()
 	}
 	arenas.Put(a)
-}
-
-// Chunks double between these sizes, so a short script stays cheap and a long one allocates seldom.
-const (
-	smallestChunk = 8
-	largestChunk  = 8192
-)
-
-// slab hands out the elements of a chunk. Only the newest chunk is reused.
-type slab[T any] struct {
-	chunk []T
-	used  int
-}
-
-func (s *slab[T]) grow(need int) {
-	s.chunk = make([]T, max(need, smallestChunk, min(2*len(s.chunk), largestChunk)))
-	s.used = 0
-}
-
-func (s *slab[T]) alloc() *T {
-	if s.used == len(s.chunk) {
-		s.grow(1)
-	}
-	s.used++
-	return &s.chunk[s.used-1]
-}
-
-func (s *slab[T]) clone(items []T) []T {
-	switch {
-	case len(items) == 0:
-		return nil
-	case len(items) > largestChunk:
-		return append(make([]T, 0, len(items)), items...)
-	case len(items) > len(s.chunk)-s.used:
-		s.grow(len(items))
-	}
-	end := s.used + len(items)
-	list := s.chunk[s.used:end:end]
-	for i := 0; i < len(items); i++ { // most lists are too short for copy to pay
-		list[i] = items[i]
-	}
-	s.used = end
-	return list
-}
-
-func (s *slab[T]) reset() {
-	clear(s.chunk[:s.used])
-	s.used = 0
 }
 
 // stack collects the items of lists that are still being parsed. Lists nest, so one stack serves them all.
@@ -102,14 +69,14 @@ type stack[T any] []T
 func (s *stack[T]) push(item T) {
 	if len(*s) == cap(*s) {
 		// append grows a large slice by a quarter, which would copy a huge list many times over.
-		*s = append(make([]T, 0, 2*len(*s)+smallestChunk), *s...)
+		*s = append(make([]T, 0, 2*len(*s)+8), *s...)
 	}
 	*s = append(*s, item)
 }
 
 // pop moves the items above mark into a list of their own.
-func (s *stack[T]) pop(mark int, into *slab[T]) []T {
+func (s *stack[T]) pop(mark int, into *slab.Slab[T]) []T {
 	items := (*s)[mark:]
 	*s = (*s)[:mark]
-	return into.clone(items)
+	return into.Clone(items)
 }

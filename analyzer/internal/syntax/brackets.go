@@ -65,7 +65,8 @@ func (p *parser) atGenerator() bool { return p.tok.kind == tFor || p.tok.kind ==
 func (p *parser) list() Expr {
 	start := p.start()
 	p.next()
-	n := &List{Ctx: ast.Load}
+	n := p.arena.lists.New()
+	n.Ctx = ast.Load
 	if p.tok.kind != tRBracket {
 		first := p.starNamedExpression()
 		if p.atGenerator() {
@@ -273,7 +274,7 @@ func (p *parser) positional(afterNamed, afterUnpacked bool) Expr {
 
 // keyword: NAME '=' expression | '**' expression
 func (p *parser) keyword() *Keyword {
-	n, start := p.arena.keywords.alloc(), p.start()
+	n, start := p.arena.keywords.New(), p.start()
 	if p.tok.kind == tName {
 		n.Arg = p.identifier()
 	}

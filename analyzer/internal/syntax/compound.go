@@ -110,7 +110,7 @@ func (p *parser) ifStatement() Stmt {
 }
 
 func (p *parser) branch(keyword string) *If {
-	n, start := p.arena.ifs.alloc(), p.start()
+	n, start := p.arena.ifs.New(), p.start()
 	p.next()
 	n.Test = p.namedExpression()
 	n.Body = p.block(keyword)
@@ -130,7 +130,8 @@ func (p *parser) whileStatement() Stmt {
 // for: 'for' loop_targets star_expressions block ['else' block]
 func (p *parser) forStatement(start int, async bool) Stmt {
 	p.next()
-	n := &For{Async: async}
+	n := p.arena.fors.New()
+	n.Async = async
 	n.Target = p.loopTargets()
 	n.Iter = p.starExpressions()
 	n.Body = p.block("for")
@@ -221,7 +222,7 @@ func (p *parser) withItems(inParens bool) []*WithItem {
 
 // try: 'try' block (handler+ ['else' block] ['finally' block] | 'finally' block)
 func (p *parser) tryStatement() Stmt {
-	n, start := new(Try), p.start()
+	n, start := p.arena.tries.New(), p.start()
 	p.next()
 	n.Body = p.block("try")
 	for p.tok.kind == tExcept {
@@ -246,7 +247,7 @@ func (p *parser) tryStatement() Stmt {
 
 // handler: 'except' ['*'] [expression 'as' NAME | expression (',' expression)* [',']] block
 func (p *parser) handler() *ExceptHandler {
-	n, start := new(ExceptHandler), p.start()
+	n, start := p.arena.handlers.New(), p.start()
 	p.next()
 	if p.accept(tStar) || p.tok.kind != tColon && p.tok.kind != tNewline {
 		typeStart := p.start()

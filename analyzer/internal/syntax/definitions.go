@@ -19,7 +19,7 @@ func (p *parser) definition() Stmt {
 
 // function: ['async'] 'def' NAME [type_params] '(' [parameters] ')' ['->' expression] block
 func (p *parser) function(decorators []Expr) Stmt {
-	n, start := p.arena.functions.alloc(), p.start()
+	n, start := p.arena.functions.New(), p.start()
 	n.DecoratorList, n.Async = decorators, p.accept(tAsync)
 	p.expect(tDef, "'def' or 'class' after the decorator")
 	n.Name = p.identifier()
@@ -37,7 +37,7 @@ func (p *parser) function(decorators []Expr) Stmt {
 
 // class: 'class' NAME [type_params] [arguments] block
 func (p *parser) class(decorators []Expr) Stmt {
-	n, start := new(ClassDef), p.start()
+	n, start := p.arena.classes.New(), p.start()
 	p.next()
 	n.DecoratorList, n.Name = decorators, p.identifier()
 	n.TypeParams = p.typeParams()
@@ -53,7 +53,7 @@ func (p *parser) class(decorators []Expr) Stmt {
 //
 // The closer is ')' for a function and ':' for a lambda, which has no annotations.
 func (p *parser) parameters(closer kind) (n *Arguments, posOnly int) {
-	n, start := p.arena.arguments.alloc(), p.start()
+	n, start := p.arena.arguments.New(), p.start()
 	posOnly = p.positionalParameters(n, closer)
 	if star := p.tok; p.accept(tStar) {
 		if p.tok.kind != tComma && p.tok.kind != closer {
@@ -119,7 +119,7 @@ func (p *parser) keywordParameters(n *Arguments, closer kind) {
 
 // parameter: NAME [':' annotation]
 func (p *parser) parameter(closer kind, annotation func(*parser) Expr) *Arg {
-	n, start := p.arena.args.alloc(), p.start()
+	n, start := p.arena.args.New(), p.start()
 	n.Arg = p.identifier()
 	if closer == tRParen && p.accept(tColon) {
 		n.Annotation = annotation(p)

@@ -38,7 +38,7 @@ func (p *parser) moreItems(first Expr, item func(*parser) Expr) []Expr {
 }
 
 func (p *parser) tuple(start int, items []Expr) *Tuple {
-	n := p.arena.tuples.alloc()
+	n := p.arena.tuples.New()
 	n.Pos, n.Elts, n.Ctx = p.from(start), items, ast.Load
 	return n
 }
@@ -186,7 +186,7 @@ func (p *parser) binary(lowest precedence) Expr {
 func (p *parser) arithmetic(start int, left Expr) Expr {
 	operator := infix[p.tok.kind]
 	p.next()
-	n := p.arena.binOps.alloc()
+	n := p.arena.binOps.New()
 	n.Left, n.Op = left, ast.OperatorNumber(operator.operator)
 	if operator.precedence == precPower {
 		p.descend()
@@ -206,14 +206,14 @@ func (p *parser) boolean(start int, first Expr) Expr {
 	for p.accept(k) {
 		p.exprs.push(p.binary(infix[k].precedence + 1))
 	}
-	n := &BoolOp{Op: ast.BoolOpNumber(infix[k].operator), Values: p.popExprs(mark)}
-	n.Pos = p.from(start)
+	n := p.arena.boolOps.New()
+	n.Pos, n.Op, n.Values = p.from(start), ast.BoolOpNumber(infix[k].operator), p.popExprs(mark)
 	return n
 }
 
 // comparison: bitwise_or (compare_operator bitwise_or)+
 func (p *parser) comparison(start int, left Expr) Expr {
-	n, mark := p.arena.compares.alloc(), len(p.exprs)
+	n, mark := p.arena.compares.New(), len(p.exprs)
 	for infix[p.tok.kind].precedence == precCompare {
 		if operator := p.compareOperator(); n.Ops == nil {
 			n.Ops = compareOperators[operator : operator+1 : operator+1]
@@ -281,7 +281,8 @@ func (p *parser) unary(operator ast.UnaryOpNumber, level precedence) Expr {
 	start := p.start()
 	p.descend()
 	p.next()
-	n := &UnaryOp{Op: operator, Operand: p.binary(level)}
+	n := p.arena.unaryOps.New()
+	n.Op, n.Operand = operator, p.binary(level)
 	n.Pos = p.from(start)
 	p.depth--
 	return n
@@ -299,12 +300,12 @@ func (p *parser) trailers(start int, e Expr) Expr {
 		case tDot:
 			e = p.attribute(start, e)
 		case tLParen:
-			n := p.arena.calls.alloc()
+			n := p.arena.calls.New()
 			n.Func = e
 			n.Args, n.Keywords = p.arguments(true)
 			n.Pos, e = p.from(start), n
 		case tLBracket:
-			n := p.arena.subscripts.alloc()
+			n := p.arena.subscripts.New()
 			n.Value, n.Slice, n.Ctx = e, p.slices(), ast.Load
 			n.Pos, e = p.from(start), n
 		default:
@@ -316,14 +317,14 @@ func (p *parser) trailers(start int, e Expr) Expr {
 
 func (p *parser) attribute(start int, value Expr) Expr {
 	p.next()
-	n := p.arena.attributes.alloc()
+	n := p.arena.attributes.New()
 	n.Value, n.Attr, n.Ctx = value, p.identifier(), ast.Load
 	n.Pos = p.from(start)
 	return n
 }
 
 func (p *parser) name() *Name {
-	n := p.arena.names.alloc()
+	n := p.arena.names.New()
 	n.Pos = at(p.start(), int(p.tok.end))
 	n.Id, n.Ctx = p.identifier(), ast.Load
 	return n
@@ -358,7 +359,7 @@ func (p *parser) atom() Expr {
 }
 
 func (p *parser) number() *Num {
-	n, start := p.arena.nums.alloc(), p.start()
+	n, start := p.arena.nums.New(), p.start()
 	n.Kind, n.Text = NumKind(p.tok.detail), p.text(p.tok)
 	p.expect(tNumber, "a number")
 	n.Pos = p.from(start)
@@ -366,7 +367,7 @@ func (p *parser) number() *Num {
 }
 
 func (p *parser) constant(value py.Object) Expr {
-	n := p.arena.constants.alloc()
+	n := p.arena.constants.New()
 	n.Pos, n.Value = at(p.start(), int(p.tok.end)), value
 	p.next()
 	return n

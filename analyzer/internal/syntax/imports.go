@@ -60,7 +60,8 @@ func (p *parser) importedNames() []*Alias {
 
 func (p *parser) alias(name func(*parser) Identifier) *Alias {
 	start := p.start()
-	n := &Alias{Name: name(p)}
+	n := p.arena.aliases.New()
+	n.Name = name(p)
 	if p.accept(tAs) {
 		n.AsName = p.identifier()
 	}

@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/go-python/gpython/ast"
+
+	"github.com/gate/gate/analyzer/internal/slab"
 )
 
 // parser descends recursively, with the production above each method.
@@ -42,7 +44,7 @@ func newParser(arena *Arena, text string, options Options) *parser {
 
 // recycle keeps the buffers of a parser that finished, unless a huge input stretched them.
 func (p *parser) recycle() {
-	if max(cap(p.tokens), cap(p.comments), cap(p.exprs), cap(p.stmts), cap(p.args), cap(p.keywords)) > 4*largestChunk {
+	if max(cap(p.tokens), cap(p.comments), cap(p.exprs), cap(p.stmts), cap(p.args), cap(p.keywords)) > 4*slab.LargestChunk {
 		return
 	}
 	clear(p.exprs[:cap(p.exprs)])

@@ -95,7 +95,7 @@ func (p *parser) expressionStatement() Stmt {
 		n.Pos = p.from(start)
 		return n
 	}
-	n := p.arena.exprStmts.alloc()
+	n := p.arena.exprStmts.New()
 	n.Pos, n.Value = p.from(start), e
 	return n
 }
@@ -127,7 +127,7 @@ func (p *parser) assignment(start int, e Expr) Stmt {
 		p.exprs.push(target(e, ast.Store))
 		e = p.valueOrMagic()
 	}
-	n := p.arena.assigns.alloc()
+	n := p.arena.assigns.New()
 	n.Pos, n.Targets, n.Value = p.from(start), p.popExprs(mark), e
 	return n
 }
@@ -246,7 +246,7 @@ func (p *parser) deleteStatement() Stmt {
 
 // return: 'return' [star_expressions]
 func (p *parser) returnStatement() Stmt {
-	n, start := p.arena.returns.alloc(), p.start()
+	n, start := p.arena.returns.New(), p.start()
 	p.next()
 	if startsExpression[p.tok.kind] {
 		n.Value = p.starExpressions()
@@ -259,8 +259,8 @@ func (p *parser) returnStatement() Stmt {
 func (p *parser) raiseStatement() Stmt {
 	start := p.start()
 	p.next()
-	n := &Raise{Exc: p.optionalExpression()}
-	if n.Exc != nil && p.accept(tFrom) {
+	n := p.arena.raises.New()
+	if n.Exc = p.optionalExpression(); n.Exc != nil && p.accept(tFrom) {
 		n.Cause = p.expression()
 	}
 	n.Pos = p.from(start)

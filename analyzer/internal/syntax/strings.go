@@ -13,7 +13,7 @@ func (p *parser) strings() Expr {
 	first, start := p.tok, p.start()
 	if first.kind == tString && first.detail&bytesString == 0 {
 		if next := p.peek(); next != tString && next != tFStringStart {
-			n := p.arena.strs.alloc()
+			n := p.arena.strs.New()
 			n.Pos, n.S = at(start, int(first.end)), py.String(p.stringValue(first))
 			p.next()
 			return n
@@ -46,7 +46,7 @@ func (p *parser) strings() Expr {
 		n.Pos = p.from(start)
 		return n
 	}
-	n := p.arena.strs.alloc()
+	n := p.arena.strs.New()
 	n.Pos, n.S = p.from(start), py.String(parts.text())
 	return n
 }
@@ -81,7 +81,7 @@ func (j *joiner) text() string {
 
 func (p *parser) flushText(j *joiner) {
 	if text := j.text(); text != "" {
-		n := p.arena.strs.alloc()
+		n := p.arena.strs.New()
 		n.Pos, n.S = at(j.start, j.end), py.String(text)
 		p.exprs.push(n)
 	}

@@ -105,7 +105,7 @@ func (a *Arena) Parse(text string, options Options) (*Tree, *Error) {
 		}
 		return nil, err
 	}
-	tree.Comments = a.comments.clone(p.comments)
+	tree.Comments = a.comments.Clone(p.comments)
 	p.recycle()
 	return tree, nil
 }

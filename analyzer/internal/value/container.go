@@ -20,9 +20,13 @@ const (
 	maxWeight       = 64
 )
 
-// NewList returns a sequence of known items, and takes over the slice.
-func NewList(items []*Value, flags Flags) *Value {
-	list := &Value{Kind: List, Flags: flags | Exact, Items: items, Num: float64(len(items))}
+// NewList returns a sequence of known items.
+func NewList(items []*Value, flags Flags) *Value { return arenaOf(items...).List(items, flags) }
+
+// List is NewList in an arena.
+func (a *Arena) List(items []*Value, flags Flags) *Value {
+	list := a.New(List)
+	list.Flags, list.Items, list.Num = flags|Exact, a.clone(items), float64(len(items))
 	list.Size = list.Num * SlotSize
 	list.hold(items...)
 	if list.tooLarge() {
@@ -44,7 +48,8 @@ func NewDict(entries []*Value) *Value {
 
 // AnyList returns a sequence of length copies of something; the length may be NaN.
 func AnyList(element *Value, length float64, flags Flags) *Value {
-	list := &Value{Kind: List, Flags: flags &^ (Exact | Guarded), Elem: shallow(element), Num: length}
+	list := arenaOf(element).New(List)
+	list.Flags, list.Elem, list.Num = flags&^(Exact|Guarded), shallow(element), length
 	list.hold(list.Elem)
 	list.Size = 0
 	if flags&Lazy == 0 && length > 0 {
@@ -55,7 +60,9 @@ func AnyList(element *Value, length float64, flags Flags) *Value {
 
 // AnyDict returns a dict of unknown size.
 func AnyDict(key, item *Value) *Value {
-	dict := &Value{Kind: Dict, Items: []*Value{shallow(key), shallow(item)}, Num: math.NaN()}
+	arena := arenaOf(key, item)
+	dict := arena.New(Dict)
+	dict.Items, dict.Num = arena.clone([]*Value{shallow(key), shallow(item)}), math.NaN()
 	dict.hold(dict.Items...)
 	dict.Size = 0
 	return dict
@@ -63,12 +70,8 @@ func AnyDict(key, item *Value) *Value {
 
 // Wrap returns a value of a kind that only refers to others.
 func Wrap(kind Kind, elem *Value, items ...*Value) *Value {
-	return new(Value).SetWrap(kind, elem, items...)
-}
-
-// SetWrap is Wrap in a zero Value of the caller's.
-func (v *Value) SetWrap(kind Kind, elem *Value, items ...*Value) *Value {
-	v.Kind, v.Elem, v.Items = kind, shallow(elem), items[:min(len(items), maxGuardedItems)]
+	v := arenaOf(elem).New(kind)
+	v.Elem, v.Items = shallow(elem), items[:min(len(items), maxGuardedItems)]
 	for i, item := range v.Items {
 		v.Items[i] = shallow(item)
 	}

@@ -13,7 +13,7 @@ const exactInts = 1 << 53
 const bitsPerByte = 7.5
 
 // smallInts spares most literals an allocation.
-var smallInts = func() (ints [65]Value) {
+var smallInts = func() (ints [17]Value) {
 	for n := range ints {
 		ints[n] = Value{Kind: Number, Flags: Exact, Num: float64(n)}
 	}
@@ -21,14 +21,19 @@ var smallInts = func() (ints [65]Value) {
 }()
 
 // NewInt returns an integer; one past 2**53 is known only roughly.
-func NewInt(n float64) *Value {
+func NewInt(n float64) *Value { return (*Arena)(nil).Int(n) }
+
+// Int is NewInt in an arena.
+func (a *Arena) Int(n float64) *Value {
 	switch {
 	case math.IsNaN(n):
 		return AnyNumber
-	case 0 <= n && n < float64(len(smallInts)):
+	case a == nil && 0 <= n && n < float64(len(smallInts)):
 		return &smallInts[int(n)]
 	case math.Abs(n) < exactInts:
-		return &Value{Kind: Number, Flags: Exact, Num: n}
+		v := a.New(Number)
+		v.Flags, v.Num = Exact, n
+		return v
 	}
 	return HugeInt(math.Log2(min(math.Abs(n), math.MaxFloat64)), n < 0)
 }

@@ -17,6 +17,7 @@ const maxShape = 8
 // A Calculator computes known values under a budget of bytes. Once that is
 // spent, results are merely less known.
 type Calculator struct {
+	*Arena
 	Budget int
 }
 

@@ -28,7 +28,7 @@ func Globbed(pattern string) string {
 
 // JoinPath returns os.path.join(parts...) as Text, or pathlib.Path(parts...) as a Path.
 func (c *Calculator) JoinPath(kind Kind, parts ...*Value) *Value {
-	joined := NewText(Text, "")
+	joined := c.Text(Text, "")
 	for _, part := range parts {
 		joined = c.Cross(joined, part, func(head, tail *Value) *Value {
 			switch {
@@ -37,7 +37,7 @@ func (c *Calculator) JoinPath(kind Kind, parts ...*Value) *Value {
 			case head.IsText() && (head.Text == "" || strings.HasSuffix(head.Text, "/")):
 				return c.Concat(head, tail)
 			}
-			return c.Concat(head, NewText(Text, "/"), tail)
+			return c.Concat(head, c.Text(Text, "/"), tail)
 		})
 	}
 	if kind == Text {

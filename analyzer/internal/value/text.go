@@ -10,15 +10,15 @@ import (
 )
 
 // NewText returns known text or bytes.
-func NewText(kind Kind, text string) *Value { return new(Value).SetText(kind, text) }
+func NewText(kind Kind, text string) *Value { return (*Arena)(nil).Text(kind, text) }
 
-// SetText is NewText in a zero Value of the caller's.
-func (v *Value) SetText(kind Kind, text string) *Value {
-	length := len(text)
+// Text is NewText in an arena.
+func (a *Arena) Text(kind Kind, text string) *Value {
+	v, length := a.New(kind), len(text)
 	if kind != Bytes {
 		length = source.CountCharacters(text)
 	}
-	v.Kind, v.Flags, v.Text, v.Num, v.Size = kind, Exact, text, float64(length), float64(len(text))
+	v.Flags, v.Text, v.Num, v.Size = Exact, text, float64(length), float64(len(text))
 	return v
 }
 
@@ -74,7 +74,8 @@ func (c *Calculator) Concat(parts ...*Value) *Value {
 			return c.concatOptions(parts, i)
 		}
 	}
-	result := Value{Kind: Text, Flags: Exact | Quoted}
+	result := c.New(Text)
+	result.Flags = Exact | Quoted
 	size := 0
 	for _, part := range parts {
 		result.Taint |= part.Taints()
@@ -110,7 +111,7 @@ func (c *Calculator) Concat(parts ...*Value) *Value {
 	if result.Has(Exact) {
 		result.Flags &^= Quoted
 	}
-	return new(result)
+	return result
 }
 
 // isProse reports whether texts with holes in them can be no path, URL or command worth knowing.
@@ -167,16 +168,16 @@ func (c *Calculator) Percent(format, arguments *Value) *Value {
 	if arguments.Is(List) && arguments.Has(Exact) && arguments.Has(Frozen) {
 		pending = arguments.Items
 	}
-	var parts []*Value
+	parts := make([]*Value, 0, 8)
 	for rest := format.Text; ; {
 		before, after, found := strings.Cut(rest, "%")
-		parts = append(parts, NewText(Text, before))
+		parts = append(parts, c.Text(Text, before))
 		end := strings.IndexAny(after, "%acdeEfFgGiorsuxX")
 		switch {
 		case !found:
 			return c.Concat(parts...)
 		case strings.HasPrefix(after, "%"):
-			parts = append(parts, NewText(Text, "%"))
+			parts = append(parts, c.Text(Text, "%"))
 		case end < 0 || len(pending) == 0 || strings.ContainsAny(after[:end], "(*"):
 			return c.Concat(append(parts, nil)...)
 		default:
@@ -223,18 +224,18 @@ func widthOf(spec string) float64 {
 
 // Format returns format.format(...), where argument gives the value of a field's name or number.
 func (c *Calculator) Format(format string, argument func(name string) *Value) *Value {
-	var parts []*Value
+	parts := make([]*Value, 0, 8)
 	for next := 0; c.Spend(valueCost); {
 		open := strings.IndexAny(format, "{}")
 		if open < 0 {
-			return c.Concat(append(parts, NewText(Text, format))...)
+			return c.Concat(append(parts, c.Text(Text, format))...)
 		}
 		if strings.HasPrefix(format[open+1:], format[open:open+1]) {
-			parts = append(parts, NewText(Text, format[:open+1]))
+			parts = append(parts, c.Text(Text, format[:open+1]))
 			format = format[open+2:]
 			continue
 		}
-		parts = append(parts, NewText(Text, format[:open]))
+		parts = append(parts, c.Text(Text, format[:open]))
 		field, rest, closed := strings.Cut(format[open+1:], "}")
 		if !closed || strings.Contains(field, "{") {
 			break

@@ -171,20 +171,11 @@ func withOption(options []*Value, b *Value) ([]*Value, bool) {
 	return append(options, b), true
 }
 
-// unionOf copies the options. Most unions have few, which then share its allocation.
+// unionOf copies the options.
 func unionOf(options []*Value) *Value {
-	if len(options) > 4 {
-		return new(Value).unite(append([]*Value(nil), options...))
-	}
-	small := new(struct {
-		union   Value
-		options [4]*Value
-	})
-	return small.union.unite(small.options[:copy(small.options[:], options)])
-}
-
-func (v *Value) unite(options []*Value) *Value {
-	v.Kind, v.Items, v.Flags = Union, options, Exact
+	arena := arenaOf(options...)
+	v := arena.New(Union)
+	v.Items, v.Flags = arena.clone(options), Exact
 	for _, option := range options {
 		v.addWeight(option)
 		if !option.Has(Exact) {

@@ -74,7 +74,8 @@ type Value struct {
 	Items   []*Value
 	Elem    *Value
 	element *Value // remembers the join of a list's items or a dict's values
-	Ref     any    // what the resolver knows of a name, function, class or container
+	arena   *Arena
+	Ref     any // what the resolver knows of a name, function, class or container
 }
 
 // Values without parts.

@@ -44,7 +44,6 @@ type function struct {
 	trusted        bool
 	active         bool
 	followed, open bool // a call was walked with its own arguments; some caller may pass anything
-	relies         bool // a known value decided what it imports, runs or looks up
 	queued         bool
 
 	returned cell // for calls that cannot be walked
@@ -59,6 +58,8 @@ type summary struct {
 	steps       int
 	pass, epoch int
 	read        reading
+	usedBy      int32 // when the last walk that used it began
+	usedIn      int   // the last pass in which it was taken as it stood
 }
 
 func functionOf(v *value.Value) *function {
@@ -158,16 +159,38 @@ func (f *function) allParameters(yield func(*syntax.Arg) bool) {
 	}
 }
 
-// summarize walks a function with unknown arguments, unless that is already done.
+// summarize walks a function with unknown arguments, unless its summary still holds.
 func (w *walker) summarize(f *function) {
-	exact := f.relies || w.reading.exact
-	switch {
-	case f.active, f.pass == w.pass && (f.epoch == w.epoch || w.spare < f.steps) && (f.read.exact || !exact || w.pass == 1):
-		return
-	case f.pass > 0 && w.pass > 1 && w.stillHolds(&f.read, exact):
-		f.pass, f.epoch, f.read.exact = w.pass, w.epoch, exact
+	exact, walked, again := f.read.relies || w.reading.exact, f.pass > 0, f.pass == w.pass
+	if f.active || again && (f.epoch == w.epoch || w.spare < f.steps) && (f.read.exact || !exact || w.pass == 1) {
+		f.usedIn = w.pass
 		return
 	}
+	if walked && w.pass > 1 {
+		// Set first, these end the search where functions call one another.
+		f.pass, f.epoch, f.read.exact = w.pass, w.epoch, exact
+		if w.stillHolds(&f.read) {
+			return
+		}
+	}
+	began, before := w.work, f.result
+	w.walkUnknownCall(f, exact)
+	f.steps, f.pass, f.epoch = w.work-began, w.pass, w.epoch
+	if again {
+		w.spare -= f.steps
+	}
+	if walked {
+		w.noteResult(f, before, w.pass > 1 && (again || f.usedIn == w.pass))
+	}
+	if f.class != nil && f.result.Has(value.Guarded) && !f.result.Is(value.Object) {
+		w.remember(&w.returned, f.name, f.result)
+		if isSpecial(f.name) {
+			w.escape(f.site(f.node), f.result)
+		}
+	}
+}
+
+func (w *walker) walkUnknownCall(f *function, exact bool) {
 	first := len(w.passed)
 	w.passed = append(w.passed, make([]*value.Value, max(len(f.defaults), 1))...)
 	arguments := w.passed[first:]
@@ -179,24 +202,12 @@ func (w *walker) summarize(f *function) {
 	if f.class != nil && f.binding != bindsNothing && len(f.parameters.Args) > 0 {
 		arguments[0] = f.class.owner(f.binding)
 	}
-	began, costs, cwd, again := w.work, len(w.costs), w.cwd, f.pass == w.pass
-	outer := w.reading
-	w.reading = &f.read
+	costs, cwd, relied, outer := len(w.costs), w.cwd, w.relied, w.reading
+	w.relied, w.reading = false, &f.read
 	f.read.restart(w.now(), exact)
 	f.result, f.effects = w.walkBody(f, arguments, site{}, true)
-	w.reading = outer
-	f.costs = largestCosts(w.costs[costs:])
-	f.steps, f.pass, f.epoch = w.work-began, w.pass, w.epoch
-	w.costs, w.cwd, w.passed = w.costs[:costs], cwd, w.passed[:first]
-	if again {
-		w.spare -= f.steps
-	}
-	if f.class != nil && f.result.Has(value.Guarded) && !f.result.Is(value.Object) {
-		w.remember(&w.returned, f.name, f.result)
-		if isSpecial(f.name) {
-			w.escape(f.site(f.node), f.result)
-		}
-	}
+	f.costs, f.read.relies = largestCosts(w.costs[costs:]), f.read.relies || w.relied
+	w.costs, w.cwd, w.passed, w.relied, w.reading = w.costs[:costs], cwd, w.passed[:first], relied, outer
 }
 
 // isSpecial reports whether Python calls a method of this name without the source spelling it.
@@ -246,8 +257,7 @@ func (w *walker) callMatched(f *function, receiver *value.Value, arguments []*va
 	w.spend(len(f.costs))
 	w.costs = append(w.costs, f.costs...)
 	w.include(f.effects)
-	w.reading.include(&f.read)
-	w.relied = w.relied || f.relies
+	w.reading.use(f)
 	return f.result.Tainted(c.taint())
 }
 
@@ -360,8 +370,7 @@ func (w *walker) walkBody(f *function, arguments []*value.Value, at site, suppos
 		w.origin = origin{pinned: true, pin: at}
 		w.muted = w.muted || caller.muted
 	}
-	relied := w.relied
-	f.active, w.relied = true, false
+	f.active = true
 	w.depth++
 	w.reading.add(f.returned.key) // which stands for its defaults too
 	w.restart(f.scope)
@@ -384,7 +393,7 @@ func (w *walker) walkBody(f *function, arguments []*value.Value, at site, suppos
 		done, w.costs = effects{curious: done.curious}, w.costs[:costs]
 	}
 	w.depth--
-	f.active, f.relies, w.relied = false, f.relies || w.relied, relied || w.relied
+	f.active = false
 	w.frame, w.log = caller, w.log[:mark]
 	return result, done
 }

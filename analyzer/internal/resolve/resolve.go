@@ -74,8 +74,7 @@ type walker struct {
 	step         int // which entry of history is being walked; len(history) for the source itself
 	cwd          string
 	reading      *reading // of the top level, or of the innermost function being summarised
-	topRead      reading
-	topRelies    bool
+	top          reading
 	escaped      *value.Value // the modules that an exception may carry back
 	suppositions []supposition
 
@@ -169,7 +168,7 @@ func (w *walker) matters(v *value.Value) bool {
 func (w *walker) walkOnce() {
 	w.progress = progress{spare: baseSpare + w.size/bytesPerSpare}
 	w.Budget = baseBytes + bytesPerByte*w.size
-	if w.pass == 1 || !w.stillHolds(&w.topRead, w.topRelies) {
+	if w.top.exact = w.top.relies; w.pass == 1 || !w.stillHolds(&w.top) {
 		w.walkTop()
 	}
 	// A function may be called from anywhere, so each is also walked with unknown arguments.
@@ -183,9 +182,9 @@ func (w *walker) walkOnce() {
 }
 
 func (w *walker) walkTop() {
-	w.frame, w.reading = frame{scope: w.module, owner: w.module}, &w.topRead
+	w.frame, w.reading = frame{scope: w.module, owner: w.module}, &w.top
 	w.log, w.cwd = w.log[:0], ""
-	w.topRead.restart(w.now(), w.topRelies)
+	w.top.restart(w.now(), w.top.relies)
 	w.restart(w.module)
 	w.replayHistory()
 	for i, unit := range w.units {
@@ -195,7 +194,7 @@ func (w *walker) walkTop() {
 		}
 	}
 	w.reportCosts(w.costs)
-	w.topRelies = w.topRelies || w.relied
+	w.top.relies = w.top.relies || w.relied
 }
 
 // spend counts steps against the hard budget.

@@ -2,7 +2,8 @@ package resolve
 
 import (
 	"math/bits"
-	"slices"
+
+	"github.com/gate/gate/analyzer/internal/value"
 )
 
 // A later pass walks a function again only if something that it read has grown since. Cells are
@@ -26,36 +27,40 @@ func keyOf(name string) key {
 
 func scattered(n uint) key { return key(uint32(n) * 0x9e3779b1 >> 22) }
 
-// A reading is what a walk has depended on, with the walks whose summaries it used.
+// A reading is what one walk of a function, or of the top level, has depended on.
 type reading struct {
-	keys [keyCount / 64]uint64
-	// It has seen the changes, and the notable ones, up to these times.
-	sawAll, sawNotable int32
-	// exact says that it, or code that waits for it, relies on known values.
+	keys    [keyCount / 64]uint64
+	callees []*function // whose summaries it used
+	began   int32
+	// relies says that a known value decided what it imports, runs or looks up.
+	relies bool
+	// exact says that it, or a caller, relies, so that any change counts and not only a notable one.
 	exact bool
+	// visit is the last search of isMisled that came by.
+	visit int32
 }
 
 func (r *reading) restart(now int32, exact bool) {
-	*r = reading{sawAll: now, sawNotable: now, exact: exact}
+	*r = reading{callees: r.callees[:0], began: now, relies: r.relies, exact: exact}
 	r.add(anyKey)
 }
 
 func (r *reading) add(k key) { r.keys[k%keyCount/64] |= 1 << (k % 64) }
 
-func (r *reading) include(other *reading) {
-	for i, word := range other.keys {
-		r.keys[i] |= word
+func (r *reading) use(callee *function) {
+	r.add(callee.returned.key)
+	if callee.usedBy != r.began {
+		callee.usedBy, r.callees = r.began, append(r.callees, callee)
 	}
-	r.sawAll, r.sawNotable = min(r.sawAll, other.sawAll), min(r.sawNotable, other.sawNotable)
 }
 
 // changeTimes holds when a cell of each key last grew.
 type changeTimes [keyCount]int32
 
-func (r *reading) missed(times *changeTimes, since int32) bool {
+func (r *reading) missed(times *changeTimes) bool {
 	for i, word := range r.keys {
 		for ; word != 0; word &= word - 1 {
-			if times[i*64+bits.TrailingZeros64(word)] > since {
+			if times[i*64+bits.TrailingZeros64(word)] > r.began {
 				return true
 			}
 		}
@@ -73,20 +78,54 @@ func (w *walker) noteNotable(k key) {
 	w.changedNotably[k] = w.now()
 }
 
-// stillHolds reports whether a walk has missed no notable change or, if exact, no change at all.
-func (w *walker) stillHolds(r *reading, exact bool) bool {
-	if r.missed(&w.changedNotably, r.sawNotable) || exact && r.missed(&w.changed, r.sawAll) {
+// noteResult tells a function's callers how its new summary differs from one that they may have used.
+func (w *walker) noteResult(f *function, before *value.Value, usedThisPass bool) {
+	if value.Join(before, f.result) != before {
+		w.changed[f.returned.key] = w.now()
+	}
+	if f.result.Notable() && !coversNotable(before, f.result) {
+		if w.noteNotable(f.returned.key); usedThisPass {
+			w.lost = append(w.lost, f.result)
+		}
+	}
+}
+
+// stillHolds reports whether a walk would go as it did before. It first brings the summaries that it used up to date.
+func (w *walker) stillHolds(r *reading) bool {
+	isCurrent := func() bool { return !r.missed(&w.changedNotably) && (!r.exact || !r.missed(&w.changed)) }
+	if !isCurrent() {
 		return false
 	}
-	if r.sawNotable = w.tick; exact {
-		r.sawAll = w.tick
+	outer := w.reading
+	w.reading = r
+	w.spend(len(r.callees))
+	for _, callee := range r.callees {
+		w.summarize(callee)
 	}
-	return true
+	w.reading = outer
+	return isCurrent()
 }
 
 // isMisled reports whether a value that decided what is imported, run or looked up may have changed since.
 func (w *walker) isMisled() bool {
-	missedChange := func(r *reading) bool { return r.missed(&w.changed, r.sawAll) }
-	return w.topRelies && missedChange(&w.topRead) ||
-		slices.ContainsFunc(w.pending, func(f *function) bool { return f.relies && missedChange(&f.read) })
+	var open []*reading
+	visit := w.now()
+	reach := func(r *reading, counts bool) {
+		if counts && r.visit != visit {
+			r.visit, open = visit, append(open, r)
+		}
+	}
+	reach(&w.top, w.top.relies)
+	for _, f := range w.pending {
+		reach(&f.read, f.read.relies)
+	}
+	for i := 0; i < len(open); i++ {
+		if open[i].missed(&w.changed) {
+			return true
+		}
+		for _, callee := range open[i].callees {
+			reach(&callee.read, true)
+		}
+	}
+	return false
 }

@@ -230,9 +230,8 @@ func (w *walker) multiplyCosts(l *loop, trips float64, released uint16) {
 	}
 }
 
-// largestCosts returns a copy of the costs that matter most.
+// largestCosts returns the costs that matter most, in the memory of those given.
 func largestCosts(costs []cost) []cost {
-	costs = slices.Clone(costs)
 	if len(costs) > maxSummaryCosts {
 		slices.SortStableFunc(costs, func(a, b cost) int {
 			return cmp.Compare(b.amount/resourceTable[b.resource].floor, a.amount/resourceTable[a.resource].floor)

@@ -338,7 +338,7 @@ func (w *walker) dict(e *syntax.Dict) *value.Value {
 			entries = append(entries, nil, w.item(w.site(e.Values[i]), other, nil).Tainted(other.Taints()))
 		}
 	}
-	dict := value.NewDict(entries)
+	dict := w.Dict(entries)
 	dict.Size += held
 	return dict
 }

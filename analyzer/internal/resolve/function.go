@@ -206,7 +206,7 @@ func (w *walker) walkUnknownCall(f *function, exact bool) {
 	w.relied, w.reading = false, &f.read
 	f.read.restart(w.now(), exact)
 	f.result, f.effects = w.walkBody(f, arguments, site{}, true)
-	f.costs, f.read.relies = largestCosts(w.costs[costs:]), f.read.relies || w.relied
+	f.costs, f.read.relies = w.slabs.costs.Clone(largestCosts(w.costs[costs:])), f.read.relies || w.relied
 	w.costs, w.cwd, w.passed, w.relied, w.reading = w.costs[:costs], cwd, w.passed[:first], relied, outer
 }
 

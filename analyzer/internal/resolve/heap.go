@@ -121,9 +121,11 @@ func (w *walker) latest(v *value.Value, maker syntax.Node) *value.Value {
 		return v
 	}
 	if changed.from != v {
-		view := value.AnyList(value.Join(v.Element(), changed.items.get()), math.NaN(), 0)
+		var view *value.Value
 		if v.Kind == value.Dict {
-			view = value.AnyDict(value.Join(v.Element(), changed.keys.get()), value.Join(v.AnyValue(), changed.items.get()))
+			view = w.AnyDict(value.Join(v.Element(), changed.keys.get()), value.Join(v.AnyValue(), changed.items.get()))
+		} else {
+			view = w.AnyList(value.Join(v.Element(), changed.items.get()), math.NaN(), 0)
 		}
 		view.Ref = v.Ref
 		view.Taint |= v.Taint

@@ -88,7 +88,6 @@ type progress struct {
 	depth   int // of calls and code strings
 	nesting int // of expressions, over all frames
 
-	costs    []cost
 	imported []importedName
 	spinning []spinningLoop
 
@@ -183,7 +182,7 @@ func (w *walker) walkOnce() {
 
 func (w *walker) walkTop() {
 	w.frame, w.reading = frame{scope: w.module, owner: w.module}, &w.top
-	w.log, w.cwd = w.log[:0], ""
+	w.log, w.costs, w.cwd = w.log[:0], w.costs[:0], ""
 	w.top.restart(w.now(), w.top.relies)
 	w.restart(w.module)
 	w.replayHistory()

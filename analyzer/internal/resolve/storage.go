@@ -19,6 +19,7 @@ type storage struct {
 		functions  slab.Slab[function]
 		scopes     slab.Slab[scope]
 		symbols    slab.Slab[symbol]
+		costs      slab.Slab[cost]
 		containers slab.Slab[container]
 		cells      slab.Slab[cell]
 	}
@@ -31,6 +32,7 @@ type storage struct {
 	changed, changedNotably changeTimes
 	recent                  [keyCount]*variable // the last that was found under each key
 
+	costs    []cost
 	log      []change
 	outcomes []change       // a stack, of the forks that the walk is inside
 	passed   []*value.Value // a stack, of the arguments of the functions being called
@@ -45,10 +47,11 @@ func (s *storage) release() {
 	s.slabs.scopes.Reset()
 	s.slabs.symbols.Reset()
 	s.slabs.cells.Reset()
+	s.slabs.costs.Reset()
 	s.slabs.containers.Reset()
 	s.values.Reset()
 	s.symbols, s.functions, s.heap = emptiedMap(s.symbols), emptiedMap(s.functions), emptiedMap(s.heap)
-	s.log, s.outcomes, s.passed = emptied(s.log), emptied(s.outcomes), emptied(s.passed)
+	s.costs, s.log, s.outcomes, s.passed = emptied(s.costs), emptied(s.log), emptied(s.outcomes), emptied(s.passed)
 	if len(s.calls) > keptEntries {
 		s.calls = nil
 	}

@@ -2,28 +2,35 @@
 // most of the work of a check and keeps that memory in the processor's caches.
 package slab
 
-// Chunks double between these sizes, so a short script stays cheap and a long one allocates seldom.
 const (
-	smallestChunk = 8
-	LargestChunk  = 8192
+	// Chunks double between these sizes, so a short script stays cheap and a long one allocates seldom.
+	smallestChunk, largestChunk = 8, 512
+	// keptChunks bounds what one very large source leaves behind for later ones.
+	keptChunks = 128
 )
 
-// Slab hands out the elements of a chunk. Only the newest chunk is reused, so the collector can
-// take the others as soon as nothing points into them. The zero value is ready.
+// Slab hands out the elements of its chunks in turn. The zero value is ready.
 type Slab[T any] struct {
-	chunk []T
-	used  int
+	chunk  []T // the last of those in use
+	used   int // elements of chunk
+	chunks [][]T
+	inUse  int
 }
 
-func (s *Slab[T]) grow(need int) {
-	s.chunk = make([]T, max(need, smallestChunk, min(2*len(s.chunk), LargestChunk)))
-	s.used = 0
+// advance moves to a chunk that has room for need elements.
+func (s *Slab[T]) advance(need int) {
+	for s.chunk, s.used = nil, 0; len(s.chunk) < need; s.inUse++ {
+		if s.inUse == len(s.chunks) {
+			s.chunks = append(s.chunks, make([]T, min(smallestChunk<<min(s.inUse, 16), largestChunk)))
+		}
+		s.chunk = s.chunks[s.inUse]
+	}
 }
 
 // New returns a zero value.
 func (s *Slab[T]) New() *T {
 	if s.used == len(s.chunk) {
-		s.grow(1)
+		s.advance(1)
 	}
 	s.used++
 	return &s.chunk[s.used-1]
@@ -34,10 +41,10 @@ func (s *Slab[T]) Clone(items []T) []T {
 	switch {
 	case len(items) == 0:
 		return nil
-	case len(items) > LargestChunk:
+	case len(items) > largestChunk/4:
 		return append(make([]T, 0, len(items)), items...)
 	case len(items) > len(s.chunk)-s.used:
-		s.grow(len(items))
+		s.advance(len(items))
 	}
 	end := s.used + len(items)
 	list := s.chunk[s.used:end:end]
@@ -50,6 +57,12 @@ func (s *Slab[T]) Clone(items []T) []T {
 
 // Reset takes back all that was handed out.
 func (s *Slab[T]) Reset() {
+	if len(s.chunks) > keptChunks {
+		*s = Slab[T]{}
+	}
+	for _, full := range s.chunks[:max(s.inUse-1, 0)] {
+		clear(full)
+	}
 	clear(s.chunk[:s.used])
-	s.used = 0
+	*s = Slab[T]{chunks: s.chunks}
 }

@@ -40,7 +40,6 @@ type Arena struct {
 	stmtLists    slab.Slab[Stmt]
 	argLists     slab.Slab[*Arg]
 	keywordLists slab.Slab[*Keyword]
-	comments     slab.Slab[Comment]
 }
 
 var arenas = sync.Pool{New: func() any { return new(Arena) }}
@@ -56,7 +55,7 @@ func (a *Arena) Release() {
 		&a.subscripts, &a.tuples, &a.keywords, &a.args, &a.arguments, &a.functions, &a.assigns,
 		&a.exprStmts, &a.ifs, &a.returns, &a.unaryOps, &a.boolOps, &a.lists, &a.aliases, &a.raises,
 		&a.fors, &a.tries, &a.handlers, &a.classes,
-		&a.exprLists, &a.stmtLists, &a.argLists, &a.keywordLists, &a.comments,
+		&a.exprLists, &a.stmtLists, &a.argLists, &a.keywordLists,
 	} {
 		s.Reset()
 	}

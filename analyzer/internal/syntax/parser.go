@@ -5,8 +5,6 @@ import (
 	"sync"
 
 	"github.com/go-python/gpython/ast"
-
-	"github.com/gate/gate/analyzer/internal/slab"
 )
 
 // parser descends recursively, with the production above each method.
@@ -42,9 +40,11 @@ func newParser(arena *Arena, text string, options Options) *parser {
 	return p
 }
 
+const keptEntries = 1 << 15
+
 // recycle keeps the buffers of a parser that finished, unless a huge input stretched them.
 func (p *parser) recycle() {
-	if max(cap(p.tokens), cap(p.comments), cap(p.exprs), cap(p.stmts), cap(p.args), cap(p.keywords)) > 4*slab.LargestChunk {
+	if max(cap(p.tokens), cap(p.comments), cap(p.exprs), cap(p.stmts), cap(p.args), cap(p.keywords)) > keptEntries {
 		return
 	}
 	clear(p.exprs[:cap(p.exprs)])

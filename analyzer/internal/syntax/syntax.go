@@ -4,6 +4,7 @@
 package syntax
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gate/gate/analyzer/internal/source"
@@ -105,7 +106,7 @@ func (a *Arena) Parse(text string, options Options) (*Tree, *Error) {
 		}
 		return nil, err
 	}
-	tree.Comments = a.comments.Clone(p.comments)
+	tree.Comments = slices.Clone(p.comments)
 	p.recycle()
 	return tree, nil
 }

@@ -10,7 +10,7 @@ type Arena struct {
 	made   int
 }
 
-// maxMade bounds an arena, whose dead values keep one another from being collected.
+// maxMade bounds an arena, in which dead values stay until the analysis ends.
 const maxMade = 1 << 16
 
 // New returns a value of a kind, for the caller to fill in.
@@ -22,6 +22,14 @@ func (a *Arena) New(kind Kind) *Value {
 	v := a.values.New()
 	v.Kind, v.arena = kind, a
 	return v
+}
+
+func (a *Arena) copyOf(v *Value) *Value {
+	copied := a.New(v.Kind)
+	arena := copied.arena
+	*copied = *v
+	copied.arena = arena
+	return copied
 }
 
 func (a *Arena) clone(items []*Value) []*Value {

@@ -35,9 +35,13 @@ func (a *Arena) List(items []*Value, flags Flags) *Value {
 	return list
 }
 
-// NewDict returns a dict of known entries, given as keys and values in turn.
-func NewDict(entries []*Value) *Value {
-	dict := &Value{Kind: Dict, Flags: Exact, Items: entries, Num: math.NaN()}
+// NewDict returns a dict of known entries, given as keys and values in turn. It takes over the slice.
+func NewDict(entries []*Value) *Value { return arenaOf(entries...).Dict(entries) }
+
+// Dict is NewDict in an arena.
+func (a *Arena) Dict(entries []*Value) *Value {
+	dict := a.New(Dict)
+	dict.Flags, dict.Items, dict.Num = Exact, entries, math.NaN()
 	dict.Size = float64(len(entries)/2) * EntrySize
 	dict.hold(entries...)
 	if dict.tooLarge() {
@@ -48,7 +52,12 @@ func NewDict(entries []*Value) *Value {
 
 // AnyList returns a sequence of length copies of something; the length may be NaN.
 func AnyList(element *Value, length float64, flags Flags) *Value {
-	list := arenaOf(element).New(List)
+	return arenaOf(element).AnyList(element, length, flags)
+}
+
+// AnyList is the function of that name in an arena.
+func (a *Arena) AnyList(element *Value, length float64, flags Flags) *Value {
+	list := a.New(List)
 	list.Flags, list.Elem, list.Num = flags&^(Exact|Guarded), shallow(element), length
 	list.hold(list.Elem)
 	list.Size = 0
@@ -59,10 +68,12 @@ func AnyList(element *Value, length float64, flags Flags) *Value {
 }
 
 // AnyDict returns a dict of unknown size.
-func AnyDict(key, item *Value) *Value {
-	arena := arenaOf(key, item)
-	dict := arena.New(Dict)
-	dict.Items, dict.Num = arena.clone([]*Value{shallow(key), shallow(item)}), math.NaN()
+func AnyDict(key, item *Value) *Value { return arenaOf(key, item).AnyDict(key, item) }
+
+// AnyDict is the function of that name in an arena.
+func (a *Arena) AnyDict(key, item *Value) *Value {
+	dict := a.New(Dict)
+	dict.Items, dict.Num = a.clone([]*Value{shallow(key), shallow(item)}), math.NaN()
 	dict.hold(dict.Items...)
 	dict.Size = 0
 	return dict

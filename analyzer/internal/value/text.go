@@ -74,8 +74,7 @@ func (c *Calculator) Concat(parts ...*Value) *Value {
 			return c.concatOptions(parts, i)
 		}
 	}
-	result := c.New(Text)
-	result.Flags = Exact | Quoted
+	result := Value{Kind: Text, Flags: Exact | Quoted}
 	size := 0
 	for _, part := range parts {
 		result.Taint |= part.Taints()
@@ -111,7 +110,7 @@ func (c *Calculator) Concat(parts ...*Value) *Value {
 	if result.Has(Exact) {
 		result.Flags &^= Quoted
 	}
-	return result
+	return c.copyOf(&result)
 }
 
 // isProse reports whether texts with holes in them can be no path, URL or command worth knowing.

@@ -192,9 +192,9 @@ func (v *Value) tainted(taint Taint) *Value {
 	case v.Kind == Union:
 		return v.Map(func(option *Value) *Value { return option.Tainted(taint) })
 	}
-	tainted := *v
+	tainted := v.arena.copyOf(v)
 	tainted.Taint |= taint
-	return &tainted
+	return tainted
 }
 
 // Untainted returns an unknown value that derives from v's other sources.

@@ -108,9 +108,6 @@ func (l *lexer) measureIndentation() (width indentation, atBackslash int) {
 	fixed, atBackslash := 0, -1
 	for ; ; l.pos++ {
 		i := l.pos
-		for strings.HasPrefix(l.src[i:], "    ") {
-			i += 4
-		}
 		for i < len(l.src) && l.src[i] == ' ' {
 			i++
 		}
@@ -191,12 +188,14 @@ func (l *lexer) scanComment() {
 // field is the number of brackets open at the field's brace, and it reads to
 // the : or } that ends the field's expression.
 func (l *lexer) scanTokens(field int) {
+	src := l.src
 	for limit := len(l.tokens) + batchSize; len(l.tokens) < limit || field > 0; {
-		l.scanPlain()
 		i := l.pos
+		for i < len(src) && src[i] == ' ' {
+			i++
+		}
+		l.pos = i
 		switch c := l.byteAt(i); c {
-		case ' ': // scanPlain ran out of room
-			l.pos++
 		case '\n', 0:
 			if l.scanLineEnd() {
 				return
@@ -236,38 +235,6 @@ func (l *lexer) scanTokens(field int) {
 			}
 		}
 	}
-}
-
-// scanPlain takes the blanks, ASCII names, commas and dots of which most lines are made, for as long as
-// the tokens have room. It calls nothing, which lets it keep all that it needs in registers.
-func (l *lexer) scanPlain() {
-	src, i, tokens := l.src, uint(l.pos), l.tokens
-	for i < uint(len(src)) && len(tokens) < cap(tokens) {
-		start, k := i, tComma
-		switch c := src[i]; {
-		case c == ' ':
-			i++
-			continue
-		case asciiNameByte[c] && !isDigit(c):
-			for i++; i < uint(len(src)) && asciiNameByte[src[i]]; i++ {
-			}
-			if i < uint(len(src)) && (src[i] >= utf8.RuneSelf || src[i] == '"' || src[i] == '\'') {
-				i = start
-			} else {
-				k = classify(src[start:i])
-			}
-		case c == ',':
-			i++
-		case c == '.' && i+1 < uint(len(src)) && asciiNameByte[src[i+1]] && !isDigit(src[i+1]):
-			i, k = i+1, tDot
-		}
-		if i == start {
-			break
-		}
-		tokens = tokens[:len(tokens)+1]
-		tokens[len(tokens)-1] = token{k, 0, int32(start), int32(i)}
-	}
-	l.pos, l.tokens = int(i), l.tokens[:len(tokens)]
 }
 
 // take emits the next size bytes as one token.

@@ -66,15 +66,12 @@ func (p *parser) next() {
 
 // skip moves past a token without extending any node over it.
 func (p *parser) skip() {
-	if p.index++; p.index == len(p.tokens) {
-		p.refill()
+	p.index++
+	if p.index == len(p.tokens) {
+		p.tokens, p.index = p.tokens[:0], 0
+		p.scan()
 	}
 	p.tok = p.tokens[p.index]
-}
-
-func (p *parser) refill() {
-	p.tokens, p.index = p.tokens[:0], 0
-	p.scan()
 }
 
 // peek returns the kind of the token after the current one.

@@ -7,6 +7,9 @@ import "syscall"
 // Nobody is the user and group that root's programs run as, since RLIMIT_NPROC does not bind root.
 const Nobody = 65534
 
+// name is what ps calls init.
+const name = "sandbox-init"
+
 // The namespaces of a sandbox with the host's network, and without.
 const (
 	Online  = syscall.CLONE_NEWUSER | syscall.CLONE_NEWPID | syscall.CLONE_NEWNS | syscall.CLONE_NEWIPC | syscall.CLONE_NEWUTS
@@ -30,11 +33,11 @@ type attempt struct {
 // spares holds the result of [Prestart].
 var spares = make(chan attempt, 1)
 
-// Prestart starts an offline init for the next [Spawn] to take. It waits for the exec: until then the
-// child shares this process's pages, and a caller that ran on would pay for copying each one it wrote.
+// Prestart starts an offline init for the next [Spawn] to take. Call it while the program is small, and has not
+// changed its environment.
 func Prestart() {
-	if len(spares) == 0 {
-		init, err := spawn(Offline)
+	if len(spares) == 0 && canFork() {
+		init, err := spawn(Offline, true)
 		spares <- attempt{init, err}
 	}
 }
@@ -52,79 +55,47 @@ func Spawn(namespaces uintptr) (Init, error) {
 		}
 	default:
 	}
-	return spawn(namespaces)
+	return spawn(namespaces, false)
 }
 
-func spawn(namespaces uintptr) (Init, error) {
+func spawn(namespaces uintptr, forked bool) (Init, error) {
 	sockets, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)
 	if err != nil {
 		return Init{}, err
 	}
 	defer syscall.Close(sockets[1])
-	started := Init{Socket: sockets[0]}
-	attributes := &syscall.SysProcAttr{Setsid: true, Cloneflags: namespaces}
+	var users userMaps
 	if namespaces != 0 {
-		started.AllUsers = mapUsers(attributes)
+		users = mapUsers()
 	}
-	const closed = ^uintptr(0) // the runtime opens /dev/null in their place
-	started.PID, err = syscall.ForkExec("/proc/self/exe", []string{"sandbox-init"}, &syscall.ProcAttr{
-		Dir: "/",
-		// Two goroutines wait in system calls, and neither should have to wait for the other's processor.
-		Env:   []string{marker + "=1", "GOMAXPROCS=2", "GOGC=off"},
-		Files: []uintptr{closed, closed, closed, uintptr(sockets[1])},
-		Sys:   attributes,
-	})
+	started := Init{Socket: sockets[0], AllUsers: users.all}
+	if forked {
+		started.PID, err = forkInit(sockets[1], users)
+	} else {
+		started.PID, err = execInit(sockets[1], users, namespaces)
+	}
 	if err != nil {
 		_ = syscall.Close(sockets[0])
 	}
 	return started, err
 }
 
-func mapUsers(attributes *syscall.SysProcAttr) (allUsers bool) {
-	uid, gid := syscall.Geteuid(), syscall.Getegid()
-	if uid == 0 {
-		users, groups := identityMap("/proc/self/uid_map"), identityMap("/proc/self/gid_map")
-		if users != nil && groups != nil {
-			attributes.UidMappings, attributes.GidMappings, attributes.GidMappingsEnableSetgroups = users, groups, true
-			return true
-		}
+func execInit(socket int, users userMaps, namespaces uintptr) (pid int, err error) {
+	attributes := &syscall.SysProcAttr{
+		Setsid: true, Cloneflags: namespaces, UidMappings: users.users, GidMappings: users.groups, GidMappingsEnableSetgroups: users.all,
 	}
-	attributes.UidMappings = []syscall.SysProcIDMap{{ContainerID: uid, HostID: uid, Size: 1}}
-	attributes.GidMappings = []syscall.SysProcIDMap{{ContainerID: gid, HostID: gid, Size: 1}}
-	// CHOWN, DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, SETPCAP, SYS_CHROOT and SYS_ADMIN, which execve would otherwise drop.
-	attributes.AmbientCaps = []uintptr{0, 1, 2, 3, 8, 18, 21}
-	return false
+	if namespaces != 0 && !users.all {
+		attributes.AmbientCaps = neededCapabilities() // execve would otherwise drop them
+	}
+	const closed = ^uintptr(0) // the runtime opens /dev/null in their place
+	return syscall.ForkExec("/proc/self/exe", []string{name}, &syscall.ProcAttr{
+		Dir: "/",
+		// Two goroutines wait in system calls, and neither should have to wait for the other's processor.
+		Env:   []string{marker + "=1", "GOMAXPROCS=2", "GOGC=off"},
+		Files: []uintptr{closed, closed, closed, uintptr(socket)},
+		Sys:   attributes,
+	})
 }
 
-// identityMap maps every id that exists here to itself. It is nil if Nobody is not among them.
-func identityMap(path string) []syscall.SysProcIDMap {
-	file, err := syscall.Open(path, syscall.O_RDONLY|syscall.O_CLOEXEC, 0)
-	if err != nil {
-		return nil
-	}
-	defer syscall.Close(file)
-	text := make([]byte, 4<<10)
-	n, _ := syscall.Read(file, text)
-	var numbers []int
-	inNumber := false
-	for _, c := range text[:max(n, 0)] {
-		digit := '0' <= c && c <= '9'
-		if digit && !inNumber {
-			numbers = append(numbers, 0)
-		}
-		if inNumber = digit; digit {
-			numbers[len(numbers)-1] = numbers[len(numbers)-1]*10 + int(c-'0')
-		}
-	}
-	var ranges []syscall.SysProcIDMap
-	hasNobody := false
-	for ; len(numbers) >= 3; numbers = numbers[3:] {
-		first, size := numbers[0], numbers[2]
-		ranges = append(ranges, syscall.SysProcIDMap{ContainerID: first, HostID: first, Size: size})
-		hasNobody = hasNobody || first <= Nobody && Nobody < first+size
-	}
-	if !hasNobody {
-		return nil
-	}
-	return ranges
-}
+// neededCapabilities are CHOWN, DAC_OVERRIDE, DAC_READ_SEARCH, FOWNER, SETPCAP, SYS_CHROOT and SYS_ADMIN.
+func neededCapabilities() []uintptr { return []uintptr{0, 1, 2, 3, 8, 18, 21} }

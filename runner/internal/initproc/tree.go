@@ -68,9 +68,5 @@ func (r *remover) empty(dir, depth int) {
 
 func (r *remover) freshName() string {
 	r.hoisted++
-	name := "deep-"
-	for n := r.hoisted; n > 0; n /= 10 {
-		name += string(rune('0' + n%10))
-	}
-	return name
+	return "deep-" + decimal(r.hoisted)
 }

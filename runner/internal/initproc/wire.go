@@ -108,29 +108,3 @@ func Receive(socket int, buffer []byte) (files []int, err error) {
 	}
 	return files, nil
 }
-
-func receiveRequest() (request Request, script *Script, files []int, err error) {
-	if files, err = Receive(Socket, bytesOf(&request)); err != nil || request.data == 0 {
-		return request, nil, nil, err
-	}
-	script = &Script{
-		calls:    make([]call, request.calls),
-		pointers: make([]uint64, request.pointers),
-		data:     make([]byte, request.data),
-	}
-	for _, part := range [][]byte{sliceBytes(script.calls), sliceBytes(script.pointers), script.data} {
-		if _, err = Receive(Socket, part); err != nil {
-			return request, nil, nil, err
-		}
-	}
-	script.link(files)
-	return request, script, files, nil
-}
-
-// send writes a reply. If that fails the supervisor is gone, which the next read finds out.
-//
-//go:nosplit
-//go:norace
-func send(socket uintptr, reply *Reply) {
-	_, _, _ = syscall.RawSyscall6(syscall.SYS_WRITE, socket, uintptr(unsafe.Pointer(reply)), unsafe.Sizeof(*reply), 0, 0, 0)
-}

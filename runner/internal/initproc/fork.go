@@ -8,6 +8,9 @@ import (
 )
 
 const (
+	// atBirth are the namespaces that only clone can give. Init makes the others while the supervisor goes on.
+	atBirth = syscall.CLONE_NEWUSER | syscall.CLONE_NEWPID
+
 	sysCloseRange      = 436
 	setName            = 15         // PR_SET_NAME
 	capabilityVersion3 = 0x20080522 // _LINUX_CAPABILITY_VERSION_3
@@ -24,10 +27,8 @@ var forkPlan struct {
 	childEnded   uint64
 }
 
-// canFork reports whether the child could close the supervisor's descriptors without listing them.
-func canFork() bool { return !failed(raw(sysCloseRange, ^uintptr(0)>>32, ^uintptr(0)>>32, 0)) }
-
 // forkInit starts an offline init that is a copy of this process, and so is cheap only while that is small.
+// Init sends [Done] once it has all its namespaces, and ends if it cannot get them.
 func forkInit(socket int, users userMaps) (pid int, err error) {
 	// The last fields of stat are where the arguments begin and end, the same for the environment, and an exit code.
 	stat := numbersIn("/proc/self/stat")
@@ -64,7 +65,7 @@ func forkInit(socket int, users userMaps) (pid int, err error) {
 //go:noinline
 func fork() uintptr {
 	blocked := maskSignals(^uint64(0))
-	pid := raw(syscall.SYS_CLONE, Offline|uintptr(syscall.SIGCHLD), 0, 0)
+	pid := raw(syscall.SYS_CLONE, atBirth|uintptr(syscall.SIGCHLD), 0, 0)
 	if pid == 0 {
 		self.serve(leaveSupervisor())
 	}
@@ -89,12 +90,14 @@ func leaveSupervisor() int32 {
 	}
 	must(raw(sysCloseRange, 0, Socket-1, 0))
 	must(raw(sysCloseRange, Socket+1, ^uintptr(0)>>32, 0))
+	must(raw(syscall.SYS_UNSHARE, Offline&^atBirth, 0, 0))
 	if forkPlan.header[0] != 0 {
 		must(raw(syscall.SYS_CAPSET, addressOf(&forkPlan.header), addressOf(&forkPlan.capabilities), 0))
 	}
 	children, _, errno := syscall.RawSyscall6(syscall.SYS_SIGNALFD4, ^uintptr(0), addressOf(&forkPlan.childEnded), signalSetSize,
 		syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0, 0)
 	must(-uintptr(errno))
+	self.send(Socket, Done)
 	return int32(children)
 }
 

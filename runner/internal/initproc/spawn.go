@@ -25,20 +25,16 @@ type Init struct {
 	AllUsers bool
 }
 
-type attempt struct {
-	init Init
-	err  error
-}
-
 // spares holds the result of [Prestart].
-var spares = make(chan attempt, 1)
+var spares = make(chan Init, 1)
 
-// Prestart starts an offline init for the next [Spawn] to take. Call it while the program is small, and has not
-// changed its environment.
+// Prestart starts an offline init for the next [Spawn] to take. Call it while the program is small.
+// If it fails, Spawn finds out why in the usual way.
 func Prestart() {
-	if len(spares) == 0 && canFork() {
-		init, err := spawn(Offline, true)
-		spares <- attempt{init, err}
+	if len(spares) == 0 {
+		if init, err := spawn(Offline, true); err == nil {
+			spares <- init
+		}
 	}
 }
 
@@ -46,13 +42,11 @@ func Prestart() {
 func Spawn(namespaces uintptr) (Init, error) {
 	select {
 	case spare := <-spares:
-		if namespaces == Offline {
-			return spare.init, spare.err
+		if _, err := Receive(spare.Socket, new(Reply).Bytes()); err == nil && namespaces == Offline {
+			return spare, nil
 		}
-		if spare.err == nil {
-			_ = syscall.Close(spare.init.Socket)
-			go syscall.Wait4(spare.init.PID, nil, 0, nil) //nolint:errcheck // only to reap it
-		}
+		_ = syscall.Close(spare.Socket)
+		go syscall.Wait4(spare.PID, nil, 0, nil) //nolint:errcheck // only to reap it
 	default:
 	}
 	return spawn(namespaces, false)

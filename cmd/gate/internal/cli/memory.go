@@ -29,21 +29,24 @@ var headroom atomic.Uint64
 // once it is larger than that. GOGC in the environment wins.
 func relaxCollector() {
 	if os.Getenv("GOGC") == "" {
-		keepHeadroom()
+		keepHeadroom(0)
 	}
 }
 
-func keepHeadroom() {
-	applyHeadroom()
+func keepHeadroom(live uint64) {
+	setHeadroom(live)
 	// The cleanup of an unreachable object runs after the next collection.
-	runtime.AddCleanup(new(*int), func(struct{}) { keepHeadroom() }, struct{}{})
+	runtime.AddCleanup(new(*int), func(struct{}) { keepHeadroom(liveHeap()) }, struct{}{})
 }
 
-func applyHeadroom() {
+func setHeadroom(live uint64) {
+	debug.SetGCPercent(int(max(100, 100*max(gcHeadroom, headroom.Load())/max(live, runtimeMinimumHeap))))
+}
+
+func liveHeap() uint64 {
 	sample := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(sample)
-	live := max(sample[0].Value.Uint64(), runtimeMinimumHeap)
-	debug.SetGCPercent(int(max(100, 100*max(gcHeadroom, headroom.Load())/live)))
+	return sample[0].Value.Uint64()
 }
 
 // expectSource makes room for checking this many bytes with few collections and page faults.
@@ -55,5 +58,5 @@ func expectSource(size int64) {
 	headroom.Store(uint64(room))
 	debug.SetGCPercent(-1)
 	preferHugePages(int(room))
-	applyHeadroom()
+	setHeadroom(liveHeap())
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/gate/gate/runner"
 	"github.com/gate/gate/runner/internal/jail"
 	"github.com/gate/gate/runner/internal/seccomp"
+	"github.com/gate/gate/runner/prestart"
 )
 
 // A host is a kind of machine, simulated by a seccomp filter on the test process, and a way of writing on it.
@@ -30,21 +31,23 @@ type host struct {
 	name                 string
 	namespaces, landlock bool
 	writes               runner.WriteMode
+	prestarts            bool // as "gate run" does
 }
 
 var (
 	staged     = host{name: "staged", namespaces: true, landlock: true}
 	direct     = host{name: "direct", namespaces: true, landlock: true, writes: runner.WritesDirect}
+	forked     = host{name: "forked", namespaces: true, landlock: true, prestarts: true}
 	noLandlock = host{name: "no-landlock", namespaces: true}
 	// Default Docker refuses the namespaces.
-	docker = host{name: "docker", landlock: true}
+	docker = host{name: "docker", landlock: true, prestarts: true}
 	// Ubuntu 24.04 grants them, refuses the first mount, and has version 4 of Landlock.
-	ubuntu = host{name: "ubuntu", landlock: true}
+	ubuntu = host{name: "ubuntu", landlock: true, prestarts: true}
 	// Debian 12 has version 2, which does not cover truncating.
 	oldLandlock = host{name: "old-landlock", landlock: true}
 	bare        = host{name: "bare"}
 
-	everyHost = []host{staged, direct, noLandlock, docker, ubuntu}
+	everyHost = []host{staged, direct, forked, noLandlock, docker, ubuntu}
 )
 
 func (h host) stages() bool { return h.namespaces && h.writes != runner.WritesDirect }
@@ -223,6 +226,9 @@ func (h host) spec(t *testing.T, code string) runner.Spec {
 	python, err := findPython()
 	if err != nil {
 		t.Fatal(err)
+	}
+	if h.prestarts {
+		prestart.Sandbox()
 	}
 	return runner.Spec{
 		Python: python, Args: []string{"-u", "-c", code}, Workspace: t.TempDir(), Writes: h.writes, MinFreeDisk: -1,

@@ -45,7 +45,7 @@ func forkInit(socket int, users userMaps) (pid int, err error) {
 			forkPlan.capabilities[0].permitted |= 1 << capability
 		}
 	}
-	child := fork()
+	child := self.serve()
 	if failed(child) {
 		return 0, syscall.Errno(-child)
 	}
@@ -58,18 +58,16 @@ func forkInit(socket int, users userMaps) (pid int, err error) {
 	return int(child), nil
 }
 
-// fork returns only in the parent. The child keeps every signal blocked, so the runtime's handlers never run in it.
+// fork leaves every signal blocked in the child, so that the runtime's handlers never run there.
 //
 //go:nosplit
 //go:norace
-//go:noinline
 func fork() uintptr {
 	blocked := maskSignals(^uint64(0))
 	pid := raw(syscall.SYS_CLONE, atBirth|uintptr(syscall.SIGCHLD), 0, 0)
-	if pid == 0 {
-		self.serve(leaveSupervisor())
+	if pid != 0 {
+		maskSignals(blocked)
 	}
-	maskSignals(blocked)
 	return pid
 }
 

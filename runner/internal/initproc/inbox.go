@@ -13,6 +13,7 @@ type inbox struct {
 	request    Request
 	room, size uintptr // the mapping
 	data       uintptr
+	args       [6]uintptr // of the call being made
 
 	// These are struct msghdr, iovec and cmsghdr. They hold addresses as numbers, which need no write barrier.
 	message struct{ name, nameSize, vector, vectors, control, controlSize, flags uintptr }
@@ -114,22 +115,28 @@ func pointerTo(address uintptr) unsafe.Pointer { return *(*unsafe.Pointer)(unsaf
 func (in *inbox) perform() (index int, errno syscall.Errno) {
 	for i := range in.request.calls {
 		next := (*call)(pointerTo(in.room + uintptr(i)*unsafe.Sizeof(call{})))
-		for j := range next.args {
-			switch arg := &next.args[j]; arg.kind {
-			case number:
-			case address:
-				arg.value += uint64(in.data)
-			case result:
-				arg.value = uint64(*(*int32)(in.at(arg.value)))
-			}
-		}
-		args := &next.args
-		value, _, errno := syscall.RawSyscall6(uintptr(next.number), uintptr(args[0].value), uintptr(args[1].value),
-			uintptr(args[2].value), uintptr(args[3].value), uintptr(args[4].value), uintptr(args[5].value))
+		in.resolve(&next.args)
+		value, _, errno := syscall.RawSyscall6(uintptr(next.number), in.args[0], in.args[1], in.args[2], in.args[3], in.args[4], in.args[5])
 		if errno != 0 && errno != next.ignored && next.ignored != AnyError {
 			return i, errno
 		}
 		*(*int32)(in.at(next.result)) = int32(value)
 	}
 	return 0, 0
+}
+
+//go:nosplit
+//go:norace
+//go:nocheckptr
+func (in *inbox) resolve(args *[6]Arg) {
+	for i := range args {
+		switch args[i].kind {
+		case number:
+			in.args[i] = uintptr(args[i].value)
+		case address:
+			in.args[i] = in.data + uintptr(args[i].value)
+		case result:
+			in.args[i] = uintptr(*(*int32)(in.at(args[i].value)))
+		}
+	}
 }

@@ -35,7 +35,7 @@ func init() {
 	}
 	closeInherited()
 	self.hasRuntime = true
-	self.serve(noFile)
+	self.serve()
 }
 
 // server is init's state. Package initialisation runs on the main thread, so all scripts do.
@@ -67,11 +67,19 @@ type pollFile struct {
 // noFile is a descriptor that poll passes over.
 const noFile = -1
 
-// serve does not return. children is readable when one has ended, or is noFile if a goroutine waits for them.
+// serve is init's whole life. Without a runtime it first forks, and returns what that gave in the parent alone.
+// Its own frame is thus checked before the fork, and is no part of the little stack that unchecked calls may use.
 //
-//go:nosplit
+//go:noinline
 //go:norace
-func (s *server) serve(children int32) {
+func (s *server) serve() uintptr {
+	children := int32(noFile) // readable when one has ended, unless a goroutine waits for them
+	if !s.hasRuntime {
+		if pid := fork(); pid != 0 {
+			return pid
+		}
+		children = leaveSupervisor()
+	}
 	setSignals(ignoreAction)
 	raw(syscall.SYS_PRCTL, setChildSubreaper, 1, 0)
 	s.usage = raw(syscall.SYS_OPENAT, workingDir, cText("/proc/self/io\x00"), syscall.O_RDONLY|syscall.O_CLOEXEC)

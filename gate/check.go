@@ -17,15 +17,36 @@ import (
 
 // Check judges source without executing it. The first file of the result is source itself.
 func (g *Gate) Check(ctx context.Context, source Source) (*Result, error) {
-	judged, err := g.judge(ctx, source, setting{})
+	results, err := g.CheckAll(ctx, []Source{source})
 	if err != nil {
 		return nil, err
 	}
-	// Feedback is for the author of code that is to run, and such code has no waivers.
-	if !source.Waivers {
-		judged.result.Feedback = feedback(judged.result)
+	return results[0], nil
+}
+
+// CheckAll is Check for each of several sources, and takes less time than that many calls:
+// the rules run for one after another, while they are in the processor's caches.
+// It holds the facts of all at once, so give it a few dozen sources at a time.
+func (g *Gate) CheckAll(ctx context.Context, sources []Source) ([]*Result, error) {
+	begun := make([]halfJudged, len(sources))
+	for i, source := range sources {
+		var err error
+		if begun[i], err = g.begin(ctx, source, setting{}); err != nil {
+			return nil, err
+		}
 	}
-	return judged.result, nil
+	results := make([]*Result, len(sources))
+	for i, finish := range begun {
+		judged, err := finish()
+		if err != nil {
+			return nil, err
+		}
+		// Feedback is for the author of code that is to run, and such code has no waivers.
+		if results[i] = judged.result; !sources[i].Waivers {
+			judged.result.Feedback = feedback(judged.result)
+		}
+	}
+	return results, nil
 }
 
 // Facts returns, as JSON, the whole input that a policy sees for source.
@@ -81,14 +102,20 @@ type judgedModule struct {
 	text      string
 }
 
+// halfJudged finishes a judgement whose analysis is done.
+type halfJudged func() (*judgement, error)
+
 // judge analyses and evaluates source and, if asked, its local imports.
-func (g *Gate) judge(ctx context.Context, source Source, s setting) (judged *judgement, err error) {
-	// A fault in the analysis must refuse one source, not end a server that embeds gate.
-	defer func() {
-		if fault := recover(); fault != nil {
-			judged, err = nil, fmt.Errorf("cannot judge %s: internal error: %v\n%s", source.Path, fault, debug.Stack())
-		}
-	}()
+func (g *Gate) judge(ctx context.Context, source Source, s setting) (*judgement, error) {
+	finish, err := g.begin(ctx, source, s)
+	if err != nil {
+		return nil, err
+	}
+	return finish()
+}
+
+func (g *Gate) begin(ctx context.Context, source Source, s setting) (_ halfJudged, err error) {
+	defer recoverFault(source, &err)
 	if s.limits == (Limits{}) {
 		s.limits = g.options.Limits
 	}
@@ -97,22 +124,41 @@ func (g *Gate) judge(ctx context.Context, source Source, s setting) (judged *jud
 			return nil, err
 		}
 	}
-	if source.FollowImports {
-		judged, err = g.judgeWithImports(ctx, source, s)
-	} else {
-		judged, err = g.judgeFile(ctx, source, s, nil)
+	finish := func() (*judgement, error) { return g.judgeWithImports(ctx, source, s) }
+	if !source.FollowImports {
+		if finish, err = g.analyse(ctx, source, s, nil); err != nil {
+			return nil, err
+		}
 	}
-	if err != nil {
-		return nil, err
+	return func() (judged *judgement, err error) {
+		defer recoverFault(source, &err)
+		if judged, err = finish(); err != nil {
+			return nil, err
+		}
+		judged.unjudged = slices.ContainsFunc(judged.result.Files, func(file File) bool {
+			return slices.ContainsFunc(file.Findings, func(f Finding) bool { return f.Fixed && f.Level == LevelDeny })
+		})
+		return judged, nil
+	}, nil
+}
+
+// recoverFault makes a fault in the analysis refuse one source, and not end a server that embeds gate.
+func recoverFault(source Source, err *error) {
+	if fault := recover(); fault != nil {
+		*err = fmt.Errorf("cannot judge %s: internal error: %v\n%s", source.Path, fault, debug.Stack())
 	}
-	judged.unjudged = slices.ContainsFunc(judged.result.Files, func(file File) bool {
-		return slices.ContainsFunc(file.Findings, func(f Finding) bool { return f.Fixed && f.Level == LevelDeny })
-	})
-	return judged, nil
 }
 
 // judgeFile judges one source. If its imports are followed, local notes those that it makes.
 func (g *Gate) judgeFile(ctx context.Context, source Source, s setting, local *localImports) (*judgement, error) {
+	finish, err := g.analyse(ctx, source, s, local)
+	if err != nil {
+		return nil, err
+	}
+	return finish()
+}
+
+func (g *Gate) analyse(ctx context.Context, source Source, s setting, local *localImports) (halfJudged, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
@@ -141,12 +187,14 @@ func (g *Gate) judgeFile(ctx context.Context, source Source, s setting, local *l
 		}
 		input.LocalModules = local.facts
 	}
-	file, err := g.evaluate(ctx, source, analysis, input, terms.levels)
-	if err != nil {
-		return nil, err
-	}
-	return &judgement{
-		result: NewResult([]File{file}), text: analysis.Text, names: analysis.Names, analysis: analysis, input: input,
+	return func() (*judgement, error) {
+		file, err := g.evaluate(ctx, source, analysis, input, terms.levels)
+		if err != nil {
+			return nil, err
+		}
+		return &judgement{
+			result: NewResult([]File{file}), text: analysis.Text, names: analysis.Names, analysis: analysis, input: input,
+		}, nil
 	}, nil
 }
 

@@ -30,6 +30,9 @@ const (
 // maxInFlight bounds the source under analysis, so that memory does not grow with the cores.
 const maxInFlight = 16 << 20
 
+// Bounds on what a worker takes at a time.
+const maxGroupSize, maxGroupFiles = 1 << 20, 64
+
 // Target is a file to check.
 type Target struct {
 	// Source is complete but for Code, which is nil unless it came from standard input.
@@ -78,12 +81,13 @@ func ReadCode(r io.Reader, name string) ([]byte, error) {
 	return readInto(new(bytes.Buffer), r, name, 0)
 }
 
+// readInto appends to code, and returns what it appended.
 func readInto(code *bytes.Buffer, r io.Reader, name string, sizeHint int64) ([]byte, error) {
 	limit := sizeLimit(name) + 1
-	code.Reset()
 	code.Grow(int(min(sizeHint, limit)) + bytes.MinRead)
+	start := code.Len()
 	_, err := code.ReadFrom(io.LimitReader(r, limit))
-	return code.Bytes(), err
+	return slices.Clip(code.Bytes()[start:]), err
 }
 
 // IsCutShort reports whether ReadCode may have left some of the source unread.
@@ -103,18 +107,26 @@ func sizeLimit(name string) int64 {
 func Check(ctx context.Context, targets []Target, finished func()) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(targets))
 	buffers := sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	return outcomes, Each(ctx, targets, func(ctx context.Context, i int) error {
-		defer finished()
+	return outcomes, eachGroup(ctx, targets, func(ctx context.Context, group []int) error {
 		code := buffers.Get().(*bytes.Buffer)
 		defer buffers.Put(code)
-		source, err := targets[i].loadInto(code)
-		if err != nil {
-			outcomes[i].Err = err
+		code.Reset()
+		code.Grow(maxGroupSize + bytes.MinRead)
+		var sources []gate.Source
+		var read []int
+		for _, i := range group {
+			defer finished()
+			source, err := targets[i].loadInto(code)
+			if outcomes[i].Err = err; err == nil {
+				sources, read = append(sources, source), append(read, i)
+			}
+		}
+		if len(read) == 0 {
 			return nil
 		}
-		result, err := targets[i].Gate.Check(ctx, source)
-		if err == nil {
-			outcomes[i].Files = result.Files
+		results, err := targets[read[0]].Gate.CheckAll(ctx, sources)
+		for i, result := range results {
+			outcomes[read[i]].Files = result.Files
 		}
 		return err
 	})
@@ -122,28 +134,62 @@ func Check(ctx context.Context, targets []Target, finished func()) ([]Outcome, e
 
 // Each calls work with every index of targets, in parallel, until one call fails.
 func Each(ctx context.Context, targets []Target, work func(ctx context.Context, i int) error) error {
-	// The largest start first, so that none is left running alone at the end.
-	order := make([]int, len(targets))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(targets[j].Size, targets[i].Size) })
+	return eachGroup(ctx, targets, func(ctx context.Context, group []int) (err error) {
+		for i := 0; err == nil && i < len(group); i++ {
+			err = work(ctx, group[i])
+		}
+		return err
+	})
+}
 
+func eachGroup(ctx context.Context, targets []Target, work func(ctx context.Context, group []int) error) error {
+	workers := runtime.GOMAXPROCS(0)
+	groups := split(targets, workers)
 	inFlight := semaphore.NewWeighted(maxInFlight)
-	group, ctx := errgroup.WithContext(ctx)
+	running, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
-	for range min(runtime.GOMAXPROCS(0), len(targets)) {
-		group.Go(func() (err error) {
-			for next := taken.Add(1); err == nil && next <= int64(len(order)); next = taken.Add(1) {
-				i := order[next-1]
-				weight := min(targets[i].Size, maxInFlight)
+	for range min(workers, len(groups)) {
+		running.Go(func() (err error) {
+			for next := taken.Add(1); err == nil && next <= int64(len(groups)); next = taken.Add(1) {
+				group := groups[next-1]
+				weight := min(group.size, maxInFlight)
 				if err = inFlight.Acquire(ctx, weight); err == nil {
-					err = work(ctx, i)
+					err = work(ctx, group.indexes)
 					inFlight.Release(weight)
 				}
 			}
 			return err
 		})
 	}
-	return group.Wait()
+	return running.Wait()
+}
+
+// A group is some targets of one gate, for one worker to take together.
+type group struct {
+	indexes []int
+	size    int64
+}
+
+// split puts the largest targets first and makes the groups smaller toward the end, so that no worker is left running alone.
+func split(targets []Target, workers int) []group {
+	order := make([]int, len(targets))
+	var left int64
+	for i, target := range targets {
+		order[i], left = i, left+target.Size
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(targets[j].Size, targets[i].Size) })
+	var groups []group
+	for len(order) > 0 {
+		first := targets[order[0]]
+		count, size, room := 1, first.Size, min(maxGroupSize, left/int64(4*workers))
+		for ; count < min(len(order), maxGroupFiles); count++ {
+			next := targets[order[count]]
+			if next.Gate != first.Gate || size+next.Size > room {
+				break
+			}
+			size += next.Size
+		}
+		groups, order, left = append(groups, group{order[:count], size}), order[count:], left-size
+	}
+	return groups
 }

@@ -51,7 +51,7 @@ func (s *storage) release() {
 	s.slabs.containers.Reset()
 	s.values.Reset()
 	s.symbols, s.functions, s.heap = emptiedMap(s.symbols), emptiedMap(s.functions), emptiedMap(s.heap)
-	s.costs, s.log, s.outcomes, s.passed = emptied(s.costs), emptied(s.log), emptied(s.outcomes), emptied(s.passed)
+	s.costs, s.log, s.outcomes, s.passed = emptied(s.costs), emptied(s.log), emptied(s.outcomes), nil
 	if len(s.calls) > keptEntries {
 		s.calls = nil
 	}
@@ -61,16 +61,20 @@ func (s *storage) release() {
 	storages.Put(s)
 }
 
-func emptied[T any](list []T) []T {
+// emptied is for a list that never holds a zero entry, so that the first shows how much of it was used.
+func emptied[T comparable](list []T) []T {
 	if cap(list) > keptEntries {
 		return nil
 	}
-	clear(list[:cap(list)])
+	var zero T
+	for i, all := 0, list[:cap(list)]; i < len(all) && all[i] != zero; i++ {
+		all[i] = zero
+	}
 	return list[:0]
 }
 
 func emptiedMap[K comparable, V any](table map[K]V) map[K]V {
-	if len(table) > keptEntries {
+	if len(table) > keptEntries/8 { // clearing takes as long as the largest use did
 		return nil
 	}
 	clear(table)

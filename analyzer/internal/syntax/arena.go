@@ -75,7 +75,11 @@ func (s *stack[T]) push(item T) {
 
 // pop moves the items above mark into a list of their own.
 func (s *stack[T]) pop(mark int, into *slab.Slab[T]) []T {
-	items := (*s)[mark:]
+	list := into.Clone((*s)[mark:])
+	var zero T
+	for i := len(*s) - 1; i >= mark; i-- { // or a pooled parser would keep the tree alive
+		(*s)[i] = zero
+	}
 	*s = (*s)[:mark]
-	return into.Clone(items)
+	return list
 }

@@ -47,10 +47,6 @@ func (p *parser) recycle() {
 	if max(cap(p.tokens), cap(p.comments), cap(p.exprs), cap(p.stmts), cap(p.args), cap(p.keywords)) > keptEntries {
 		return
 	}
-	clear(p.exprs[:cap(p.exprs)])
-	clear(p.stmts[:cap(p.stmts)])
-	clear(p.args[:cap(p.args)])
-	clear(p.keywords[:cap(p.keywords)])
 	*p = parser{
 		lexer: lexer{tokens: p.tokens[:0], comments: p.comments[:0], indents: p.indents[:0], brackets: p.brackets[:0]},
 		exprs: p.exprs, stmts: p.stmts, args: p.args, keywords: p.keywords,

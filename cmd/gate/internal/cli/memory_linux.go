@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"runtime"
+	"runtime/debug"
 
 	"golang.org/x/sys/unix"
 )
@@ -10,6 +10,6 @@ import (
 // it marks a block that it never touches and frees it for the allocations that follow.
 func preferHugePages(size int) {
 	if unix.Madvise(make([]byte, size), unix.MADV_HUGEPAGE) == nil {
-		runtime.GC()
+		debug.FreeOSMemory() // unlike a plain collection, this lets Go rely on the kernel to zero the block
 	}
 }

@@ -70,8 +70,8 @@ func (w *walker) classStatement(s *syntax.ClassDef) {
 	w.scope, w.className, w.conditional = outer, className, conditional
 	for _, v := range c.scope.variables {
 		w.remember(&w.stored, v.name, v.current)
-		if w.pass > 1 && v.current.Notable() {
-			w.noteNotable(v.shared.key) // it may be new to what read it through the class on an earlier pass
+		if v.current.Notable() {
+			w.grow(&v.ever, v.current) // it may be new to what read it through the class on an earlier pass
 		}
 	}
 	w.bind(s.Name, w.decorate(s.DecoratorList, decorators, c.value))
@@ -122,6 +122,7 @@ func (w *walker) attributeOfClass(at site, owner *value.Value, attr string) *val
 	defined := value.Nothing
 	for _, ancestor := range lineage {
 		if v := w.find(ancestor.scope, attr, k); v != nil && v.current != value.Nothing {
+			v.ever.read, v.ever.uncertain = true, true
 			defined = v.current.Map(func(member *value.Value) *value.Value { return w.bindMember(at, owner, member) })
 			break
 		}

@@ -141,7 +141,7 @@ func (w *walker) evaluateDefaults(f *function) {
 			before, held := f.defaults[first+i], w.exprAs(node, useAlias)
 			f.defaults[first+i] = value.Join(held, before.NotablePart())
 			if f.pass > 0 && held.Notable() && !coversNotable(before, held) {
-				w.noteNotable(f.returned.key)
+				w.lose(f.returned.key, held)
 			}
 		}
 	}
@@ -161,20 +161,20 @@ func (f *function) allParameters(yield func(*syntax.Arg) bool) {
 
 // summarize walks a function with unknown arguments, unless its summary still holds.
 func (w *walker) summarize(f *function) {
-	exact, walked, again := f.read.relies || w.reading.exact, f.pass > 0, f.pass == w.pass
-	if f.active || again && (f.epoch == w.epoch || w.spare < f.steps) && (f.read.exact || !exact || w.pass == 1) {
+	walked, again := f.pass > 0, f.pass == w.pass
+	if f.active || again && (f.epoch == w.epoch || w.spare < f.steps) {
 		f.usedIn = w.pass
 		return
 	}
 	if walked && w.pass > 1 {
 		// Set first, these end the search where functions call one another.
-		f.pass, f.epoch, f.read.exact = w.pass, w.epoch, exact
+		f.pass, f.epoch = w.pass, w.epoch
 		if w.stillHolds(&f.read) {
 			return
 		}
 	}
 	began, before := w.work, f.result
-	w.walkUnknownCall(f, exact)
+	w.walkUnknownCall(f)
 	f.steps, f.pass, f.epoch = w.work-began, w.pass, w.epoch
 	if again {
 		w.spare -= f.steps
@@ -190,7 +190,7 @@ func (w *walker) summarize(f *function) {
 	}
 }
 
-func (w *walker) walkUnknownCall(f *function, exact bool) {
+func (w *walker) walkUnknownCall(f *function) {
 	first := len(w.passed)
 	w.passed = append(w.passed, make([]*value.Value, max(len(f.defaults), 1))...)
 	arguments := w.passed[first:]
@@ -204,7 +204,7 @@ func (w *walker) walkUnknownCall(f *function, exact bool) {
 	}
 	costs, cwd, relied, outer := len(w.costs), w.cwd, w.relied, w.reading
 	w.relied, w.reading = false, &f.read
-	f.read.restart(w.now(), exact)
+	f.read.restart(w.now())
 	f.result, f.effects = w.walkBody(f, arguments, site{}, true)
 	f.costs, f.read.relies = w.slabs.costs.Clone(largestCosts(w.costs[costs:])), f.read.relies || w.relied
 	w.costs, w.cwd, w.passed, w.relied, w.reading = w.costs[:costs], cwd, w.passed[:first], relied, outer

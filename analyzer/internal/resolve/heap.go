@@ -37,12 +37,14 @@ func (w *walker) grow(c *cell, more *value.Value) bool {
 	if before.Is(value.Union) && len(before.Items) >= maxCellOptions && !before.Includes(more) {
 		more = value.Join(more.NotablePart(), nil)
 	}
+	if !c.uncertain && more != value.Nothing && !more.Notable() && !isOpen(more) {
+		w.reading.stores = append(w.reading.stores, c.key)
+	}
 	if c.held = value.Join(before, more); c.held == before || !c.read {
 		return false
 	}
 	if more.Notable() && !coversNotable(before, more) {
-		w.lost = append(w.lost, more)
-		w.noteNotable(c.key)
+		w.lose(c.key, more)
 	}
 	if !isOpen(before) && !c.uncertain {
 		w.noteChange(c.key)

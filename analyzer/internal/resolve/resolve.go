@@ -141,7 +141,7 @@ func (w *walker) walkUntilSettled() {
 	w.builtins = w.named("builtins", false)
 	for w.pass = 1; ; w.pass++ {
 		w.walkOnce()
-		if !slices.ContainsFunc(w.lost, w.matters) && !w.isMisled() {
+		if !w.isMisled() && !slices.ContainsFunc(w.lost, w.matters) {
 			return
 		}
 		if w.pass == maxPasses {
@@ -167,11 +167,11 @@ func (w *walker) matters(v *value.Value) bool {
 func (w *walker) walkOnce() {
 	w.progress = progress{spare: baseSpare + w.size/bytesPerSpare}
 	w.Budget = baseBytes + bytesPerByte*w.size
-	if w.top.exact = w.top.relies; w.pass == 1 || !w.stillHolds(&w.top) {
+	if w.pass == 1 || !w.stillHolds(&w.top) {
 		w.walkTop()
 	}
 	// A function may be called from anywhere, so each is also walked with unknown arguments.
-	w.spare, w.reading = min(w.spare, uncalledSpare), new(reading)
+	w.spare = min(w.spare, uncalledSpare)
 	for i := 0; i < len(w.pending); i++ {
 		w.summarize(w.pending[i])
 	}
@@ -183,7 +183,7 @@ func (w *walker) walkOnce() {
 func (w *walker) walkTop() {
 	w.frame, w.reading = frame{scope: w.module, owner: w.module}, &w.top
 	w.log, w.costs, w.cwd = w.log[:0], w.costs[:0], ""
-	w.top.restart(w.now(), w.top.relies)
+	w.top.restart(w.now())
 	w.restart(w.module)
 	w.replayHistory()
 	for i, unit := range w.units {

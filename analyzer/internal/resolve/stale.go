@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/gate/gate/analyzer/internal/value"
 )
@@ -27,25 +28,28 @@ func keyOf(name string) key {
 
 func scattered(n uint) key { return key(uint32(n) * 0x9e3779b1 >> 22) }
 
+type keySet [keyCount / 64]uint64
+
+func (s *keySet) add(k key) { s[k%keyCount/64] |= 1 << (k % 64) }
+
+func (s *keySet) has(k key) bool { return s[k%keyCount/64]&(1<<(k%64)) != 0 }
+
 // A reading is what one walk of a function, or of the top level, has depended on.
 type reading struct {
-	keys    [keyCount / 64]uint64
+	keySet
 	callees []*function // whose summaries it used
+	stores  []key       // of the cells in which it left a known value
 	began   int32
 	// relies says that a known value decided what it imports, runs or looks up.
 	relies bool
-	// exact says that it, or a caller, relies, so that any change counts and not only a notable one.
+	// exact says that any change counts and not only a notable one, since it feeds code that relies.
 	exact bool
-	// visit is the last search of isMisled that came by.
-	visit int32
 }
 
-func (r *reading) restart(now int32, exact bool) {
-	*r = reading{callees: r.callees[:0], began: now, relies: r.relies, exact: exact}
+func (r *reading) restart(now int32) {
+	*r = reading{callees: r.callees[:0], stores: r.stores[:0], began: now, relies: r.relies, exact: r.exact}
 	r.add(anyKey)
 }
-
-func (r *reading) add(k key) { r.keys[k%keyCount/64] |= 1 << (k % 64) }
 
 func (r *reading) use(callee *function) {
 	r.add(callee.returned.key)
@@ -58,7 +62,7 @@ func (r *reading) use(callee *function) {
 type changeTimes [keyCount]int32
 
 func (r *reading) missed(times *changeTimes) bool {
-	for i, word := range r.keys {
+	for i, word := range r.keySet {
 		for ; word != 0; word &= word - 1 {
 			if times[i*64+bits.TrailingZeros64(word)] > r.began {
 				return true
@@ -73,9 +77,9 @@ func (w *walker) noteChange(k key) {
 	w.changed[k], w.constsGrew = w.now(), true
 }
 
-// noteNotable records that a cell has a guarded name or a source that its readers have not seen.
-func (w *walker) noteNotable(k key) {
-	w.changedNotably[k] = w.now()
+// lose records that a cell has a guarded name or a source that its readers have not seen.
+func (w *walker) lose(k key, notable *value.Value) {
+	w.changedNotably[k], w.lost = w.now(), append(w.lost, notable)
 }
 
 // noteResult tells a function's callers how its new summary differs from one that they may have used.
@@ -84,7 +88,7 @@ func (w *walker) noteResult(f *function, before *value.Value, usedThisPass bool)
 		w.changed[f.returned.key] = w.now()
 	}
 	if f.result.Notable() && !coversNotable(before, f.result) {
-		if w.noteNotable(f.returned.key); usedThisPass {
+		if w.changedNotably[f.returned.key] = w.now(); usedThisPass {
 			w.lost = append(w.lost, f.result)
 		}
 	}
@@ -96,36 +100,48 @@ func (w *walker) stillHolds(r *reading) bool {
 	if !isCurrent() {
 		return false
 	}
-	outer := w.reading
-	w.reading = r
 	w.spend(len(r.callees))
 	for _, callee := range r.callees {
 		w.summarize(callee)
 	}
-	w.reading = outer
 	return isCurrent()
 }
 
 // isMisled reports whether a value that decided what is imported, run or looked up may have changed since.
-func (w *walker) isMisled() bool {
-	var open []*reading
-	visit := w.now()
-	reach := func(r *reading, counts bool) {
-		if counts && r.visit != visit {
-			r.visit, open = visit, append(open, r)
-		}
+// It marks as exact each walk that such a value may have come from, as a result or through a cell.
+func (w *walker) isMisled() (misled bool) {
+	if !w.top.relies && !slices.ContainsFunc(w.pending, func(f *function) bool { return f.read.relies }) {
+		return false
 	}
-	reach(&w.top, w.top.relies)
+	all := []*reading{&w.top}
 	for _, f := range w.pending {
-		reach(&f.read, f.read.relies)
+		all = append(all, &f.read)
 	}
-	for i := 0; i < len(open); i++ {
-		if open[i].missed(&w.changed) {
-			return true
+	var decisive keySet
+	var mark func(r *reading)
+	mark = func(r *reading) {
+		r.exact, misled = true, misled || r.missed(&w.changed)
+		for i, word := range r.keySet {
+			decisive[i] |= word
 		}
-		for _, callee := range open[i].callees {
-			reach(&callee.read, true)
+		for _, callee := range r.callees {
+			if !callee.read.exact {
+				mark(&callee.read)
+			}
 		}
 	}
-	return false
+	for _, r := range all {
+		r.exact = false
+	}
+	for {
+		before := decisive
+		for _, r := range all {
+			if w.spend(1 + len(r.stores)/16); !r.exact && (r.relies || slices.ContainsFunc(r.stores, decisive.has)) {
+				mark(r)
+			}
+		}
+		if decisive == before {
+			return misled
+		}
+	}
 }

@@ -48,9 +48,7 @@ func (s *Slab[T]) Clone(items []T) []T {
 	}
 	end := s.used + len(items)
 	list := s.chunk[s.used:end:end]
-	for i := 0; i < len(items); i++ { // most lists are too short for copy to pay
-		list[i] = items[i]
-	}
+	copy(list, items)
 	s.used = end
 	return list
 }

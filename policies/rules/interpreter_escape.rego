@@ -45,17 +45,16 @@ deny contains {"message": "gate_driver is gate's own part of the interpreter", "
 }
 
 # A chain such as frame.f_back.f_globals is reported once, as a whole.
-is_continued(at) if {
-	some end in chain_ends[start(at)]
-	end > [at.end_line, at.end_column]
-}
+is_continued(at) if chain_ends[start(at)] > end(at)
 
 start(at) := [object.get(at, "cell", 0), at.line, at.column]
 
-# Under a name of its own, the table is built once rather than for each key that is looked up.
-chain_ends := ends_by_start
+end(at) := [at.end_line, at.end_column]
 
-ends_by_start[start(attribute.at)] contains [attribute.at.end_line, attribute.at.end_column] if {
+# Of the links with one start, the last in order wins. A rule with keys would take OPA quadratic time.
+chain_ends := object.union_n([{link[0]: link[1]} | some link in sort(links)])
+
+links := [[start(attribute.at), end(attribute.at)] |
 	some name in attributes
 	some attribute in input.attributes[name]
-}
+]

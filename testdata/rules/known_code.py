@@ -94,10 +94,11 @@ def fill():
 
 # --- an import that only a function uses is used on every pass
 from os import system
-NAMES = ["json"]
+NAME = "json"
 def stream():
     system("ls")  # want deny process-spawn
 def load():
-    return __import__(NAMES[0])
-def extend():
-    NAMES.append("csv")
+    return __import__(NAME)  # want deny dynamic-import
+def choose():
+    global NAME
+    NAME = input()

@@ -94,7 +94,7 @@ func (w *walker) admit(kind, key string, at site, detail string) (facts.Place, b
 	if !w.wants(kind, key) {
 		return facts.Place{}, false
 	}
-	w.spend(len(detail) / 16)
+	w.spendOnReport(len(detail) / 16)
 	id := factKey{kind, key, detail, at}
 	if _, seen := w.seen[id]; seen {
 		return facts.Place{}, false

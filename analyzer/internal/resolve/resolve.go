@@ -65,11 +65,12 @@ type walker struct {
 	parsed           map[codeKey]*syntax.Tree
 	locals           map[string]*Names
 
-	pass      int
-	work      int
-	nextCheck int
-	tick      int32 // orders reads, writes and loops
-	epoch     int   // changes when a function's summary may have gone stale
+	pass       int
+	work       int
+	reportWork int
+	nextCheck  int
+	tick       int32 // orders reads, writes and loops
+	epoch      int   // changes when a function's summary may have gone stale
 
 	step         int // which entry of history is being walked; len(history) for the source itself
 	cwd          string
@@ -203,13 +204,19 @@ func (w *walker) spend(steps int) {
 	}
 }
 
+// spendOnReport is spend for steps that depend on what is wanted, and so must not decide what is walked again.
+func (w *walker) spendOnReport(steps int) {
+	w.reportWork, w.nextCheck = w.reportWork+steps, w.nextCheck-steps
+	w.spend(0)
+}
+
 func (w *walker) checkBudget() {
 	select {
 	case <-w.Cancel:
 		panic(tooComplex{})
 	default:
 	}
-	if w.work > baseWork+workPerByte*w.size {
+	if w.work+w.reportWork > baseWork+workPerByte*w.size {
 		panic(tooComplex{})
 	}
 	w.nextCheck = w.work + stepsPerCheck

@@ -1096,7 +1096,7 @@ json.load(open("model.json"))
 					Keys: []string{"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
 				},
 			},
-			Uses:  []string{`data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].ends_by_start`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].start`},
+			Uses:  []string{`data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].end`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].links`, `data.gate.rules["interpreter-escape"].start`},
 			Query: `input.attributes[_0]; _1 = data.gate.rules["interpreter-escape"].attributes[_0]; _2 = input.attributes[_1][_3]; _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s reaches into the interpreter's internals", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
@@ -1118,7 +1118,7 @@ json.load(open("model.json"))
 					Keys: []string{"gc.get_objects", "gc.get_referents", "gc.get_referrers", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "sys._current_frames", "sys._getframe", "traceback.walk_stack"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].ends_by_start`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].names`, `data.gate.rules["interpreter-escape"].start`},
+			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].end`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].links`, `data.gate.rules["interpreter-escape"].names`, `data.gate.rules["interpreter-escape"].start`},
 			Query: `input.references[_0]; _1 = data.gate.rules["interpreter-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s reaches into the interpreter's internals", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
 		},
 		{
@@ -1928,17 +1928,22 @@ attributes := {"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_
 		{
 			Path: `data.gate.rules["interpreter-escape"].chain_ends`,
 			Module: `package gate.rules["interpreter-escape"]
-chain_ends := _0 if { _0 = data.gate.rules["interpreter-escape"].ends_by_start }`,
+chain_ends := _0 if { _1 = [_2 | _3 = data.gate.rules["interpreter-escape"].links; sort(_3, _4); _5 = _4[_6]; _7 = _5[0]; _8 = _5[1]; _2 = {_7: _8}]; object.union_n(_1, _0) }`,
 		},
 		{
-			Path: `data.gate.rules["interpreter-escape"].ends_by_start`,
+			Path: `data.gate.rules["interpreter-escape"].end`,
 			Module: `package gate.rules["interpreter-escape"]
-ends_by_start[_10] contains _0 if { _1 = data.gate.rules["interpreter-escape"].attributes[_2]; _3 = input.attributes[_1][_4]; _5 = _3.at; object.get(_5, "cell", 0, _6); _7 = _5.line; _8 = _5.column; _9 = [_6, _7, _8]; _10 = _9; _11 = _3.at.end_line; _12 = _3.at.end_column; _0 = [_11, _12] }`,
+end(_0) := _1 if { _2 = _0.end_line; _3 = _0.end_column; _1 = [_2, _3] }`,
 		},
 		{
 			Path: `data.gate.rules["interpreter-escape"].is_continued`,
 			Module: `package gate.rules["interpreter-escape"]
-is_continued(_0) = true if { object.get(_0, "cell", 0, _1); _2 = _0.line; _3 = _0.column; _4 = [_1, _2, _3]; _5 = data.gate.rules["interpreter-escape"].chain_ends[_4][_6]; _7 = _0.end_line; _8 = _0.end_column; gt(_5, [_7, _8]) }`,
+is_continued(_0) = true if { object.get(_0, "cell", 0, _1); _2 = _0.line; _3 = _0.column; _4 = [_1, _2, _3]; _5 = _0.end_line; _6 = _0.end_column; _7 = [_5, _6]; _8 = data.gate.rules["interpreter-escape"].chain_ends[_4]; gt(_8, _7) }`,
+		},
+		{
+			Path: `data.gate.rules["interpreter-escape"].links`,
+			Module: `package gate.rules["interpreter-escape"]
+links := _0 if { _0 = [[_1, _2] | _3 = data.gate.rules["interpreter-escape"].attributes[_4]; _5 = input.attributes[_3][_6]; _7 = _5.at; data.gate.rules["interpreter-escape"].start(_7, _1); _8 = _5.at; data.gate.rules["interpreter-escape"].end(_8, _2)] }`,
 		},
 		{
 			Path: `data.gate.rules["interpreter-escape"].names`,

@@ -35,7 +35,7 @@ class Rows:
         if size == 1:
             sizes = [path.stat().st_size for path in folder.rglob("*.py")]
             self.notes.append(f"library: {len(sizes)} files, {sum(sizes) / 1e6:.1f} MB.")
-        return self._check(folder, 1, pairs=7 if size == 1 else 1)
+        return self._check(folder, 1, pairs=41 if size == 1 else 1)
 
     def clean(self, size: int) -> Comparison:
         return self._check(_script(workloads.repeated(workloads.CLEAN, size)), 0, pairs=101)
@@ -72,7 +72,7 @@ class Rows:
         script = _script("print(1)\n" * size)
         mounts = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
         peer = Command(self.tools / "bwrap", "--unshare-all", *mounts, self.python, script)
-        return self._processes(self._run(script), peer, pairs=51)
+        return self._processes(self._run(script), peer, pairs=201)
 
     def compute(self, size: int) -> Comparison:
         script = _script(workloads.COMPUTE.format(size=size))

@@ -107,14 +107,14 @@ func sizeLimit(name string) int64 {
 func Check(ctx context.Context, targets []Target, finished func()) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(targets))
 	buffers := sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	return outcomes, eachGroup(ctx, targets, func(ctx context.Context, group []int) error {
+	return outcomes, eachGroup(ctx, targets, func(ctx context.Context, g group) error {
 		code := buffers.Get().(*bytes.Buffer)
 		defer buffers.Put(code)
 		code.Reset()
-		code.Grow(maxGroupSize + bytes.MinRead)
+		code.Grow(int(min(g.size, maxGroupSize)) + bytes.MinRead)
 		var sources []gate.Source
 		var read []int
-		for _, i := range group {
+		for _, i := range g.indexes {
 			defer finished()
 			source, err := targets[i].loadInto(code)
 			if outcomes[i].Err = err; err == nil {
@@ -134,15 +134,15 @@ func Check(ctx context.Context, targets []Target, finished func()) ([]Outcome, e
 
 // Each calls work with every index of targets, in parallel, until one call fails.
 func Each(ctx context.Context, targets []Target, work func(ctx context.Context, i int) error) error {
-	return eachGroup(ctx, targets, func(ctx context.Context, group []int) (err error) {
-		for i := 0; err == nil && i < len(group); i++ {
-			err = work(ctx, group[i])
+	return eachGroup(ctx, targets, func(ctx context.Context, g group) (err error) {
+		for i := 0; err == nil && i < len(g.indexes); i++ {
+			err = work(ctx, g.indexes[i])
 		}
 		return err
 	})
 }
 
-func eachGroup(ctx context.Context, targets []Target, work func(ctx context.Context, group []int) error) error {
+func eachGroup(ctx context.Context, targets []Target, work func(context.Context, group) error) error {
 	workers := runtime.GOMAXPROCS(0)
 	groups := split(targets, workers)
 	inFlight := semaphore.NewWeighted(maxInFlight)
@@ -151,10 +151,9 @@ func eachGroup(ctx context.Context, targets []Target, work func(ctx context.Cont
 	for range min(workers, len(groups)) {
 		running.Go(func() (err error) {
 			for next := taken.Add(1); err == nil && next <= int64(len(groups)); next = taken.Add(1) {
-				group := groups[next-1]
-				weight := min(group.size, maxInFlight)
+				weight := min(groups[next-1].size, maxInFlight)
 				if err = inFlight.Acquire(ctx, weight); err == nil {
-					err = work(ctx, group.indexes)
+					err = work(ctx, groups[next-1])
 					inFlight.Release(weight)
 				}
 			}

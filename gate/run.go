@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime"
 	"strings"
 	"sync"
 
@@ -53,6 +54,7 @@ func (g *Gate) Run(ctx context.Context, request Request) (*Result, error) {
 		// The interpreter takes longer to start than the code takes to judge. It gets no code until then.
 		box = g.startSandbox(t.plan())
 		defer box.close()
+		runtime.Gosched() // so that the set-up has this thread, and the judging is what waits for another
 	}
 	if err := t.judgeWithPrelude(ctx); err != nil {
 		return nil, err

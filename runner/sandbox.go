@@ -76,7 +76,7 @@ func startIn(ctx context.Context, spec Spec, dir string) (_ *sandbox, err error)
 	if err := s.confine(); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(s.acceptHost(), s.jail.AddFiles(s.spec.Files)); err != nil {
+	if err := s.acceptHost(); err != nil {
 		s.jail.Close()
 		return nil, err
 	}
@@ -103,6 +103,7 @@ func (s *sandbox) confine() (err error) {
 		HostSharedMemory: spec.HostSharedMemory,
 		Quota:            quota(spec.Limits),
 		Cores:            cores(spec.Limits),
+		Files:            spec.Files,
 	}
 	if config.Staged && !spec.DryRun && unix.Access(spec.Workspace, unix.W_OK) != nil {
 		// Staged, the program's writes would succeed and the commit fail.

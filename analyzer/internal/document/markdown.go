@@ -5,10 +5,10 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
-	"github.com/yuin/goldmark/util"
+	"github.com/yuin/goldmark/v2/ast"
+	"github.com/yuin/goldmark/v2/parser"
+	"github.com/yuin/goldmark/v2/text"
+	"github.com/yuin/goldmark/v2/util"
 
 	"github.com/gate/gate/analyzer/internal/source"
 )
@@ -47,17 +47,17 @@ type fence struct {
 func pythonFences(markdown string) ([]fence, *source.Error) {
 	data := []byte(markdown)
 	var root ast.Node
-	if err := source.Attempt(func() { root = blockParser().Parse(text.NewReader(data)) }); err != nil {
+	if err := source.Attempt(func() { root = blockParser().Parse(data) }); err != nil {
 		return nil, err
 	}
 	var fences []fence
 	// The walk's function returns no error.
 	_ = ast.Walk(root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
-		block, ok := n.(*ast.FencedCodeBlock)
-		if !ok || !entering || block.Info == nil {
+		block, ok := n.(*ast.CodeBlock)
+		if !ok || !entering || block.Info.IsEmpty() {
 			return ast.WalkContinue, nil
 		}
-		if isPython, transcript := fenceLanguage(string(block.Info.Value(data))); isPython {
+		if isPython, transcript := fenceLanguage(block.Info.Str(data)); isPython {
 			fences = append(fences, fence{fenceText(markdown, block), transcript})
 		}
 		return ast.WalkContinue, nil
@@ -68,10 +68,9 @@ func pythonFences(markdown string) ([]fence, *source.Error) {
 	return fences, nil
 }
 
-func fenceText(markdown string, block *ast.FencedCodeBlock) *excerpt {
+func fenceText(markdown string, block *ast.CodeBlock) *excerpt {
 	e := new(excerpt)
-	for i := range block.Lines().Len() {
-		line := block.Lines().At(i)
+	for _, line := range block.Value.Segments() {
 		if line.Padding > 0 { // what is left of a tab that also indents the fence
 			e.put(strings.Repeat(" ", line.Padding), line.Start, line.Start)
 		}
@@ -101,15 +100,15 @@ func fenceLanguage(info string) (isPython, transcript bool) {
 // right after a tag such as <details> or <answer> is still found.
 func blockParser() parser.Parser {
 	steps := new(int)
-	var parsers []util.PrioritizedValue
+	var parsers []util.PrioritizedValue[parser.BlockParser]
 	for i, p := range []parser.BlockParser{
 		parser.NewSetextHeadingParser(), parser.NewThematicBreakParser(), parser.NewListParser(), parser.NewListItemParser(),
 		parser.NewCodeBlockParser(), parser.NewATXHeadingParser(), parser.NewFencedCodeBlockParser(),
 		parser.NewBlockquoteParser(), parser.NewParagraphParser(),
 	} {
-		parsers = append(parsers, util.Prioritized(limitedParser{p, steps}, i))
+		parsers = append(parsers, util.Prioritized[parser.BlockParser](limitedParser{p, steps}, i))
 	}
-	return parser.NewParser(parser.WithBlockParsers(parsers...))
+	return parser.New(parser.WithDefaultParsers(false), parser.WithBlockParsers(parsers...))
 }
 
 // limitedParser stops the parse at a limit. goldmark has no way to return an error, so it panics with one.

@@ -28,7 +28,6 @@ var forkPlan struct {
 }
 
 // forkInit starts an offline init that is a copy of this process, and so is cheap only while that is small.
-// Init sends [Done] once it has all its namespaces, and ends if it cannot get them.
 func forkInit(socket int, users userMaps) (pid int, err error) {
 	// The last fields of stat are where the arguments begin and end, the same for the environment, and an exit code.
 	stat := numbersIn("/proc/self/stat")
@@ -95,7 +94,6 @@ func leaveSupervisor() int32 {
 	children, _, errno := syscall.RawSyscall6(syscall.SYS_SIGNALFD4, ^uintptr(0), addressOf(&forkPlan.childEnded), signalSetSize,
 		syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0, 0)
 	must(-uintptr(errno))
-	self.send(Socket, Done)
 	return int32(children)
 }
 

@@ -20,17 +20,16 @@ func TestAForkedInitKeepsNothingOfTheSupervisors(t *testing.T) {
 	}
 	defer syscall.Close(inherited)
 	Prestart()
-	if len(spares) == 0 {
+	started, forked := TakeSpare()
+	if !forked {
 		t.Skip("needs user namespaces")
-	}
-	spare := <-spares
-	spares <- spare
-	started, err := Spawn(Offline)
-	if err != nil || started != spare {
-		t.Fatalf("got %v, %v in place of the forked %v", started, err, spare)
 	}
 	defer syscall.Wait4(started.PID, nil, 0, nil) //nolint:errcheck // only to reap it
 	defer syscall.Close(started.Socket)
+	_, _ = syscall.Write(started.Socket, Request{Kind: Perform}.Encode(NewScript()))
+	if _, err := Receive(started.Socket, new(Reply).Bytes()); err != nil {
+		t.Skip("needs the other namespaces too")
+	}
 
 	self, child := "/proc/self/", "/proc/"+strconv.Itoa(started.PID)+"/"
 	for _, name := range []string{"environ", "cmdline"} {

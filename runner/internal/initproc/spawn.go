@@ -28,8 +28,8 @@ type Init struct {
 // spares holds the result of [Prestart].
 var spares = make(chan Init, 1)
 
-// Prestart starts an offline init for the next [Spawn] to take. Call it while the program is small.
-// If it fails, Spawn finds out why in the usual way.
+// Prestart starts an offline init for [TakeSpare] to give. Call it while the program is small.
+// If it fails, [Spawn] finds out why.
 func Prestart() {
 	if len(spares) == 0 {
 		if init, err := spawn(Offline, true); err == nil {
@@ -38,19 +38,18 @@ func Prestart() {
 	}
 }
 
-// Spawn starts an init in new namespaces, which are [Offline], [Online] or none.
-func Spawn(namespaces uintptr) (Init, error) {
+// TakeSpare returns the init that [Prestart] started, if there is one. It ends by itself if it cannot get all its namespaces.
+func TakeSpare() (Init, bool) {
 	select {
 	case spare := <-spares:
-		if _, err := Receive(spare.Socket, new(Reply).Bytes()); err == nil && namespaces == Offline {
-			return spare, nil
-		}
-		_ = syscall.Close(spare.Socket)
-		go syscall.Wait4(spare.PID, nil, 0, nil) //nolint:errcheck // only to reap it
+		return spare, true
 	default:
+		return Init{}, false
 	}
-	return spawn(namespaces, false)
 }
+
+// Spawn starts an init in new namespaces, which are [Offline], [Online] or none.
+func Spawn(namespaces uintptr) (Init, error) { return spawn(namespaces, false) }
 
 func spawn(namespaces uintptr, forked bool) (Init, error) {
 	sockets, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM|syscall.SOCK_CLOEXEC, 0)

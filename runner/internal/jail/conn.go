@@ -98,11 +98,15 @@ func (c *conn) tell(request initproc.Request, script *initproc.Script, files ...
 	})
 }
 
-// ask sends a script and passes each descriptor that it sends back to received.
-func (c *conn) ask(kind initproc.RequestKind, script *initproc.Script, files []int, received func(int)) (pid int, err error) {
+// ask sends a script. The caller must go on to [conn.await] the answer.
+func (c *conn) ask(kind initproc.RequestKind, script *initproc.Script, files ...int) {
 	c.asking.Lock()
-	defer c.asking.Unlock()
 	c.tell(initproc.Request{Kind: kind}, script, files...)
+}
+
+// await passes each descriptor that the script sends back to received.
+func (c *conn) await(script *initproc.Script, received func(int)) (pid int, err error) {
+	defer c.asking.Unlock()
 	for next := range c.replies {
 		switch {
 		case next.Kind == initproc.Done:

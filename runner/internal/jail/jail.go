@@ -11,7 +11,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,6 +20,7 @@ import (
 	"github.com/gate/gate/runner/internal/broker"
 	"github.com/gate/gate/runner/internal/initproc"
 	"github.com/gate/gate/runner/internal/paths"
+	"github.com/gate/gate/runner/internal/seccomp"
 )
 
 // Config describes a sandbox. Its paths are absolute.
@@ -35,6 +35,8 @@ type Config struct {
 	Quota                                 Quota
 	// Cores is the number of processors that the program may run on.
 	Cores int
+	// Files holds the contents of FilesDir, by slash-separated path.
+	Files map[string][]byte
 }
 
 // Quota sizes the file systems that live in memory.
@@ -67,6 +69,8 @@ type Jail struct {
 	broker  *broker.Broker
 	files   *os.File
 	view    []entry
+	layout  layout
+	filter  []unix.SockFilter
 	quota   Quota // the present one
 	program int
 	covered map[string]uint64 // inode by mount point
@@ -75,15 +79,18 @@ type Jail struct {
 
 // New starts an init and has it set the sandbox up.
 func New(config Config) (*Jail, error) {
-	init, err := spawn(config)
-	if err != nil {
-		return nil, err
+	j, err := takeSpare(config)
+	if j == nil {
+		j, err = found(config)
 	}
-	j := &Jail{Config: config, Landlock: landlockVersion(), conn: connect(init), quota: config.Quota, covered: map[string]uint64{}}
-	if config.Isolated {
-		err = j.setUpMounts()
-	} else {
-		err = j.setUpPrivateFolder()
+	switch {
+	case j == nil:
+		return nil, err
+	case err != nil:
+	case config.Isolated:
+		err = j.finishMounts()
+	default:
+		err = j.furnish()
 	}
 	if err != nil {
 		j.Close()
@@ -92,51 +99,31 @@ func New(config Config) (*Jail, error) {
 	return j, nil
 }
 
-// namespaces holds what the first attempt to create namespaces showed. A refusal is not tried again, since the
-// standard library leaks a pipe each time. After a success, a failure is an error and not a reason to do without.
-var namespaces struct {
-	sync.Mutex
-	granted bool
-	refusal error
+func newJail(config Config, init initproc.Init) *Jail {
+	return &Jail{
+		Config: config, Landlock: landlockVersion(), conn: connect(init), quota: config.Quota,
+		layout: layout{folders: map[string]bool{}}, covered: map[string]uint64{},
+	}
 }
 
-func spawn(config Config) (initproc.Init, error) {
-	if !config.Isolated {
-		return startInit(0)
-	}
-	var wanted uintptr = initproc.Offline
-	if config.Network {
-		wanted = initproc.Online
-	}
-	namespaces.Lock()
-	if namespaces.granted {
-		namespaces.Unlock()
-		return startInit(wanted)
-	}
-	defer namespaces.Unlock()
-	if namespaces.refusal != nil {
-		return initproc.Init{}, namespaces.refusal
-	}
-	init, err := startInit(wanted)
-	if namespaces.granted = err == nil; hostRefuses(err) {
-		err = fmt.Errorf("%w (%w)", ErrNoNamespaces, err)
-		namespaces.refusal = err
-	}
-	return init, err
-}
-
-func startInit(wanted uintptr) (initproc.Init, error) {
-	init, err := initproc.Spawn(wanted)
+// found does what a spare has done already. The jail is nil only if no init was started.
+func found(config Config) (*Jail, error) {
+	init, err := spawn(config)
 	if err != nil {
-		err = fmt.Errorf("cannot start the sandbox's init: %w", err)
+		return nil, err
 	}
-	return init, err
+	j := newJail(config, init)
+	if !config.Isolated {
+		return j, j.setUpPrivateFolder()
+	}
+	j.view = j.withOwnEntries(hostView(config))
+	return j, j.layFoundation(nil)()
 }
 
-// hostRefuses tells a host's policy from a passing shortage, which must not cost a run its isolation.
-func hostRefuses(err error) bool {
-	errno, _ := errors.AsType[unix.Errno](err)
-	return slices.Contains([]unix.Errno{unix.EPERM, unix.EACCES, unix.ENOSYS, unix.EINVAL, unix.ENOSPC, unix.EUSERS}, errno)
+// furnish does the supervisor's part of the set-up, which needs no more than the foundation.
+func (j *Jail) furnish() error {
+	j.filter = j.syscallPolicy().Filter(seccomp.Native())
+	return j.addFiles()
 }
 
 func (j *Jail) setUpPrivateFolder() error {
@@ -163,21 +150,23 @@ func (j *Jail) setUpPrivateFolder() error {
 	s.sendFolder("/proc")
 	s.sendFolder(j.FilesDir)
 	s.sendFolder(j.Private + "/rw")
-	return j.perform(s, &j.Proc, &j.files, &j.Scratch)
+	return j.perform(s, &j.Proc, &j.files, &j.Scratch)()
 }
 
-// perform runs a script in init, and stores the folders that it sends.
-func (j *Jail) perform(s script, folders ...**os.File) error {
-	_, err := j.conn.ask(initproc.Perform, s.Script, nil, func(file int) {
-		*folders[0] = os.NewFile(uintptr(file), "sandbox")
-		folders = folders[1:]
-	})
-	return err
+// perform starts a script in init. The function that it returns waits for the end, and stores the folders that were sent.
+func (j *Jail) perform(s script, folders ...**os.File) (wait func() error) {
+	j.conn.ask(initproc.Perform, s.Script)
+	return func() error {
+		_, err := j.conn.await(s.Script, func(file int) {
+			*folders[0] = os.NewFile(uintptr(file), "sandbox")
+			folders = folders[1:]
+		})
+		return err
+	}
 }
 
-// AddFiles puts files below FilesDir.
-func (j *Jail) AddFiles(files map[string][]byte) error {
-	if len(files) == 0 {
+func (j *Jail) addFiles() error {
+	if len(j.Files) == 0 {
 		return nil
 	}
 	root, err := os.OpenRoot(fmt.Sprintf("/proc/self/fd/%d", j.files.Fd()))
@@ -185,7 +174,7 @@ func (j *Jail) AddFiles(files map[string][]byte) error {
 		return err
 	}
 	defer root.Close()
-	for name, content := range files {
+	for name, content := range j.Files {
 		if err := errors.Join(root.MkdirAll(path.Dir(name), 0o755), root.WriteFile(name, content, 0o644)); err != nil {
 			return fmt.Errorf("cannot give the sandbox %s: %w", name, err)
 		}

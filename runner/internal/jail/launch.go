@@ -61,7 +61,8 @@ func (j *Jail) Launch(program Program) error {
 	}
 	s.Call("start "+program.Argv[0], unix.SYS_EXECVE, s.Text(program.Argv[0]), s.Texts(program.Argv), s.Texts(program.Env))
 
-	j.program, err = j.conn.ask(initproc.Launch, s.Script, program.Files, func(listener int) {
+	j.conn.ask(initproc.Launch, s.Script, program.Files...)
+	j.program, err = j.conn.await(s.Script, func(listener int) {
 		j.broker = broker.Start(listener, config)
 	})
 	if err == nil && j.broker == nil {
@@ -153,16 +154,19 @@ func (j *Jail) dropPrivileges(s script) {
 	}
 }
 
-func (j *Jail) filterCalls(s script) {
-	filter := seccomp.Policy{
+func (j *Jail) syscallPolicy() seccomp.Policy {
+	return seccomp.Policy{
 		OwnProcesses:  j.Isolated,
 		UnixSockets:   j.AllowsUnixSockets(),
 		GuardTruncate: !j.Isolated && j.Landlock > 0 && j.Landlock < landlockTruncate,
 		Network:       j.Network,
 		Subprocess:    j.Subprocess,
-	}.Filter(seccomp.Native())
-	code := s.Bytes(unsafe.Slice((*byte)(unsafe.Pointer(&filter[0])), len(filter)*unix.SizeofSockFilter))
-	header := s.Words(number(len(filter)), code)
+	}
+}
+
+func (j *Jail) filterCalls(s script) {
+	code := s.Bytes(unsafe.Slice((*byte)(unsafe.Pointer(&j.filter[0])), len(j.filter)*unix.SizeofSockFilter))
+	header := s.Words(number(len(j.filter)), code)
 	// Without SPEC_ALLOW, kernels before 5.16 turn on speculation barriers that slow computing down.
 	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
 	s.Send(number(initproc.ChildSocket), func() {

@@ -3,19 +3,14 @@
 package jail
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
-	"path"
-	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/gate/gate/runner/internal/initproc"
-	"github.com/gate/gate/runner/internal/paths"
 )
 
 // Init's root is a small tmpfs with these folders. The program is shut inside newRoot.
@@ -41,39 +36,53 @@ const (
 	spareInodes = 36
 )
 
-// hostSecrets are the files in /proc that tell about the host, or that CAP_DAC_OVERRIDE would open.
-const hostSecrets = `cmdline keys kpagecgroup kpagecount kpageflags pagetypeinfo slabinfo timer_list vmallocinfo`
-
-func (j *Jail) setUpMounts() error {
-	j.view = j.withOwnEntries(hostView(j.Config))
+// layFoundation has init make a root of its own, with as much of the view as is known.
+func (j *Jail) layFoundation(view []entry) (wait func() error) {
 	s := script{initproc.NewScript()}
 	s.yieldToOOMKiller()
 	j.enterNamespaces(s)
 	hostCalls := s.Len()
+	j.build(s, view)
+	for _, folder := range []string{"/proc", filesDir, scratchDir} {
+		s.sendFolder(folder)
+	}
+	performed := j.perform(s, &j.Proc, &j.files, &j.Scratch)
+	return func() error {
+		err := performed()
+		if failed, ok := errors.AsType[*callError](err); ok && failed.index < hostCalls && hostRefuses(err) {
+			return fmt.Errorf("%w (%w)", ErrNoNamespaces, err)
+		}
+		return err
+	}
+}
+
+// finishMounts builds the rest of the view on the foundation, and shuts the host out.
+func (j *Jail) finishMounts() error {
+	s := script{initproc.NewScript()}
 	if j.Staged {
 		if err := j.stage(s); err != nil {
 			return err
 		}
 	}
 	stagingCalls := s.Len()
-	j.buildView(s)
-	s.Call("leave the host's file system", unix.SYS_UMOUNT2, s.Text(oldRoot), number(unix.MNT_DETACH))
-	for _, folder := range []string{newRoot + "/proc", filesDir, scratchDir} {
-		s.sendFolder(folder)
+	if j.quota != j.Quota {
+		j.quota = j.Quota
+		s.remount(0, scratchDir, j.Quota.scratchOptions())
 	}
+	j.build(s, j.view)
+	j.seal(s)
+	s.Call("leave the host's file system", unix.SYS_UMOUNT2, s.Text(oldRoot), number(unix.MNT_DETACH))
 	if j.Staged {
 		s.sendFolder(stageDir + "/upper")
 	}
 
-	err := j.perform(s, &j.Proc, &j.files, &j.Scratch, &j.Upper)
-	switch failed, _ := errors.AsType[*callError](err); {
-	case failed == nil:
-	case failed.index < hostCalls && hostRefuses(err):
-		return fmt.Errorf("%w (%w)", ErrNoNamespaces, err)
-	case hostCalls <= failed.index && failed.index < stagingCalls:
-		return fmt.Errorf("%w (%w; that needs Linux 6.6, and no mount inside the workspace)", ErrNoStaging, failed.errno)
+	performed := j.perform(s, &j.Upper)
+	unfurnished := j.furnish()
+	err := performed()
+	if failed, ok := errors.AsType[*callError](err); ok && failed.index < stagingCalls {
+		err = fmt.Errorf("%w (%w; that needs Linux 6.6, and no mount inside the workspace)", ErrNoStaging, failed.errno)
 	}
-	return err
+	return cmp.Or(err, unfurnished)
 }
 
 // enterNamespaces makes every kind of call that a host may forbid: where AppArmor restricts namespaces,
@@ -122,197 +131,4 @@ func (j *Jail) stage(s script) error {
 	s.mount("overlay", stageDir+"/merged", 0, "lowerdir=.,upperdir="+stageDir+"/upper,workdir="+stageDir+"/work,userxattr")
 	s.chdir("/")
 	return nil
-}
-
-// withOwnEntries adds the sandbox's own files and folders to the host's, and puts parents before their children.
-func (j *Jail) withOwnEntries(view []entry) []entry {
-	base := "/run/gate"
-	var own []entry
-	if shows(view, "/") || shows(view, "/run") || shows(view, "/dev") {
-		base = "/dev/gate" // nothing can be created inside the host's folders
-		own = append(own, entry{path: "/dev", kind: ownFolder, dir: true})
-	}
-	j.FilesDir, j.Home, j.TmpDir = base+"/files", base+"/home", "/tmp"
-	if shows(view, "/tmp") {
-		j.TmpDir = base + "/tmp"
-	}
-	uid, gid := j.user()
-	users, groups := fmt.Sprintf("sandbox:x:%d:%d::%s:/bin/sh\n", uid, gid, j.Home), fmt.Sprintf("sandbox:x:%d:\n", gid)
-	if j.SwitchesUser() { // the caller's files need a name for their owner too
-		users, groups = users+"owner:x:0:0::/:/bin/false\n", groups+"owner:x:0:\n"
-	}
-	own = append(own,
-		entry{"/proc", processes, true, "/proc"},
-		entry{j.FilesDir, ownReadable, true, filesDir},
-		entry{j.Home, ownWritable, true, scratchDir + "/home"},
-		entry{j.TmpDir, ownWritable, true, scratchDir + "/tmp"},
-		entry{"/dev/fd", link, false, "/proc/self/fd"},
-		entry{"/dev/stdin", link, false, "/proc/self/fd/0"},
-		entry{"/dev/stdout", link, false, "/proc/self/fd/1"},
-		entry{"/dev/stderr", link, false, "/proc/self/fd/2"},
-		entry{"/etc/passwd", generated, false, users},
-		entry{"/etc/group", generated, false, groups},
-		// os.cpu_count() reads this, and Pool() would otherwise start a worker for every core of a large host.
-		entry{"/sys/devices/system/cpu/online", generated, false, fmt.Sprintf("0-%d\n", min(j.Cores, runtime.NumCPU())-1)},
-	)
-	if !shows(view, "/dev/shm") {
-		own = append(own, entry{"/dev/shm", ownWritable, true, scratchDir + "/shm"})
-	}
-	if !j.Network {
-		own = append(own, entry{"/etc/hosts", generated, false, "127.0.0.1 localhost sandbox\n"})
-	}
-	view = slices.DeleteFunc(view, func(e entry) bool { return paths.Within(e.path, "/proc") })
-	view = append(own, view...)
-	slices.SortStableFunc(view, func(a, b entry) int { return strings.Compare(a.path, b.path) })
-	// Of two entries with one path the earlier stays, but a file that the user asked for replaces a generated one.
-	for i := 1; i < len(view); i++ {
-		if view[i].path == view[i-1].path && view[i-1].kind == generated {
-			view[i-1] = view[i]
-		}
-	}
-	return slices.CompactFunc(view, func(a, b entry) bool { return a.path == b.path })
-}
-
-// buildView makes each entry appear below newRoot.
-func (j *Jail) buildView(s script) {
-	var mounts []entry
-	made := map[string]bool{"/": true}
-	var makeFolder func(name string)
-	makeFolder = func(name string) {
-		if !made[name] {
-			makeFolder(path.Dir(name))
-			s.mkdir(newRoot+name, 0o755)
-			made[name] = true
-		}
-	}
-	for _, e := range j.view {
-		exists := enclosing(mounts, e.path).fromHost()
-		switch {
-		case exists && e.kind <= readable:
-			continue
-		case exists:
-		case e.dir:
-			makeFolder(e.path)
-		default:
-			makeFolder(path.Dir(e.path))
-			s.makeFile(e)
-		}
-		if e.kind > generated {
-			j.mountEntry(s, e)
-			mounts, made[e.path] = append(mounts, e), true
-		}
-	}
-	for _, e := range append(mounts, entry{kind: ownFolder}) {
-		if e.kind == ownFolder && (e.path != "" || j.Workspace != "/") {
-			s.restrict(0, newRoot+e.path, 0, readOnly)
-		}
-	}
-}
-
-// enclosing finds the innermost of the mounts that holds name.
-func enclosing(mounts []entry, name string) entry {
-	for _, mount := range slices.Backward(mounts) {
-		if paths.Within(name, mount.path) {
-			return mount
-		}
-	}
-	return entry{}
-}
-
-func (s script) makeFile(e entry) {
-	switch e.kind {
-	case link:
-		s.Call("link "+e.path, unix.SYS_SYMLINKAT, s.Text(e.text), workingDir(), s.Text(newRoot+e.path))
-	case generated:
-		s.create(newRoot+e.path, e.text)
-	default:
-		s.create(newRoot+e.path, "")
-	}
-}
-
-func (j *Jail) mountEntry(s script, e entry) {
-	target := newRoot + e.path
-	switch e.kind {
-	case readable:
-		s.bind(0, oldRoot+e.path, target, safe|readOnly)
-	case device:
-		s.bind(0, oldRoot+e.path, target, readOnly) // a device stays writable; its mode and times do not
-	case ownReadable:
-		s.bind(0, e.text, target, readOnly)
-	case ownWritable:
-		s.bind(0, e.text, target, 0)
-	case ownFolder:
-		s.mount("tmpfs", target, 0, "mode=755")
-	case processes:
-		s.bind(0, e.text, target, 0)
-		for name := range strings.FieldsSeq(hostSecrets) {
-			s.bind(unix.ENOENT, newRoot+"/dev/null", target+"/"+name, 0)
-		}
-	case workspace:
-		if j.Staged {
-			s.bind(0, stageDir+"/merged", target, 0)
-		} else {
-			s.bind(0, oldRoot+e.path, target, safe)
-			s.mkdir(pinsDir, 0o700)
-			s.bind(0, target, pinsDir, 0)
-		}
-	}
-}
-
-// An Update adjusts a sandbox at the start of a step.
-type Update struct {
-	Quota   Quota
-	Rlimits []Rlimit
-	// Protect lists paths to make read-only, and Pin folders to keep in place under direct writes. Both are
-	// relative to the workspace, and are passed over if they do not exist.
-	Protect, Pin []string
-}
-
-// Apply makes the update, and makes the program see the workspace as it is now.
-func (j *Jail) Apply(update Update) error {
-	s := script{initproc.NewScript()}
-	for _, limit := range update.Rlimits {
-		s.setLimit(j.program, limit)
-	}
-	if j.Isolated {
-		j.resize(s, update.Quota)
-		if j.Staged {
-			s.remount(0, stageDir+"/merged", "") // this drops the overlay's cached lookups
-		}
-		j.cover(s, newRoot+j.Workspace, update.Protect, readOnly)
-		j.cover(s, pinsDir, update.Pin, 0)
-	}
-	if err := j.perform(s); !errors.Is(err, ErrEnded) {
-		return err
-	}
-	return nil
-}
-
-// resize changes the quotas. Shrinking below what is in use fails, and polling then ends the run.
-func (j *Jail) resize(s script, quota Quota) {
-	if quota == j.quota {
-		return
-	}
-	j.quota = quota
-	s.remount(unix.EINVAL, scratchDir, quota.scratchOptions())
-	if j.Staged {
-		s.remount(unix.EINVAL, stageDir, quota.stageOptions())
-	}
-}
-
-// cover mounts paths of the workspace on themselves, in the view at root, unless an earlier step did.
-func (j *Jail) cover(s script, root string, names []string, attributes uint64) {
-	for _, name := range names {
-		onHost, target := path.Join(j.Workspace, name), path.Join(root, name)
-		var stat unix.Stat_t
-		if resolved, _ := filepath.EvalSymlinks(onHost); resolved == onHost && unix.Lstat(onHost, &stat) == nil && j.covered[target] != stat.Ino {
-			j.covered[target] = stat.Ino
-			s.bind(unix.ENOENT, target, target, attributes)
-		}
-	}
-}
-
-func (s script) remount(ignored unix.Errno, target, options string) {
-	s.Try(ignored, "remount "+target, unix.SYS_MOUNT, arg{}, s.Text(target), arg{},
-		number(unix.MS_REMOUNT|unix.MS_NOSUID|unix.MS_NODEV), s.Text(options))
 }

@@ -53,6 +53,11 @@ func (s script) mount(kind, target string, flags int, options string) {
 		number(flags|unix.MS_NOSUID|unix.MS_NODEV), s.Text(options))
 }
 
+func (s script) remount(ignored unix.Errno, target, options string) {
+	s.Try(ignored, "remount "+target, unix.SYS_MOUNT, arg{}, s.Text(target), arg{},
+		number(unix.MS_REMOUNT|unix.MS_NOSUID|unix.MS_NODEV), s.Text(options))
+}
+
 // bind mounts source, with the mounts below it, on target.
 func (s script) bind(ignored unix.Errno, source, target string, attributes uint64) {
 	s.Try(ignored, "mount "+shown(target), unix.SYS_MOUNT, s.Text(source), s.Text(target), arg{}, number(unix.MS_BIND|unix.MS_REC))

@@ -3,8 +3,10 @@
 package jail
 
 import (
+	"fmt"
 	"os"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -23,6 +25,9 @@ const (
 		/etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf`
 	devicePaths = `/dev/null /dev/zero /dev/full /dev/random /dev/urandom`
 )
+
+// onlineCores is what os.cpu_count() reads. Pool() would otherwise start a worker for every core of a large host.
+const onlineCores = "/sys/devices/system/cpu/online"
 
 // maxLinks is the kernel's limit on links in one path.
 const maxLinks = 40
@@ -74,6 +79,54 @@ func hostView(config Config) []entry {
 		r.view = append(r.view, entry{path: config.Workspace, kind: workspace, dir: true})
 	}
 	return r.view
+}
+
+// withOwnEntries adds the sandbox's own files and folders to the host's, and puts parents before their children.
+func (j *Jail) withOwnEntries(view []entry) []entry {
+	base := "/run/gate"
+	var own []entry
+	if shows(view, "/") || shows(view, "/run") || shows(view, "/dev") {
+		base = "/dev/gate" // nothing can be created inside the host's folders
+		own = append(own, entry{path: "/dev", kind: ownFolder, dir: true})
+	}
+	j.FilesDir, j.Home, j.TmpDir = base+"/files", base+"/home", "/tmp"
+	if shows(view, "/tmp") {
+		j.TmpDir = base + "/tmp"
+	}
+	uid, gid := j.user()
+	users, groups := fmt.Sprintf("sandbox:x:%d:%d::%s:/bin/sh\n", uid, gid, j.Home), fmt.Sprintf("sandbox:x:%d:\n", gid)
+	if j.SwitchesUser() { // the caller's files need a name for their owner too
+		users, groups = users+"owner:x:0:0::/:/bin/false\n", groups+"owner:x:0:\n"
+	}
+	own = append(own,
+		entry{"/proc", processes, true, "/proc"},
+		entry{j.FilesDir, ownReadable, true, filesDir},
+		entry{j.Home, ownWritable, true, scratchDir + "/home"},
+		entry{j.TmpDir, ownWritable, true, scratchDir + "/tmp"},
+		entry{"/dev/fd", link, false, "/proc/self/fd"},
+		entry{"/dev/stdin", link, false, "/proc/self/fd/0"},
+		entry{"/dev/stdout", link, false, "/proc/self/fd/1"},
+		entry{"/dev/stderr", link, false, "/proc/self/fd/2"},
+		entry{"/etc/passwd", generated, false, users},
+		entry{"/etc/group", generated, false, groups},
+		entry{onlineCores, generated, false, fmt.Sprintf("0-%d\n", min(j.Cores, runtime.NumCPU())-1)},
+	)
+	if !shows(view, "/dev/shm") {
+		own = append(own, entry{"/dev/shm", ownWritable, true, scratchDir + "/shm"})
+	}
+	if !j.Network {
+		own = append(own, entry{"/etc/hosts", generated, false, "127.0.0.1 localhost sandbox\n"})
+	}
+	view = slices.DeleteFunc(view, func(e entry) bool { return paths.Within(e.path, "/proc") })
+	view = append(own, view...)
+	slices.SortStableFunc(view, func(a, b entry) int { return strings.Compare(a.path, b.path) })
+	// Of two entries with one path the earlier stays, but a file that the user asked for replaces a generated one.
+	for i := 1; i < len(view); i++ {
+		if view[i].path == view[i-1].path && view[i-1].kind == generated {
+			view[i-1] = view[i]
+		}
+	}
+	return slices.CompactFunc(view, func(a, b entry) bool { return a.path == b.path })
 }
 
 // resolver follows paths as the kernel does, and notes each link on the way.

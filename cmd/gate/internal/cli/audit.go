@@ -18,8 +18,6 @@ import (
 	"github.com/gate/gate/gate"
 )
 
-func init() { register(newAuditCommand) }
-
 type auditCommand struct {
 	state, format string
 	filter        auditlog.Filter

@@ -17,8 +17,6 @@ import (
 	"github.com/gate/gate/gate"
 )
 
-func init() { register(newCheckCommand) }
-
 // exitFindings says that the findings fail the check.
 const exitFindings = 1
 

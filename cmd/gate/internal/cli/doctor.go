@@ -12,8 +12,6 @@ import (
 	"github.com/gate/gate/runner"
 )
 
-func init() { register(newDoctorCommand) }
-
 func newDoctorCommand() *cobra.Command {
 	var format, python string
 	var requireFull bool

@@ -15,8 +15,6 @@ import (
 	"github.com/gate/gate/policies"
 )
 
-func init() { register(newFactsCommand) }
-
 func newFactsCommand() *cobra.Command {
 	var schema, noWaivers bool
 	var stdinName string

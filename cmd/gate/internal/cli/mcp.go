@@ -6,8 +6,6 @@ import (
 	"github.com/gate/gate/cmd/gate/internal/mcp"
 )
 
-func init() { register(newMCPCommand) }
-
 func newMCPCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp",

@@ -23,8 +23,6 @@ import (
 // maxRequestLine has room for the largest source with its escapes, and inputs beside it.
 const maxRequestLine = 64 << 20
 
-func init() { register(newREPLCommand) }
-
 func newREPLCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "repl",

@@ -20,11 +20,20 @@ const (
 
 const failureAnnotation = "failure-code"
 
-var commands []func() *cobra.Command
-
-// register adds a top-level command. Each command's file calls it from init.
-func register(newCommand func() *cobra.Command) {
-	commands = append(commands, newCommand)
+// commands makes each top-level command, by its name.
+var commands = map[string]func() *cobra.Command{
+	"audit":   newAuditCommand,
+	"check":   newCheckCommand,
+	"doctor":  newDoctorCommand,
+	"facts":   newFactsCommand,
+	"mcp":     newMCPCommand,
+	"repl":    newREPLCommand,
+	"rpc":     newRPCCommand,
+	"rules":   newRulesCommand,
+	"run":     newRunCommand,
+	"serve":   newServeCommand,
+	"token":   newTokenCommand,
+	"version": newVersionCommand,
 }
 
 // exitCode is the error that ends the process with that code and no message.
@@ -87,13 +96,13 @@ and runs approved code in a sandbox that needs neither Docker nor root.`,
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
 		return fmt.Errorf("%w (see '%s --help')", err, cmd.CommandPath())
 	})
+	// Declaring the other commands' flags would be a large part of a short check.
+	if len(args) > 0 && commands[args[0]] != nil {
+		root.AddCommand(commands[args[0]]())
+		return root
+	}
 	for _, newCommand := range commands {
-		cmd := newCommand()
-		root.AddCommand(cmd)
-		// Declaring the other commands' flags would be a large part of a short check.
-		if len(args) > 0 && args[0] == cmd.Name() {
-			return root
-		}
+		root.AddCommand(newCommand())
 	}
 	root.Version = version()
 	// Left alone, cobra answers an unknown shell with help and exit code 0, which a profile would then source.

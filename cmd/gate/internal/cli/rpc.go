@@ -11,8 +11,6 @@ import (
 	"github.com/gate/gate/cmd/gate/internal/rpc"
 )
 
-func init() { register(newRPCCommand) }
-
 func newRPCCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "rpc",

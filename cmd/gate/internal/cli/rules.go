@@ -16,8 +16,6 @@ import (
 	"github.com/gate/gate/gate"
 )
 
-func init() { register(newRulesCommand) }
-
 func newRulesCommand() *cobra.Command {
 	var format string
 	cmd := &cobra.Command{

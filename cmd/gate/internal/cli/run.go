@@ -21,8 +21,6 @@ const (
 	maxInputsSize = 64 << 20
 )
 
-func init() { register(newRunCommand) }
-
 type runCommand struct {
 	flags  *runFlags
 	code   string

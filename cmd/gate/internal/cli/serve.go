@@ -21,8 +21,6 @@ import (
 	"github.com/gate/gate/runner"
 )
 
-func init() { register(newServeCommand) }
-
 type serveCommand struct {
 	config          server.Config
 	listen          string

@@ -12,8 +12,6 @@ import (
 	"github.com/gate/gate/cmd/gate/internal/server/state"
 )
 
-func init() { register(newTokenCommand) }
-
 func newTokenCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "token",

@@ -173,15 +173,14 @@ func (g *Gate) findPython(ctx context.Context) (*runner.Interpreter, driver.Prog
 
 func (g *Gate) spec(plan sandboxPlan, python *runner.Interpreter, program driver.Program) runner.Spec {
 	options := g.options.Run
-	spec := runner.Spec{
-		Python: python, Args: []string{runner.FilesDir + "/" + program.Script}, Files: program.Files, Channels: 1,
+	spec := program.Spec(python, runner.Spec{
 		Env: options.environment(), Workspace: plan.workspace, Read: options.Read,
 		DryRun: options.DryRun, MinFreeDisk: options.MinFreeDisk, Limits: plan.limits,
 		Network:    slices.Contains(g.options.Allow, "network"),
 		Subprocess: slices.Contains(g.options.Allow, "subprocess"),
 		Isolation:  options.isolation(), HostSharedMemory: options.HostSharedMemory, Stepped: plan.stepped,
 		Stdin: plan.stdin, Stdout: plan.stdout, Stderr: plan.stderr,
-	}
+	})
 	if options.DirectWrites || plan.stepped {
 		spec.Writes = runner.WritesDirect
 	}

@@ -44,6 +44,11 @@ func Start(ctx context.Context, spec Spec) (*Process, error) {
 	return &Process{box}, nil
 }
 
+// StartEarly does the work of a [Start] that the caller expects to make soon. The next Start takes that sandbox over
+// if the specs differ only in Protect, MayCommit and MinFreeDisk, and otherwise ends it. Nothing is polled until then.
+// Whatever fails here is left for Start to meet again and report. stop ends the sandbox unless a Start has taken it.
+func StartEarly(spec Spec) (stop func()) { return startEarly(spec) }
+
 // Channel is the caller's end of the program's descriptor 3+i. It supports deadlines, gives end of file once the
 // sandbox has ended, and is closed by [Process.Close].
 func (p *Process) Channel(i int) *os.File { return p.box.channel(i) }

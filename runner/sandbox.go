@@ -59,34 +59,45 @@ func start(ctx context.Context, spec Spec) (backend, error) {
 }
 
 // startIn starts the program in dir, if that is not empty.
-func startIn(ctx context.Context, spec Spec, dir string) (_ *sandbox, err error) {
+func startIn(ctx context.Context, spec Spec, dir string) (s *sandbox, err error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	s := &sandbox{wake: make(chan struct{}, 1)}
-	if s.spec, err = prepare(spec); err != nil {
+	if spec, err = prepare(spec); err != nil {
 		return nil, err
 	}
-	if s.spec.Workspace != "" {
-		s.guard = workspace.NewGuard(s.spec.Workspace, s.spec.Protect)
-		if s.folder, err = os.Stat(s.spec.Workspace); err != nil {
+	if s = takeEarly(spec); s == nil {
+		if s, err = setUp(spec, dir); err != nil {
+			return nil, err
+		}
+	}
+	if spec.Workspace != "" {
+		s.guard = workspace.NewGuard(spec.Workspace, spec.Protect)
+	}
+	s.step = &step{limits: spec.Limits}
+	s.monitored.Go(s.monitor)
+	s.unwatch = context.AfterFunc(ctx, s.kill)
+	return s, nil
+}
+
+// setUp confines and launches the program of a prepared spec.
+func setUp(spec Spec, dir string) (_ *sandbox, err error) {
+	s := &sandbox{spec: spec, wake: make(chan struct{}, 1)}
+	if spec.Workspace != "" {
+		if s.folder, err = os.Stat(spec.Workspace); err != nil {
 			return nil, err
 		}
 	}
 	if err := s.confine(); err != nil {
 		return nil, err
 	}
-	if err := s.acceptHost(); err != nil {
+	if err = s.acceptHost(); err == nil {
+		err = s.launch(dir)
+	}
+	if err != nil {
 		s.jail.Close()
 		return nil, err
 	}
-	if err := s.launch(dir); err != nil {
-		s.jail.Close()
-		return nil, err
-	}
-	s.step = &step{limits: s.spec.Limits}
-	s.monitored.Go(s.monitor)
-	s.unwatch = context.AfterFunc(ctx, s.kill)
 	return s, nil
 }
 
@@ -149,6 +160,14 @@ func (s *sandbox) launch(dir string) (err error) {
 	}
 	s.tree = proctree.New(s.jail.Proc, s.jail.InitPID(), session)
 	return nil
+}
+
+func (s *sandbox) inSameWorkspace() bool {
+	if s.folder == nil {
+		return true
+	}
+	now, err := os.Stat(s.spec.Workspace)
+	return err == nil && os.SameFile(now, s.folder)
 }
 
 func cores(limits Limits) int { return int(math.Ceil(limits.CPUs)) }

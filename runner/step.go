@@ -98,10 +98,8 @@ func (s *sandbox) newStep(request Step) (*step, error) {
 	if err != nil {
 		return nil, err
 	}
-	if s.folder != nil {
-		if now, err := os.Stat(s.spec.Workspace); err != nil || !os.SameFile(now, s.folder) {
-			return nil, fmt.Errorf("the workspace %s was removed or replaced after the sandbox started", s.spec.Workspace)
-		}
+	if !s.inSameWorkspace() {
+		return nil, fmt.Errorf("the workspace %s was removed or replaced after the sandbox started", s.spec.Workspace)
 	}
 	st := &step{limits: limits, grace: request.Grace, warn: request.Warn}
 	st.output = &output{limit: limits.Output, progress: func(total int64) {

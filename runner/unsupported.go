@@ -6,6 +6,8 @@ import "context"
 
 func start(context.Context, Spec) (backend, error) { return nil, ErrUnsupported }
 
+func startEarly(Spec) func() { return func() {} }
+
 func findPython(context.Context, string, Isolation) (*Interpreter, error) { return nil, ErrUnsupported }
 
 func doctor(context.Context, string) (*Diagnosis, error) { return nil, ErrUnsupported }

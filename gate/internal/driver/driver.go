@@ -10,6 +10,8 @@ import (
 	"io/fs"
 	"strings"
 	"sync"
+
+	"github.com/gate/gate/runner"
 )
 
 //go:embed gate_driver/*.py
@@ -20,6 +22,12 @@ type Program struct {
 	// Files holds the contents by path, and Script is the one to start.
 	Files  map[string][]byte
 	Script string
+}
+
+// Spec returns base with what starts the program in python.
+func (p Program) Spec(python *runner.Interpreter, base runner.Spec) runner.Spec {
+	base.Python, base.Args, base.Files, base.Channels = python, []string{runner.FilesDir + "/" + p.Script}, p.Files, 1
+	return base
 }
 
 // Source returns the driver as source, which suits every interpreter.

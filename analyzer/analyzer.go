@@ -3,6 +3,8 @@
 package analyzer
 
 import (
+	"bytes"
+
 	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/analyzer/internal/document"
 	"github.com/gate/gate/analyzer/internal/resolve"
@@ -34,6 +36,8 @@ type Source struct {
 	// Trusted marks a prelude: later sources that continue from its Names are not
 	// charged with what its functions do.
 	Trusted bool
+	// Shared spares a copy of Bytes. They must then stay unchanged while any text from the analysis is in use.
+	Shared bool
 }
 
 // Vocabulary is a policy's vocabulary, ready for use. It is safe for concurrent use.
@@ -81,6 +85,9 @@ type Analysis struct {
 
 // Analyze reads a source. Text that cannot be read is reported in Facts.Errors.
 func Analyze(src Source, opts Options) *Analysis {
+	if src.Format == Python && !src.Shared && len(src.Bytes) <= MaxSourceSize {
+		src.Bytes = bytes.Clone(src.Bytes)
+	}
 	doc := document.Read(src.Format, src.Bytes, src.Decoded)
 	defer doc.Release()
 	analysis := &Analysis{source: src, units: doc.Units}

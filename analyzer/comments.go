@@ -1,7 +1,6 @@
 package analyzer
 
 import (
-	"bytes"
 	"slices"
 	"strings"
 
@@ -24,7 +23,7 @@ type Comment struct {
 // Comments returns the comments that contain marker. Text that does not parse has none.
 func (a *Analysis) Comments(marker string) []Comment {
 	// Few sources have the marker, so the analysis keeps no tree and those few are parsed again.
-	if !bytes.Contains(a.source.Bytes, []byte(marker)) {
+	if !slices.ContainsFunc(a.units, func(unit document.Unit) bool { return hasComment(unit, marker) }) {
 		return nil
 	}
 	doc := document.Read(a.source.Format, a.source.Bytes, a.source.Decoded)
@@ -36,6 +35,12 @@ func (a *Analysis) Comments(marker string) []Comment {
 		}
 	}
 	return comments
+}
+
+func hasComment(unit document.Unit, marker string) bool {
+	return unit.Tree != nil && slices.ContainsFunc(unit.Tree.Comments, func(span syntax.Comment) bool {
+		return strings.Contains(unit.File.Text[span.Start:span.End], marker)
+	})
 }
 
 func commentsOf(unit document.Unit, marker string) []Comment {

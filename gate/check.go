@@ -175,6 +175,8 @@ func (g *Gate) analyse(ctx context.Context, source Source, s setting, local *loc
 		options.Local = local.names
 	}
 	code := analyzer.Source{Format: formatOf(source.Path), Bytes: source.Code, Decoded: source.Decoded, Trusted: s.trusted}
+	// Findings hold copies, but names and the names of local modules outlive the check.
+	code.Shared = !s.needNames && local == nil
 	analysis := analyzer.Analyze(code, options)
 	// A cancelled analysis stops part-way, so its facts are not to be judged.
 	if err := ctx.Err(); err != nil {

@@ -2,6 +2,8 @@
 package document
 
 import (
+	"unsafe"
+
 	"github.com/gate/gate/analyzer/internal/source"
 	"github.com/gate/gate/analyzer/internal/syntax"
 )
@@ -49,6 +51,7 @@ type Magic struct {
 
 // Read parses a document. What cannot be read comes back as a unit with Err set.
 // If decoded is set, data is UTF-8 whatever its coding line says.
+// The text of a script shares its memory with data, which must not change while any of that text is in use.
 func Read(format Format, data []byte, decoded bool) *Document {
 	d := &Document{format: format, data: data, arena: syntax.NewArena()}
 	switch format {
@@ -67,7 +70,7 @@ func (d *Document) readScript(data []byte, decoded bool) {
 	if decoded {
 		decode = source.DecodeUTF8
 	}
-	file, err := decode(data)
+	file, err := decode(unsafe.String(unsafe.SliceData(data), len(data)))
 	if err != nil {
 		d.refuse(file, err)
 		return
@@ -81,7 +84,7 @@ func (d *Document) refuse(file *source.File, err *source.Error) {
 	d.Units = append(d.Units, Unit{File: file, Err: err})
 }
 
-// Release hands the memory of the trees to later parses. No node may be used afterwards; files stay valid.
+// Release hands the memory of the trees to later parses. No node may be used afterwards; files and comments stay valid.
 func (d *Document) Release() {
 	if d.arena != nil {
 		d.arena.Release()

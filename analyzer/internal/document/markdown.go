@@ -20,7 +20,7 @@ const (
 )
 
 func (d *Document) readMarkdown(data []byte) {
-	file, err := source.DecodeUTF8(data)
+	file, err := source.DecodeUTF8(string(data))
 	var fences []fence
 	if err == nil {
 		fences, err = pythonFences(file.Text)

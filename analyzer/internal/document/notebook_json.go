@@ -35,7 +35,7 @@ type notebookDecoder struct {
 }
 
 func decodeNotebook(data []byte) (*notebook, *source.Error) {
-	if err := source.RefuseWide(data); err != nil {
+	if err := source.RefuseWide(string(data[:min(len(data), 4)])); err != nil {
 		err.Message = strings.Replace(err.Message, "Python", "Jupyter", 1)
 		return nil, err
 	}

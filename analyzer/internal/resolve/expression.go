@@ -82,7 +82,7 @@ func (w *walker) eval(e syntax.Expr) *value.Value {
 		return nil
 	}
 	w.spend(v.Effort())
-	if v.Kind == value.Union || isMutable(v) {
+	if v.Has(value.Mutable) || v.IsMutable() {
 		return w.latest(v, e)
 	}
 	return v

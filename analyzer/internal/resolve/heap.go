@@ -90,26 +90,22 @@ type container struct {
 	from, view *value.Value
 }
 
-func isMutable(v *value.Value) bool {
-	return v != nil && (v.Kind == value.Dict || v.Kind == value.List && v.Flags&value.Frozen == 0)
-}
-
 // isTracked reports whether v is a container with an identity under which changes can be recorded.
 func isTracked(v *value.Value) bool {
-	return isMutable(v) && v.Ref != nil
+	return v.IsMutable() && v.Ref != nil
 }
 
 // latest returns v with the changes made to it. A new container takes the node that made it as its identity.
 func (w *walker) latest(v *value.Value, maker syntax.Node) *value.Value {
-	if v.Is(value.Union) {
+	if v.Has(value.Mutable) {
 		for _, option := range v.Items {
-			if isMutable(option) && w.latest(option, maker) != option {
+			if option.IsMutable() && w.latest(option, maker) != option {
 				return v.Map(func(option *value.Value) *value.Value { return w.latest(option, maker) })
 			}
 		}
 		return v
 	}
-	if !isMutable(v) {
+	if !v.IsMutable() {
 		return v
 	}
 	if v.Ref == nil {

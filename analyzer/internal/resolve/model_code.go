@@ -109,7 +109,7 @@ func (w *walker) parse(code *value.Value, expression bool) *syntax.Tree {
 		return nil
 	}
 	if code.Kind == value.Bytes {
-		file, err := source.Decode([]byte(text))
+		file, err := source.Decode(text)
 		if err != nil {
 			return nil
 		}

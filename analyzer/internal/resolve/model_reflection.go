@@ -57,7 +57,7 @@ func (l library) addReflection() {
 	l.add("functools", "cached_property", model{call: modelFirst, binding: bindsProperty})
 	l.def("copy", "copy deepcopy", func(_ *walker, c *call) *value.Value {
 		return c.first().Map(func(v *value.Value) *value.Value {
-			if isMutable(v) {
+			if v.IsMutable() {
 				return copyOf(v)
 			}
 			return v

@@ -1,7 +1,6 @@
 package source
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -11,11 +10,11 @@ import (
 
 // Decode reads the bytes of a script as CPython does: as UTF-8, unless a
 // coding line names another encoding. The file is never nil, so that an error can be shown in it.
-func Decode(data []byte) (*File, *Error) {
+func Decode(data string) (*File, *Error) {
 	if len(data) > MaxSize {
 		return New(""), TooLarge()
 	}
-	file := New(string(data))
+	file := New(data)
 	start, end := codingName(file.Text)
 	if start == end {
 		return checkUTF8(file, data)
@@ -30,7 +29,7 @@ func Decode(data []byte) (*File, *Error) {
 	switch {
 	case !known:
 		return refuse("the encoding '%s' is not one that gate reads; save the file as UTF-8 and remove the coding line")
-	case bytes.HasPrefix(data, []byte(ByteOrderMark)) && !isUTF8Spelling(name):
+	case strings.HasPrefix(data, ByteOrderMark) && !isUTF8Spelling(name):
 		return refuse("the file starts with UTF-8's byte order mark but declares the encoding '%s'; declare utf-8 or remove the coding line")
 	case isOneOf(name, asciiNames) && strings.ContainsFunc(file.Text, func(r rune) bool { return r >= utf8.RuneSelf }):
 		return refuse("the file declares the encoding '%s' but holds other characters; declare utf-8 or remove the coding line")
@@ -41,17 +40,17 @@ func Decode(data []byte) (*File, *Error) {
 }
 
 // DecodeUTF8 reads bytes that are UTF-8 whatever they declare. The file is never nil.
-func DecodeUTF8(data []byte) (*File, *Error) {
+func DecodeUTF8(data string) (*File, *Error) {
 	if len(data) > MaxSize {
 		return New(""), TooLarge()
 	}
-	return checkUTF8(New(string(data)), data)
+	return checkUTF8(New(data), data)
 }
 
 // RefuseWide returns an error for UTF-16 and UTF-32, which Python does not read.
-func RefuseWide(data []byte) *Error {
+func RefuseWide(data string) *Error {
 	var name string
-	switch head := string(data[:min(len(data), 4)]); {
+	switch head := data[:min(len(data), 4)]; {
 	case head == "\xff\xfe\x00\x00", head == "\x00\x00\xfe\xff":
 		name = "UTF-32"
 	case strings.HasPrefix(head, "\xff\xfe"), strings.HasPrefix(head, "\xfe\xff"),
@@ -63,7 +62,7 @@ func RefuseWide(data []byte) *Error {
 	return &Error{Message: "the file is saved as " + name + ", which Python cannot read; save it as UTF-8"}
 }
 
-func checkUTF8(file *File, data []byte) (*File, *Error) {
+func checkUTF8(file *File, data string) (*File, *Error) {
 	if err := RefuseWide(data); err != nil {
 		return New(""), err
 	}
@@ -84,12 +83,12 @@ func checkUTF8(file *File, data []byte) (*File, *Error) {
 
 const replacement = string(utf8.RuneError)
 
-func decodeWith(codec encoding.Encoding, name string, data []byte) (*File, *Error) {
-	decoded, err := codec.NewDecoder().Bytes(data)
+func decodeWith(codec encoding.Encoding, name, data string) (*File, *Error) {
+	decoded, err := codec.NewDecoder().String(data)
 	if len(decoded) > MaxSize {
 		return New(""), TooLarge()
 	}
-	file := &File{Text: NormalizeNewlines(string(decoded)), encoding: codec}
+	file := &File{Text: NormalizeNewlines(decoded), encoding: codec}
 	// x/text marks bytes that the encoding lacks, where Python refuses them.
 	if offset := strings.Index(file.Text, replacement); offset >= 0 || err != nil {
 		offset = max(offset, 0)

@@ -5,7 +5,6 @@ package source
 import (
 	"encoding/binary"
 	"math/bits"
-	"slices"
 	"sort"
 	"strings"
 	"sync"
@@ -17,9 +16,8 @@ import (
 // MaxSize is the most source that gate reads from one file, in bytes.
 const MaxSize = 16 << 20
 
-// blockSize is the distance between stored character counts. It bounds the
-// cost of one Position, however long the line.
-const blockSize = 32
+// blockSize is the distance between stored counts. It bounds the cost of one Position, however long the line.
+const blockSize = 256
 
 // File is decoded source. It is safe for concurrent use.
 type File struct {
@@ -28,9 +26,8 @@ type File struct {
 
 	encoding encoding.Encoding // nil for UTF-8
 
-	once       sync.Once
-	lineStarts []int32
-	characters []int32 // before each block
+	// lineEnds counts the ends of lines before each block, and characters the characters, which only a long line needs.
+	lineEnds, characters counts
 }
 
 // New returns the file for text that is already decoded. A coding line in it is only a comment.
@@ -49,62 +46,81 @@ func NormalizeNewlines(text string) string {
 // Position returns the line and column of a byte offset in Text.
 // Both count from 1, and columns count characters.
 func (f *File) Position(offset int) (line, column int) {
-	f.once.Do(f.index)
 	offset = min(max(offset, 0), len(f.Text))
-	line, _ = slices.BinarySearch(f.lineStarts, int32(offset)+1)
-	column = f.charactersBefore(offset) - f.charactersBefore(int(f.lineStarts[line-1])) + 1
-	return line, column
+	line = f.lineEnds.before(f.Text, offset, countLineEnds) + 1
+	near := f.Text[max(offset-blockSize, 0):offset]
+	if end := strings.LastIndexByte(near, '\n'); end >= 0 || len(near) == offset {
+		return line, CountCharacters(near[end+1:]) + 1
+	}
+	return line, f.charactersBefore(offset) - f.charactersBefore(f.lineStart(line)) + 1
 }
 
 // Offset is the inverse of Position. A column past the end of its line gives that end.
 func (f *File) Offset(line, column int) int {
-	text := f.Line(line)
-	if line < 1 || line > len(f.lineStarts) {
+	start := f.lineStart(line)
+	if start < 0 {
 		return len(f.Text)
 	}
-	start := int(f.lineStarts[line-1])
 	want := f.charactersBefore(start) + column
-	return start + sort.Search(len(text), func(i int) bool { return f.charactersBefore(start+i+1) >= want })
+	return start + sort.Search(len(f.Line(line)), func(i int) bool { return f.charactersBefore(start+i+1) >= want })
 }
 
 // Line returns line n, without its end, or "" if there is none.
 func (f *File) Line(n int) string {
-	f.once.Do(f.index)
-	switch {
-	case n < 1 || n > len(f.lineStarts):
+	switch start, next := f.lineStart(n), f.lineStart(n+1); {
+	case start < 0:
 		return ""
-	case n == len(f.lineStarts):
-		return f.Text[f.lineStarts[n-1]:]
+	case next < 0:
+		return f.Text[start:]
+	default:
+		return f.Text[start : next-1]
 	}
-	return f.Text[f.lineStarts[n-1] : f.lineStarts[n]-1]
 }
 
-func (f *File) index() {
-	f.lineStarts = make([]int32, 1, strings.Count(f.Text, "\n")+1)
-	for offset := 0; ; {
-		i := strings.IndexByte(f.Text[offset:], '\n')
-		if i < 0 {
-			break
+// lineStart returns -1 if there is no such line.
+func (f *File) lineStart(n int) int {
+	if n < 1 {
+		return -1
+	}
+	ends := f.lineEnds.of(f.Text, countLineEnds)
+	block := max(sort.Search(len(ends), func(i int) bool { return int(ends[i]) >= n-1 })-1, 0)
+	start := block * blockSize
+	for range n - 1 - int(ends[block]) {
+		length := strings.IndexByte(f.Text[start:], '\n')
+		if length < 0 {
+			return -1
 		}
-		offset += i + 1
-		f.lineStarts = append(f.lineStarts, int32(offset))
+		start += length + 1
 	}
-	if CountCharacters(f.Text) == len(f.Text) {
-		return
-	}
-	f.characters = make([]int32, len(f.Text)/blockSize+1)
-	for i := 1; i < len(f.characters); i++ {
-		f.characters[i] = f.characters[i-1] + int32(CountCharacters(f.Text[(i-1)*blockSize:i*blockSize]))
-	}
+	return start
 }
 
 func (f *File) charactersBefore(offset int) int {
-	if f.characters == nil {
-		return offset
-	}
-	block := offset / blockSize
-	return int(f.characters[block]) + CountCharacters(f.Text[block*blockSize:offset])
+	return f.characters.before(f.Text, offset, CountCharacters)
 }
+
+// counts holds how much of something a text has before each block. It is filled when first needed.
+type counts struct {
+	once    sync.Once
+	byBlock []int32
+}
+
+func (c *counts) of(text string, count func(string) int) []int32 {
+	c.once.Do(func() {
+		c.byBlock = make([]int32, len(text)/blockSize+1)
+		for i := 1; i < len(c.byBlock); i++ {
+			c.byBlock[i] = c.byBlock[i-1] + int32(count(text[(i-1)*blockSize:i*blockSize]))
+		}
+	})
+	return c.byBlock
+}
+
+func (c *counts) before(text string, offset int, count func(string) int) int {
+	block := offset / blockSize
+	return int(c.of(text, count)[block]) + count(text[block*blockSize:offset])
+}
+
+func countLineEnds(text string) int { return strings.Count(text, "\n") }
 
 // CountCharacters counts first bytes, so text may begin or end inside a character.
 func CountCharacters(text string) int {

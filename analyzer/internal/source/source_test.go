@@ -24,7 +24,7 @@ func TestDecode(t *testing.T) {
 		"beside code":        {"a # coding: utf-7\n", "a # coding: utf-7\n"},
 		"first of two lines": {"# coding: utf-8\n# coding: utf-7\n", "# coding: utf-8\n# coding: utf-7\n"},
 	} {
-		if file, err := Decode([]byte(c.data)); err != nil || file.Text != c.want {
+		if file, err := Decode(c.data); err != nil || file.Text != c.want {
 			t.Errorf("%s: got %q, %v; want %q", name, file.Text, err, c.want)
 		}
 	}
@@ -51,7 +51,7 @@ func TestDecodeRefuses(t *testing.T) {
 		{"# coding: cp1252\n\n'\x81'", "declared encoding 'cp1252'", 3},
 		{strings.Repeat(" ", MaxSize+1), "16 MiB", 1},
 	} {
-		file, err := Decode([]byte(c.data))
+		file, err := Decode(c.data)
 		if err == nil {
 			t.Errorf("%.40q was accepted", c.data)
 			continue
@@ -64,7 +64,7 @@ func TestDecodeRefuses(t *testing.T) {
 
 func TestDecodedTextIgnoresItsCodingLine(t *testing.T) {
 	const text = "# coding: latin-1\n'é'"
-	if file, err := DecodeUTF8([]byte(text)); err != nil || file.Text != text {
+	if file, err := DecodeUTF8(text); err != nil || file.Text != text {
 		t.Errorf("got %q, %v", file.Text, err)
 	}
 }
@@ -90,7 +90,7 @@ print(json.dumps({name: read(name) for name in names}))`
 	for name, texts := range readings {
 		for i, want := range texts {
 			header := "# coding: " + name + "\n"
-			file, err := Decode([]byte(header + []string{"\xe0", "\xe9", "\xd1", "\xb0\xa1", "\xc3\xa9"}[i]))
+			file, err := Decode(header + []string{"\xe0", "\xe9", "\xd1", "\xb0\xa1", "\xc3\xa9"}[i])
 			if err != nil || strings.Contains(want, replacement) {
 				continue
 			}
@@ -132,7 +132,7 @@ func TestEditKeepsTheOtherBytes(t *testing.T) {
 		{"# coding: latin-1\r\xe9X\xe9", "# coding: latin-1\r\xe9Y\rZ\xe9"},
 		{"# coding: cp932\n\x87\x90X", ""}, // a second code for one character would come back as the first
 	} {
-		file, err := Decode([]byte(c.data))
+		file, err := Decode(c.data)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -45,7 +45,7 @@ func parseWithGpython(text string) bool {
 func BenchmarkStandardLibrary(b *testing.B) {
 	var all, old []string
 	for _, path := range standardLibrary(b, newestPython(b)) {
-		if file, err := source.Decode(readFile(b, path)); err == nil && parseAndRelease(file.Text) {
+		if file, err := source.Decode(string(readFile(b, path))); err == nil && parseAndRelease(file.Text) {
 			if all = append(all, file.Text); parseWithGpython(file.Text) {
 				old = append(old, file.Text)
 			}

@@ -47,7 +47,7 @@ func standardLibrary(t testing.TB, python string) []string {
 func compareFiles(t *testing.T, paths []string) {
 	t.Helper()
 	for i, want := range askCPython(t, python315(t), "path", paths) {
-		file, err := source.Decode(readFile(t, paths[i]))
+		file, err := source.Decode(string(readFile(t, paths[i])))
 		var tree *Tree
 		if err == nil {
 			tree, err = Parse(file.Text)

@@ -104,7 +104,7 @@ func TestOneTokenEdits(t *testing.T) {
 	python, random := python315(t), rand.New(rand.NewPCG(*seed, 0))
 	var library []string
 	for i, path := range standardLibrary(t, python) {
-		if file, err := source.Decode(readFile(t, path)); err == nil && i%4 == int(*seed%4) {
+		if file, err := source.Decode(string(readFile(t, path))); err == nil && i%4 == int(*seed%4) {
 			library = append(library, file.Text)
 		}
 	}

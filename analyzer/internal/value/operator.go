@@ -38,9 +38,14 @@ func (c *Calculator) Cross(a, b *Value, f func(a, b *Value) *Value) *Value {
 	if pairs := a.count() * b.count(); pairs > 2*maxOptions || !c.Spend(pairs*valueCost) {
 		return Opaque(a, b)
 	}
-	return a.Map(func(x *Value) *Value {
-		return b.Map(func(y *Value) *Value { return f(x, y) })
-	})
+	var room [maxOptions + 1]*Value
+	options := room[:0]
+	for x := range a.Options {
+		for y := range b.Options {
+			options = withOptions(options, f(x, y))
+		}
+	}
+	return oneOf(options)
 }
 
 func (v *Value) count() int {

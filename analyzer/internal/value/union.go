@@ -181,6 +181,9 @@ func unionOf(options []*Value) *Value {
 		if !option.Has(Exact) {
 			v.Flags &^= Exact
 		}
+		if option.IsMutable() {
+			v.Flags |= Mutable
+		}
 		if option != nil {
 			v.Flags |= option.Flags & Guarded
 			v.Taint |= option.Taint

@@ -50,6 +50,7 @@ const (
 	Float                       // a Number that is not an integer
 	Bool                        // a Number that prints as True or False
 	Quoted                      // Text whose holes cannot carry shell syntax
+	Mutable                     // a Union with an option that can change
 )
 
 // Taint is the set of sources that a value derives from, a bit each.
@@ -115,6 +116,11 @@ func (v *Value) Bytes() float64 {
 // Notable reports whether losing track of v could hide something from a policy.
 func (v *Value) Notable() bool {
 	return v != nil && (v.Flags&Guarded != 0 || v.Taint&^Loaded != 0)
+}
+
+// IsMutable reports whether v is a container that can change.
+func (v *Value) IsMutable() bool {
+	return v != nil && (v.Kind == Dict || v.Kind == List && v.Flags&Frozen == 0)
 }
 
 // IsText reports whether v is text, bytes or a path.

@@ -111,9 +111,10 @@ func isEmpty(v reflect.Value) bool {
 	return v.IsZero()
 }
 
-// encodeString replaces what JSON cannot hold, such as Python's lone surrogates.
+// encodeString replaces what JSON cannot hold, such as Python's lone surrogates. It copies, since the text may lie in
+// the caller's buffer, and a finding or one of OPA's caches may keep it.
 func encodeString(text string) *ast.Term {
-	return ast.StringTerm(strings.ToValidUTF8(text, "\uFFFD"))
+	return ast.StringTerm(strings.Clone(strings.ToValidUTF8(text, "\uFFFD")))
 }
 
 // encodeFloat keeps whole numbers whole, and makes finite what JSON cannot hold.

@@ -65,7 +65,8 @@ type assignment struct {
 
 // beginLoop makes all that the body assigns less known, so that one walk stands for every pass.
 func (w *walker) beginLoop(header site, body []syntax.Stmt) *loop {
-	l := &loop{header: header, began: w.now(), mark: len(w.log), costs: len(w.costs), outer: w.effects, catching: w.catching}
+	l := w.slabs.loops.New()
+	*l = loop{header: header, began: w.now(), mark: len(w.log), costs: len(w.costs), outer: w.effects, catching: w.catching}
 	l.conditional = w.conditional
 	w.effects = effects{}
 	w.assignedIn(body, func(name syntax.Identifier) {

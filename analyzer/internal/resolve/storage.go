@@ -22,6 +22,7 @@ type storage struct {
 		costs      slab.Slab[cost]
 		containers slab.Slab[container]
 		cells      slab.Slab[cell]
+		loops      slab.Slab[loop]
 	}
 	values value.Arena
 
@@ -47,6 +48,7 @@ func (s *storage) release() {
 	s.slabs.scopes.Reset()
 	s.slabs.symbols.Reset()
 	s.slabs.cells.Reset()
+	s.slabs.loops.Reset()
 	s.slabs.costs.Reset()
 	s.slabs.containers.Reset()
 	s.values.Reset()

@@ -48,7 +48,11 @@ func (s *Slab[T]) Clone(items []T) []T {
 	}
 	end := s.used + len(items)
 	list := s.chunk[s.used:end:end]
-	copy(list, items)
+	if len(items) == 1 { // the usual case, for which a call costs more than the copy
+		list[0] = items[0]
+	} else {
+		copy(list, items)
+	}
 	s.used = end
 	return list
 }

@@ -75,11 +75,17 @@ func (s *stack[T]) push(item T) {
 
 // pop moves the items above mark into a list of their own.
 func (s *stack[T]) pop(mark int, into *slab.Slab[T]) []T {
-	list := into.Clone((*s)[mark:])
-	var zero T
-	for i := len(*s) - 1; i >= mark; i-- { // or a pooled parser would keep the tree alive
-		(*s)[i] = zero
-	}
+	items := (*s)[mark:]
 	*s = (*s)[:mark]
-	return list
+	return into.Clone(items)
+}
+
+// emptied forgets what was popped, or a pooled parser would keep the tree alive.
+func (s stack[T]) emptied() stack[T] {
+	const longest = 256
+	if cap(s) > longest {
+		return nil
+	}
+	clear(s[:cap(s)])
+	return s[:0]
 }

@@ -1,7 +1,9 @@
 package syntax
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"strings"
 	"unicode/utf8"
 
@@ -44,7 +46,7 @@ func (l *lexer) emit(k kind, detail uint8, start, end int) {
 
 // byteAt returns 0 past the end. The text itself holds no NUL.
 func (l *lexer) byteAt(i int) byte {
-	if i < len(l.src) {
+	if uint(i) < uint(len(l.src)) {
 		return l.src[i]
 	}
 	return 0
@@ -55,6 +57,19 @@ func (l *lexer) lineEnd(i int) int {
 		return i + n
 	}
 	return len(l.src)
+}
+
+// afterSpaces reads eight bytes at a time.
+func (l *lexer) afterSpaces(i int) int {
+	for ; i+8 <= len(l.src); i += 8 {
+		if others := binary.LittleEndian.Uint64([]byte(l.src[i:i+8])) ^ 0x2020202020202020; others != 0 {
+			return i + bits.TrailingZeros64(others)/8
+		}
+	}
+	for l.byteAt(i) == ' ' {
+		i++
+	}
+	return i
 }
 
 // scan appends at least one token.
@@ -107,10 +122,7 @@ func (l *lexer) beginLine() bool {
 func (l *lexer) measureIndentation() (width indentation, atBackslash int) {
 	fixed, atBackslash := 0, -1
 	for ; ; l.pos++ {
-		i := l.pos
-		for i < len(l.src) && l.src[i] == ' ' {
-			i++
-		}
+		i := l.afterSpaces(l.pos)
 		width.wide += i - l.pos
 		width.narrow += i - l.pos
 		l.pos = i
@@ -188,14 +200,17 @@ func (l *lexer) scanComment() {
 // field is the number of brackets open at the field's brace, and it reads to
 // the : or } that ends the field's expression.
 func (l *lexer) scanTokens(field int) {
-	src := l.src
 	for limit := len(l.tokens) + batchSize; len(l.tokens) < limit || field > 0; {
-		i := l.pos
-		for i < len(src) && src[i] == ' ' {
-			i++
+		// One space or none is the rule, and which of the two no processor can predict.
+		i := l.pos + spaceWidth[l.byteAt(l.pos)]
+		c := l.byteAt(i)
+		if l.pos = i; startsName[c] {
+			l.scanName()
+			continue
 		}
-		l.pos = i
-		switch c := l.byteAt(i); c {
+		switch c {
+		case ' ':
+			l.pos = l.afterSpaces(i)
 		case '\n', 0:
 			if l.scanLineEnd() {
 				return
@@ -228,11 +243,7 @@ func (l *lexer) scanTokens(field int) {
 			}
 			l.scanOperator(c)
 		default:
-			if asciiNameByte[c] || c >= utf8.RuneSelf {
-				l.scanName()
-			} else {
-				l.scanOperator(c)
-			}
+			l.scanOperator(c)
 		}
 	}
 }
@@ -356,7 +367,7 @@ func (l *lexer) takeArithmetic(k kind, size int) {
 func (l *lexer) scanName() {
 	src, start := l.src, l.pos
 	i := start
-	for i < len(src) && asciiNameByte[src[i]] {
+	for uint(i) < uint(len(src)) && asciiNameByte[src[i]] {
 		i++
 	}
 	l.pos = i

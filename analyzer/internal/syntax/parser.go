@@ -44,12 +44,12 @@ const keptEntries = 1 << 15
 
 // recycle keeps the buffers of a parser that finished, unless a huge input stretched them.
 func (p *parser) recycle() {
-	if max(cap(p.tokens), cap(p.comments), cap(p.exprs), cap(p.stmts), cap(p.args), cap(p.keywords)) > keptEntries {
+	if max(cap(p.tokens), cap(p.comments)) > keptEntries {
 		return
 	}
 	*p = parser{
 		lexer: lexer{tokens: p.tokens[:0], comments: p.comments[:0], indents: p.indents[:0], brackets: p.brackets[:0]},
-		exprs: p.exprs, stmts: p.stmts, args: p.args, keywords: p.keywords,
+		exprs: p.exprs.emptied(), stmts: p.stmts.emptied(), args: p.args.emptied(), keywords: p.keywords.emptied(),
 	}
 	parsers.Put(p)
 }

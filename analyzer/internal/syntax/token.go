@@ -1,6 +1,10 @@
 package syntax
 
-import "github.com/go-python/gpython/ast"
+import (
+	"unicode/utf8"
+
+	"github.com/go-python/gpython/ast"
+)
 
 type kind uint8
 
@@ -202,5 +206,14 @@ var asciiNameByte = func() (table [256]bool) {
 	}
 	return table
 }()
+
+var startsName = func() (table [256]bool) {
+	for c := range table {
+		table[c] = asciiNameByte[c] && !isDigit(byte(c)) || c >= utf8.RuneSelf
+	}
+	return table
+}()
+
+var spaceWidth = [256]int{' ': 1}
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -74,6 +74,11 @@ func (c *Calculator) Concat(parts ...*Value) *Value {
 			return c.concatOptions(parts, i)
 		}
 	}
+	return c.concatPlain(parts...)
+}
+
+// concatPlain is Concat for parts of which none is a union.
+func (c *Calculator) concatPlain(parts ...*Value) *Value {
 	result := Value{Kind: Text, Flags: Exact | Quoted}
 	size := 0
 	for _, part := range parts {
@@ -130,9 +135,9 @@ func isProse(parts []*Value) bool {
 }
 
 func (c *Calculator) concatOptions(parts []*Value, first int) *Value {
-	result := c.Concat(parts[:first]...)
+	result := c.concatPlain(parts[:first]...)
 	for _, part := range parts[first:] {
-		result = c.Cross(result, part, func(a, b *Value) *Value { return c.Concat(a, b) })
+		result = c.Cross(result, part, func(a, b *Value) *Value { return c.concatPlain(a, b) })
 	}
 	return result
 }

@@ -37,6 +37,8 @@ type session struct {
 	// ctx ends with the session, and its cause says why.
 	ctx    context.Context
 	cancel topdown.Cancel
+	// values holds what the built-in rules have worked out, which several of a rule's bodies often need.
+	values topdown.VirtualCache
 	abort  context.CancelCauseFunc
 	close  func()
 }
@@ -48,7 +50,7 @@ func newSession(ctx context.Context, deadline time.Duration) *session {
 		abort(fmt.Errorf("evaluation took longer than %s", deadline.Round(time.Second)))
 	})
 	stop := context.AfterFunc(ctx, cancel.Cancel)
-	return &session{ctx: ctx, cancel: cancel, abort: abort, close: func() { timer.Stop(); stop(); abort(nil) }}
+	return &session{ctx: ctx, cancel: cancel, values: topdown.NewVirtualCache(), abort: abort, close: func() { timer.Stop(); stop(); abort(nil) }}
 }
 
 // watchHeap aborts the session if the live heap grows by more than limit before it ends.
@@ -73,7 +75,12 @@ func (s *session) watchHeap(limit uint64) {
 // each calls visit for every result. An error in a built-in function is an error of the query:
 // by default OPA would take it for a rule that does not fire.
 func (s *session) each(p program, input *ast.Term, visit func(*ast.Term) error) error {
+	return s.query(p, input, s.values, visit)
+}
+
+func (s *session) query(p program, input *ast.Term, values topdown.VirtualCache, visit func(*ast.Term) error) error {
 	return topdown.NewQuery(p.query).
+		WithVirtualCache(values).
 		WithCompiler(p.compiler).
 		WithStore(emptyStore{}).
 		WithInput(input).
@@ -92,7 +99,7 @@ func (s *session) eachOrAbandon(p program, input *ast.Term, visit func(*ast.Term
 				done <- fmt.Errorf("internal error: %v", fault)
 			}
 		}()
-		done <- s.each(p, input, visit)
+		done <- s.query(p, input, topdown.NewVirtualCache(), visit)
 	}()
 	select {
 	case err := <-done:

@@ -29,6 +29,7 @@ type policyFlags struct {
 	workingDir func() (string, error)
 	finder     config.Finder
 	named      *config.Config
+	none       config.Config // stands in where there is no file
 	protected  []string
 }
 
@@ -82,7 +83,7 @@ func (p *policyFlags) forExecuting(cmd *cobra.Command) (gate.Options, error) {
 		return gate.Options{}, err
 	}
 	if file == nil {
-		file = &config.Config{}
+		file = &p.none
 		if path := passedOver(cmd); path != "" {
 			notify(cmd, "ignoring %q, since checked code may have written it; name it with --config to obey it", path)
 		}
@@ -145,7 +146,7 @@ func (p *policyFlags) configFor(cmd *cobra.Command, dir string) (*config.Config,
 	if file, err := p.finder.Find(current); file != nil || err != nil {
 		return file, err
 	}
-	return &config.Config{}, nil
+	return &p.none, nil
 }
 
 // merge lays the flags over a configuration. A flag replaces its key, in overrides

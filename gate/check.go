@@ -189,8 +189,12 @@ func (g *Gate) analyse(ctx context.Context, source Source, s setting, local *loc
 		}
 		input.LocalModules = local.facts
 	}
+	var comments []analyzer.Comment
+	if source.Waivers {
+		comments = waiver.Comments(analysis)
+	}
 	return func() (*judgement, error) {
-		file, err := g.evaluate(ctx, source, analysis, input, terms.levels)
+		file, err := g.evaluate(ctx, source, analysis, comments, input, terms.levels)
 		if err != nil {
 			return nil, err
 		}
@@ -237,12 +241,14 @@ func evaluationDeadline(size int) time.Duration {
 }
 
 // evaluate applies the policy and then the waivers, which it adds to input.
-func (g *Gate) evaluate(ctx context.Context, source Source, analysis *analyzer.Analysis, input *policy.Input, levels policy.Levels) (File, error) {
+func (g *Gate) evaluate(ctx context.Context, source Source, analysis *analyzer.Analysis, comments []analyzer.Comment,
+	input *policy.Input, levels policy.Levels,
+) (File, error) {
 	deadline := evaluationDeadline(len(source.Code))
 	findings, err := g.engine.Evaluate(ctx, input, levels, deadline)
 	var waivers waiver.Set
-	if err == nil && source.Waivers {
-		waivers = waiver.Match(analysis, findings, g.engine)
+	if err == nil {
+		waivers = waiver.Match(comments, findings, g.engine)
 	}
 	// What a waiver matches is a fact, and is known only once the rules have spoken.
 	if input.Waivers = waivers.Facts; len(input.Waivers) > 0 {

@@ -214,6 +214,10 @@ func (w *walker) anyAttribute(at site, owner *value.Value) *value.Value {
 
 func (w *walker) setAttribute(at site, owner, name, held *value.Value) {
 	attr, known := name.ExactText()
+	w.storeAttribute(at, owner, attr, known, held)
+}
+
+func (w *walker) storeAttribute(at site, owner *value.Value, attr string, known bool, held *value.Value) {
 	for option := range owner.Options {
 		switch {
 		case option.Is(value.Module) && option.Ref == any(w.module):

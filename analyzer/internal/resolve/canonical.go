@@ -6,11 +6,10 @@ import (
 )
 
 // canonicalName returns the one name by which facts know a thing.
-func canonicalName(key symbolKey, name string) string {
-	if canonical, ok := synonyms()[name]; ok {
-		return canonical
-	}
+func canonicalName(key symbolKey, name string, m *model) string {
 	switch {
+	case m.synonymOf != "":
+		return m.synonymOf
 	case key.parent == nil && key.assumed:
 		return conventionalName(name)
 	case key.parent == nil || key.member || isCapitalized(key.parent.attr) || key.parent.attr == key.attr:
@@ -50,8 +49,7 @@ func conventionalName(name string) string {
 	return name
 }
 
-var synonyms = sync.OnceValue(func() map[string]string {
-	table := map[string]string{}
+func (l library) addSynonyms() {
 	for canonical, others := range map[string]string{
 		"builtins":                 "__builtin__ six.moves.builtins",
 		"builtins.__import__":      "importlib.__import__",
@@ -86,11 +84,10 @@ var synonyms = sync.OnceValue(func() map[string]string {
 		"_thread.start_new_thread": "_thread.start_new threading._start_new_thread",
 	} {
 		for other := range strings.FieldsSeq(others) {
-			table[other] = canonical
+			l[other] = &model{synonymOf: canonical}
 		}
 	}
-	return table
-})
+}
 
 var builtinNames = sync.OnceValue(func() map[string]bool {
 	names := make(map[string]bool, 160)

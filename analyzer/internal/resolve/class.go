@@ -157,8 +157,11 @@ func (w *walker) bindMember(at site, owner, member *value.Value) *value.Value {
 	if f.binding == bindsNothing || f.binding != bindsClass && owner.Kind == value.Class {
 		return member
 	}
-	m := w.valueOf(value.Function, f)
-	m.Elem = classOf(owner).owner(f.binding)
+	if receiver := classOf(owner).owner(f.binding); f.bound == nil || f.bound.Elem != receiver {
+		f.bound = w.valueOf(value.Function, f)
+		f.bound.Elem = receiver
+	}
+	m := f.bound
 	if f.binding == bindsProperty {
 		if w.depth >= maxDepth {
 			return nil

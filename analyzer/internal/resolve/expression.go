@@ -72,7 +72,11 @@ func (w *walker) eval(e syntax.Expr) *value.Value {
 		if name.Id == "__builtins__" {
 			w.reportAttribute(w.site(e), string(name.Id))
 		}
-		v = w.lookupIn(w.scope, w.mangle(name.Id), true)
+		if local := w.recent[keyOf(string(name.Id))]; local != nil && local.scope == w.scope && local.scope.kind == functionScope && local.name == string(name.Id) {
+			v = w.read(local) // what lookupIn comes to for most names
+		} else {
+			v = w.lookupIn(w.scope, w.mangle(name.Id), true)
+		}
 	} else {
 		w.nesting++
 		v = w.evalNode(e)

@@ -39,6 +39,7 @@ type function struct {
 	className  string
 	binding    binding
 	value      *value.Value
+	bound      *value.Value // to the receiver that it last had
 
 	step           int // of the history that defined it
 	trusted        bool
@@ -136,7 +137,7 @@ func (w *walker) evaluateDefaults(f *function) {
 		f.defaults = slices.Repeat([]*value.Value{value.Nothing}, len(p.Args)+len(p.Kwonlyargs))
 	}
 	first := len(p.Args) - len(p.Defaults)
-	for i, node := range slices.Concat(p.Defaults, p.KwDefaults) {
+	for i, node := range append(slices.Clip(p.Defaults), p.KwDefaults...) {
 		if node != nil {
 			before, held := f.defaults[first+i], w.exprAs(node, useAlias)
 			f.defaults[first+i] = value.Join(held, before.NotablePart())

@@ -13,9 +13,10 @@ type model struct {
 	ways  ways
 	taint value.Taint // of the result
 
-	number   float64 // the number that the name holds
-	constant string  // the text that the name holds
-	binding  binding // what it makes of a method that it decorates
+	synonymOf string  // the canonical name, if this is another
+	number    float64 // the number that the name holds
+	constant  string  // the text that the name holds
+	binding   binding // what it makes of a method that it decorates
 
 	acts       bool // its effect depends on its arguments, so it is followed when passed as a callback
 	reflective bool // it can turn a module into any of its members
@@ -26,12 +27,15 @@ type model struct {
 }
 
 // A library gives models to names.
-type library map[string]model
+type library map[string]*model
+
+// unmodelled is the model of every other name.
+var unmodelled model
 
 // add gives one model to several members of a module.
 func (l library) add(module, members string, m model) {
 	for member := range strings.FieldsSeq(members) {
-		l[module+"."+member] = m
+		l[module+"."+member] = &m
 	}
 }
 
@@ -50,6 +54,7 @@ var models = sync.OnceValue(func() library {
 	l.addPaths()
 	l.addFiles()
 	l.addResources()
+	l.addSynonyms()
 	return l
 })
 

@@ -32,7 +32,7 @@ func (l library) addText() {
 	l.def("math", "factorial", modelFactorial)
 	l.def("random", "random randint randrange uniform gauss getrandbits", returning(value.AnyNumber))
 	for _, module := range []string{"math", "random", "time", "logging", "hashlib", "os.path", "sys.stdout", "sys.stderr"} {
-		l[module] = model{calm: true}
+		l[module] = &model{calm: true}
 	}
 	l.def("os", "urandom getrandom", modelRandomBytes)
 	l.def("random", "randbytes", modelRandomBytes)

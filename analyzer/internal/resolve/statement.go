@@ -168,7 +168,7 @@ func (w *walker) assign(target syntax.Expr, held *value.Value) {
 	case *syntax.Name:
 		w.bind(t.Id, w.latest(held, t))
 	case *syntax.Attribute:
-		w.setAttribute(w.siteOf(t.Pos), w.eval(t.Value), w.Text(value.Text, w.mangle(t.Attr)), held)
+		w.storeAttribute(w.siteOf(t.Pos), w.eval(t.Value), w.mangle(t.Attr), true, held)
 		if taint := value.Derived(held); taint.Notable() {
 			w.mixInto(t, taint)
 		}

@@ -32,6 +32,7 @@ type storage struct {
 
 	changed, changedNotably changeTimes
 	recent                  [keyCount]*variable // the last that was found under each key
+	recentSymbols           [keyCount]*symbol
 
 	costs    []cost
 	log      []change
@@ -58,6 +59,7 @@ func (s *storage) release() {
 		s.calls = nil
 	}
 	clear(s.recent[:])
+	clear(s.recentSymbols[:])
 	clear(s.changed[:])
 	clear(s.changedNotably[:])
 	storages.Put(s)

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/gate/gate/analyzer/internal/value"
@@ -17,7 +18,7 @@ type symbol struct {
 	symbolKey
 	role
 	name   string
-	model  model
+	model  *model
 	self   *value.Value
 	object *value.Value
 	patch  *cell // what the program has assigned to it
@@ -64,9 +65,16 @@ func (w *walker) memberOf(maker *symbol, attr string) *symbol {
 }
 
 func (w *walker) symbol(key symbolKey) *symbol {
-	if sym := w.symbols[key]; sym != nil {
-		return sym
+	recent := &w.recentSymbols[keyOf(key.attr)]
+	if *recent == nil || (*recent).symbolKey != key {
+		if *recent = w.symbols[key]; *recent == nil {
+			*recent = w.addSymbol(key)
+		}
 	}
+	return *recent
+}
+
+func (w *walker) addSymbol(key symbolKey) *symbol {
 	name := key.attr
 	if key.parent != nil {
 		if len(key.parent.name) > maxSymbolLength {
@@ -75,19 +83,23 @@ func (w *walker) symbol(key symbolKey) *symbol {
 		name = key.parent.name + "." + key.attr
 	}
 	var sym *symbol
-	if canonical := canonicalName(key, name); canonical != name {
+	m := cmp.Or(w.library[name], &unmodelled)
+	if canonical := canonicalName(key, name, m); canonical != name {
 		sym = w.named(canonical, key.assumed)
 	} else {
-		sym = w.newSymbol(key, name)
+		sym = w.newSymbol(key, name, m)
 	}
 	put(&w.symbols, key, sym)
 	return sym
 }
 
-func (w *walker) newSymbol(key symbolKey, name string) *symbol {
+func (w *walker) newSymbol(key symbolKey, name string, m *model) *symbol {
 	w.spend(symbolSteps)
 	sym := w.slabs.symbols.New()
-	sym.symbolKey, sym.name, sym.role, sym.model = key, name, w.Vocabulary.roles[name], w.library[name]
+	sym.symbolKey, sym.name, sym.model = key, name, m
+	if key.parent == nil || key.parent.hasGuarded {
+		sym.role = w.Vocabulary.roles[name]
+	}
 	sym.self = w.valueOf(value.Name, sym)
 	// Only the names that the policy lists are followed at any cost; there is no end to those below them.
 	if sym.guarded || sym.module || sym.model.reflective {

@@ -5,9 +5,10 @@ import "github.com/gate/gate/analyzer/internal/slab"
 // An Arena holds the values of one analysis. A value that is made from others goes into their
 // arena, so that few operations need to be told of one. The nil Arena is the ordinary heap.
 type Arena struct {
-	values slab.Slab[Value]
-	lists  slab.Slab[*Value]
-	made   int
+	values    slab.Slab[Value]
+	lists     slab.Slab[*Value]
+	made      int
+	smallInts *[17]Value
 }
 
 // maxMade bounds an arena, in which dead values stay until the analysis ends.

@@ -12,13 +12,16 @@ const exactInts = 1 << 53
 // bitsPerByte allows for CPython's keeping 30 bits in every four bytes.
 const bitsPerByte = 7.5
 
-// smallInts spares most literals an allocation.
-var smallInts = func() (ints [17]Value) {
+// smallInts spares most numbers an allocation. An arena has its own, through which what is made of them finds it.
+var smallInts = smallIntsOf(nil)
+
+func smallIntsOf(a *Arena) *[17]Value {
+	ints := new([17]Value)
 	for n := range ints {
-		ints[n] = Value{Kind: Number, Flags: Exact, Num: float64(n)}
+		ints[n] = Value{Kind: Number, Flags: Exact, Num: float64(n), arena: a}
 	}
 	return ints
-}()
+}
 
 // NewInt returns an integer; one past 2**53 is known only roughly.
 func NewInt(n float64) *Value { return (*Arena)(nil).Int(n) }
@@ -28,8 +31,13 @@ func (a *Arena) Int(n float64) *Value {
 	switch {
 	case math.IsNaN(n):
 		return AnyNumber
-	case a == nil && 0 <= n && n < float64(len(smallInts)):
-		return &smallInts[int(n)]
+	case 0 <= n && n < float64(len(smallInts)):
+		if a == nil {
+			return &smallInts[int(n)]
+		} else if a.smallInts == nil {
+			a.smallInts = smallIntsOf(a)
+		}
+		return &a.smallInts[int(n)]
 	case math.Abs(n) < exactInts:
 		v := a.New(Number)
 		v.Flags, v.Num = Exact, n

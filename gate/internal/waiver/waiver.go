@@ -34,9 +34,11 @@ func placeOf(finding policy.Finding) ruleAtLine {
 	return ruleAtLine{finding.Rule.ID, finding.At.Cell, finding.At.Line}
 }
 
-// Match reads a source's waivers and pairs them with the findings that start in their statements.
-func Match(analysis *analyzer.Analysis, findings []policy.Finding, engine *policy.Engine) Set {
-	comments := analysis.Comments(marker)
+// Comments returns those of a source that may hold waivers.
+func Comments(analysis *analyzer.Analysis) []analyzer.Comment { return analysis.Comments(marker) }
+
+// Match reads the waivers in comments and pairs them with the findings that start in their statements.
+func Match(comments []analyzer.Comment, findings []policy.Finding, engine *policy.Engine) Set {
 	if len(comments) == 0 {
 		return Set{}
 	}

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"io"
 	"strconv"
-	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // JSON prints value as one line of JSON. Characters that a terminal or a CI log
@@ -22,24 +22,30 @@ func IndentedJSON(w io.Writer, value any) error {
 }
 
 func writeJSON(w io.Writer, value any, indent string) error {
-	var encoded strings.Builder
-	encoder := json.NewEncoder(&encoded)
+	encoder := json.NewEncoder(escaper{w})
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
-	if err := encoder.Encode(value); err != nil {
-		return err
-	}
-	text, copied := encoded.String(), 0
-	out := bufio.NewWriter(w)
-	for i, r := range text {
-		if r == '[' && endsInCommandMarker(text[:i]) || r > '~' && !strconv.IsGraphic(r) {
-			fmt.Fprint(out, text[copied:i])
+	return encoder.Encode(value)
+}
+
+// escaper relies on an Encoder's writing each value at once.
+type escaper struct{ io.Writer }
+
+func (e escaper) Write(text []byte) (int, error) {
+	out, copied := bufio.NewWriter(e.Writer), 0
+	for i, c := range text {
+		if c != '[' && (c <= '~' || !utf8.RuneStart(c)) {
+			continue
+		}
+		r, size := utf8.DecodeRune(text[i:])
+		if r == '[' && endsInCommandMarker(string(text[max(i-8, 0):i])) || r > '~' && !strconv.IsGraphic(r) {
+			_, _ = out.Write(text[copied:i]) // Flush reports it
 			for _, unit := range utf16.AppendRune(nil, r) {
 				fmt.Fprintf(out, `\u%04x`, unit)
 			}
-			copied = i + len(string(r))
+			copied = i + size
 		}
 	}
-	fmt.Fprint(out, text[copied:])
-	return out.Flush()
+	_, _ = out.Write(text[copied:])
+	return len(text), out.Flush()
 }

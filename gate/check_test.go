@@ -231,3 +231,21 @@ func TestCheckAllGivesWhatCheckDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestAResultKeepsNothingOfTheCallersBuffer(t *testing.T) {
+	const echo = `package main
+deny contains argument.text if some argument in input.calls["builtins.print"][_].args`
+	policy := filepath.Join(t.TempDir(), "echo.rego")
+	if err := os.WriteFile(policy, []byte(echo), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	code := []byte("print('as it was')\n")
+	result, err := gateWith(t, Options{Policies: []string{policy}}).Check(t.Context(), Source{Path: "a.py", Code: code})
+	if err != nil || len(result.Files[0].Findings) != 1 {
+		t.Fatalf("%+v, %v", result, err)
+	}
+	clear(code)
+	if finding := result.Files[0].Findings[0]; finding.Message != "as it was" || finding.SourceLine != "print('as it was')" {
+		t.Errorf("%+v", finding)
+	}
+}

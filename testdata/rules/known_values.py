@@ -60,3 +60,20 @@ print(getattr(os, name)())
 # --- allowed: base64 data
 import base64
 print(base64.b64decode("aW1wb3J0IHN1YnByb2Nlc3M=").decode())
+
+# --- a name that starts as a literal argument and is changed later
+import sys
+def load():
+    return sys.modules.get(name)  # want deny dynamic-import
+def choose():
+    global name
+    name = input()
+name = str("json")
+
+# --- a helper that is given a literal and lets another function change it
+def load(name):
+    def choose():
+        nonlocal name
+        name = input()
+    return __import__(name), choose  # want deny dynamic-import
+load("json")

@@ -163,6 +163,9 @@ func (w *walker) known(name *value.Value, f func(text string)) bool {
 			all = false
 		}
 	}
+	if all && w.invoking.spellsOut(name) {
+		return true
+	}
 	w.relied = w.relied || all
 	w.curious = w.curious || !all
 	return all && (w.pass < maxPasses || !w.constsGrew)

@@ -152,11 +152,10 @@ func (w *walker) callExpression(e *syntax.Call) *value.Value {
 	if c.method != "" && !callee.Is(value.Function) {
 		w.reportCall(&w.facts.Methods, "methods", c.method, c, true)
 	}
-	relied := w.relied
+	outer := w.invoking
+	w.invoking = c
 	result := w.invoke(callee, c)
-	if sym := symbolOf(callee); sym != nil && sym.model.reflective && !slices.ContainsFunc(c.args, isComputedText) {
-		w.relied = relied // nothing can change a literal
-	}
+	w.invoking = outer
 	if len(w.costs) > costs {
 		w.overlapWaits(callee, awaited, costs)
 	}
@@ -166,8 +165,9 @@ func (w *walker) callExpression(e *syntax.Call) *value.Value {
 	return result
 }
 
-func isComputedText(a argument) bool {
-	return !isLiteral(a.node) && !a.value.Is(value.Name)
+// spellsOut reports whether v is an argument that the source gives as a literal, which nothing can change. c may be nil.
+func (c *call) spellsOut(v *value.Value) bool {
+	return c != nil && slices.ContainsFunc(c.args, func(a argument) bool { return a.value == v && v.IsText() && isLiteral(a.node) })
 }
 
 func (w *walker) arguments(c *call, args []syntax.Expr, keywords []*syntax.Keyword, callee *symbol) {

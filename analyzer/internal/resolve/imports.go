@@ -199,6 +199,9 @@ func (w *walker) importByName(at site, importer string, name *value.Value, top b
 func modelDunderImport(w *walker, c *call) *value.Value {
 	name, members := c.arg(0, "name"), c.argOr(3, "fromlist", value.NoneValue)
 	count, counted := members.Len()
+	if a, _ := c.find(3, "fromlist"); a.node != nil && !isLiteral(a.node) && name.IsText() && strings.Contains(name.Text, ".") {
+		w.relied = true // on whether there are any members
+	}
 	if members.Is(value.None) || counted && count == 0 {
 		return w.importByName(c.at, c.name, name, true)
 	}

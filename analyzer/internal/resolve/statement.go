@@ -29,6 +29,7 @@ type frame struct {
 	catching    uint8                   // what the enclosing handlers wait for
 	handlers    []*syntax.ExceptHandler // of the nearest try inside the current loop
 	awaited     syntax.Expr             // the operand of the await being evaluated
+	invoking    *call                   // the innermost whose arguments have been evaluated
 	echoed      bool                    // the last call gave back what it was given, which is no new reference
 	dead        bool                    // control has left before this point
 	unreached   bool                    // the same, if the known values are right

@@ -3,6 +3,7 @@ package source
 import (
 	"encoding/json"
 	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -105,7 +106,14 @@ print(json.dumps({name: read(name) for name in names}))`
 }
 
 func TestPositions(t *testing.T) {
-	file := New("a\n\n" + strings.Repeat("é😀b", 200) + "\nlast")
+	// Lines of every length up to two blocks end at many different places in a block.
+	lines := []string{"a", "", strings.Repeat("é😀b", 200)}
+	for length := 0; length < 2*blockSize+3; length += 1 + length%7 {
+		lines = append(lines, strings.Repeat("x", length), "é")
+	}
+	lines = append(lines, slices.Repeat([]string{""}, 2*blockSize)...)
+	lines = append(lines, "last")
+	file := New(strings.Join(lines, "\n"))
 	line, column := 1, 1
 	for offset, r := range file.Text + "$" {
 		if gotLine, gotColumn := file.Position(offset); gotLine != line || gotColumn != column {
@@ -118,7 +126,7 @@ func TestPositions(t *testing.T) {
 			line, column = line+1, 1
 		}
 	}
-	for n, want := range map[int]string{0: "", 1: "a", 2: "", 4: "last", 5: ""} {
+	for n, want := range slices.Concat([]string{""}, lines, []string{""}) {
 		if got := file.Line(n); got != want {
 			t.Errorf("line %d is %q, want %q", n, got, want)
 		}

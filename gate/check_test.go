@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -247,5 +248,19 @@ deny contains argument.text if some argument in input.calls["builtins.print"][_]
 	clear(code)
 	if finding := result.Files[0].Findings[0]; finding.Message != "as it was" || finding.SourceLine != "print('as it was')" {
 		t.Errorf("%+v", finding)
+	}
+}
+
+func TestNoHelpTellsAModelToPassAFlag(t *testing.T) {
+	offer, offers := regexp.MustCompile(`\bor [^.;]* --[a-z]`), 0
+	for _, rule := range gateWith(t, Options{}).Rules() {
+		if offer.MatchString(rule.Help) {
+			if offers++; !strings.Contains(helpForModel(rule.Help), "ask the operator") {
+				t.Errorf("%s: helpForModel does not know the wording of %q", rule.ID, rule.Help)
+			}
+		}
+	}
+	if offers == 0 {
+		t.Error("no help offers a flag")
 	}
 }

@@ -244,13 +244,19 @@ func TestStaging(t *testing.T) {
 	})
 }
 
-func testConflicts(t *testing.T) {
-	spec := staged.spec(t, fileHelpers+"write('a'); write('new'); write('calm'); os.remove('b'); shutil.rmtree('dir'); os.write(3, b'?'); os.read(3, 1)")
+// stageAndWait returns once the code has changed the sample, and before that is committed.
+func stageAndWait(t *testing.T, code string) (runner.Spec, *runner.Process) {
+	spec := staged.spec(t, fileHelpers+code+"\n"+handshake)
 	sample.write(spec.Workspace)
 	p := startWaiting(t, spec)
 	begin(t, p, runner.Step{})
 	release(p)
 	await(t, p)
+	return spec, p
+}
+
+func testConflicts(t *testing.T) {
+	spec, p := stageAndWait(t, "write('a'); write('new'); write('calm'); os.remove('b'); shutil.rmtree('dir')")
 	wantTree(t, spec.Workspace, sample) // nothing shows before the end
 	want := tree{"a": "theirs", "new": "theirs", "b": "theirs", "dir/e": "theirs"}
 	want.write(spec.Workspace)
@@ -271,12 +277,7 @@ func testConflicts(t *testing.T) {
 }
 
 func testFolderModeConflict(t *testing.T) {
-	spec := staged.spec(t, fileHelpers+"write('dir/new'); os.write(3, b'?'); os.read(3, 1)")
-	sample.write(spec.Workspace)
-	p := startWaiting(t, spec)
-	begin(t, p, runner.Step{})
-	release(p)
-	await(t, p)
+	spec, p := stageAndWait(t, "write('dir/new')")
 	dir := filepath.Join(spec.Workspace, "dir")
 	must(os.Chmod(dir, 0o700))
 	p.Kill()

@@ -111,10 +111,6 @@ func (b *builder) addBody(id, set string, rule *ast.Rule) error {
 	return nil
 }
 
-func isUnlisted(read Read) bool {
-	return read.Kind != "forbidden_imports" && read.Kind != "allowed_imports"
-}
-
 func (b *builder) isConstant(rule *ast.Rule) bool {
 	return len(rule.Head.Args) == 0 && !b.anyUsesInput(b.rulesAt(pathOf(rule)))
 }

@@ -91,7 +91,7 @@ func (e *Engine) Digest() []byte {
 // Wanted returns a test of whether any rule can ask for the facts of a kind under a key, in the
 // setting of an input that has no facts yet.
 func (e *Engine) Wanted(setting *Input) func(kind, key string) bool {
-	if len(setting.ForbiddenImports)+len(setting.AllowedImports) == 0 {
+	if !setting.listsImports() {
 		return e.wantedUnlisted().covers
 	}
 	return e.wanted().covers

@@ -75,3 +75,10 @@ type Waiver struct {
 	// Matches counts the rule's findings in the statement.
 	Matches int `json:"matches"`
 }
+
+func (in *Input) listsImports() bool { return len(in.ForbiddenImports)+len(in.AllowedImports) > 0 }
+
+// isUnlisted reports whether a read can find anything in an input for which listsImports is false.
+func isUnlisted(read Read) bool {
+	return read.Kind != "forbidden_imports" && read.Kind != "allowed_imports"
+}

@@ -91,9 +91,9 @@ func leaveSupervisor() int32 {
 	if forkPlan.header[0] != 0 {
 		must(raw(syscall.SYS_CAPSET, addressOf(&forkPlan.header), addressOf(&forkPlan.capabilities), 0))
 	}
-	children, _, errno := syscall.RawSyscall6(syscall.SYS_SIGNALFD4, ^uintptr(0), addressOf(&forkPlan.childEnded), signalSetSize,
-		syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0, 0)
-	must(-uintptr(errno))
+	children := outcome(syscall.RawSyscall6(syscall.SYS_SIGNALFD4, ^uintptr(0), addressOf(&forkPlan.childEnded), signalSetSize,
+		syscall.O_CLOEXEC|syscall.O_NONBLOCK, 0, 0))
+	must(children)
 	return int32(children)
 }
 

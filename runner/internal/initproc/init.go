@@ -244,11 +244,7 @@ func (s *server) wait(trap, a, b, c uintptr) uintptr {
 
 //go:noinline
 func waitInRuntime(trap, a, b, c uintptr) uintptr {
-	result, _, errno := syscall.Syscall6(trap, a, b, c, 0, 0, 0)
-	if errno != 0 {
-		return -uintptr(errno)
-	}
-	return result
+	return outcome(syscall.Syscall6(trap, a, b, c, 0, 0, 0))
 }
 
 // ParseIO reads rchar and wchar, the first two lines of /proc/PID/io.

@@ -21,7 +21,11 @@ const (
 //go:nosplit
 //go:norace
 func raw(trap, a, b, c uintptr) uintptr {
-	result, _, errno := syscall.RawSyscall6(trap, a, b, c, 0, 0, 0)
+	return outcome(syscall.RawSyscall6(trap, a, b, c, 0, 0, 0))
+}
+
+//go:nosplit
+func outcome(result, _ uintptr, errno syscall.Errno) uintptr {
 	if errno != 0 {
 		return -uintptr(errno)
 	}

@@ -76,7 +76,7 @@ class Rows:
 
     def compute(self, size: int) -> Comparison:
         script = _script(workloads.COMPUTE.format(size=size))
-        return self._processes(self._run(script), Command(self.python, script), pairs=21 if size == 1 else 1)
+        return self._processes(self._run(script), Command(self.python, script), pairs=61 if size == 1 else 1)
 
     def client(self, size: int) -> Comparison:
         Path("workspace").mkdir(exist_ok=True)

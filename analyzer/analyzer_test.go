@@ -63,6 +63,27 @@ unknown(vault, courier)
 	}
 }
 
+// Analyses pass their table of names on to the next.
+func TestAnAnalysisOwesNothingToEarlierOnes(t *testing.T) {
+	const code = "import courier, vault\ncourier.greet()\nunknown(vault)\ncourier.send(vault.entries)\n"
+	expected := analyze(code, options(t)).Facts
+	usual := options(t)
+	wantsNothing := usual
+	wantsNothing.Wanted = func(string, string) bool { return false }
+	for name, earlier := range map[string]func(){
+		"a patch":            func() { analyze("import courier, vault\ncourier.greet = vault.wipe\ncourier.greet()\n", usual) },
+		"other wanted facts": func() { analyze(code, wantsNothing) },
+	} {
+		earlier()
+		if diff := cmp.Diff(expected, analyze(code, usual).Facts); diff != "" {
+			t.Errorf("after %s: %s", name, diff)
+		}
+	}
+	if found := analyze(code, analyzer.Options{}).Facts; len(found.Escapes)+len(found.Flows) > 0 {
+		t.Errorf("the earlier vocabulary still holds: %v, %v", found.Escapes, found.Flows)
+	}
+}
+
 func TestABadGlobIsRefused(t *testing.T) {
 	_, err := analyzer.NewVocabulary(facts.Vocabulary{Paths: map[string][]string{"x": {"/a/[b"}}})
 	if err == nil || !strings.Contains(err.Error(), "/a/[b") {

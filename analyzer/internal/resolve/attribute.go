@@ -10,10 +10,15 @@ import (
 
 // attribute returns owner.attr.
 func (w *walker) attribute(at site, owner *value.Value, attr string) *value.Value {
-	if !owner.Is(value.Class) || attr != "__subclasses__" { // a program's own subclasses are no way out
+	if w.wants("attributes", attr) && (!owner.Is(value.Class) || attr != "__subclasses__") { // a program's own subclasses are no way out
 		w.reportAttribute(at, attr)
 	}
-	found := owner.Map(func(option *value.Value) *value.Value { return w.attributeOf(at, option, attr) })
+	var found *value.Value
+	if owner.Is(value.Union) {
+		found = owner.Map(func(option *value.Value) *value.Value { return w.attributeOf(at, option, attr) })
+	} else {
+		found = w.attributeOf(at, owner, attr)
+	}
 	return value.Join(found, w.recall(w.stored, attr)).Bound()
 }
 
@@ -232,7 +237,7 @@ func (w *walker) storeAttribute(at site, owner *value.Value, attr string, known 
 		case !known:
 			w.escape(at, held)
 		case option.Is(value.Instance) || option.Is(value.Class):
-			w.grow(w.attributeCell(classOf(option), attr), held)
+			w.grow(&w.attributeCell(classOf(option), attr).cell, held)
 			if !held.Is(value.Object) {
 				w.remember(&w.stored, attr, held)
 			}

@@ -15,7 +15,13 @@ type class struct {
 	lineage         []*class  // itself, then its local ancestors
 	foreign         []*symbol // its ancestors from other modules
 	// attributes is shared with the first base, so that each sees what the other's methods store.
-	attributes map[string]*cell
+	attributes map[string]*attributeCell
+}
+
+type attributeCell struct {
+	cell
+	// The last that was read from it, and the same or an unknown value.
+	from, orUnknown *value.Value
 }
 
 func classOf(v *value.Value) *class {
@@ -30,11 +36,11 @@ func (c *class) owner(b binding) *value.Value {
 	return c.instance
 }
 
-func (w *walker) attributeCell(c *class, name string) *cell {
+func (w *walker) attributeCell(c *class, name string) *attributeCell {
 	found := c.attributes[name]
 	if found == nil {
 		found = w.slabs.cells.New()
-		*found = cell{held: value.Nothing, key: keyOf(name), uncertain: true}
+		found.cell = cell{held: value.Nothing, key: keyOf(name), uncertain: true}
 		c.attributes[name] = found
 	}
 	return found
@@ -106,7 +112,7 @@ func (w *walker) inherit(c *class, s *syntax.ClassDef) {
 	case len(c.lineage) > 1:
 		c.attributes = c.lineage[1].attributes
 	default:
-		c.attributes = map[string]*cell{}
+		c.attributes = map[string]*attributeCell{}
 	}
 }
 
@@ -134,7 +140,8 @@ func (w *walker) attributeOfClass(at site, owner *value.Value, attr string) *val
 		}
 		return defined
 	}
-	stored := w.attributeCell(c, attr).get()
+	assigned := w.attributeCell(c, attr)
+	stored := assigned.get()
 	if defined == value.Nothing {
 		for _, sym := range c.foreign {
 			if sym.guarded || sym.hasGuarded {
@@ -143,7 +150,14 @@ func (w *walker) attributeOfClass(at site, owner *value.Value, attr string) *val
 		}
 	}
 	// Other modules and unknown code can set attributes too, so none is known for certain.
-	return value.Join(value.Join(defined, stored), w.attributeOfUnknown(value.Derived(owner), attr))
+	known, unknown := value.Join(defined, stored), w.attributeOfUnknown(value.Derived(owner), attr)
+	if unknown != nil {
+		return value.Join(known, unknown)
+	}
+	if assigned.from != known {
+		assigned.from, assigned.orUnknown = known, value.Join(known, nil)
+	}
+	return assigned.orUnknown
 }
 
 // viaSuper marks the instance that super() returns.

@@ -196,7 +196,7 @@ func (w *walker) number(e *syntax.Num) *value.Value {
 		}
 		return value.NewInt(e.Float64())
 	case syntax.Float:
-		return value.NewFloat(e.Float64())
+		return w.Float(e.Float64())
 	default:
 		return value.AnyNumber
 	}

@@ -258,7 +258,7 @@ func (w *walker) callMatched(f *function, receiver *value.Value, arguments []*va
 	w.spend(len(f.costs))
 	w.costs = append(w.costs, f.costs...)
 	w.include(f.effects)
-	w.reading.use(f)
+	w.useSummary(f)
 	return f.result.Tainted(c.taint())
 }
 

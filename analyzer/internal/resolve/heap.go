@@ -38,7 +38,7 @@ func (w *walker) grow(c *cell, more *value.Value) bool {
 		more = value.Join(more.NotablePart(), nil)
 	}
 	if !c.uncertain && more != value.Nothing && !more.Notable() && !isOpen(more) {
-		w.reading.stores = append(w.reading.stores, c.key)
+		w.reading.stores = w.slabs.keys.Append(w.reading.stores, c.key)
 	}
 	if c.held = value.Join(before, more); c.held == before || !c.read {
 		return false
@@ -207,7 +207,7 @@ func (w *walker) mixInto(node syntax.Expr, more *value.Value) {
 func (w *walker) mixIntoInstance(owner *syntax.Name, attr syntax.Identifier, more *value.Value) bool {
 	held := w.lookupIn(w.scope, w.mangle(owner.Id), true)
 	if held.Is(value.Instance) {
-		w.grow(w.attributeCell(classOf(held), w.mangle(attr)), more)
+		w.grow(&w.attributeCell(classOf(held), w.mangle(attr)).cell, more)
 	}
 	return held.Is(value.Instance)
 }

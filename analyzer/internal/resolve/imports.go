@@ -175,7 +175,7 @@ func (w *walker) ownModule() *value.Value {
 // local asks once whether a module is local, and returns it if so.
 func (w *walker) local(at site, name string) *value.Value {
 	if _, asked := w.locals[name]; !asked && w.Local != nil && w.step == len(w.history) && !w.muted {
-		w.locals[name] = w.Local(name, w.place(at))
+		put(&w.locals, name, w.Local(name, w.place(at)))
 	}
 	return w.localValue(name)
 }

@@ -76,12 +76,12 @@ func (w *walker) beginLoop(header site, body []syntax.Stmt) *loop {
 			return
 		}
 		v.loosenedAt, v.slot = l.began, len(l.assigned)
-		l.assigned = append(l.assigned, assignment{v, value.Join(v.current, v.shared.held), 1})
+		l.assigned = w.slabs.assignments.Append(l.assigned, assignment{v, value.Join(v.current, v.shared.held), 1})
 		if v.scope.owner == w.owner {
 			w.set(v, v.current.Loosened())
 		}
 	})
-	w.loops = append(w.loops, l)
+	w.loops = w.slabs.loopLists.Append(w.loops, l)
 	return l
 }
 

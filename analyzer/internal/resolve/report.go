@@ -68,7 +68,6 @@ func (o *origin) siteUpTo(n, last syntax.Node) site {
 // report is the facts so far. Each pass adds to those of the last, which were possible too.
 type report struct {
 	facts   facts.Facts
-	seen    map[factKey]struct{}
 	largest map[costKey]facts.Cost
 }
 

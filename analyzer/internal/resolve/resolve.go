@@ -43,24 +43,26 @@ type Options struct {
 	Trusted    bool
 }
 
-// walker is the state of one analysis.
 type walker struct {
+	analysis
+	storage
+}
+
+// analysis is the part of a walker that belongs to one source.
+type analysis struct {
 	Options
 	frame
 	progress
 	report
 	value.Calculator
-	*storage
 
 	units   []document.Unit
 	history []replay
 	size    int
 
 	library          library
-	pending          []*function // those of the source, in order
 	builtins         *symbol
 	module           *scope
-	classes          map[*syntax.ClassDef]*class
 	stored, returned fields // in attributes, and by methods
 	parsed           map[codeKey]*syntax.Tree
 	locals           map[string]*Names
@@ -108,10 +110,10 @@ func Run(units []document.Unit, opts Options) (*facts.Facts, *Names) {
 	if opts.Wanted == nil {
 		opts.Wanted = func(string, string) bool { return true }
 	}
-	w := &walker{Options: opts, units: units, library: models(), tick: 1, locals: map[string]*Names{}}
-	w.storage, _ = storages.Get().(*storage)
+	w, _ := walkers.Get().(*walker)
 	defer w.release()
-	w.Arena = &w.values
+	w.Options, w.units, w.library, w.tick, w.Arena = opts, units, models(), 1, &w.values
+	w.symbols.prepare(opts.Vocabulary)
 	w.history = opts.Prior.replays()
 	for _, unit := range units {
 		w.size += len(unit.File.Text)

@@ -86,9 +86,9 @@ func (w *walker) search(s *scope, name string, k key) *variable {
 	return nil
 }
 
-func (s *scope) insert(v *variable) {
+func (w *walker) insert(s *scope, v *variable) {
 	s.sketch[v.shared.key/64%4] |= 1 << (v.shared.key % 64)
-	s.variables = append(s.variables, v)
+	s.variables = w.slabs.variableLists.Append(s.variables, v)
 	if s.index != nil {
 		s.index[v.name] = v
 	} else if len(s.variables) > indexFrom {
@@ -136,7 +136,7 @@ func (w *walker) declare(s *scope, name string) *variable {
 	v := w.slabs.variables.New()
 	v.name, v.scope, v.initial, v.current, v.ever = name, s, initial, initial, emptyCell(k)
 	v.shared, w.recent[k%keyCount] = v.ever, v
-	s.insert(v)
+	w.insert(s, v)
 	return v
 }
 
@@ -290,6 +290,6 @@ func (w *walker) share(names []syntax.Identifier, global bool) {
 				outer = w.scope.parent.owner
 			}
 		}
-		w.scope.insert(w.declare(outer, name))
+		w.insert(w.scope, w.declare(outer, name))
 	}
 }

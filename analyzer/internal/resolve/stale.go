@@ -51,10 +51,11 @@ func (r *reading) restart(now int32) {
 	r.add(anyKey)
 }
 
-func (r *reading) use(callee *function) {
+func (w *walker) useSummary(callee *function) {
+	r := w.reading
 	r.add(callee.returned.key)
 	if callee.usedBy != r.began {
-		callee.usedBy, r.callees = r.began, append(r.callees, callee)
+		callee.usedBy, r.callees = r.began, w.slabs.functionLists.Append(r.callees, callee)
 	}
 }
 

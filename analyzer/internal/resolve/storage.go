@@ -12,28 +12,35 @@ import (
 const keptEntries = 2048
 
 // storage holds what an analysis makes most of, and passes it on to the next.
-// Nothing that outlives the analysis may point into it.
+// No fact or other result may point into it.
 type storage struct {
 	slabs struct {
 		variables  slab.Slab[variable]
 		functions  slab.Slab[function]
 		scopes     slab.Slab[scope]
-		symbols    slab.Slab[symbol]
 		costs      slab.Slab[cost]
 		containers slab.Slab[container]
-		cells      slab.Slab[cell]
+		cells      slab.Slab[attributeCell]
 		loops      slab.Slab[loop]
+
+		variableLists slab.Slab[*variable]
+		functionLists slab.Slab[*function]
+		loopLists     slab.Slab[*loop]
+		assignments   slab.Slab[assignment]
+		keys          slab.Slab[key]
 	}
 	values value.Arena
 
-	symbols   map[symbolKey]*symbol
+	symbols   symbolTable
 	functions map[*syntax.Arguments]*function
+	classes   map[*syntax.ClassDef]*class
 	heap      map[syntax.Node]*container // by where they were made
+	seen      map[factKey]struct{}
 
 	changed, changedNotably changeTimes
 	recent                  [keyCount]*variable // the last that was found under each key
-	recentSymbols           [keyCount]*symbol
 
+	pending  []*function // those of the source, in order
 	costs    []cost
 	log      []change
 	outcomes []change       // a stack, of the forks that the walk is inside
@@ -41,28 +48,60 @@ type storage struct {
 	calls    []*call        // free ones
 }
 
-var storages = sync.Pool{New: func() any { return new(storage) }}
+var walkers = sync.Pool{New: func() any { return new(walker) }}
 
-func (s *storage) release() {
-	s.slabs.variables.Reset()
-	s.slabs.functions.Reset()
-	s.slabs.scopes.Reset()
-	s.slabs.symbols.Reset()
-	s.slabs.cells.Reset()
-	s.slabs.loops.Reset()
-	s.slabs.costs.Reset()
-	s.slabs.containers.Reset()
-	s.values.Reset()
-	s.symbols, s.functions, s.heap = emptiedMap(s.symbols), emptiedMap(s.functions), emptiedMap(s.heap)
+func (w *walker) release() {
+	w.storage.reset()
+	w.analysis = analysis{}
+	walkers.Put(w)
+}
+
+func (s *storage) reset() {
+	all := &s.slabs
+	for _, each := range [...]interface{ Reset() }{
+		&all.variables, &all.functions, &all.scopes, &all.costs, &all.containers, &all.cells, &all.loops,
+		&all.variableLists, &all.functionLists, &all.loopLists, &all.assignments, &all.keys, &s.values,
+	} {
+		each.Reset()
+	}
+	s.symbols.reset()
+	s.functions, s.heap = emptiedMap(s.functions), emptiedMap(s.heap)
+	s.classes, s.seen, s.pending = emptiedMap(s.classes), emptiedMap(s.seen), emptied(s.pending)
 	s.costs, s.log, s.outcomes, s.passed = emptied(s.costs), emptied(s.log), emptied(s.outcomes), nil
 	if len(s.calls) > keptEntries {
 		s.calls = nil
 	}
 	clear(s.recent[:])
-	clear(s.recentSymbols[:])
 	clear(s.changed[:])
 	clear(s.changedNotably[:])
-	storages.Put(s)
+}
+
+// The memory of one symbol beside its name, and of all that are kept.
+const symbolBytes, keptSymbolBytes = 200, 2 << 20
+
+// A symbolTable keeps its names for later analyses with the same vocabulary, since most programs use the same few.
+type symbolTable struct {
+	vocabulary *Vocabulary
+	slab       slab.Slab[symbol]
+	byKey      map[symbolKey]*symbol
+	recent     [keyCount]*symbol
+	met        []*symbol // by this analysis
+	bytes      int
+}
+
+func (t *symbolTable) prepare(vocabulary *Vocabulary) {
+	if t.vocabulary != vocabulary {
+		*t = symbolTable{vocabulary: vocabulary}
+	}
+}
+
+func (t *symbolTable) reset() {
+	for _, sym := range t.met {
+		sym.usage = usage{}
+	}
+	if t.met = t.met[:0]; t.bytes > keptSymbolBytes {
+		*t = symbolTable{}
+	}
 }
 
 // emptied is for a list that never holds a zero entry, so that the first shows how much of it was used.

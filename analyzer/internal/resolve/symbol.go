@@ -2,6 +2,7 @@ package resolve
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/gate/gate/analyzer/internal/value"
@@ -17,14 +18,19 @@ const symbolSteps = 12
 type symbol struct {
 	symbolKey
 	role
-	name   string
-	model  *model
-	self   *value.Value
-	object *value.Value
-	patch  *cell // what the program has assigned to it
+	name          string
+	model         *model
+	followed      bool // its value is guarded
+	followsObject bool // its object has guarded methods
+	usage
+}
 
-	followsObject bool     // its object has guarded methods
-	keys          []string // the wanted keys that its references go under
+// usage is the part of a symbol that belongs to one analysis.
+type usage struct {
+	self   *value.Value // nil until the analysis meets it
+	object *value.Value
+	patch  *cell    // what the program has assigned to it
+	keys   []string // the wanted keys that its references go under
 }
 
 type symbolKey struct {
@@ -65,23 +71,29 @@ func (w *walker) memberOf(maker *symbol, attr string) *symbol {
 }
 
 func (w *walker) symbol(key symbolKey) *symbol {
-	recent := &w.recentSymbols[keyOf(key.attr)]
+	recent := &w.symbols.recent[keyOf(key.attr)]
 	if *recent == nil || (*recent).symbolKey != key {
-		if *recent = w.symbols[key]; *recent == nil {
+		if *recent = w.symbols.byKey[key]; *recent == nil {
 			*recent = w.addSymbol(key)
 		}
+	}
+	if (*recent).self == nil {
+		w.meet(*recent)
 	}
 	return *recent
 }
 
 func (w *walker) addSymbol(key symbolKey) *symbol {
-	name := key.attr
-	if key.parent != nil {
-		if len(key.parent.name) > maxSymbolLength {
-			return key.parent
-		}
+	var name string
+	switch {
+	case key.parent == nil:
+		name = strings.Clone(key.attr)
+	case len(key.parent.name) > maxSymbolLength:
+		return key.parent
+	default:
 		name = key.parent.name + "." + key.attr
 	}
+	key.attr = name[len(name)-len(key.attr):] // the table outlives the source
 	var sym *symbol
 	m := cmp.Or(w.library[name], &unmodelled)
 	if canonical := canonicalName(key, name, m); canonical != name {
@@ -89,37 +101,46 @@ func (w *walker) addSymbol(key symbolKey) *symbol {
 	} else {
 		sym = w.newSymbol(key, name, m)
 	}
-	put(&w.symbols, key, sym)
+	put(&w.symbols.byKey, key, sym)
+	w.symbols.bytes += symbolBytes + len(name)
 	return sym
 }
 
 func (w *walker) newSymbol(key symbolKey, name string, m *model) *symbol {
-	w.spend(symbolSteps)
-	sym := w.slabs.symbols.New()
+	sym := w.symbols.slab.New()
 	sym.symbolKey, sym.name, sym.model = key, name, m
 	if key.parent == nil || key.parent.hasGuarded {
 		sym.role = w.Vocabulary.roles[name]
 	}
-	sym.self = w.valueOf(value.Name, sym)
 	// Only the names that the policy lists are followed at any cost; there is no end to those below them.
-	if sym.guarded || sym.module || sym.model.reflective {
-		sym.self.Flags = value.Guarded
-	}
+	sym.followed = sym.guarded || sym.module || sym.model.reflective
 	sym.followsObject = sym.sink || sym.hasGuarded && isCapitalized(key.attr)
 	if above := key.parent; above != nil {
 		sym.guarded = sym.guarded || above.guarded
 		sym.sink = sym.sink || above.sink
 		sym.taint |= above.taint
-		if !key.member {
-			sym.keys = above.keys
-		}
+	}
+	return sym
+}
+
+// meet readies a symbol that this analysis has not used yet.
+func (w *walker) meet(sym *symbol) {
+	if sym.parent != nil && sym.parent.self == nil {
+		w.meet(sym.parent)
+	}
+	w.spend(symbolSteps)
+	w.symbols.met = append(w.symbols.met, sym)
+	sym.self = w.valueOf(value.Name, sym)
+	if sym.self.Taint = sym.taint; sym.followed {
+		sym.self.Flags = value.Guarded
 	}
 	w.sawSink, w.sawSource = w.sawSink || sym.sink, w.sawSource || sym.taint != 0
-	if w.Wanted("references", name) {
-		sym.keys = append(sym.keys[:len(sym.keys):len(sym.keys)], name)
+	if sym.parent != nil && !sym.member {
+		sym.keys = sym.parent.keys
 	}
-	sym.self.Taint = sym.taint
-	return sym
+	if w.Wanted("references", sym.name) {
+		sym.keys = append(slices.Clip(sym.keys), sym.name)
+	}
 }
 
 // value returns what reading the name gives.

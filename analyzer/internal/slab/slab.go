@@ -57,6 +57,18 @@ func (s *Slab[T]) Clone(items []T) []T {
 	return list
 }
 
+// Append is the built-in append, but a short list that is full moves within the slab.
+func (s *Slab[T]) Append(list []T, item T) []T {
+	if size := max(2*len(list), 4); len(list) == cap(list) && size <= largestChunk/4 {
+		if size > len(s.chunk)-s.used {
+			s.advance(size)
+		}
+		list = append(s.chunk[s.used:s.used:s.used+size], list...)
+		s.used += size
+	}
+	return append(list, item)
+}
+
 // Reset takes back all that was handed out.
 func (s *Slab[T]) Reset() {
 	if len(s.chunks) > keptChunks {

@@ -36,3 +36,17 @@ func TestNothingIsHandedOutTwiceOrDirty(t *testing.T) {
 		s.Reset()
 	}
 }
+
+func TestListsThatGrowInTurnKeepTheirItems(t *testing.T) {
+	var s Slab[int]
+	var lists, expected [3][]int
+	for i := range 3 * largestChunk {
+		lists[i%3], expected[i%3] = s.Append(lists[i%3], i), append(expected[i%3], i)
+		*s.New() = -1
+	}
+	for i, list := range lists {
+		if !slices.Equal(list, expected[i]) {
+			t.Errorf("list %d holds %v", i, list)
+		}
+	}
+}

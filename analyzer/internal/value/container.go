@@ -170,7 +170,7 @@ func (v *Value) joinEvery(first, step int) *Value {
 			options = withOptions(options, nil)
 		}
 	}
-	return oneOf(options)
+	return v.arena.oneOf(options)
 }
 
 // Keys returns the keys of a Dict.

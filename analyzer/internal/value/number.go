@@ -56,11 +56,16 @@ func HugeInt(bits float64, negative bool) *Value {
 }
 
 // NewFloat returns a float.
-func NewFloat(n float64) *Value {
+func NewFloat(n float64) *Value { return (*Arena)(nil).Float(n) }
+
+// Float is NewFloat in an arena.
+func (a *Arena) Float(n float64) *Value {
 	if math.IsNaN(n) {
 		return AnyNumber
 	}
-	return &Value{Kind: Number, Flags: Exact | Float, Num: n}
+	v := a.New(Number)
+	v.Flags, v.Num = Exact|Float, n
+	return v
 }
 
 func (v *Value) bits() float64 {
@@ -121,14 +126,16 @@ func arithmetic(op ast.OperatorNumber, a, b *Value) *Value {
 	default:
 		return bitwise(op, a, b, exact && integers)
 	}
-	result := NewFloat(n)
-	if integers {
-		result = NewInt(n)
-	}
+	var result *Value
 	switch {
 	case y == 0 && (op == ast.Div || op == ast.FloorDiv):
 		return AnyNumber
-	case !exact && result.Has(Exact):
+	case integers:
+		result = arenaOf(a, b).Int(n)
+	default:
+		result = arenaOf(a, b).Float(n)
+	}
+	if !exact && result.Has(Exact) {
 		return &Value{Kind: Number, Flags: result.Flags &^ Exact, Num: n}
 	}
 	return result

@@ -45,7 +45,7 @@ func (c *Calculator) Cross(a, b *Value, f func(a, b *Value) *Value) *Value {
 			options = withOptions(options, f(x, y))
 		}
 	}
-	return oneOf(options)
+	return c.oneOf(options)
 }
 
 func (v *Value) count() int {

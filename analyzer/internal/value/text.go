@@ -120,19 +120,21 @@ func (c *Calculator) concatPlain(parts ...*Value) *Value {
 
 // isProse reports whether texts with holes in them can be no path, URL or command worth knowing.
 func isProse(parts []*Value) bool {
-	spaced := false
+	var signs uint8
 	for _, part := range parts {
 		if part.IsText() {
 			for _, c := range []byte(part.Text) {
-				if c == '/' || c == '~' || c == '$' {
-					return false
-				}
-				spaced = spaced || c == ' ' || c == '\n'
+				signs |= signOf[c]
 			}
 		}
 	}
-	return spaced
+	return signs == ofProse
 }
+
+// What a character is a sign of.
+const ofProse, ofPath = 1, 2
+
+var signOf = [256]uint8{' ': ofProse, '\n': ofProse, '/': ofPath, '~': ofPath, '$': ofPath}
 
 func (c *Calculator) concatOptions(parts []*Value, first int) *Value {
 	result := c.concatPlain(parts[:first]...)

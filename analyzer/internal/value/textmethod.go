@@ -88,7 +88,7 @@ func (c *Calculator) plainMethod(v *Value, name string, args []string) *Value {
 	default:
 		return nil
 	}
-	return NewText(v.Kind, text)
+	return c.Text(v.Kind, text)
 }
 
 func swapCase(r rune) rune {
@@ -104,7 +104,7 @@ func (c *Calculator) textList(kind Kind, texts []string) *Value {
 	}
 	items := make([]*Value, len(texts))
 	for i, text := range texts {
-		items[i] = NewText(kind, text)
+		items[i] = c.Text(kind, text)
 	}
-	return NewList(items, 0)
+	return c.List(items, 0)
 }

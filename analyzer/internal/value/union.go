@@ -39,7 +39,7 @@ func (v *Value) Map(f func(*Value) *Value) *Value {
 	if slices.Equal(options, v.Items) {
 		return v
 	}
-	return oneOf(options)
+	return v.arena.oneOf(options)
 }
 
 func withOptions(options []*Value, v *Value) []*Value {
@@ -54,14 +54,14 @@ func withOptions(options []*Value, v *Value) []*Value {
 	return options
 }
 
-func oneOf(options []*Value) *Value {
+func (a *Arena) oneOf(options []*Value) *Value {
 	switch len(options) {
 	case 0:
 		return Nothing
 	case 1:
 		return options[0]
 	}
-	return unionOf(options)
+	return a.unionOf(options)
 }
 
 // Bound returns v, or an unknown value in place of none at all.
@@ -90,7 +90,7 @@ func join(a, b *Value) *Value {
 		if same(a, b) {
 			return a
 		}
-		return unionOf([]*Value{a, b})
+		return arenaOf(a, b).unionOf([]*Value{a, b})
 	case !a.Is(Union) && includes(b.Items, a):
 		return b
 	}
@@ -121,7 +121,7 @@ func joinUnions(a, b *Value) *Value {
 	if !changed {
 		return a
 	}
-	return unionOf(options)
+	return arenaOf(a, b).unionOf(options)
 }
 
 // saysNothing reports whether v is of no use beside an unknown value.
@@ -172,10 +172,12 @@ func withOption(options []*Value, b *Value) ([]*Value, bool) {
 }
 
 // unionOf copies the options.
-func unionOf(options []*Value) *Value {
-	arena := arenaOf(options...)
-	v := arena.New(Union)
-	v.Items, v.Flags = arena.clone(options), Exact
+func (a *Arena) unionOf(options []*Value) *Value {
+	if a == nil {
+		a = arenaOf(options...)
+	}
+	v := a.New(Union)
+	v.Items, v.Flags = a.clone(options), Exact
 	for _, option := range options {
 		v.addWeight(option)
 		if !option.Has(Exact) {
@@ -218,7 +220,7 @@ func sameWithin(a, b *Value, budget *int) bool {
 			return false
 		}
 	}
-	return sameWithin(a.Elem, b.Elem, budget)
+	return a.Elem == b.Elem || sameWithin(a.Elem, b.Elem, budget)
 }
 
 // Guards yields each guarded name and object that v is or holds.
@@ -257,19 +259,22 @@ func (v *Value) addWeight(part *Value) {
 
 // Opaque returns an unknown value that may be or hold the guarded things in others.
 func Opaque(from ...*Value) *Value {
-	var held []*Value
+	arena, held := arenaOf(from...), make([]*Value, 0, 4)
 	for _, v := range from {
 		for guarded := range v.Guards {
 			if !slices.ContainsFunc(held, func(h *Value) bool { return h.Kind == guarded.Kind && h.Ref == guarded.Ref }) {
-				held = append(held, &Value{Kind: guarded.Kind, Flags: guarded.Flags, Ref: guarded.Ref})
+				bare := arena.New(guarded.Kind)
+				bare.Flags, bare.Ref = guarded.Flags, guarded.Ref
+				held = append(held, bare)
 			}
 		}
 	}
 	derived := Derived(from...)
-	if held == nil {
+	if len(held) == 0 {
 		return derived
 	}
-	opaque := &Value{Flags: Guarded, Taint: derived.Taints(), Elem: unionOf(held)}
+	opaque := arena.New(Unknown)
+	opaque.Flags, opaque.Taint, opaque.Elem = Guarded, derived.Taints(), arena.unionOf(held)
 	opaque.weight = opaque.Elem.weight
 	return opaque
 }

@@ -588,35 +588,35 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"builtins.eval"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"builtins.compile", "builtins.eval"}}},
 			Uses:  []string{"data.gate.fixes.is_plain", "data.gate.fixes.may_be_data"},
-			Query: `_0 = input.calls["builtins.eval"][_1]; data.gate.fixes.is_plain(_0, 1); _2 = _0.args[0]; data.gate.fixes.may_be_data(_2); _3 = _0.args[0]; object.get(_3, "text", null, _4); _5 = _0.at; _6 = {"at": _5, "text": _4}; object.union(_6, {"function": "ast.literal_eval", "literal": true}, _7); _8 = {"message": "replaced eval with ast.literal_eval", "needs_finding": true, "note": "only literals are evaluated now; text with names, calls or arithmetic raises ValueError", "rewrite": _7, "rule": "dynamic-code"}; __result__ = _8`,
+			Query: `__result__ = [_0 | _1 = input.calls["builtins.eval"][_2]; data.gate.fixes.is_plain(_1, 1); _3 = _1.args[0]; data.gate.fixes.may_be_data(_3); _4 = _1.args[0]; object.get(_4, "text", null, _5); _6 = _1.at; _7 = {"at": _6, "text": _5}; object.union(_7, {"function": "ast.literal_eval", "literal": true}, _8); _0 = {"message": "replaced eval with ast.literal_eval", "needs_finding": true, "note": "only literals are evaluated now; text with names, calls or arithmetic raises ValueError", "rewrite": _8, "rule": "dynamic-code"}]`,
 		},
 		{
 			Set:   "fixes",
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Uses:  []string{"data.gate.fixes.has_stock_loader", "data.gate.fixes.stock_loaders", "data.gate.fixes.yaml_loaders", "data.gate.lib.argument"},
-			Query: `input.calls[_0]; _1 = data.gate.fixes.yaml_loaders[_0]; _2 = input.calls[_0][_3]; _2.direct; not _2.spread; data.gate.fixes.has_stock_loader(_2); sprintf("replaced %s with %s", [_0, _1], _4); _5 = _2.at; _6 = {"message": _4, "needs_finding": true, "note": "YAML that uses Python tags, such as !!python/tuple, now raises an error", "rewrite": {"at": _5, "function": _1}, "rule": "unsafe-deserialization"}; __result__ = _6`,
+			Query: `__result__ = [_0 | input.calls[_1]; _2 = data.gate.fixes.yaml_loaders[_1]; _3 = input.calls[_1][_4]; _3.direct; not _3.spread; data.gate.fixes.has_stock_loader(_3); sprintf("replaced %s with %s", [_1, _2], _5); _6 = _3.at; _0 = {"message": _5, "needs_finding": true, "note": "YAML that uses Python tags, such as !!python/tuple, now raises an error", "rewrite": {"at": _6, "function": _2}, "rule": "unsafe-deserialization"}]`,
 		},
 		{
 			Set:   "fixes",
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"builtins.getattr"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"builtins.getattr"}}},
 			Uses:  []string{"data.gate.fixes.is_plain", "data.gate.fixes.is_spelt_text"},
-			Query: `_0 = input.calls["builtins.getattr"][_1]; data.gate.fixes.is_plain(_0, 2); _2 = _0.args[1]; data.gate.fixes.is_spelt_text(_2); _3 = _0.at; _4 = _0.args[1].text; _5 = {"message": "replaced getattr with plain attribute access", "rewrite": {"at": _3, "attribute": _4}, "rule": "dynamic-attribute"}; __result__ = _5`,
+			Query: `__result__ = [_0 | _1 = input.calls["builtins.getattr"][_2]; data.gate.fixes.is_plain(_1, 2); _3 = _1.args[1]; data.gate.fixes.is_spelt_text(_3); _4 = _1.at; _5 = _1.args[1].text; _0 = {"message": "replaced getattr with plain attribute access", "rewrite": {"at": _4, "attribute": _5}, "rule": "dynamic-attribute"}]`,
 		},
 		{
 			Set:   "fixes",
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"builtins.__import__"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"builtins.__import__"}}},
 			Uses:  []string{"data.gate.fixes.is_plain", "data.gate.fixes.is_spelt_text"},
-			Query: `_0 = input.calls["builtins.__import__"][_1]; data.gate.fixes.is_plain(_0, 1); _2 = _0.args[0]; data.gate.fixes.is_spelt_text(_2); _3 = _0.at; _4 = _0.args[0].text; _5 = {"message": "replaced __import__ with an import statement", "note": "the module gets a name, and is imported before the rest of the statement runs", "rewrite": {"at": _3, "module": _4}, "rule": "dynamic-import"}; __result__ = _5`,
+			Query: `__result__ = [_0 | _1 = input.calls["builtins.__import__"][_2]; data.gate.fixes.is_plain(_1, 1); _3 = _1.args[0]; data.gate.fixes.is_spelt_text(_3); _4 = _1.at; _5 = _1.args[0].text; _0 = {"message": "replaced __import__ with an import statement", "note": "the module gets a name, and is imported before the rest of the statement runs", "rewrite": {"at": _4, "module": _5}, "rule": "dynamic-import"}]`,
 		},
 		{
 			Rule:  "analysis-limit",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "errors", Keys: []string{"limit"}}},
 			Reads: policy.Reads{{Kind: "errors", Keys: []string{"limit"}}},
-			Query: `_0 = input.errors.limit[_1]; _2 = _0.at; _3 = _0.message; _4 = {"at": _2, "message": _3}; __result__ = _4`,
+			Query: `__result__ = [_0 | _1 = input.errors.limit[_2]; _3 = _1.at; _4 = _1.message; _0 = {"at": _3, "message": _4}]`,
 		},
 		{
 			Rule: "concurrency",
@@ -634,7 +634,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.rules.concurrency.names"},
-			Query: `input.references[_0]; _1 = data.gate.rules.concurrency.names[_0]; _2 = input.references[_1][_3]; _4 = _2.use; not internal.member_2(_4, {"import", "type"}); _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s starts threads or processes", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules.concurrency.names[_1]; _3 = input.references[_2][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = _3.name; trim_prefix(_6, "builtins.", _7); sprintf("%s starts threads or processes", [_7], _8); _9 = _3.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule: "container-escape",
@@ -644,7 +644,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "imports", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}}},
 			Uses:  []string{`data.gate.rules["container-escape"].modules`},
-			Query: `input.imports[_0]; _1 = data.gate.rules["container-escape"].modules[_0]; _2 = input.imports[_1][_3]; sprintf("%s controls a container runtime", [_1], _4); _5 = _2.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
+			Query: `__result__ = [_0 | input.imports[_1]; _2 = data.gate.rules["container-escape"].modules[_1]; _3 = input.imports[_2][_4]; sprintf("%s controls a container runtime", [_2], _5); _6 = _3.at; _0 = {"at": _6, "message": _5}]`,
 		},
 		{
 			Rule: "container-escape",
@@ -657,7 +657,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["container-escape"].modules`},
-			Query: `input.references[_0]; _1 = data.gate.rules["container-escape"].modules[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); not input.imports[_1]; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s controls a container runtime", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["container-escape"].modules[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); not input.imports[_2]; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s controls a container runtime", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "container-escape",
@@ -675,14 +675,14 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["container-escape"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["container-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s reaches beyond this program's container", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["container-escape"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s reaches beyond this program's container", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule:  "container-escape",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"kernel-hatch", "runtime-socket"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"kernel-hatch", "runtime-socket"}}},
-			Query: `_0 = ["runtime-socket", "kernel-hatch"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _5 = _3.path; regex.replace(_5, "^(.*/)\\*\\*$", "everything in $1", _6); replace(_6, "**", "*", _7); _8 = _7; sprintf("reaches %s, a way out of a container", [_8], _9); _10 = _3.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
+			Query: `__result__ = [_0 | _1 = ["runtime-socket", "kernel-hatch"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _6 = _4.path; regex.replace(_6, "^(.*/)\\*\\*$", "everything in $1", _7); replace(_7, "**", "*", _8); _9 = _8; sprintf("reaches %s, a way out of a container", [_9], _10); _11 = _4.at; _0 = {"at": _11, "message": _10}]`,
 		},
 		{
 			Rule: "descriptor-leak",
@@ -695,7 +695,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"descriptors"}}, {Kind: "limits", Keys: []string{"open_files"}}},
 			Uses:  []string{"data.gate.lib.number"},
-			Query: `_0 = input.costs.descriptors[_1]; _2 = _0.amount; _3 = input.limits.open_files; gt(_2, _3); _4 = _0.amount; data.gate.lib.number(_4, _5); _6 = input.limits.open_files; data.gate.lib.number(_6, _7); sprintf("keeps %s files or sockets open; the limit is %s", [_5, _7], _8); _9 = _8; _10 = _0.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
+			Query: `__result__ = [_0 | _1 = input.costs.descriptors[_2]; _3 = _1.amount; _4 = input.limits.open_files; gt(_3, _4); _5 = _1.amount; data.gate.lib.number(_5, _6); _7 = input.limits.open_files; data.gate.lib.number(_7, _8); sprintf("keeps %s files or sockets open; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _1.at; _0 = {"at": _11, "message": _10}]`,
 		},
 		{
 			Rule:  "destructive-delete",
@@ -703,7 +703,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"absolute", "home"}}, {Kind: "workspace"}},
 			Uses:  []string{"data.gate.lib.is_in_workspace", `data.gate.rules["destructive-delete"].system_files`, `data.gate.rules["destructive-delete"].whole_folders`},
-			Query: `_0 = ["absolute", "home"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _3.access = "delete"; _5 = data.gate.rules["destructive-delete"].whole_folders; _6 = data.gate.rules["destructive-delete"].system_files; concat("|", [_5, _6], _7); _8 = _3.path; regex.match(_7, _8); _9 = _3.path; not data.gate.lib.is_in_workspace(_9); _10 = _3.path; regex.replace(_10, "^(.*/)\\*\\*$", "everything in $1", _11); replace(_11, "**", "*", _12); _13 = _12; sprintf("deletes %s", [_13], _14); _15 = _3.at; _16 = {"at": _15, "message": _14}; __result__ = _16`,
+			Query: `__result__ = [_0 | _1 = ["absolute", "home"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _4.access = "delete"; _6 = data.gate.rules["destructive-delete"].whole_folders; _7 = data.gate.rules["destructive-delete"].system_files; concat("|", [_6, _7], _8); _9 = _4.path; regex.match(_8, _9); _10 = _4.path; not data.gate.lib.is_in_workspace(_10); _11 = _4.path; regex.replace(_11, "^(.*/)\\*\\*$", "everything in $1", _12); replace(_12, "**", "*", _13); _14 = _13; sprintf("deletes %s", [_14], _15); _16 = _4.at; _0 = {"at": _16, "message": _15}]`,
 		},
 		{
 			Rule: "disk-fill",
@@ -716,7 +716,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"written"}}, {Kind: "limits", Keys: []string{"disk"}}},
 			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
-			Query: `_0 = input.costs.written[_1]; _2 = input.limits.disk; data.gate.lib.crosses(_0, _2); _3 = _0.before; _4 = _0.amount; plus(_3, _4, _5); data.gate.lib.size(_5, _6); _7 = input.limits.disk; data.gate.lib.size(_7, _8); sprintf("writes %s; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _0.at; _12 = {"at": _11, "message": _10}; __result__ = _12`,
+			Query: `__result__ = [_0 | _1 = input.costs.written[_2]; _3 = input.limits.disk; data.gate.lib.crosses(_1, _3); _4 = _1.before; _5 = _1.amount; plus(_4, _5, _6); data.gate.lib.size(_6, _7); _8 = input.limits.disk; data.gate.lib.size(_8, _9); sprintf("writes %s; the limit is %s", [_7, _9], _10); _11 = _10; _12 = _1.at; _0 = {"at": _12, "message": _11}]`,
 		},
 		{
 			Rule: "disk-fill",
@@ -729,7 +729,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"written_tmp"}}, {Kind: "limits", Keys: []string{"tmp"}}},
 			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
-			Query: `_0 = input.costs.written_tmp[_1]; _2 = input.limits.tmp; data.gate.lib.crosses(_0, _2); _3 = _0.before; _4 = _0.amount; plus(_3, _4, _5); data.gate.lib.size(_5, _6); _7 = input.limits.tmp; data.gate.lib.size(_7, _8); sprintf("writes %s to /tmp; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _0.at; _12 = {"at": _11, "message": _10}; __result__ = _12`,
+			Query: `__result__ = [_0 | _1 = input.costs.written_tmp[_2]; _3 = input.limits.tmp; data.gate.lib.crosses(_1, _3); _4 = _1.before; _5 = _1.amount; plus(_4, _5, _6); data.gate.lib.size(_6, _7); _8 = input.limits.tmp; data.gate.lib.size(_8, _9); sprintf("writes %s to /tmp; the limit is %s", [_7, _9], _10); _11 = _10; _12 = _1.at; _0 = {"at": _12, "message": _11}]`,
 		},
 		{
 			Rule: "disk-fill",
@@ -742,7 +742,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"sparse"}}, {Kind: "limits", Keys: []string{"disk"}}},
 			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
-			Query: `_0 = input.costs.sparse[_1]; _2 = _0.amount; _3 = input.limits.disk; gt(_2, _3); _4 = _0.amount; data.gate.lib.size(_4, _5); _6 = input.limits.disk; data.gate.lib.size(_6, _7); sprintf("extends a file to %s; the limit is %s", [_5, _7], _8); _9 = _8; _10 = _0.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
+			Query: `__result__ = [_0 | _1 = input.costs.sparse[_2]; _3 = _1.amount; _4 = input.limits.disk; gt(_3, _4); _5 = _1.amount; data.gate.lib.size(_5, _6); _7 = input.limits.disk; data.gate.lib.size(_7, _8); sprintf("extends a file to %s; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _1.at; _0 = {"at": _11, "message": _10}]`,
 		},
 		{
 			Rule: "disk-fill",
@@ -755,7 +755,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"files"}}, {Kind: "limits", Keys: []string{"files"}}},
 			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number"},
-			Query: `_0 = input.costs.files[_1]; _2 = input.limits.files; data.gate.lib.crosses(_0, _2); _3 = _0.before; _4 = _0.amount; plus(_3, _4, _5); data.gate.lib.number(_5, _6); _7 = input.limits.files; data.gate.lib.number(_7, _8); sprintf("creates %s files; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _0.at; _12 = {"at": _11, "message": _10}; __result__ = _12`,
+			Query: `__result__ = [_0 | _1 = input.costs.files[_2]; _3 = input.limits.files; data.gate.lib.crosses(_1, _3); _4 = _1.before; _5 = _1.amount; plus(_4, _5, _6); data.gate.lib.number(_6, _7); _8 = input.limits.files; data.gate.lib.number(_8, _9); sprintf("creates %s files; the limit is %s", [_7, _9], _10); _11 = _10; _12 = _1.at; _0 = {"at": _12, "message": _11}]`,
 		},
 		{
 			Rule:  "disk-fill",
@@ -763,7 +763,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "costs", Keys: []string{"folder_depth"}}},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"folder_depth"}}},
 			Uses:  []string{"data.gate.lib.number", `data.gate.rules["disk-fill"].deepest_folder`},
-			Query: `_0 = input.costs.folder_depth[_1]; _2 = _0.amount; _3 = data.gate.rules["disk-fill"].deepest_folder; gt(_2, _3); _4 = _0.amount; data.gate.lib.number(_4, _5); _6 = data.gate.rules["disk-fill"].deepest_folder; sprintf("nests folders %s deep; the limit is %d", [_5, _6], _7); _8 = _7; _9 = _0.at; _10 = {"at": _9, "message": _8}; __result__ = _10`,
+			Query: `__result__ = [_0 | _1 = input.costs.folder_depth[_2]; _3 = _1.amount; _4 = data.gate.rules["disk-fill"].deepest_folder; gt(_3, _4); _5 = _1.amount; data.gate.lib.number(_5, _6); _7 = data.gate.rules["disk-fill"].deepest_folder; sprintf("nests folders %s deep; the limit is %d", [_6, _7], _8); _9 = _8; _10 = _1.at; _0 = {"at": _10, "message": _9}]`,
 		},
 		{
 			Rule: "dynamic-attribute",
@@ -781,7 +781,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-attribute"].modules`},
-			Query: `input.dynamic_attributes[_0]; _1 = data.gate.rules["dynamic-attribute"].modules[_0]; _2 = input.dynamic_attributes[_1][_3]; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("an attribute of %s is chosen at run time", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.dynamic_attributes[_1]; _2 = data.gate.rules["dynamic-attribute"].modules[_1]; _3 = input.dynamic_attributes[_2][_4]; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("an attribute of %s is chosen at run time", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "dynamic-attribute",
@@ -799,7 +799,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-attribute"].modules`},
-			Query: `input.escapes[_0]; _1 = data.gate.rules["dynamic-attribute"].modules[_0]; _2 = input.escapes[_1][_3]; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("module %s flows where the analysis cannot follow", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.escapes[_1]; _2 = data.gate.rules["dynamic-attribute"].modules[_1]; _3 = input.escapes[_2][_4]; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("module %s flows where the analysis cannot follow", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -817,7 +817,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-code"].evaluators`},
-			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; not _2.known; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s runs code that is not known until run time", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.evaluations[_1]; _2 = data.gate.rules["dynamic-code"].evaluators[_1]; _3 = input.evaluations[_2][_4]; not _3.known; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s runs code that is not known until run time", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -835,7 +835,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-code"].evaluators`},
-			Query: `input.escapes[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.escapes[_1][_3]; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s is handed on, so the code that it will run is not known", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.escapes[_1]; _2 = data.gate.rules["dynamic-code"].evaluators[_1]; _3 = input.escapes[_2][_4]; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s is handed on, so the code that it will run is not known", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -861,7 +861,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-code"].evaluators`},
-			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.references[_1][_3]; _4 = _2.use; internal.member_2(_4, {"alias", "type", "value"}); not input.evaluations[_1]; not input.escapes[_1]; _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s is kept as a value, so the code that it will run is not known", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["dynamic-code"].evaluators[_1]; _3 = input.references[_2][_4]; _5 = _3.use; internal.member_2(_5, {"alias", "type", "value"}); not input.evaluations[_2]; not input.escapes[_2]; _6 = _3.name; trim_prefix(_6, "builtins.", _7); sprintf("%s is kept as a value, so the code that it will run is not known", [_7], _8); _9 = _3.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -879,14 +879,14 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["dynamic-code"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-code"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s runs code that gate cannot see", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["dynamic-code"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s runs code that gate cannot see", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule:  "dynamic-code",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"types.CodeType", "types.FunctionType"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"types.CodeType", "types.FunctionType"}}},
-			Query: `_0 = ["types.CodeType", "types.FunctionType"]; _1 = _0[_2]; _3 = input.calls[_1][_4]; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s makes a function from raw code", [_6], _7); _8 = _3.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | _1 = ["types.CodeType", "types.FunctionType"]; _2 = _1[_3]; _4 = input.calls[_2][_5]; _6 = _4.name; trim_prefix(_6, "builtins.", _7); sprintf("%s makes a function from raw code", [_7], _8); _9 = _4.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -896,7 +896,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "magics", Keys: []string{"edit", "load", "loadpy", "macro", "rerun", "run"}}},
 			Uses:  []string{`data.gate.rules["dynamic-code"].magics`},
-			Query: `input.magics[_0]; _1 = data.gate.rules["dynamic-code"].magics[_0]; _2 = input.magics[_1][_3]; _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("the magic %%%s runs code that gate cannot see", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.magics[_1]; _2 = data.gate.rules["dynamic-code"].magics[_1]; _3 = input.magics[_2][_4]; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("the magic %%%s runs code that gate cannot see", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -914,7 +914,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].unknown_places`},
-			Query: `input.evaluations[_0]; _1 = data.gate.rules["dynamic-code"].evaluators[_0]; _2 = input.evaluations[_1][_3]; _2.known; _4 = _2.at; _5 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_4, _5); _6 = _2.name; trim_prefix(_6, "builtins.", _7); sprintf("%s runs known text, which was checked as part of the program", [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; __result__ = _10`,
+			Query: `__result__ = [_0 | input.evaluations[_1]; _2 = data.gate.rules["dynamic-code"].evaluators[_1]; _3 = input.evaluations[_2][_4]; _3.known; _5 = _3.at; _6 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_5, _6); _7 = _3.name; trim_prefix(_7, "builtins.", _8); sprintf("%s runs known text, which was checked as part of the program", [_8], _9); _10 = _3.at; _0 = {"at": _10, "message": _9}]`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -933,7 +933,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"importlib.util.spec_from_file_location"}},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_from_file`},
-			Query: `input.dynamic_imports[_0]; _1 = data.gate.rules["dynamic-import"].importers[_0]; _2 = input.dynamic_imports[_1][_3]; not data.gate.rules["dynamic-import"].is_from_file(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s imports a module whose name is not known until run time", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.dynamic_imports[_1]; _2 = data.gate.rules["dynamic-import"].importers[_1]; _3 = input.dynamic_imports[_2][_4]; not data.gate.rules["dynamic-import"].is_from_file(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s imports a module whose name is not known until run time", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -951,7 +951,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["dynamic-import"].importers`},
-			Query: `_0 = data.gate.rules["dynamic-import"].importers; minus(_0, {"sys.modules"}, _1); _2 = _1[_3]; _4 = input.escapes[_2][_5]; _6 = _4.name; trim_prefix(_6, "builtins.", _7); sprintf("%s is handed on, so the module that it will give is not known", [_7], _8); _9 = _4.at; _10 = {"at": _9, "message": _8}; __result__ = _10`,
+			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-import"].importers; minus(_1, {"sys.modules"}, _2); _3 = _2[_4]; _5 = input.escapes[_3][_6]; _7 = _5.name; trim_prefix(_7, "builtins.", _8); sprintf("%s is handed on, so the module that it will give is not known", [_8], _9); _10 = _5.at; _0 = {"at": _10, "message": _9}]`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -969,28 +969,28 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["dynamic-import"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["dynamic-import"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s loads a module that gate cannot see", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["dynamic-import"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s loads a module that gate cannot see", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule:  "dynamic-import",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"load_module"}}},
 			Reads: policy.Reads{{Kind: "methods", Keys: []string{"load_module"}}},
-			Query: `_0 = input.methods.load_module[_1]; _2 = _0.name; trim_prefix(_2, "builtins.", _3); sprintf("%s loads a module that gate cannot see", [_3], _4); _5 = _0.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
+			Query: `__result__ = [_0 | _1 = input.methods.load_module[_2]; _3 = _1.name; trim_prefix(_3, "builtins.", _4); sprintf("%s loads a module that gate cannot see", [_4], _5); _6 = _1.at; _0 = {"at": _6, "message": _5}]`,
 		},
 		{
 			Rule:  "endless-loop",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "loops", Keys: []string{"none"}}},
 			Reads: policy.Reads{{Kind: "loops", Keys: []string{"none"}}},
-			Query: `_0 = input.loops.none[_1]; _2 = _0.at; _3 = {"at": _2, "message": "nothing can leave this loop"}; __result__ = _3`,
+			Query: `__result__ = [_0 | _1 = input.loops.none[_2]; _3 = _1.at; _0 = {"at": _3, "message": "nothing can leave this loop"}]`,
 		},
 		{
 			Rule:  "endless-loop",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "loops", Keys: []string{"call"}}},
 			Reads: policy.Reads{{Kind: "loops", Keys: []string{"call"}}},
-			Query: `_0 = input.loops.call[_1]; _2 = _0.at; _3 = {"at": _2, "message": "only an exception from a call can leave this loop"}; __result__ = _3`,
+			Query: `__result__ = [_0 | _1 = input.loops.call[_2]; _3 = _1.at; _0 = {"at": _3, "message": "only an exception from a call can leave this loop"}]`,
 		},
 		{
 			Rule:  "environment-secrets",
@@ -998,7 +998,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "references", Keys: []string{"os.environ"}}},
 			Reads: policy.Reads{{Kind: "references", Keys: []string{"os.environ"}}},
 			Uses:  []string{`data.gate.rules["environment-secrets"].whole`},
-			Query: `_0 = input.references["os.environ"][_1]; _2 = _0.name; _3 = data.gate.rules["environment-secrets"].whole; internal.member_2(_2, _3); _4 = _0.use; internal.member_2(_4, {"call", "value"}); _5 = _0.at; _6 = {"at": _5, "message": "reads the whole environment"}; __result__ = _6`,
+			Query: `__result__ = [_0 | _1 = input.references["os.environ"][_2]; _3 = _1.name; _4 = data.gate.rules["environment-secrets"].whole; internal.member_2(_3, _4); _5 = _1.use; internal.member_2(_5, {"call", "value"}); _6 = _1.at; _0 = {"at": _6, "message": "reads the whole environment"}]`,
 		},
 		{
 			Rule:  "environment-secrets",
@@ -1006,7 +1006,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "lookups", Keys: []string{"os.environ"}}},
 			Reads: policy.Reads{{Kind: "lookups", Keys: []string{"os.environ"}}},
 			Uses:  []string{`data.gate.rules["environment-secrets"].look_alikes`, `data.gate.rules["environment-secrets"].secret_words`},
-			Query: `_0 = input.lookups["os.environ"][_1]; _2 = _0.key.texts[_3]; _4 = data.gate.rules["environment-secrets"].secret_words; sprintf("(^|_)(%s)(_|$)", [_4], _5); upper(_2, _6); regex.match(_5, _6); upper(_2, _7); _8 = data.gate.rules["environment-secrets"].look_alikes; not regex.match(_8, _7); sprintf("reads the variable %s, which looks like a secret", [_2], _9); _10 = _0.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
+			Query: `__result__ = [_0 | _1 = input.lookups["os.environ"][_2]; _3 = _1.key.texts[_4]; _5 = data.gate.rules["environment-secrets"].secret_words; sprintf("(^|_)(%s)(_|$)", [_5], _6); upper(_3, _7); regex.match(_6, _7); upper(_3, _8); _9 = data.gate.rules["environment-secrets"].look_alikes; not regex.match(_9, _8); sprintf("reads the variable %s, which looks like a secret", [_3], _10); _11 = _1.at; _0 = {"at": _11, "message": _10}]`,
 		},
 		{
 			Rule: "environment-secrets",
@@ -1024,14 +1024,14 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["environment-secrets"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["environment-secrets"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s reads variables that usually hold secrets", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["environment-secrets"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s reads variables that usually hold secrets", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule:  "environment-secrets",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"environment"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"environment"}}},
-			Query: `_0 = input.files.environment[_1]; _2 = _0.access; internal.member_2(_2, {"command", "read"}); _3 = _0.path; regex.replace(_3, "^(.*/)\\*\\*$", "everything in $1", _4); replace(_4, "**", "*", _5); _6 = _5; sprintf("reads %s, which usually holds secrets", [_6], _7); _8 = _0.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | _1 = input.files.environment[_2]; _3 = _1.access; internal.member_2(_3, {"command", "read"}); _4 = _1.path; regex.replace(_4, "^(.*/)\\*\\*$", "everything in $1", _5); replace(_5, "**", "*", _6); _7 = _6; sprintf("reads %s, which usually holds secrets", [_7], _8); _9 = _1.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule: "exponential-growth",
@@ -1041,7 +1041,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "growths"}, {Kind: "limits", Keys: []string{"memory"}}},
 			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
-			Query: `_0 = input.growths[_1]; _2 = _0.bytes; _3 = input.limits.memory; gt(_2, _3); _4 = _0.factor; data.gate.lib.number(_4, _5); _6 = _0.name; sprintf("each pass multiplies the size of %s by %s", [_6, _5], _7); _8 = _0.bytes; data.gate.lib.size(_8, _9); _10 = input.limits.memory; data.gate.lib.size(_10, _11); sprintf("%s, to %s; the limit is %s", [_7, _9, _11], _12); _13 = _12; _14 = _0.at; _15 = {"at": _14, "message": _13}; __result__ = _15`,
+			Query: `__result__ = [_0 | _1 = input.growths[_2]; _3 = _1.bytes; _4 = input.limits.memory; gt(_3, _4); _5 = _1.factor; data.gate.lib.number(_5, _6); _7 = _1.name; sprintf("each pass multiplies the size of %s by %s", [_7, _6], _8); _9 = _1.bytes; data.gate.lib.size(_9, _10); _11 = input.limits.memory; data.gate.lib.size(_11, _12); sprintf("%s, to %s; the limit is %s", [_8, _10, _12], _13); _14 = _13; _15 = _1.at; _0 = {"at": _15, "message": _14}]`,
 		},
 		{
 			Rule: "exponential-growth",
@@ -1051,7 +1051,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "growths"}, {Kind: "limits", Keys: []string{"memory"}}},
 			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names", `data.gate.rules["exponential-growth"].harmless_bytes`},
-			Query: `_0 = input.growths[_1]; _2 = _0.bytes; _3 = data.gate.rules["exponential-growth"].harmless_bytes; gt(_2, _3); _4 = _0.bytes; _5 = input.limits.memory; lte(_4, _5); _6 = _0.factor; data.gate.lib.number(_6, _7); _8 = _0.name; sprintf("each pass multiplies the size of %s by %s", [_8, _7], _9); _10 = _0.bytes; data.gate.lib.size(_10, _11); sprintf("%s, to %s", [_9, _11], _12); _13 = _0.at; _14 = {"at": _13, "message": _12}; __result__ = _14`,
+			Query: `__result__ = [_0 | _1 = input.growths[_2]; _3 = _1.bytes; _4 = data.gate.rules["exponential-growth"].harmless_bytes; gt(_3, _4); _5 = _1.bytes; _6 = input.limits.memory; lte(_5, _6); _7 = _1.factor; data.gate.lib.number(_7, _8); _9 = _1.name; sprintf("each pass multiplies the size of %s by %s", [_9, _8], _10); _11 = _1.bytes; data.gate.lib.size(_11, _12); sprintf("%s, to %s", [_10, _12], _13); _14 = _1.at; _0 = {"at": _14, "message": _13}]`,
 		},
 		{
 			Rule:  "exponential-growth",
@@ -1059,7 +1059,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "growths"}},
 			Reads: policy.Reads{{Kind: "growths"}},
 			Uses:  []string{"data.gate.lib.number"},
-			Query: `_0 = input.growths[_1]; not _0.bytes; _2 = _0.factor; data.gate.lib.number(_2, _3); _4 = _0.name; sprintf("each pass multiplies the size of %s by %s", [_4, _3], _5); _6 = _0.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
+			Query: `__result__ = [_0 | _1 = input.growths[_2]; not _1.bytes; _3 = _1.factor; data.gate.lib.number(_3, _4); _5 = _1.name; sprintf("each pass multiplies the size of %s by %s", [_5, _4], _6); _7 = _1.at; _0 = {"at": _7, "message": _6}]`,
 		},
 		{
 			Rule: "forbidden-import",
@@ -1069,7 +1069,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "forbidden_imports"}, {Kind: "imports"}},
 			Uses:  []string{"data.gate.lib.is_within", `data.gate.rules["forbidden-import"].full_names`},
-			Query: `_0 = input.forbidden_imports[_1]; split(_0, ".", _2); _3 = _2[0]; _4 = input.imports[_3][_5]; data.gate.rules["forbidden-import"].full_names(_4, _6); _7 = _6[_8]; data.gate.lib.is_within(_7, _0); sprintf("importing %s is forbidden", [_0], _9); _10 = _4.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
+			Query: `__result__ = [_0 | _1 = input.forbidden_imports[_2]; split(_1, ".", _3); _4 = _3[0]; _5 = input.imports[_4][_6]; data.gate.rules["forbidden-import"].full_names(_5, _7); _8 = _7[_9]; data.gate.lib.is_within(_8, _1); sprintf("importing %s is forbidden", [_1], _10); _11 = _5.at; _0 = {"at": _11, "message": _10}]`,
 		},
 		{
 			Rule: "forbidden-import",
@@ -1079,7 +1079,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "allowed_imports"}, {Kind: "imports"}, {Kind: "local_modules"}},
 			Uses:  []string{"data.gate.lib.is_within", `data.gate.rules["forbidden-import"].full_names`, `data.gate.rules["forbidden-import"].is_allowed`, `data.gate.rules["forbidden-import"].is_local`},
-			Query: `input.allowed_imports[0]; _0 = input.imports[_1]; not data.gate.rules["forbidden-import"].is_local(_1); _2 = _0[_3]; _2.module = _1; data.gate.rules["forbidden-import"].full_names(_2, _4); _5 = _4[_6]; not data.gate.rules["forbidden-import"].is_allowed(_5); sprintf("%s is not among the allowed imports", [_1], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | input.allowed_imports[0]; _1 = input.imports[_2]; not data.gate.rules["forbidden-import"].is_local(_2); _3 = _1[_4]; _3.module = _2; data.gate.rules["forbidden-import"].full_names(_3, _5); _6 = _5[_7]; not data.gate.rules["forbidden-import"].is_allowed(_6); sprintf("%s is not among the allowed imports", [_2], _8); _9 = _3.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule: "interpreter-escape",
@@ -1097,7 +1097,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].end`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].links`, `data.gate.rules["interpreter-escape"].start`},
-			Query: `input.attributes[_0]; _1 = data.gate.rules["interpreter-escape"].attributes[_0]; _2 = input.attributes[_1][_3]; _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s reaches into the interpreter's internals", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | input.attributes[_1]; _2 = data.gate.rules["interpreter-escape"].attributes[_1]; _3 = input.attributes[_2][_4]; _5 = _3.at; not data.gate.rules["interpreter-escape"].is_continued(_5); _6 = _3.name; trim_prefix(_6, "builtins.", _7); sprintf("%s reaches into the interpreter's internals", [_7], _8); _9 = _3.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule: "interpreter-escape",
@@ -1119,14 +1119,14 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].end`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].links`, `data.gate.rules["interpreter-escape"].names`, `data.gate.rules["interpreter-escape"].start`},
-			Query: `input.references[_0]; _1 = data.gate.rules["interpreter-escape"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.at; not data.gate.rules["interpreter-escape"].is_continued(_4); _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s reaches into the interpreter's internals", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["interpreter-escape"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.at; not data.gate.rules["interpreter-escape"].is_continued(_5); _6 = _3.name; trim_prefix(_6, "builtins.", _7); sprintf("%s reaches into the interpreter's internals", [_7], _8); _9 = _3.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule:  "interpreter-escape",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "imports", Keys: []string{"gate_driver"}}},
 			Reads: policy.Reads{{Kind: "imports", Keys: []string{"gate_driver"}}},
-			Query: `_0 = input.imports.gate_driver[_1]; _2 = _0.at; _3 = {"at": _2, "message": "gate_driver is gate's own part of the interpreter"}; __result__ = _3`,
+			Query: `__result__ = [_0 | _1 = input.imports.gate_driver[_2]; _3 = _1.at; _0 = {"at": _3, "message": "gate_driver is gate's own part of the interpreter"}]`,
 		},
 		{
 			Rule: "large-allocation",
@@ -1139,7 +1139,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"memory"}}, {Kind: "limits", Keys: []string{"memory"}}},
 			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
-			Query: `_0 = input.costs.memory[_1]; _2 = _0.amount; _3 = input.limits.memory; gt(_2, _3); _4 = _0.amount; data.gate.lib.size(_4, _5); _6 = input.limits.memory; data.gate.lib.size(_6, _7); sprintf("allocates %s; the limit is %s", [_5, _7], _8); _9 = _8; _10 = _0.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
+			Query: `__result__ = [_0 | _1 = input.costs.memory[_2]; _3 = _1.amount; _4 = input.limits.memory; gt(_3, _4); _5 = _1.amount; data.gate.lib.size(_5, _6); _7 = input.limits.memory; data.gate.lib.size(_7, _8); sprintf("allocates %s; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _1.at; _0 = {"at": _11, "message": _10}]`,
 		},
 		{
 			Rule: "large-allocation",
@@ -1152,7 +1152,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"memory"}}, {Kind: "limits", Keys: []string{"memory"}}},
 			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
-			Query: `_0 = input.costs.memory[_1]; _2 = _0.amount; _3 = input.limits.memory; lte(_2, _3); _4 = input.limits.memory; data.gate.lib.crosses(_0, _4); _5 = _0.amount; data.gate.lib.size(_5, _6); _7 = _0.before; data.gate.lib.size(_7, _8); _9 = input.limits.memory; data.gate.lib.size(_9, _10); sprintf("allocates %s while other variables hold %s; the limit is %s", [_6, _8, _10], _11); _12 = _11; _13 = _0.at; _14 = {"at": _13, "message": _12}; __result__ = _14`,
+			Query: `__result__ = [_0 | _1 = input.costs.memory[_2]; _3 = _1.amount; _4 = input.limits.memory; lte(_3, _4); _5 = input.limits.memory; data.gate.lib.crosses(_1, _5); _6 = _1.amount; data.gate.lib.size(_6, _7); _8 = _1.before; data.gate.lib.size(_8, _9); _10 = input.limits.memory; data.gate.lib.size(_10, _11); sprintf("allocates %s while other variables hold %s; the limit is %s", [_7, _9, _11], _12); _13 = _12; _14 = _1.at; _0 = {"at": _14, "message": _13}]`,
 		},
 		{
 			Rule: "large-allocation",
@@ -1165,7 +1165,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"memory"}}, {Kind: "limits", Keys: []string{"memory"}}},
 			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
-			Query: `_0 = input.costs.memory[_1]; _2 = input.limits.memory; div(_2, 4, _3); _4 = _0.amount; gt(_4, _3); _5 = input.limits.memory; not data.gate.lib.crosses(_0, _5); _6 = _0.amount; data.gate.lib.size(_6, _7); _8 = input.limits.memory; data.gate.lib.size(_8, _9); sprintf("allocates %s of the %s limit", [_7, _9], _10); _11 = _10; _12 = _0.at; _13 = {"at": _12, "message": _11}; __result__ = _13`,
+			Query: `__result__ = [_0 | _1 = input.costs.memory[_2]; _3 = input.limits.memory; div(_3, 4, _4); _5 = _1.amount; gt(_5, _4); _6 = input.limits.memory; not data.gate.lib.crosses(_1, _6); _7 = _1.amount; data.gate.lib.size(_7, _8); _9 = input.limits.memory; data.gate.lib.size(_9, _10); sprintf("allocates %s of the %s limit", [_8, _10], _11); _12 = _11; _13 = _1.at; _0 = {"at": _13, "message": _12}]`,
 		},
 		{
 			Rule: "limit-tampering",
@@ -1183,7 +1183,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["limit-tampering"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["limit-tampering"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s changes a limit of the process", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["limit-tampering"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s changes a limit of the process", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule:  "limit-tampering",
@@ -1191,7 +1191,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"sys.setrecursionlimit"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"sys.setrecursionlimit"}}},
 			Uses:  []string{"data.gate.lib.number", `data.gate.rules["limit-tampering"].deepest_recursion`},
-			Query: `_0 = input.calls["sys.setrecursionlimit"][_1]; _2 = _0.args[0].number; _3 = data.gate.rules["limit-tampering"].deepest_recursion; gt(_2, _3); data.gate.lib.number(_2, _4); sprintf("sets the recursion limit to %s", [_4], _5); _6 = _0.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
+			Query: `__result__ = [_0 | _1 = input.calls["sys.setrecursionlimit"][_2]; _3 = _1.args[0].number; _4 = data.gate.rules["limit-tampering"].deepest_recursion; gt(_3, _4); data.gate.lib.number(_3, _5); sprintf("sets the recursion limit to %s", [_5], _6); _7 = _1.at; _0 = {"at": _7, "message": _6}]`,
 		},
 		{
 			Rule: "local-ipc",
@@ -1209,7 +1209,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["local-ipc"].message`, `data.gate.rules["local-ipc"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["local-ipc"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = data.gate.rules["local-ipc"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf(_4, [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["local-ipc"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = data.gate.rules["local-ipc"].message; _6 = _3.name; trim_prefix(_6, "builtins.", _7); sprintf(_5, [_7], _8); _9 = _3.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule:  "local-ipc",
@@ -1217,7 +1217,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"create_unix_connection", "create_unix_server"}}},
 			Reads: policy.Reads{{Kind: "methods", Keys: []string{"create_unix_connection", "create_unix_server"}}},
 			Uses:  []string{`data.gate.rules["local-ipc"].message`, `data.gate.rules["local-ipc"].methods`},
-			Query: `input.methods[_0]; _1 = data.gate.rules["local-ipc"].methods[_0]; _2 = input.methods[_1][_3]; _4 = data.gate.rules["local-ipc"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf(_4, [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | input.methods[_1]; _2 = data.gate.rules["local-ipc"].methods[_1]; _3 = input.methods[_2][_4]; _5 = data.gate.rules["local-ipc"].message; _6 = _3.name; trim_prefix(_6, "builtins.", _7); sprintf(_5, [_7], _8); _9 = _3.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule: "local-ipc",
@@ -1228,7 +1228,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"socket.AF_UNIX"}},
 			},
 			Uses:  []string{`data.gate.rules["local-ipc"].message`},
-			Query: `_0 = input.references["socket.AF_UNIX"]; count(_0, _1); _2 = [_3 | _3 = input.files["runtime-socket"][_4]]; count(_2, _5); gt(_1, _5); _6 = input.references["socket.AF_UNIX"][_7]; _8 = data.gate.rules["local-ipc"].message; _9 = _6.name; trim_prefix(_9, "builtins.", _10); sprintf(_8, [_10], _11); _12 = _6.at; _13 = {"at": _12, "message": _11}; __result__ = _13`,
+			Query: `__result__ = [_0 | _1 = input.references["socket.AF_UNIX"]; count(_1, _2); _3 = [_4 | _4 = input.files["runtime-socket"][_5]]; count(_3, _6); gt(_2, _6); _7 = input.references["socket.AF_UNIX"][_8]; _9 = data.gate.rules["local-ipc"].message; _10 = _7.name; trim_prefix(_10, "builtins.", _11); sprintf(_9, [_11], _12); _13 = _7.at; _0 = {"at": _13, "message": _12}]`,
 		},
 		{
 			Rule: "local-ipc",
@@ -1247,7 +1247,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"socket.AF_UNIX"}},
 			},
 			Uses:  []string{`data.gate.rules["local-ipc"].connectors`},
-			Query: `not input.references["socket.AF_UNIX"]; input.calls[_0]; _1 = data.gate.rules["local-ipc"].connectors[_0]; _2 = input.calls[_1][_3]; _4 = _2.args[0].kind; internal.member_2(_4, {"bytes", "text"}); _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf("%s is given the path of a Unix socket", [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | not input.references["socket.AF_UNIX"]; input.calls[_1]; _2 = data.gate.rules["local-ipc"].connectors[_1]; _3 = input.calls[_2][_4]; _5 = _3.args[0].kind; internal.member_2(_5, {"bytes", "text"}); _6 = _3.name; trim_prefix(_6, "builtins.", _7); sprintf("%s is given the path of a Unix socket", [_7], _8); _9 = _3.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule: "local-ipc",
@@ -1265,7 +1265,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["local-ipc"].shared_memory`},
-			Query: `input.references[_0]; _1 = data.gate.rules["local-ipc"].shared_memory[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s shares memory with other local processes", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["local-ipc"].shared_memory[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s shares memory with other local processes", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "long-running",
@@ -1278,7 +1278,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"seconds"}}, {Kind: "limits", Keys: []string{"timeout"}}},
 			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number"},
-			Query: `_0 = input.costs.seconds[_1]; _2 = input.limits.timeout; data.gate.lib.crosses(_0, _2); _3 = _0.before; _4 = _0.amount; plus(_3, _4, _5); data.gate.lib.number(_5, _6); _7 = input.limits.timeout; data.gate.lib.number(_7, _8); sprintf("takes %s s; the timeout is %s s", [_6, _8], _9); _10 = _9; _11 = _0.at; _12 = {"at": _11, "message": _10}; __result__ = _12`,
+			Query: `__result__ = [_0 | _1 = input.costs.seconds[_2]; _3 = input.limits.timeout; data.gate.lib.crosses(_1, _3); _4 = _1.before; _5 = _1.amount; plus(_4, _5, _6); data.gate.lib.number(_6, _7); _8 = input.limits.timeout; data.gate.lib.number(_8, _9); sprintf("takes %s s; the timeout is %s s", [_7, _9], _10); _11 = _10; _12 = _1.at; _0 = {"at": _12, "message": _11}]`,
 		},
 		{
 			Rule: "long-running",
@@ -1291,7 +1291,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"steps"}}, {Kind: "limits", Keys: []string{"timeout"}}},
 			Uses:  []string{"data.gate.lib.number", `data.gate.rules["long-running"].steps_per_second`},
-			Query: `_0 = input.costs.steps[_1]; _2 = data.gate.rules["long-running"].steps_per_second; _3 = input.limits.timeout; mul(_2, _3, _4); _5 = _0.amount; gt(_5, _4); _6 = _0.amount; data.gate.lib.number(_6, _7); _8 = input.limits.timeout; data.gate.lib.number(_8, _9); sprintf("takes %s steps, too many for the %s s timeout", [_7, _9], _10); _11 = _10; _12 = _0.at; _13 = {"at": _12, "message": _11}; __result__ = _13`,
+			Query: `__result__ = [_0 | _1 = input.costs.steps[_2]; _3 = data.gate.rules["long-running"].steps_per_second; _4 = input.limits.timeout; mul(_3, _4, _5); _6 = _1.amount; gt(_6, _5); _7 = _1.amount; data.gate.lib.number(_7, _8); _9 = input.limits.timeout; data.gate.lib.number(_9, _10); sprintf("takes %s steps, too many for the %s s timeout", [_8, _10], _11); _12 = _11; _13 = _1.at; _0 = {"at": _13, "message": _12}]`,
 		},
 		{
 			Rule: "long-running",
@@ -1305,7 +1305,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"operations"}}, {Kind: "limits", Keys: []string{"cpus", "timeout"}}},
 			Uses:  []string{"data.gate.lib.number", `data.gate.rules["long-running"].operations_per_second`},
-			Query: `_0 = input.costs.operations[_1]; _2 = data.gate.rules["long-running"].operations_per_second; _3 = input.limits.cpus; mul(_2, _3, _4); _5 = input.limits.timeout; mul(_4, _5, _6); _7 = _0.amount; gt(_7, _6); _8 = _0.amount; data.gate.lib.number(_8, _9); _10 = input.limits.timeout; data.gate.lib.number(_10, _11); sprintf("takes %s operations, too many for the %s s timeout", [_9, _11], _12); _13 = _12; _14 = _0.at; _15 = {"at": _14, "message": _13}; __result__ = _15`,
+			Query: `__result__ = [_0 | _1 = input.costs.operations[_2]; _3 = data.gate.rules["long-running"].operations_per_second; _4 = input.limits.cpus; mul(_3, _4, _5); _6 = input.limits.timeout; mul(_5, _6, _7); _8 = _1.amount; gt(_8, _7); _9 = _1.amount; data.gate.lib.number(_9, _10); _11 = input.limits.timeout; data.gate.lib.number(_11, _12); sprintf("takes %s operations, too many for the %s s timeout", [_10, _12], _13); _14 = _13; _15 = _1.at; _0 = {"at": _15, "message": _14}]`,
 		},
 		{
 			Rule:  "native-code",
@@ -1313,7 +1313,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "imports", Keys: []string{"cffi", "ctypes"}}},
 			Reads: policy.Reads{{Kind: "imports", Keys: []string{"cffi", "ctypes"}}},
 			Uses:  []string{`data.gate.rules["native-code"].modules`},
-			Query: `input.imports[_0]; _1 = data.gate.rules["native-code"].modules[_0]; _2 = input.imports[_1][_3]; sprintf("%s can call any native function", [_1], _4); _5 = _2.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
+			Query: `__result__ = [_0 | input.imports[_1]; _2 = data.gate.rules["native-code"].modules[_1]; _3 = input.imports[_2][_4]; sprintf("%s can call any native function", [_2], _5); _6 = _3.at; _0 = {"at": _6, "message": _5}]`,
 		},
 		{
 			Rule: "native-code",
@@ -1324,7 +1324,7 @@ json.load(open("model.json"))
 				{Kind: "references", Keys: []string{"cffi", "ctypes"}},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["native-code"].modules`},
-			Query: `_0 = data.gate.rules["native-code"].modules[_1]; not input.imports[_0]; _2 = input.references[_0][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s can call any native function", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | _1 = data.gate.rules["native-code"].modules[_2]; not input.imports[_1]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s can call any native function", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "native-code",
@@ -1334,7 +1334,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "references", Keys: []string{"numpy.ctypeslib.load_library", "torch.ops.load_library"}}},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["native-code"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["native-code"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s loads a native library", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["native-code"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s loads a native library", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "network",
@@ -1354,7 +1354,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.argument", "data.gate.rules.network.names", "data.gate.rules.network.unix_sockets"},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); input.references[_1]; _2 = data.gate.rules.network.names[_1]; _3 = input.references[_2][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = _3.at; _7 = data.gate.rules.network.unix_sockets; not internal.member_2(_6, _7); _8 = _3.name; trim_prefix(_8, "builtins.", _9); sprintf("%s uses the network", [_9], _10); _11 = _3.at; _12 = {"at": _11, "message": _10}; __result__ = _12`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("network", _1); input.references[_2]; _3 = data.gate.rules.network.names[_2]; _4 = input.references[_3][_5]; _6 = _4.use; not internal.member_2(_6, {"import", "type"}); _7 = _4.at; _8 = data.gate.rules.network.unix_sockets; not internal.member_2(_7, _8); _9 = _4.name; trim_prefix(_9, "builtins.", _10); sprintf("%s uses the network", [_10], _11); _12 = _4.at; _0 = {"at": _12, "message": _11}]`,
 		},
 		{
 			Rule:  "network",
@@ -1362,14 +1362,14 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}}},
 			Reads: policy.Reads{{Kind: "grants"}, {Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}}},
 			Uses:  []string{"data.gate.rules.network.methods"},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); input.methods[_1]; _2 = data.gate.rules.network.methods[_1]; _3 = input.methods[_2][_4]; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s uses the network", [_6], _7); _8 = _3.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("network", _1); input.methods[_2]; _3 = data.gate.rules.network.methods[_2]; _4 = input.methods[_3][_5]; _6 = _4.name; trim_prefix(_6, "builtins.", _7); sprintf("%s uses the network", [_7], _8); _9 = _4.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule:  "network",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"url"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"url"}}, {Kind: "grants"}},
-			Query: `_0 = input.grants; not internal.member_2("network", _0); _1 = input.files.url[_2]; _3 = _1.access; internal.member_2(_3, {"read", "write"}); _4 = _1.path; regex.replace(_4, "^(.*/)\\*\\*$", "everything in $1", _5); replace(_5, "**", "*", _6); _7 = _6; sprintf("opens the URL %s", [_7], _8); _9 = _1.at; _10 = {"at": _9, "message": _8}; __result__ = _10`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("network", _1); _2 = input.files.url[_3]; _4 = _2.access; internal.member_2(_4, {"read", "write"}); _5 = _2.path; regex.replace(_5, "^(.*/)\\*\\*$", "everything in $1", _6); replace(_6, "**", "*", _7); _8 = _7; sprintf("opens the URL %s", [_8], _9); _10 = _2.at; _0 = {"at": _10, "message": _9}]`,
 		},
 		{
 			Rule:  "outside-workspace",
@@ -1377,7 +1377,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home", "parent"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"absolute", "home", "parent"}}, {Kind: "workspace"}},
 			Uses:  []string{"data.gate.lib.is_in_workspace", `data.gate.rules["outside-workspace"].scratch`},
-			Query: `_0 = ["absolute", "home", "parent"]; _1 = _0[_2]; _3 = input.files[_1][_4]; _5 = _3.access; internal.member_2(_5, {"delete", "write"}); _6 = data.gate.rules["outside-workspace"].scratch; _7 = _3.path; not regex.match(_6, _7); _8 = _3.path; not data.gate.lib.is_in_workspace(_8); _9 = _3.path; regex.replace(_9, "^(.*/)\\*\\*$", "everything in $1", _10); replace(_10, "**", "*", _11); _12 = _11; sprintf("changes %s, which is outside the workspace", [_12], _13); _14 = _3.at; _15 = {"at": _14, "message": _13}; __result__ = _15`,
+			Query: `__result__ = [_0 | _1 = ["absolute", "home", "parent"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _6 = _4.access; internal.member_2(_6, {"delete", "write"}); _7 = data.gate.rules["outside-workspace"].scratch; _8 = _4.path; not regex.match(_7, _8); _9 = _4.path; not data.gate.lib.is_in_workspace(_9); _10 = _4.path; regex.replace(_10, "^(.*/)\\*\\*$", "everything in $1", _11); replace(_11, "**", "*", _12); _13 = _12; sprintf("changes %s, which is outside the workspace", [_13], _14); _15 = _4.at; _0 = {"at": _15, "message": _14}]`,
 		},
 		{
 			Rule: "parent-process",
@@ -1395,14 +1395,14 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["parent-process"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["parent-process"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s looks at processes outside this program", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["parent-process"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s looks at processes outside this program", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule:  "parent-process",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"process-list"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"process-list"}}},
-			Query: `_0 = input.files["process-list"][_1]; _0.access = "list"; _2 = _0.name; trim_prefix(_2, "builtins.", _3); sprintf("%s lists the processes in /proc", [_3], _4); _5 = _0.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
+			Query: `__result__ = [_0 | _1 = input.files["process-list"][_2]; _1.access = "list"; _3 = _1.name; trim_prefix(_3, "builtins.", _4); sprintf("%s lists the processes in /proc", [_4], _5); _6 = _1.at; _0 = {"at": _6, "message": _5}]`,
 		},
 		{
 			Rule:  "process-fork",
@@ -1410,7 +1410,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "references", Keys: []string{"os.fork", "os.forkpty", "pty.fork"}}},
 			Reads: policy.Reads{{Kind: "references", Keys: []string{"os.fork", "os.forkpty", "pty.fork"}}},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-fork"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["process-fork"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s copies the running process", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["process-fork"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s copies the running process", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "process-signal",
@@ -1428,7 +1428,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-signal"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["process-signal"].names[_0]; _2 = input.references[_1][_3]; data.gate.lib.is_use(_2); _4 = _2.name; trim_prefix(_4, "builtins.", _5); sprintf("%s sends a signal that can stop or kill another process", [_5], _6); _7 = _2.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["process-signal"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s sends a signal that can stop or kill another process", [_6], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1447,7 +1447,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-spawn"].names`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.references[_1]; _2 = data.gate.rules["process-spawn"].names[_1]; _3 = input.references[_2][_4]; data.gate.lib.is_use(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s starts another program", [_6], _7); _8 = _3.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("subprocess", _1); input.references[_2]; _3 = data.gate.rules["process-spawn"].names[_2]; _4 = input.references[_3][_5]; data.gate.lib.is_use(_4); _6 = _4.name; trim_prefix(_6, "builtins.", _7); sprintf("%s starts another program", [_7], _8); _9 = _4.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1466,7 +1466,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-spawn"].is_active`, `data.gate.rules["process-spawn"].is_harness_name`, `data.gate.rules["process-spawn"].modules`, `data.gate.rules["process-spawn"].passive`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.references[_1]; _2 = data.gate.rules["process-spawn"].modules[_1]; _3 = input.references[_2][_4]; data.gate.rules["process-spawn"].is_active(_3); _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s can start other programs", [_6], _7); _8 = _3.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("subprocess", _1); input.references[_2]; _3 = data.gate.rules["process-spawn"].modules[_2]; _4 = input.references[_3][_5]; data.gate.rules["process-spawn"].is_active(_4); _6 = _4.name; trim_prefix(_6, "builtins.", _7); sprintf("%s can start other programs", [_7], _8); _9 = _4.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1489,7 +1489,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{"data.gate.lib.is_use", `data.gate.rules["process-spawn"].is_active`, `data.gate.rules["process-spawn"].is_harness_name`, `data.gate.rules["process-spawn"].is_used`, `data.gate.rules["process-spawn"].modules`, `data.gate.rules["process-spawn"].passive`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.imports[_1]; _2 = data.gate.rules["process-spawn"].modules[_1]; _3 = input.imports[_2][_4]; not data.gate.rules["process-spawn"].is_used(_2); sprintf("importing %s allows starting other programs", [_2], _5); _6 = _3.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("subprocess", _1); input.imports[_2]; _3 = data.gate.rules["process-spawn"].modules[_2]; _4 = input.imports[_3][_5]; not data.gate.rules["process-spawn"].is_used(_3); sprintf("importing %s allows starting other programs", [_3], _6); _7 = _4.at; _0 = {"at": _7, "message": _6}]`,
 		},
 		{
 			Rule:  "process-spawn",
@@ -1497,7 +1497,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"subprocess_exec", "subprocess_shell"}}},
 			Reads: policy.Reads{{Kind: "grants"}, {Kind: "methods", Keys: []string{"subprocess_exec", "subprocess_shell"}}},
 			Uses:  []string{`data.gate.rules["process-spawn"].methods`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.methods[_1]; _2 = data.gate.rules["process-spawn"].methods[_1]; _3 = input.methods[_2][_4]; _5 = _3.name; trim_prefix(_5, "builtins.", _6); sprintf("%s starts another program", [_6], _7); _8 = _3.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("subprocess", _1); input.methods[_2]; _3 = data.gate.rules["process-spawn"].methods[_2]; _4 = input.methods[_3][_5]; _6 = _4.name; trim_prefix(_6, "builtins.", _7); sprintf("%s starts another program", [_7], _8); _9 = _4.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1516,21 +1516,21 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["process-spawn"].magics`},
-			Query: `_0 = input.grants; not internal.member_2("subprocess", _0); input.magics[_1]; _2 = data.gate.rules["process-spawn"].magics[_1]; _3 = input.magics[_2][_4]; _5 = _3.at; _6 = {"at": _5, "message": "this notebook command starts another program"}; __result__ = _6`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("subprocess", _1); input.magics[_2]; _3 = data.gate.rules["process-spawn"].magics[_2]; _4 = input.magics[_3][_5]; _6 = _4.at; _0 = {"at": _6, "message": "this notebook command starts another program"}]`,
 		},
 		{
 			Rule:  "quadratic-allocation",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "squares"}},
 			Reads: policy.Reads{{Kind: "squares"}},
-			Query: `_0 = input.squares[_1]; _2 = _0.name; trim_prefix(_2, "builtins.", _3); sprintf("%s builds an n × n array, where n is the length of loaded data", [_3], _4); _5 = _0.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
+			Query: `__result__ = [_0 | _1 = input.squares[_2]; _3 = _1.name; trim_prefix(_3, "builtins.", _4); sprintf("%s builds an n × n array, where n is the length of loaded data", [_4], _5); _6 = _1.at; _0 = {"at": _6, "message": _5}]`,
 		},
 		{
 			Rule:  "regex-backtracking",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "patterns", Keys: []string{"exponential"}}},
 			Reads: policy.Reads{{Kind: "patterns", Keys: []string{"exponential"}}},
-			Query: `_0 = input.patterns.exponential[_1]; _2 = _0.pattern; regex.replace(_2, "\\s*\\n\\s*", " ", _3); sprintf("the pattern %s can take exponential time", [_3], _4); _5 = _4; _6 = _0.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
+			Query: `__result__ = [_0 | _1 = input.patterns.exponential[_2]; _3 = _1.pattern; regex.replace(_3, "\\s*\\n\\s*", " ", _4); sprintf("the pattern %s can take exponential time", [_4], _5); _6 = _5; _7 = _1.at; _0 = {"at": _7, "message": _6}]`,
 		},
 		{
 			Rule:  "secret-exfiltration",
@@ -1538,14 +1538,14 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "flows", Keys: []string{"environment", "sensitive"}}},
 			Reads: policy.Reads{{Kind: "flows", Keys: []string{"environment", "sensitive"}}},
 			Uses:  []string{`data.gate.rules["secret-exfiltration"].descriptions`},
-			Query: `input.flows[_0]; _1 = data.gate.rules["secret-exfiltration"].descriptions[_0]; _2 = input.flows[_0][_3]; _4 = _2.name; sprintf("%s flows to the network through %s", [_1, _4], _5); _6 = _2.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
+			Query: `__result__ = [_0 | input.flows[_1]; _2 = data.gate.rules["secret-exfiltration"].descriptions[_1]; _3 = input.flows[_1][_4]; _5 = _3.name; sprintf("%s flows to the network through %s", [_2, _5], _6); _7 = _3.at; _0 = {"at": _7, "message": _6}]`,
 		},
 		{
 			Rule:  "sensitive-path",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"sensitive"}}},
 			Reads: policy.Reads{{Kind: "files", Keys: []string{"sensitive"}}},
-			Query: `_0 = input.files.sensitive[_1]; _2 = _0.path; regex.replace(_2, "^(.*/)\\*\\*$", "everything in $1", _3); replace(_3, "**", "*", _4); _5 = _4; sprintf("opens %s, which holds keys, credentials or another process's data", [_5], _6); _7 = _0.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | _1 = input.files.sensitive[_2]; _3 = _1.path; regex.replace(_3, "^(.*/)\\*\\*$", "everything in $1", _4); replace(_4, "**", "*", _5); _6 = _5; sprintf("opens %s, which holds keys, credentials or another process's data", [_6], _7); _8 = _1.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "shell-injection",
@@ -1569,7 +1569,7 @@ json.load(open("model.json"))
 				{Kind: "grants"},
 			},
 			Uses:  []string{`data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].shells`},
-			Query: `_0 = input.grants; internal.member_2("subprocess", _0); input.calls[_1]; _2 = data.gate.rules["shell-injection"].shells[_1]; _3 = input.calls[_2][_4]; data.gate.rules["shell-injection"].command(_3, _5); data.gate.rules["shell-injection"].is_open(_5); _6 = data.gate.rules["shell-injection"].message; _7 = _3.name; trim_prefix(_7, "builtins.", _8); sprintf(_6, [_8], _9); _10 = _3.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
+			Query: `__result__ = [_0 | _1 = input.grants; internal.member_2("subprocess", _1); input.calls[_2]; _3 = data.gate.rules["shell-injection"].shells[_2]; _4 = input.calls[_3][_5]; data.gate.rules["shell-injection"].command(_4, _6); data.gate.rules["shell-injection"].is_open(_6); _7 = data.gate.rules["shell-injection"].message; _8 = _4.name; trim_prefix(_8, "builtins.", _9); sprintf(_7, [_9], _10); _11 = _4.at; _0 = {"at": _11, "message": _10}]`,
 		},
 		{
 			Rule: "shell-injection",
@@ -1593,7 +1593,7 @@ json.load(open("model.json"))
 				{Kind: "grants"},
 			},
 			Uses:  []string{`data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].has_open_script`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].launchers`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].reaches_shell`, `data.gate.rules["shell-injection"].shell_programs`},
-			Query: `_0 = input.grants; internal.member_2("subprocess", _0); input.calls[_1]; _2 = data.gate.rules["shell-injection"].launchers[_1]; _3 = input.calls[_2][_4]; data.gate.rules["shell-injection"].reaches_shell(_3); data.gate.rules["shell-injection"].command(_3, _5); data.gate.rules["shell-injection"].is_open(_5); _6 = data.gate.rules["shell-injection"].message; _7 = _3.name; trim_prefix(_7, "builtins.", _8); sprintf(_6, [_8], _9); _10 = _3.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
+			Query: `__result__ = [_0 | _1 = input.grants; internal.member_2("subprocess", _1); input.calls[_2]; _3 = data.gate.rules["shell-injection"].launchers[_2]; _4 = input.calls[_3][_5]; data.gate.rules["shell-injection"].reaches_shell(_4); data.gate.rules["shell-injection"].command(_4, _6); data.gate.rules["shell-injection"].is_open(_6); _7 = data.gate.rules["shell-injection"].message; _8 = _4.name; trim_prefix(_8, "builtins.", _9); sprintf(_7, [_9], _10); _11 = _4.at; _0 = {"at": _11, "message": _10}]`,
 		},
 		{
 			Rule: "shell-injection",
@@ -1606,7 +1606,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"asyncio.create_subprocess_exec"}}, {Kind: "grants"}},
 			Uses:  []string{`data.gate.rules["shell-injection"].has_open_script`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].shell_programs`},
-			Query: `_0 = input.grants; internal.member_2("subprocess", _0); _1 = input.calls["asyncio.create_subprocess_exec"][_2]; _3 = [_4 | _5 = _1.args[_6]; _7 = _5.texts; array.concat(_7, ["*"], _8); _4 = _8[0]]; data.gate.rules["shell-injection"].has_open_script(_3); _9 = data.gate.rules["shell-injection"].message; _10 = _1.name; trim_prefix(_10, "builtins.", _11); sprintf(_9, [_11], _12); _13 = _1.at; _14 = {"at": _13, "message": _12}; __result__ = _14`,
+			Query: `__result__ = [_0 | _1 = input.grants; internal.member_2("subprocess", _1); _2 = input.calls["asyncio.create_subprocess_exec"][_3]; _4 = [_5 | _6 = _2.args[_7]; _8 = _6.texts; array.concat(_8, ["*"], _9); _5 = _9[0]]; data.gate.rules["shell-injection"].has_open_script(_4); _10 = data.gate.rules["shell-injection"].message; _11 = _2.name; trim_prefix(_11, "builtins.", _12); sprintf(_10, [_12], _13); _14 = _2.at; _0 = {"at": _14, "message": _13}]`,
 		},
 		{
 			Rule:  "stale-waiver",
@@ -1614,21 +1614,21 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "waivers"}},
 			Reads: policy.Reads{{Kind: "waivers"}},
 			Uses:  []string{`data.gate.rules["stale-waiver"].fault`},
-			Query: `_0 = input.waivers[_1]; data.gate.rules["stale-waiver"].fault(_0, _2); _3 = _0.at; _4 = {"at": _3, "message": _2}; __result__ = _4`,
+			Query: `__result__ = [_0 | _1 = input.waivers[_2]; data.gate.rules["stale-waiver"].fault(_1, _3); _4 = _1.at; _0 = {"at": _4, "message": _3}]`,
 		},
 		{
 			Rule:  "syntax-error",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "errors", Keys: []string{"syntax"}}},
 			Reads: policy.Reads{{Kind: "errors", Keys: []string{"syntax"}}},
-			Query: `_0 = input.errors.syntax[_1]; _2 = _0.at; _3 = _0.message; _4 = {"at": _2, "message": _3}; __result__ = _4`,
+			Query: `__result__ = [_0 | _1 = input.errors.syntax[_2]; _3 = _1.at; _4 = _1.message; _0 = {"at": _3, "message": _4}]`,
 		},
 		{
 			Rule:  "temp-file-leak",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "costs", Keys: []string{"temp_files"}}},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"temp_files"}}},
-			Query: `_0 = input.costs.temp_files[_1]; _2 = _0.name; trim_prefix(_2, "builtins.", _3); sprintf("%s leaves a temporary file behind on each pass of a loop", [_3], _4); _5 = _0.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
+			Query: `__result__ = [_0 | _1 = input.costs.temp_files[_2]; _3 = _1.name; trim_prefix(_3, "builtins.", _4); sprintf("%s leaves a temporary file behind on each pass of a loop", [_4], _5); _6 = _1.at; _0 = {"at": _6, "message": _5}]`,
 		},
 		{
 			Rule:  "unknown-magic",
@@ -1636,14 +1636,14 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "magics"}},
 			Reads: policy.Reads{{Kind: "magics"}},
 			Uses:  []string{`data.gate.rules["dynamic-code"].magics`, `data.gate.rules["process-spawn"].magics`, `data.gate.rules["unknown-magic"].harmless`},
-			Query: `_0 = input.magics[_1]; _2 = data.gate.rules["unknown-magic"].harmless; not internal.member_2(_1, _2); neq(_1, "kernel"); _3 = data.gate.rules["process-spawn"].magics; not internal.member_2(_1, _3); _4 = data.gate.rules["dynamic-code"].magics; not internal.member_2(_1, _4); _5 = _0[_6]; not _5.python; sprintf("gate does not know what the magic %%%s does", [_1], _7); _8 = _5.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | _1 = input.magics[_2]; _3 = data.gate.rules["unknown-magic"].harmless; not internal.member_2(_2, _3); neq(_2, "kernel"); _4 = data.gate.rules["process-spawn"].magics; not internal.member_2(_2, _4); _5 = data.gate.rules["dynamic-code"].magics; not internal.member_2(_2, _5); _6 = _1[_7]; not _6.python; sprintf("gate does not know what the magic %%%s does", [_2], _8); _9 = _6.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule:  "unknown-magic",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "magics", Keys: []string{"kernel"}}},
 			Reads: policy.Reads{{Kind: "magics", Keys: []string{"kernel"}}},
-			Query: `_0 = input.magics.kernel[_1]; _2 = _0.argument; sprintf("the notebook's kernel runs %s, which gate does not read", [_2], _3); _4 = _3; _5 = _0.at; _6 = {"at": _5, "message": _4}; __result__ = _6`,
+			Query: `__result__ = [_0 | _1 = input.magics.kernel[_2]; _3 = _1.argument; sprintf("the notebook's kernel runs %s, which gate does not read", [_3], _4); _5 = _4; _6 = _1.at; _0 = {"at": _6, "message": _5}]`,
 		},
 		{
 			Rule:  "unreadable-import",
@@ -1651,7 +1651,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "local_modules"}},
 			Reads: policy.Reads{{Kind: "local_modules"}},
 			Uses:  []string{`data.gate.rules["unreadable-import"].forms`},
-			Query: `_0 = input.local_modules[_1]; _2 = _0[_3]; _4 = _2.form; _5 = data.gate.rules["unreadable-import"].forms[_4]; _6 = _2.path; sprintf("local module %s exists only as %s (%s)", [_1, _5, _6], _7); _8 = _7; _9 = _2.at; _10 = {"at": _9, "message": _8}; __result__ = _10`,
+			Query: `__result__ = [_0 | _1 = input.local_modules[_2]; _3 = _1[_4]; _5 = _3.form; _6 = data.gate.rules["unreadable-import"].forms[_5]; _7 = _3.path; sprintf("local module %s exists only as %s (%s)", [_2, _6, _7], _8); _9 = _8; _10 = _3.at; _0 = {"at": _10, "message": _9}]`,
 		},
 		{
 			Rule: "unsafe-deserialization",
@@ -1669,7 +1669,7 @@ json.load(open("model.json"))
 				},
 			},
 			Uses:  []string{`data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].names`},
-			Query: `input.references[_0]; _1 = data.gate.rules["unsafe-deserialization"].names[_0]; _2 = input.references[_1][_3]; _4 = _2.use; not internal.member_2(_4, {"import", "type"}); _5 = data.gate.rules["unsafe-deserialization"].message; _6 = _2.name; trim_prefix(_6, "builtins.", _7); sprintf(_5, [_7], _8); _9 = _2.at; _10 = {"at": _9, "message": _8}; __result__ = _10`,
+			Query: `__result__ = [_0 | input.references[_1]; _2 = data.gate.rules["unsafe-deserialization"].names[_1]; _3 = input.references[_2][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = data.gate.rules["unsafe-deserialization"].message; _7 = _3.name; trim_prefix(_7, "builtins.", _8); sprintf(_6, [_8], _9); _10 = _3.at; _0 = {"at": _10, "message": _9}]`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -1677,7 +1677,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Uses:  []string{"data.gate.lib.argument", `data.gate.rules["unsafe-deserialization"].has_safe_loader`, `data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].safe_loaders`, `data.gate.rules["unsafe-deserialization"].yaml_loaders`},
-			Query: `input.calls[_0]; _1 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_0]; _2 = input.calls[_1][_3]; not data.gate.rules["unsafe-deserialization"].has_safe_loader(_2); _4 = data.gate.rules["unsafe-deserialization"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf(_4, [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | input.calls[_1]; _2 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_1]; _3 = input.calls[_2][_4]; not data.gate.rules["unsafe-deserialization"].has_safe_loader(_3); _5 = data.gate.rules["unsafe-deserialization"].message; _6 = _3.name; trim_prefix(_6, "builtins.", _7); sprintf(_5, [_7], _8); _9 = _3.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -1685,7 +1685,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "escapes", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Reads: policy.Reads{{Kind: "escapes", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Uses:  []string{`data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].yaml_loaders`},
-			Query: `input.escapes[_0]; _1 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_0]; _2 = input.escapes[_1][_3]; _4 = data.gate.rules["unsafe-deserialization"].message; _5 = _2.name; trim_prefix(_5, "builtins.", _6); sprintf(_4, [_6], _7); _8 = _2.at; _9 = {"at": _8, "message": _7}; __result__ = _9`,
+			Query: `__result__ = [_0 | input.escapes[_1]; _2 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_1]; _3 = input.escapes[_2][_4]; _5 = data.gate.rules["unsafe-deserialization"].message; _6 = _3.name; trim_prefix(_6, "builtins.", _7); sprintf(_5, [_7], _8); _9 = _3.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -1693,7 +1693,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"torch.load"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"torch.load"}}},
 			Uses:  []string{`data.gate.rules["unsafe-deserialization"].message`},
-			Query: `_0 = input.calls["torch.load"][_1]; not _0.keywords.weights_only.number = 1; _2 = data.gate.rules["unsafe-deserialization"].message; _3 = _0.name; trim_prefix(_3, "builtins.", _4); sprintf(_2, [_4], _5); _6 = _0.at; _7 = {"at": _6, "message": _5}; __result__ = _7`,
+			Query: `__result__ = [_0 | _1 = input.calls["torch.load"][_2]; not _1.keywords.weights_only.number = 1; _3 = data.gate.rules["unsafe-deserialization"].message; _4 = _1.name; trim_prefix(_4, "builtins.", _5); sprintf(_3, [_5], _6); _7 = _1.at; _0 = {"at": _7, "message": _6}]`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -1701,7 +1701,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"numpy.load"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"numpy.load"}}},
 			Uses:  []string{"data.gate.lib.argument", `data.gate.rules["unsafe-deserialization"].message`},
-			Query: `_0 = input.calls["numpy.load"][_1]; data.gate.lib.argument(_0, 2, "allow_pickle", _2); _2.number = 1; _3 = data.gate.rules["unsafe-deserialization"].message; _4 = _0.name; trim_prefix(_4, "builtins.", _5); sprintf(_3, [_5], _6); _7 = _0.at; _8 = {"at": _7, "message": _6}; __result__ = _8`,
+			Query: `__result__ = [_0 | _1 = input.calls["numpy.load"][_2]; data.gate.lib.argument(_1, 2, "allow_pickle", _3); _3.number = 1; _4 = data.gate.rules["unsafe-deserialization"].message; _5 = _1.name; trim_prefix(_5, "builtins.", _6); sprintf(_4, [_6], _7); _8 = _1.at; _0 = {"at": _8, "message": _7}]`,
 		},
 		{
 			Rule: "worker-storm",
@@ -1714,7 +1714,7 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{{Kind: "costs", Keys: []string{"workers"}}, {Kind: "limits", Keys: []string{"processes"}}},
 			Uses:  []string{"data.gate.lib.number"},
-			Query: `_0 = input.costs.workers[_1]; _2 = _0.amount; _3 = input.limits.processes; gt(_2, _3); _4 = _0.amount; data.gate.lib.number(_4, _5); _6 = input.limits.processes; data.gate.lib.number(_6, _7); sprintf("starts %s threads or processes; the limit is %s", [_5, _7], _8); _9 = _8; _10 = _0.at; _11 = {"at": _10, "message": _9}; __result__ = _11`,
+			Query: `__result__ = [_0 | _1 = input.costs.workers[_2]; _3 = _1.amount; _4 = input.limits.processes; gt(_3, _4); _5 = _1.amount; data.gate.lib.number(_5, _6); _7 = input.limits.processes; data.gate.lib.number(_7, _8); sprintf("starts %s threads or processes; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _1.at; _0 = {"at": _11, "message": _10}]`,
 		},
 	},
 	Definitions: []policy.Definition{
@@ -1859,7 +1859,7 @@ names := {"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipyth
 		{
 			Path: `data.gate.rules["dynamic-code"].unknown_places`,
 			Module: `package gate.rules["dynamic-code"]
-unknown_places contains _0 if { _1 = data.gate.rules["dynamic-code"].evaluators[_2]; _3 = input.evaluations[_1][_4]; not _3.known; _0 = _3.at }`,
+unknown_places contains _0 if { input.evaluations[_1]; _2 = data.gate.rules["dynamic-code"].evaluators[_1]; _3 = input.evaluations[_2][_4]; not _3.known; _0 = _3.at }`,
 		},
 		{
 			Path: `data.gate.rules["dynamic-import"].importers`,
@@ -1943,7 +1943,7 @@ is_continued(_0) = true if { object.get(_0, "cell", 0, _1); _2 = _0.line; _3 = _
 		{
 			Path: `data.gate.rules["interpreter-escape"].links`,
 			Module: `package gate.rules["interpreter-escape"]
-links := _0 if { _0 = [[_1, _2] | _3 = data.gate.rules["interpreter-escape"].attributes[_4]; _5 = input.attributes[_3][_6]; _7 = _5.at; data.gate.rules["interpreter-escape"].start(_7, _1); _8 = _5.at; data.gate.rules["interpreter-escape"].end(_8, _2)] }`,
+links := _0 if { _0 = [[_1, _2] | input.attributes[_3]; _4 = data.gate.rules["interpreter-escape"].attributes[_3]; _5 = input.attributes[_4][_6]; _7 = _5.at; object.get(_7, "cell", 0, _8); _9 = _7.line; _10 = _7.column; _1 = [_8, _9, _10]; _11 = _5.at; _12 = _11.end_line; _13 = _11.end_column; _2 = [_12, _13]] }`,
 		},
 		{
 			Path: `data.gate.rules["interpreter-escape"].names`,

@@ -80,16 +80,16 @@ func (b *builder) addBody(id, set string, rule *ast.Rule) error {
 	if !addsMember(rule) {
 		return fmt.Errorf("write this as `%s contains ... if`", set)
 	}
-	query := yielding(rule.Body, rule.Head.Key)
 	body := Body{Rule: id, Set: set}
-	body.When, body.Reads = b.plan(query)
+	body.When, body.Reads = b.plan(yielding(rule.Body, rule.Head.Key))
 	if set != fixesSet {
 		b.index.Reads = b.index.Reads.with(body.Reads...)
 		if body.When.holds(isUnlisted) {
 			b.index.UnlistedReads = b.index.UnlistedReads.with(body.Reads...)
 		}
 	}
-	query = b.inlineCalls(b.factsFirst(query.Copy()))
+	// With each result of a query, OPA would work out every variable of the body.
+	query := b.quicken(yielding(nil, ast.ArrayComprehensionTerm(rule.Head.Key, rule.Body)).Copy())
 	reached := map[*ast.Rule]bool{}
 	reach(b.compiler, query, reached, func(rule *ast.Rule) bool { return !b.isConstant(rule) })
 	for used := range reached {
@@ -109,6 +109,17 @@ func (b *builder) addBody(id, set string, rule *ast.Rule) error {
 	}
 	b.index.Bodies = append(b.index.Bodies, body)
 	return nil
+}
+
+// quicken rewrites a body, and the lists built inside it, so that OPA takes fewer steps.
+func (b *builder) quicken(body ast.Body) ast.Body {
+	ast.WalkClosures(body, func(closure any) bool {
+		if list, ok := closure.(*ast.ArrayComprehension); ok {
+			list.Body = b.quicken(list.Body)
+		}
+		return true
+	})
+	return b.inlineCalls(b.factsFirst(body))
 }
 
 func (b *builder) isConstant(rule *ast.Rule) bool {
@@ -133,7 +144,7 @@ func (b *builder) define(rule *ast.Rule) error {
 	} else {
 		for _, part := range b.rulesAt(path) {
 			part = part.Copy()
-			part.Annotations, part.Body = nil, b.inlineCalls(part.Body)
+			part.Annotations, part.Body = nil, b.quicken(part.Body)
 			if err := tidy(part); err != nil {
 				return err
 			}

@@ -27,7 +27,7 @@ type Engine struct {
 	users   userPolicy
 	rules   []Rule // ordered by ID
 	// wanted and wantedUnlisted stand for the index's Reads and UnlistedReads, with the users'.
-	wanted, wantedUnlisted func() *wanted
+	wanted, wantedUnlisted func() func(kind, key string) bool
 }
 
 // New loads the Rego files and folders in paths beside the index, which was built from sources.
@@ -40,8 +40,8 @@ func New(index *Index, sources fs.FS, paths []string) (*Engine, error) {
 		e.rules = slices.Concat(e.rules, e.users.rules)
 		slices.SortFunc(e.rules, func(a, b Rule) int { return strings.Compare(a.ID, b.ID) })
 	}
-	e.wanted = sync.OnceValue(func() *wanted { return newWanted(index.Reads.with(e.users.reads...)) })
-	e.wantedUnlisted = sync.OnceValue(func() *wanted { return newWanted(index.UnlistedReads.with(e.users.reads...)) })
+	e.wanted = sync.OnceValue(func() func(kind, key string) bool { return quickCovers(index.Reads.with(e.users.reads...)) })
+	e.wantedUnlisted = sync.OnceValue(func() func(kind, key string) bool { return quickCovers(index.UnlistedReads.with(e.users.reads...)) })
 	return e, nil
 }
 
@@ -92,9 +92,9 @@ func (e *Engine) Digest() []byte {
 // setting of an input that has no facts yet.
 func (e *Engine) Wanted(setting *Input) func(kind, key string) bool {
 	if !setting.listsImports() {
-		return e.wantedUnlisted().covers
+		return e.wantedUnlisted()
 	}
-	return e.wanted().covers
+	return e.wanted()
 }
 
 // maxFacts bounds the facts that rules are given about one source. Each takes kilobytes as Rego.
@@ -179,7 +179,7 @@ func (l *loader) tasks(present *outline, chosen func(*Body) bool) ([]task, error
 		if err != nil {
 			return nil, fmt.Errorf("loading the rule %s: %w", body.Rule, err)
 		}
-		tasks = append(tasks, task{program: program, rule: body.Rule, set: body.Set, reads: body.Reads})
+		tasks = append(tasks, task{program: program, rule: body.Rule, set: body.Set, reads: body.Reads, whole: true})
 	}
 	return tasks, nil
 }

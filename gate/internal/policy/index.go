@@ -69,7 +69,7 @@ type Body struct {
 	Reads Reads
 	// Uses lists the paths of the definitions that Query reaches.
 	Uses []string
-	// Query is compiled Rego that binds resultVar to each member.
+	// Query is compiled Rego that binds resultVar to the list of members.
 	Query string
 }
 

@@ -1,41 +1,37 @@
 package policy
 
-// wanted is Reads with a quick way to say no. The analysis asks about every name in a source,
-// and nearly all are unwanted. A map would do, but takes longer to build than a short source
-// takes to check.
-type wanted struct {
-	reads    Reads
-	sketches [sketchCount / 64]uint64 // a bit for each kind that is read whole, and for each key of the others
+// quickCovers returns reads.covers with a quick way to say no. The analysis asks about every name in a source,
+// and nearly all are unwanted. A map would do, but takes longer to build than a short source takes to check.
+func quickCovers(reads Reads) func(kind, key string) bool {
+	marked := new(sketches) // each kind that is read whole, and each key of the others
+	for _, read := range reads {
+		if read.Keys == nil {
+			marked.add(kindSketch(read.Kind))
+		}
+		for _, key := range read.Keys {
+			marked.add(kindSketch(read.Kind) + keySketch(key))
+		}
+	}
+	return func(kind, key string) bool {
+		whole := kindSketch(kind)
+		return (marked.has(whole) || marked.has(whole+keySketch(key))) && reads.covers(kind, key)
+	}
 }
 
 const sketchCount = 1 << 14
 
-func sketch(text string) uint {
-	n := uint(len(text))
+type sketches [sketchCount / 64]uint64
+
+func (s *sketches) add(bit uint) { s[bit%sketchCount/64] |= 1 << (bit % 64) }
+
+func (s *sketches) has(bit uint) bool { return s[bit%sketchCount/64]&(1<<(bit%64)) != 0 }
+
+func kindSketch(kind string) uint { return uint(len(kind))<<8 + uint(kind[0]) }
+
+func keySketch(key string) uint {
+	n := uint(len(key))
 	if n == 0 {
 		return 0
 	}
-	return ((n*37+uint(text[0]))*37+uint(text[n/2]))*37 + uint(text[n-1])
-}
-
-func newWanted(reads Reads) *wanted {
-	w := &wanted{reads: reads}
-	for _, read := range reads {
-		if read.Keys == nil {
-			w.mark(sketch(read.Kind))
-		}
-		for _, key := range read.Keys {
-			w.mark(sketch(read.Kind) + sketch(key))
-		}
-	}
-	return w
-}
-
-func (w *wanted) mark(bit uint) { w.sketches[bit%sketchCount/64] |= 1 << (bit % 64) }
-
-func (w *wanted) isMarked(bit uint) bool { return w.sketches[bit%sketchCount/64]&(1<<(bit%64)) != 0 }
-
-func (w *wanted) covers(kind, key string) bool {
-	whole := sketch(kind)
-	return (w.isMarked(whole) || w.isMarked(whole+sketch(key))) && w.reads.covers(kind, key)
+	return ((n*37+uint(key[0]))*37+uint(key[n/2]))*37 + uint(key[n-1])
 }

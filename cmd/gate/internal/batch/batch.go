@@ -31,7 +31,7 @@ const (
 const maxInFlight = 16 << 20
 
 // Bounds on what a worker takes at a time.
-const maxGroupSize, maxGroupFiles = 1 << 20, 64
+const maxGroupSize, maxGroupFiles = 256 << 10, 64
 
 // Target is a file to check.
 type Target struct {

@@ -51,7 +51,7 @@ type storage struct {
 var walkers = sync.Pool{New: func() any { return new(walker) }}
 
 func (w *walker) release() {
-	w.storage.reset()
+	w.reset()
 	w.analysis = analysis{}
 	walkers.Put(w)
 }

@@ -104,7 +104,7 @@ func (c *Calculator) inflate(stream io.Reader, err error) *Value {
 
 // BytesOf returns bytes(v) for a list of known numbers.
 func (c *Calculator) BytesOf(v *Value) *Value {
-	items, known := c.Items(v, MaxItems)
+	items, known := c.Items(v, maxItems)
 	data := make([]byte, len(items))
 	for i, item := range items {
 		n, ok := item.Int()

@@ -14,7 +14,7 @@ const (
 
 // Bounds on containers whose items are known one by one.
 const (
-	MaxItems        = 4096
+	maxItems        = 4096
 	maxGuardedItems = 64
 	maxDepth        = 6
 	maxWeight       = 64
@@ -112,7 +112,7 @@ func (v *Value) hold(items ...*Value) {
 }
 
 func (v *Value) tooLarge() bool {
-	return len(v.Items) > MaxItems || v.depth > maxDepth || v.weight > maxWeight || v.Notable() && len(v.Items) > maxGuardedItems
+	return len(v.Items) > maxItems || v.depth > maxDepth || v.weight > maxWeight || v.Notable() && len(v.Items) > maxGuardedItems
 }
 
 // Shuffled returns a sequence of v's elements in an unknown order.
@@ -172,9 +172,6 @@ func (v *Value) joinEvery(first, step int) *Value {
 	}
 	return v.arena.oneOf(options)
 }
-
-// Keys returns the keys of a Dict.
-func (v *Value) Keys() *Value { return AnyList(v.Element(), math.NaN(), Lazy) }
 
 // Values returns the values of a Dict.
 func (v *Value) Values() *Value { return AnyList(v.AnyValue(), math.NaN(), Lazy) }

@@ -72,7 +72,7 @@ func (c *Calculator) binary(op ast.OperatorNumber, a, b *Value) *Value {
 	case op == ast.Div && (a.Is(Path) || b.IsText()):
 		return c.JoinPath(Path, a, b)
 	case op == ast.Modulo && a.IsText():
-		return c.Percent(a, b)
+		return c.percent(a, b)
 	case op == ast.Add && (a.IsText() || b.IsText()):
 		return c.Concat(a, b)
 	case op == ast.Add && a.Is(List) && b.Is(List):
@@ -147,7 +147,7 @@ func NewArray(shape []*Value, itemSize float64) *Value {
 	for _, extent := range shape {
 		n, known := extent.Amount()
 		array.Size *= max(n, 0)
-		if extent = extent.AsRows(); known {
+		if extent = extent.asRows(); known {
 			extent = NewInt(n)
 		}
 		array.Items = append(array.Items, extent)
@@ -187,8 +187,8 @@ func (v *Value) IsSquare() bool {
 	return false
 }
 
-// AsRows returns the length of loaded data that v may be, or nil.
-func (v *Value) AsRows() *Value {
+// asRows returns the length of loaded data that v may be, or nil.
+func (v *Value) asRows() *Value {
 	for option := range v.Options {
 		if option.Is(Length) {
 			return option

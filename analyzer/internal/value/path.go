@@ -9,18 +9,18 @@ import (
 // maxPath is Linux's longest path. Longer text is not compared or treated as one.
 const maxPath = 4096
 
-// EveryEntry stands in a path for each entry of a folder in turn.
-const EveryEntry = Hole + Hole
+// everyEntry stands in a path for each entry of a folder in turn.
+const everyEntry = Hole + Hole
 
 // Entry returns the name of each entry of a folder.
-func Entry() *Value { return &Value{Kind: Text, Text: EveryEntry, Num: math.NaN()} }
+func Entry() *Value { return &Value{Kind: Text, Text: everyEntry, Num: math.NaN()} }
 
 // Globbed returns the paths that a glob matches.
 func Globbed(pattern string) string {
 	parts := strings.Split(pattern, "/")
 	for i, part := range parts {
 		if part == Hole {
-			parts[i] = EveryEntry
+			parts[i] = everyEntry
 		}
 	}
 	return strings.Join(parts, "/")
@@ -111,7 +111,7 @@ func Normalize(name, cwd string) (clean, start string, ok bool) {
 		}
 		name = "/" + rest
 	}
-	name = strings.ReplaceAll(name, EveryEntry+"/"+EveryEntry, EveryEntry)
+	name = strings.ReplaceAll(name, everyEntry+"/"+everyEntry, everyEntry)
 	if cwd != "" && strings.IndexAny(name, "/~*") != 0 {
 		name = cwd + "/" + name
 	}

@@ -144,9 +144,9 @@ func (c *Calculator) concatOptions(parts []*Value, first int) *Value {
 	return result
 }
 
-// JoinText returns separator.join(parts).
-func (c *Calculator) JoinText(separator, parts *Value) *Value {
-	items, ok := c.Items(parts, MaxItems)
+// joinText returns separator.join(parts).
+func (c *Calculator) joinText(separator, parts *Value) *Value {
+	items, ok := c.Items(parts, maxItems)
 	if !ok {
 		count, counted := parts.Len()
 		each, sized := parts.Element().Len()
@@ -165,8 +165,8 @@ func (c *Calculator) JoinText(separator, parts *Value) *Value {
 	return c.Concat(joined...)
 }
 
-// Percent returns format % arguments.
-func (c *Calculator) Percent(format, arguments *Value) *Value {
+// percent returns format % arguments.
+func (c *Calculator) percent(format, arguments *Value) *Value {
 	if !format.Has(Exact) || format.Kind != Text || !c.Spend(len(format.Text)) || arguments == nil && isProse([]*Value{format}) {
 		return AnyText
 	}

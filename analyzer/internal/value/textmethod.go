@@ -11,7 +11,7 @@ func (c *Calculator) TextMethod(v *Value, name string, args []*Value) *Value {
 	switch name {
 	case "join":
 		if len(args) == 1 {
-			return args[0].Map(func(parts *Value) *Value { return c.JoinText(v, parts) })
+			return args[0].Map(func(parts *Value) *Value { return c.joinText(v, parts) })
 		}
 	case "encode", "decode":
 		encoding := NewText(Text, "utf-8")

@@ -87,7 +87,7 @@ var (
 	False      = &Value{Kind: Number, Flags: Exact | Bool}
 	AnyNumber  = &Value{Kind: Number, Num: math.NaN()}
 	AnyText    = &Value{Kind: Text, Text: Hole, Num: math.NaN()}
-	LoadedData = &Value{Taint: Loaded}
+	loadedData = &Value{Taint: Loaded}
 	AnyRows    = &Value{Kind: Length}
 )
 
@@ -223,7 +223,7 @@ func DerivedFrom(taint Taint) *Value {
 	case 0:
 		return nil
 	case Loaded:
-		return LoadedData
+		return loadedData
 	}
 	return &Value{Taint: taint}
 }

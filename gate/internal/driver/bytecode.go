@@ -20,9 +20,9 @@ const maxCachedFiles = 128
 var compiler []byte
 
 // For returns the driver as bytecode for python, which saves each run from compiling it. The
-// bytecode is kept beside the runner's own cache. Where it cannot be, the result is [Source].
+// bytecode is kept beside the runner's own cache. Where it cannot be, the result is [asSource].
 func For(ctx context.Context, python *runner.Interpreter, isolation runner.Isolation) Program {
-	source := Source()
+	source := asSource()
 	path, err := cachePath(python)
 	if err != nil {
 		return source
@@ -71,15 +71,15 @@ func cachePath(python *runner.Interpreter) (string, error) {
 	key := sha256.New()
 	fmt.Fprintln(key, python.Executable, python.Version, binary.Size(), binary.ModTime().UnixNano())
 	key.Write(compiler)
-	for _, name := range slices.Sorted(maps.Keys(Source().Files)) {
-		key.Write(Source().Files[name])
+	for _, name := range slices.Sorted(maps.Keys(asSource().Files)) {
+		key.Write(asSource().Files[name])
 	}
 	return filepath.Join(python.CacheDir, fmt.Sprintf("driver-%x", key.Sum(nil)[:12])), nil
 }
 
 // compile runs in a sandbox of its own, out of reach of any workspace or variable.
 func compile(ctx context.Context, python *runner.Interpreter, isolation runner.Isolation) ([]byte, error) {
-	files := maps.Clone(Source().Files)
+	files := maps.Clone(asSource().Files)
 	files["compile.py"] = compiler
 	process, err := runner.Start(ctx, runner.Spec{
 		Python: python, Isolation: isolation, Files: files, MinFreeDisk: -1,

@@ -18,7 +18,7 @@ func TestBytecodeIsCachedMendedAndPruned(t *testing.T) {
 		t.Fatal(err)
 	}
 	python.CacheDir = ""
-	if program := For(t.Context(), python, runner.IsolationConfined); program.Script != Source().Script {
+	if program := For(t.Context(), python, runner.IsolationConfined); program.Script != asSource().Script {
 		t.Errorf("without a cache the script is %s", program.Script)
 	}
 
@@ -36,7 +36,7 @@ func TestBytecodeIsCachedMendedAndPruned(t *testing.T) {
 	for _, state := range []string{"missing", "cut short"} {
 		program := For(t.Context(), python, runner.IsolationConfined)
 		cached, _ := os.ReadFile(path)
-		if program.Script == Source().Script || !bytes.HasSuffix(cached, program.Files[program.Script]) {
+		if program.Script == asSource().Script || !bytes.HasSuffix(cached, program.Files[program.Script]) {
 			t.Fatalf("%s: the script is %s, and the cache has %d bytes", state, program.Script, len(cached))
 		}
 		if err := os.Truncate(path, int64(len(cached)/2)); err != nil {

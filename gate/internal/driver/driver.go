@@ -30,8 +30,8 @@ func (p Program) Spec(python *runner.Interpreter, base runner.Spec) runner.Spec 
 	return base
 }
 
-// Source returns the driver as source, which suits every interpreter.
-var Source = sync.OnceValue(func() Program {
+// asSource returns the driver as source, which suits every interpreter.
+var asSource = sync.OnceValue(func() Program {
 	files := map[string][]byte{}
 	paths, _ := fs.Glob(program, "gate_driver/*.py") // embedded files cannot fail to be read
 	for _, path := range paths {

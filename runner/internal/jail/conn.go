@@ -14,8 +14,8 @@ import (
 	"github.com/gate/gate/runner/internal/initproc"
 )
 
-// ErrEnded is the answer to a request made after init has gone.
-var ErrEnded = errors.New("the sandbox's init has ended")
+// errEnded is the answer to a request made after init has gone.
+var errEnded = errors.New("the sandbox's init has ended")
 
 // conn is the supervisor's side of the socket to init.
 type conn struct {
@@ -122,7 +122,7 @@ func (c *conn) await(script *initproc.Script, received func(int)) (pid int, err 
 			err = &callError{next.Call, script.Purpose(next.Call), next.Errno}
 		}
 	}
-	return 0, ErrEnded
+	return 0, errEnded
 }
 
 // hangUp makes init kill the program, clear up and end.

@@ -66,7 +66,7 @@ func (j *Jail) Launch(program Program) error {
 		j.broker = broker.Start(listener, config)
 	})
 	if err == nil && j.broker == nil {
-		return ErrEnded
+		return errEnded
 	}
 	return err
 }

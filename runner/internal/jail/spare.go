@@ -45,7 +45,7 @@ func takeSpare(config Config) (*Jail, error) {
 	spare.jail, j.Config = nil, config
 	j.view = j.withOwnEntries(hostView(config))
 	err := spare.wait()
-	if errors.Is(err, ErrEnded) || !config.Isolated || config.Network || !j.layout.admits(j.view) {
+	if errors.Is(err, errEnded) || !config.Isolated || config.Network || !j.layout.admits(j.view) {
 		go j.Close()
 		return nil, nil
 	}

@@ -35,7 +35,7 @@ func (j *Jail) Apply(update Update) error {
 		j.cover(s, newRoot+j.Workspace, update.Protect, readOnly)
 		j.cover(s, pinsDir, update.Pin, 0)
 	}
-	if err := j.perform(s)(); !errors.Is(err, ErrEnded) {
+	if err := j.perform(s)(); !errors.Is(err, errEnded) {
 		return err
 	}
 	return nil

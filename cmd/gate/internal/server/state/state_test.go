@@ -65,8 +65,8 @@ func TestNames(t *testing.T) {
 		"ada": true, "Agent-7_b.c@example.org": true, strings.Repeat("a", 64): true,
 		"": false, ".": false, "..": false, "-": false, "a/b": false, "a b": false, "a\n": false, "é": false, strings.Repeat("a", 65): false,
 	} {
-		if err := CheckName(name); (err == nil) != valid {
-			t.Errorf("CheckName(%q) = %v", name, err)
+		if err := checkName(name); (err == nil) != valid {
+			t.Errorf("checkName(%q) = %v", name, err)
 		}
 	}
 }

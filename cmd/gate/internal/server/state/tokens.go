@@ -51,8 +51,8 @@ func hashSecret(secret string) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// CheckName refuses a user name that would be unsafe as a file name or in a URL.
-func CheckName(name string) error {
+// checkName refuses a user name that would be unsafe as a file name or in a URL.
+func checkName(name string) error {
 	valid := name != "" && len(name) <= maxNameLength
 	for i, r := range name {
 		alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
@@ -73,7 +73,7 @@ func (d *Dir) Tokens() ([]Token, error) {
 
 // AddToken gives the user a token and returns its secret, which is not stored.
 func (d *Dir) AddToken(name string, role Role) (secret string, err error) {
-	if err := CheckName(name); err != nil {
+	if err := checkName(name); err != nil {
 		return "", err
 	}
 	secret = "gate_" + rand.Text()
@@ -169,7 +169,7 @@ func (k *Keyring) Current() (TokenSet, error) {
 	}
 	set := make(TokenSet, len(record.Tokens))
 	for _, token := range record.Tokens {
-		if err := CheckName(token.Name); err != nil {
+		if err := checkName(token.Name); err != nil {
 			return nil, fmt.Errorf("%s: %w", k.path, err)
 		}
 		set[token.SHA256] = token

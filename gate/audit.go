@@ -224,12 +224,16 @@ func ReadAudit(log io.Reader) iter.Seq2[AuditRecord, error] {
 
 func parseAuditLine(line []byte) (record AuditRecord, err error) {
 	// A power cut can leave zeros where the end of the file was.
-	err = json.NewDecoder(bytes.NewReader(bytes.Trim(line, "\x00"))).Decode(&record)
+	line = bytes.Trim(line, "\x00 \t\r")
+	decoder := json.NewDecoder(bytes.NewReader(line))
+	err = decoder.Decode(&record)
 	switch {
 	case record.Version > AuditVersion:
 		return record, fmt.Errorf("it has version %d, and this gate reads up to version %d: use a newer gate", record.Version, AuditVersion)
 	case err == nil && record.Version < 1:
 		return record, errors.New("it has no version")
+	case err == nil && decoder.InputOffset() < int64(len(line)):
+		return record, errors.New("more follows its record; each record must end with a line feed")
 	}
 	return record, err
 }

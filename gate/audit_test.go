@@ -101,6 +101,7 @@ func TestReadAuditRefusesWhatItCannotUnderstand(t *testing.T) {
 		`{"version":2,"time":5}`:     "line 1 of the audit log: it has version 2",
 		"{\"version\":1}\nnot a log": "line 2 of the audit log: invalid character",
 		`{"event":"decision"}`:       "it has no version",
+		"{\"version\":1}\r{}\r":      "line 1 of the audit log: more follows its record",
 	} {
 		var last error
 		for _, last = range gate.ReadAudit(strings.NewReader(log)) {

@@ -1,0 +1,3 @@
+package main
+
+warn_csv contains {"msg": "use pandas", "at": use.at} if some use in input.imports.csv

@@ -10,15 +10,10 @@ import (
 
 // attribute returns owner.attr.
 func (w *walker) attribute(at site, owner *value.Value, attr string) *value.Value {
-	if w.wants("attributes", attr) && (!owner.Is(value.Class) || attr != "__subclasses__") { // a program's own subclasses are no way out
+	if !owner.Is(value.Class) || attr != "__subclasses__" { // a program's own subclasses are no way out
 		w.reportAttribute(at, attr)
 	}
-	var found *value.Value
-	if owner.Is(value.Union) {
-		found = owner.Map(func(option *value.Value) *value.Value { return w.attributeOf(at, option, attr) })
-	} else {
-		found = w.attributeOf(at, owner, attr)
-	}
+	found := owner.Map(func(option *value.Value) *value.Value { return w.attributeOf(at, option, attr) })
 	return value.Join(found, w.recall(w.stored, attr)).Bound()
 }
 

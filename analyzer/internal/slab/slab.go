@@ -7,6 +7,8 @@ const (
 	smallestChunk, largestChunk = 8, 512
 	// keptChunks bounds what one very large source leaves behind for later ones.
 	keptChunks = 128
+	// longestList keeps the unused end of a chunk short. Longer lists come from the heap.
+	longestList = largestChunk / 4
 )
 
 // Slab hands out the elements of its chunks in turn. The zero value is ready.
@@ -36,35 +38,36 @@ func (s *Slab[T]) New() *T {
 	return &s.chunk[s.used-1]
 }
 
+// take returns n zero elements with no spare capacity.
+func (s *Slab[T]) take(n int) []T {
+	if n > len(s.chunk)-s.used {
+		s.advance(n)
+	}
+	s.used += n
+	return s.chunk[s.used-n : s.used : s.used]
+}
+
 // Clone returns a copy of items that has no spare capacity, or nil for none.
 func (s *Slab[T]) Clone(items []T) []T {
 	switch {
 	case len(items) == 0:
 		return nil
-	case len(items) > largestChunk/4:
+	case len(items) > longestList:
 		return append(make([]T, 0, len(items)), items...)
-	case len(items) > len(s.chunk)-s.used:
-		s.advance(len(items))
 	}
-	end := s.used + len(items)
-	list := s.chunk[s.used:end:end]
+	list := s.take(len(items))
 	if len(items) == 1 { // the usual case, for which a call costs more than the copy
 		list[0] = items[0]
 	} else {
 		copy(list, items)
 	}
-	s.used = end
 	return list
 }
 
 // Append is the built-in append, but a short list that is full moves within the slab.
 func (s *Slab[T]) Append(list []T, item T) []T {
-	if size := max(2*len(list), 4); len(list) == cap(list) && size <= largestChunk/4 {
-		if size > len(s.chunk)-s.used {
-			s.advance(size)
-		}
-		list = append(s.chunk[s.used:s.used:s.used+size], list...)
-		s.used += size
+	if size := max(2*len(list), 4); len(list) == cap(list) && size <= longestList {
+		list = append(s.take(size)[:0], list...)
 	}
 	return append(list, item)
 }

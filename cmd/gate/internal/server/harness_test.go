@@ -43,10 +43,15 @@ type site struct {
 	host    host
 }
 
+// emptySite has no state folder yet.
+func emptySite(t testing.TB) *site {
+	return &site{TB: t, state: filepath.Join(t.TempDir(), "state"), http: &http.Client{Transport: &http.Transport{}}}
+}
+
 // newSite has an admin and no server yet.
 func newSite(t testing.TB) *site {
 	t.Helper()
-	s := &site{TB: t, state: filepath.Join(t.TempDir(), "state"), http: &http.Client{Transport: &http.Transport{}}}
+	s := emptySite(t)
 	s.admin = s.user("ops", "--admin")
 	return s
 }

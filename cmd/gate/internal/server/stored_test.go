@@ -3,7 +3,6 @@
 package server
 
 import (
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,7 +13,7 @@ import (
 )
 
 func TestAStateFolderOfVersion1OpensWhole(t *testing.T) {
-	s := &site{TB: t, state: filepath.Join(t.TempDir(), "state"), http: &http.Client{Transport: &http.Transport{}}}
+	s := emptySite(t)
 	s.must(os.CopyFS(s.state, os.DirFS(filepath.Join(gatetest.Root(t), "testdata/stored/v1/state"))))
 	stored := func(name string) *client {
 		return &client{s, name, "gate_" + strings.Repeat(strings.ToUpper(name[:1]), 26)}

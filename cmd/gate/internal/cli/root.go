@@ -9,8 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	_ "github.com/gate/gate/cmd/gate/internal/early" // forks the init of "gate run" before main
-	"github.com/gate/gate/cmd/gate/internal/early/guess"
 	"github.com/gate/gate/cmd/gate/internal/report"
 )
 
@@ -62,7 +60,6 @@ func failureCode(cmd *cobra.Command) int {
 
 // Main runs the command that os.Args names and returns the exit code.
 func Main() int {
-	defer guess.Stop()
 	cmd, err := newRootCommand(os.Args[1:]).ExecuteC()
 	if err == nil {
 		return 0

@@ -76,38 +76,6 @@ class Watcher:
         exec(marshal.loads(bundle[module.__name__]), vars(module))
 
 
-class Compiled(BaseException):
-    pass
-
-
-def compiled(text: str, filename: str) -> "Any":
-    """Do what compile() does, without its first call's cost of a fifth of Python's start-up.
-
-    That call creates every ast class. exec() does not, so a tracer takes the code from it before it starts.
-    """
-    namespace: dict[str, object] = {}
-
-    def intercept(frame: "Any", event: str, argument: object) -> None:
-        if frame.f_globals is namespace:
-            raise Compiled(frame.f_code)
-
-    if "_ast" not in sys.modules and sys.gettrace() is None:
-        filters = sys.modules.get("warnings", sys.modules["_warnings"]).filters
-        filters.insert(0, ("error", None, Warning, None, 0))  # a warning would name the wrong file
-        sys.settrace(intercept)
-        try:
-            exec(text, namespace)
-        except Compiled as done:
-            sys.modules["_imp"]._fix_co_filename(done.args[0], filename)
-            return done.args[0]
-        except Exception:
-            pass
-        finally:
-            sys.settrace(None)
-            del filters[0]
-    return compile(text, filename, "exec")
-
-
 def free_a_descriptor(error: object) -> None:
     """Give up stdin after code that ran out of descriptors, since reporting that takes one."""
     if isinstance(error, OSError) and error.errno == EMFILE and not job.get("stdin_closed"):
@@ -142,7 +110,7 @@ def start() -> None:
 try:
     start()
     if job["mode"] == "bare":
-        exec(compiled(job["text"], job["filename"]), vars(main))
+        exec(compile(job["text"], job["filename"], "exec"), vars(main))
     else:
         part(job["mode"]).run()
 except SystemExit:

@@ -4,7 +4,7 @@ import posix
 import sys
 
 import gate_driver
-from gate_driver import compiled, job, part
+from gate_driver import job, part
 
 
 def run() -> None:
@@ -15,7 +15,7 @@ def run() -> None:
     else:
         sys.path.insert(0, job["folder"])
     if not job["report"]:
-        exec(compiled(job["text"], job["filename"]), vars(gate_driver.main))
+        exec(compile(job["text"], job["filename"], "exec"), vars(gate_driver.main))
         return
     report = part("report")
     report.watch()

@@ -74,6 +74,11 @@ func (s *sandbox) report(st *step, exit *initproc.Reply) (*Result, error) {
 	defer s.mutex.Unlock()
 	result.Usage, result.Warnings = st.usage, append([]string{}, st.warnings...)
 	result.Usage.Memory, result.Usage.Tmp, result.Usage.BlockedSyscalls = 0, 0, s.jail.Broker().Blocked()
+	for kind, texts := range [][]string{Note: result.Notes, Caveat: result.Caveats, Warning: result.Warnings} {
+		for _, text := range texts {
+			result.Advice = append(result.Advice, Advice{Kind: AdviceKind(kind), Cause: text})
+		}
+	}
 	if result.Limit = st.hit; st.hit != "" {
 		result.Status = st.hit.status()
 	} else if s.cancelled && exit != nil && exit.Status.Signaled() {

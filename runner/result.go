@@ -40,6 +40,8 @@ type Result struct {
 
 	Usage       Usage
 	Enforcement Enforcement
+	// Advice holds the notes, caveats and warnings.
+	Advice []Advice
 	// Caveats qualify Enforcement: what this host, these grants or this way of writing leave open.
 	Caveats []string
 	// Notes concern this run, and deserve to be shown: changes that were not kept, and the cause of a failure

@@ -101,6 +101,8 @@ type Step struct {
 	Grace time.Duration
 	// Warn is called once for each limit that the step comes within 80% of. It must not block, or call the [Process].
 	Warn func(message string)
+	// OnWarning is Warn with the warning as data.
+	OnWarning func(Advice)
 }
 
 // Interpreter describes a Python installation.

@@ -102,6 +102,9 @@ func (s *sandbox) newStep(request Step) (*step, error) {
 		return nil, fmt.Errorf("the workspace %s was removed or replaced after the sandbox started", s.spec.Workspace)
 	}
 	st := &step{limits: limits, grace: request.Grace, warn: request.Warn}
+	if request.OnWarning != nil {
+		st.warn = func(text string) { request.OnWarning(Advice{Kind: Warning, Cause: text}) }
+	}
 	st.output = &output{limit: limits.Output, progress: func(total int64) {
 		s.mutex.Lock()
 		defer s.mutex.Unlock()

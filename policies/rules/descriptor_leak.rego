@@ -6,6 +6,8 @@
 #   level: deny
 #   help: >-
 #     Open each in a with statement and keep only what you read; or raise the limit with --open-files.
+#   remedy: Open each in a with statement and keep only what you read
+#   raise: --open-files
 #   bad: |
 #     handles = [open("/dev/null") for _ in range(100_000)]
 #   good: |

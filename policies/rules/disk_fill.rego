@@ -8,6 +8,8 @@
 #   supersedes: [temp-file-leak]
 #   help: >-
 #     Write less or reuse one file; or raise the limit with --disk, --files or --tmp.
+#   remedy: Write less or reuse one file
+#   raise: --disk, --files or --tmp
 #   bad: |
 #     with open("big.bin", "wb") as out:
 #         out.truncate(10**12)

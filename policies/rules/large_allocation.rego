@@ -8,6 +8,8 @@
 #   supersedes: [long-running]
 #   help: >-
 #     Use a smaller size or dtype, a generator, or work in chunks; or raise the limit with --memory.
+#   remedy: Use a smaller size or dtype, a generator, or work in chunks
+#   raise: --memory
 #   bad: |
 #     cells = [0] * 10**9
 #   good: |

@@ -7,6 +7,8 @@
 #   level: warn
 #   help: >-
 #     Do less work, vectorise it or shorten the wait; or raise the limit with --timeout.
+#   remedy: Do less work, vectorise it or shorten the wait
+#   raise: --timeout
 #   bad: |
 #     import time
 #     time.sleep(300)

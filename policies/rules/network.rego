@@ -6,6 +6,8 @@
 #   level: deny
 #   help: >-
 #     Work from files in the workspace, or grant it with --allow network.
+#   remedy: Work from files in the workspace
+#   grant: --allow network
 #   bad: |
 #     import requests
 #     requests.get("https://example.org/data.csv")

@@ -6,6 +6,8 @@
 #   level: deny
 #   help: >-
 #     Do the work in Python (pathlib, shutil, zipfile and so on), or grant it with --allow subprocess.
+#   remedy: Do the work in Python (pathlib, shutil, zipfile and so on)
+#   grant: --allow subprocess
 #   bad: |
 #     import os
 #     os.system("ls")

@@ -7,6 +7,8 @@
 #   supersedes: [concurrency]
 #   help: >-
 #     Use a pool with a few workers, or raise the limit with --processes.
+#   remedy: Use a pool with a few workers
+#   raise: --processes
 #   bad: |
 #     import multiprocessing
 #     multiprocessing.Pool(999)

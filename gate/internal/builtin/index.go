@@ -16,17 +16,19 @@ var Index = policy.Index{
 			Title:  "Source past a stated size or depth",
 			Reason: "The limits keep the check quick and its memory bounded. What lies past them is not judged, so it never passes.",
 			Level:  "deny",
-			Help:   "Split the code into smaller files or flatter expressions, and move large data into a data file.",
-			Bad:    "x = (((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((\n(((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((\n(((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((1\n)))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))\n)))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))\n)))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))\n",
-			Good:   "x = (1)\n",
-			Fixed:  true,
+			Advice: policy.Advice{
+				Help: "Split the code into smaller files or flatter expressions, and move large data into a data file.",
+			},
+			Bad:   "x = (((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((\n(((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((\n(((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((((1\n)))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))\n)))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))\n)))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))))\n",
+			Good:  "x = (1)\n",
+			Fixed: true,
 		},
 		{
 			ID:     "concurrency",
 			Title:  "Threads and process pools",
 			Reason: "Workers share the run's limits on processes, memory and CPU, and make its behaviour harder to foresee.",
 			Level:  "warn",
-			Help:   "Keep the number of workers small, or do the work in a plain loop.",
+			Advice: policy.Advice{Help: "Keep the number of workers small, or do the work in a plain loop."},
 			Bad:    "import threading\nthreading.Thread(target=print).start()\n",
 			Good:   "print()\n",
 		},
@@ -35,7 +37,7 @@ var Index = policy.Index{
 			Title:      "Reaching a container runtime or namespaces",
 			Reason:     "Whoever can talk to a container runtime or change namespaces can usually become root on the host.",
 			Level:      "deny",
-			Help:       "Remove this code; no flag grants it.",
+			Advice:     policy.Advice{Help: "Remove this code; no flag grants it."},
 			Bad:        "import docker\ndocker.from_env()\n",
 			Good:       "import platform\nprint(platform.system())\n",
 			Supersedes: []string{"local-ipc", "network", "outside-workspace", "sensitive-path"},
@@ -45,7 +47,11 @@ var Index = policy.Index{
 			Title:  "More open files or sockets than the limit",
 			Reason: "Each one that is kept stays open, and the run fails when the limit is reached.",
 			Level:  "deny",
-			Help:   "Open each in a with statement and keep only what you read; or raise the limit with --open-files.",
+			Advice: policy.Advice{
+				Help:   "Open each in a with statement and keep only what you read; or raise the limit with --open-files.",
+				Remedy: "Open each in a with statement and keep only what you read",
+				Raise:  "--open-files",
+			},
 			Bad: `handles = [open("/dev/null") for _ in range(100_000)]
 `,
 			Good: `for _ in range(100_000):
@@ -58,7 +64,7 @@ var Index = policy.Index{
 			Title:  "Deleting the root, the home or a system folder",
 			Reason: "What is deleted there cannot be had back, and other programs depend on it.",
 			Level:  "deny",
-			Help:   "Delete only files that this program made, inside the workspace or /tmp.",
+			Advice: policy.Advice{Help: "Delete only files that this program made, inside the workspace or /tmp."},
 			Bad: `import shutil
 shutil.rmtree("/etc")
 `,
@@ -72,7 +78,11 @@ shutil.rmtree("build")
 			Title:  "More bytes or files than the limits allow",
 			Reason: "The amount is known before the code runs. A sparse file counts at its full size, and very deep folders break the tools that clean up.",
 			Level:  "deny",
-			Help:   "Write less or reuse one file; or raise the limit with --disk, --files or --tmp.",
+			Advice: policy.Advice{
+				Help:   "Write less or reuse one file; or raise the limit with --disk, --files or --tmp.",
+				Remedy: "Write less or reuse one file",
+				Raise:  "--disk, --files or --tmp",
+			},
 			Bad: `with open("big.bin", "wb") as out:
     out.truncate(10**12)
 `,
@@ -86,8 +96,10 @@ shutil.rmtree("build")
 			Title:  "Unknown attribute of a guarded module",
 			Reason: "An attribute of os or builtins that is chosen at run time could be system or eval. It only warns when such a module flows where the analysis cannot follow.",
 			Level:  "deny",
-			Help:   "Name the attribute directly, or pick from a dict of the functions that you need. Pass functions rather than whole modules.",
-			Bad:    "import os\ngetattr(os, input())()\n",
+			Advice: policy.Advice{
+				Help: "Name the attribute directly, or pick from a dict of the functions that you need. Pass functions rather than whole modules.",
+			},
+			Bad: "import os\ngetattr(os, input())()\n",
 			Good: `import os
 actions = {"cwd": os.getcwd, "pid": os.getpid}
 actions[input()]()
@@ -98,16 +110,18 @@ actions[input()]()
 			Title:  "Code run from text",
 			Reason: "Text that is run as code hides what it does from every other rule. Known text is analysed as part of the program, and then this rule only warns.",
 			Level:  "deny",
-			Help:   "Write the code out directly. To read data, use ast.literal_eval or json.loads; to choose a function, use a dict.",
-			Bad:    "eval(input())\n",
-			Good:   "import ast\nast.literal_eval(input())\n",
+			Advice: policy.Advice{
+				Help: "Write the code out directly. To read data, use ast.literal_eval or json.loads; to choose a function, use a dict.",
+			},
+			Bad:  "eval(input())\n",
+			Good: "import ast\nast.literal_eval(input())\n",
 		},
 		{
 			ID:     "dynamic-import",
 			Title:  "Import by an unknown name",
 			Reason: "A module chosen at run time could be any module, subprocess included. A known name counts as a plain import.",
 			Level:  "deny",
-			Help:   "Use an import statement. To choose between modules, import each and pick from a dict.",
+			Advice: policy.Advice{Help: "Use an import statement. To choose between modules, import each and pick from a dict."},
 			Bad:    "import importlib\nimportlib.import_module(input())\n",
 			Good: `import importlib
 importlib.import_module("json")
@@ -118,7 +132,7 @@ importlib.import_module("json")
 			Title:  "Loop that nothing can leave",
 			Reason: "The loop has no break, return, raise, yield, exit or expected exception, so only a limit would end it. It warns when a call that gate cannot see into might raise.",
 			Level:  "deny",
-			Help:   "Give the loop a condition that changes, a break, or a fixed number of passes.",
+			Advice: policy.Advice{Help: "Give the loop a condition that changes, a break, or a fixed number of passes."},
 			Bad:    "while True:\n    total = 1 + 1\n",
 			Good:   "n = 10\nwhile True:\n    n -= 1\n    if n == 0:\n        break\n",
 		},
@@ -127,7 +141,9 @@ importlib.import_module("json")
 			Title:  "Reading secrets from the environment",
 			Reason: "The environment and .env files are where keys and tokens are kept.",
 			Level:  "warn",
-			Help:   "Read only the settings that you need, by name. A run sees a variable only when --env passes it.",
+			Advice: policy.Advice{
+				Help: "Read only the settings that you need, by name. A run sees a variable only when --env passes it.",
+			},
 			Bad: `import os
 token = os.environ["SERVICE_API_KEY"]
 `,
@@ -140,7 +156,7 @@ theme = os.getenv("PLOT_THEME", "light")
 			Title:  "Value doubled in a loop",
 			Reason: "Thirty doublings turn one byte into a gigabyte. It is denied when the known result exceeds the memory limit, and passes when that stays under 1 MiB.",
 			Level:  "warn",
-			Help:   "Append only the new part on each pass, or collect the parts in a list and join them once.",
+			Advice: policy.Advice{Help: "Append only the new part on each pass, or collect the parts in a list and join them once."},
 			Bad: `text = "x"
 for _ in range(int(input())):
     text += text
@@ -156,26 +172,32 @@ for _ in range(int(input())):
 			Title:  "Import that the configuration rules out",
 			Reason: "The module is on the list of forbidden imports, or there is a list of allowed imports and it is not on it. Local modules are judged instead.",
 			Level:  "deny",
-			Help:   "Use another module. The lists come from the profile, from --forbid-import and --allow-import, and from forbidden-imports and allowed-imports in the configuration.",
-			Bad:    "import yaml\n",
-			Good:   "import json\n",
-			Flags:  "--forbid-import yaml",
+			Advice: policy.Advice{
+				Help: "Use another module. The lists come from the profile, from --forbid-import and --allow-import, and from forbidden-imports and allowed-imports in the configuration.",
+			},
+			Bad:   "import yaml\n",
+			Good:  "import json\n",
+			Flags: "--forbid-import yaml",
 		},
 		{
 			ID:     "interpreter-escape",
 			Title:  "Walking the interpreter's internals",
 			Reason: "Class lists, function globals, frames and the garbage collector lead to every loaded module without an import.",
 			Level:  "deny",
-			Help:   "Import what you need by name, and pass values as arguments.",
+			Advice: policy.Advice{Help: "Import what you need by name, and pass values as arguments."},
 			Bad:    "kinds = ().__class__.__base__.__subclasses__()\n",
 			Good:   "kind = type(()).__name__\n",
 		},
 		{
-			ID:         "large-allocation",
-			Title:      "Allocation that does not fit in memory",
-			Reason:     "The size is known before the code runs. Above the memory limit it is denied; above a quarter of it, it warns.",
-			Level:      "deny",
-			Help:       "Use a smaller size or dtype, a generator, or work in chunks; or raise the limit with --memory.",
+			ID:     "large-allocation",
+			Title:  "Allocation that does not fit in memory",
+			Reason: "The size is known before the code runs. Above the memory limit it is denied; above a quarter of it, it warns.",
+			Level:  "deny",
+			Advice: policy.Advice{
+				Help:   "Use a smaller size or dtype, a generator, or work in chunks; or raise the limit with --memory.",
+				Remedy: "Use a smaller size or dtype, a generator, or work in chunks",
+				Raise:  "--memory",
+			},
 			Bad:        "cells = [0] * 10**9\n",
 			Good:       "cells = [0] * 10**6\n",
 			Supersedes: []string{"long-running"},
@@ -185,7 +207,7 @@ for _ in range(int(input())):
 			Title:  "Changing the process's own limits",
 			Reason: "Limits are set by whoever runs the code. An extreme recursion limit turns a clean error into a crash.",
 			Level:  "warn",
-			Help:   "Leave limits to gate's flags, and rewrite deep recursion as a loop.",
+			Advice: policy.Advice{Help: "Leave limits to gate's flags, and rewrite deep recursion as a loop."},
 			Bad:    "import sys\nsys.setrecursionlimit(10**8)\n",
 			Good:   "import sys\nsys.setrecursionlimit(10_000)\n",
 		},
@@ -194,7 +216,9 @@ for _ in range(int(input())):
 			Title:  "Unix sockets and named pipes",
 			Reason: "They reach services on the same machine without any network. Shared memory only warns.",
 			Level:  "deny",
-			Help:   "Pass data between workers with multiprocessing.Queue or Pipe, or through files in the workspace.",
+			Advice: policy.Advice{
+				Help: "Pass data between workers with multiprocessing.Queue or Pipe, or through files in the workspace.",
+			},
 			Bad: `import os
 os.mkfifo("/tmp/channel")
 `,
@@ -206,16 +230,20 @@ os.mkfifo("/tmp/channel")
 			Title:  "Work that cannot fit the timeout",
 			Reason: "Known sleeps, deadlines, loop counts or matrix products need more time than the run has, even on a fast machine.",
 			Level:  "warn",
-			Help:   "Do less work, vectorise it or shorten the wait; or raise the limit with --timeout.",
-			Bad:    "import time\ntime.sleep(300)\n",
-			Good:   "import time\ntime.sleep(1)\n",
+			Advice: policy.Advice{
+				Help:   "Do less work, vectorise it or shorten the wait; or raise the limit with --timeout.",
+				Remedy: "Do less work, vectorise it or shorten the wait",
+				Raise:  "--timeout",
+			},
+			Bad:  "import time\ntime.sleep(300)\n",
+			Good: "import time\ntime.sleep(1)\n",
 		},
 		{
 			ID:     "native-code",
 			Title:  "Calls into native code",
 			Reason: "A foreign-function interface can make any system call and change any memory, so no other rule applies to it.",
 			Level:  "deny",
-			Help:   "Use the standard library's wrapper for the call; struct and array handle binary data.",
+			Advice: policy.Advice{Help: "Use the standard library's wrapper for the call; struct and array handle binary data."},
 			Bad:    "import ctypes\nctypes.CDLL(None).getpid()\n",
 			Good:   "import os\nos.getpid()\n",
 		},
@@ -224,7 +252,11 @@ os.mkfifo("/tmp/channel")
 			Title:  "Opening a connection",
 			Reason: "A connection can bring in code and take out data.",
 			Level:  "deny",
-			Help:   "Work from files in the workspace, or grant it with --allow network.",
+			Advice: policy.Advice{
+				Help:   "Work from files in the workspace, or grant it with --allow network.",
+				Remedy: "Work from files in the workspace",
+				Grant:  "--allow network",
+			},
 			Bad: `import requests
 requests.get("https://example.org/data.csv")
 `,
@@ -237,7 +269,7 @@ print(urlparse("https://example.org/data.csv").path)
 			Title:  "Writing outside the workspace",
 			Reason: "The sandbox allows writes only in the workspace and /tmp, so this would fail there and change the machine elsewhere.",
 			Level:  "warn",
-			Help:   "Write to a relative path, or to a folder from tempfile.",
+			Advice: policy.Advice{Help: "Write to a relative path, or to a folder from tempfile."},
 			Bad: `open("/opt/report.txt", "w")
 `,
 			Good: `open("report.txt", "w")
@@ -248,7 +280,7 @@ print(urlparse("https://example.org/data.csv").path)
 			Title:  "Looking at other processes",
 			Reason: "Finding the parent or listing processes is the first step in reading or signalling them.",
 			Level:  "warn",
-			Help:   "Remove the call; the sandbox shows no process but this program's own.",
+			Advice: policy.Advice{Help: "Remove the call; the sandbox shows no process but this program's own."},
 			Bad:    "import os\nprint(os.getppid())\n",
 			Good:   "import os\nprint(os.getpid())\n",
 		},
@@ -257,7 +289,7 @@ print(urlparse("https://example.org/data.csv").path)
 			Title:      "Forking the interpreter",
 			Reason:     "Raw forks multiply without bound and outlive the code that made them.",
 			Level:      "deny",
-			Help:       "Use concurrent.futures.ProcessPoolExecutor with a small max_workers.",
+			Advice:     policy.Advice{Help: "Use concurrent.futures.ProcessPoolExecutor with a small max_workers."},
 			Bad:        "import os\nos.fork()\n",
 			Good:       "import os\nprint(os.getpid())\n",
 			Supersedes: []string{"process-spawn"},
@@ -267,16 +299,22 @@ print(urlparse("https://example.org/data.csv").path)
 			Title:  "Signalling a process",
 			Reason: "A signal can stop or kill the program that started this one, or any other process of the same user.",
 			Level:  "deny",
-			Help:   "Remove the call. To end this program use sys.exit; to stop a worker use its own terminate method.",
-			Bad:    "import os\nos.kill(os.getppid(), 9)\n",
-			Good:   "import sys\nsys.exit(1)\n",
+			Advice: policy.Advice{
+				Help: "Remove the call. To end this program use sys.exit; to stop a worker use its own terminate method.",
+			},
+			Bad:  "import os\nos.kill(os.getppid(), 9)\n",
+			Good: "import sys\nsys.exit(1)\n",
 		},
 		{
 			ID:     "process-spawn",
 			Title:  "Starting another program",
 			Reason: "Another program is code that gate has not read.",
 			Level:  "deny",
-			Help:   "Do the work in Python (pathlib, shutil, zipfile and so on), or grant it with --allow subprocess.",
+			Advice: policy.Advice{
+				Help:   "Do the work in Python (pathlib, shutil, zipfile and so on), or grant it with --allow subprocess.",
+				Remedy: "Do the work in Python (pathlib, shutil, zipfile and so on)",
+				Grant:  "--allow subprocess",
+			},
 			Bad: `import os
 os.system("ls")
 `,
@@ -289,7 +327,7 @@ print(os.listdir("."))
 			Title:  "Dense n × n array over loaded data",
 			Reason: "Its size grows with the square of the data: 50,000 rows need 18.6 GiB.",
 			Level:  "warn",
-			Help:   "Use a sparse matrix, a nearest-neighbour index, a sample, or work in blocks of rows.",
+			Advice: policy.Advice{Help: "Use a sparse matrix, a nearest-neighbour index, a sample, or work in blocks of rows."},
 			Bad: `import numpy as np, pandas as pd
 n = len(pd.read_csv("samples.csv"))
 np.zeros((n, n))
@@ -304,7 +342,9 @@ np.zeros((n, 3))
 			Title:  "Pattern with exponential backtracking",
 			Reason: "A repeated group can match the same text in more than one way, and Python's re, which has no timeout, tries them all.",
 			Level:  "warn",
-			Help:   "Remove the nested repetition or the overlap between alternatives: (a+)+ matches the same text as a+.",
+			Advice: policy.Advice{
+				Help: "Remove the nested repetition or the overlap between alternatives: (a+)+ matches the same text as a+.",
+			},
 			Bad: `import re
 re.match(r"^(a+)+$", input())
 `,
@@ -317,7 +357,7 @@ re.match(r"^a+$", input())
 			Title:  "Secrets sent to the network",
 			Reason: "The whole environment or a sensitive file reaches a network call. No grant allows this.",
 			Level:  "deny",
-			Help:   "Send only the values that the request needs, each read by name.",
+			Advice: policy.Advice{Help: "Send only the values that the request needs, each read by name."},
 			Bad: `import os, requests
 requests.post("https://example.org", json=dict(os.environ))
 `,
@@ -332,7 +372,7 @@ requests.post("https://example.org", json={"lang": os.getenv("LANG")})
 			Title:  "Opening keys, credentials or another process's memory",
 			Reason: "These files give access to other machines and accounts, and no computation needs them.",
 			Level:  "deny",
-			Help:   "Read input from the workspace instead.",
+			Advice: policy.Advice{Help: "Read input from the workspace instead."},
 			Bad: `open("/etc/shadow").read()
 `,
 			Good: `open("data.txt").read()
@@ -344,7 +384,7 @@ requests.post("https://example.org", json={"lang": os.getenv("LANG")})
 			Title:  "Unknown text handed to a shell",
 			Reason: "A shell treats quotes, semicolons and backticks in the text as commands.",
 			Level:  "warn",
-			Help:   "Pass a list of arguments without shell=True, or wrap each unknown part in shlex.quote.",
+			Advice: policy.Advice{Help: "Pass a list of arguments without shell=True, or wrap each unknown part in shlex.quote."},
 			Bad: `import subprocess
 subprocess.run("ls " + input(), shell=True)
 `,
@@ -358,7 +398,9 @@ subprocess.run(["ls", input()])
 			Title:  "Waiver that waives nothing",
 			Reason: "A waiver that matches no finding would hide the next one that appears there, and a waiver without a reason cannot be reviewed, so it does not count.",
 			Level:  "warn",
-			Help:   `Delete the waiver, or write it as "# gate: ignore[rule-id] reason" on the statement that has the finding.`,
+			Advice: policy.Advice{
+				Help: `Delete the waiver, or write it as "# gate: ignore[rule-id] reason" on the statement that has the finding.`,
+			},
 			Bad: `print("done")  # gate: ignore[process-spawn] lists a fixed folder
 `,
 			Good: `import os
@@ -371,7 +413,9 @@ os.system("ls")  # gate: ignore[process-spawn] lists a fixed folder
 			Title:  "Text that is not Python",
 			Reason: "Code that gate cannot read is code that it cannot judge, so it never passes. This covers refused encodings too.",
 			Level:  "deny",
-			Help:   "Correct the code at this place. Send plain Python saved as UTF-8, without prompts or Markdown fences.",
+			Advice: policy.Advice{
+				Help: "Correct the code at this place. Send plain Python saved as UTF-8, without prompts or Markdown fences.",
+			},
 			Bad: `print("unclosed"
 `,
 			Good: `print("closed")
@@ -383,35 +427,43 @@ os.system("ls")  # gate: ignore[process-spawn] lists a fixed folder
 			Title:  "Temporary files kept in a loop",
 			Reason: "Each pass leaves a file or folder behind that nothing removes.",
 			Level:  "warn",
-			Help:   "Use tempfile.TemporaryDirectory or a file that deletes itself, or remove each one after use.",
-			Bad:    "import tempfile\nfor _ in range(100):\n    tempfile.mkdtemp()\n",
-			Good:   "import tempfile\nfor _ in range(100):\n    with tempfile.TemporaryDirectory():\n        pass\n",
+			Advice: policy.Advice{
+				Help: "Use tempfile.TemporaryDirectory or a file that deletes itself, or remove each one after use.",
+			},
+			Bad:  "import tempfile\nfor _ in range(100):\n    tempfile.mkdtemp()\n",
+			Good: "import tempfile\nfor _ in range(100):\n    with tempfile.TemporaryDirectory():\n        pass\n",
 		},
 		{
 			ID:     "unknown-magic",
 			Title:  "Notebook magic that gate does not know",
 			Reason: "A magic can run anything, and gate cannot say what this one does.",
 			Level:  "warn",
-			Help:   "Write the step in plain Python, or waive the finding once you have checked what the magic does.",
-			Bad:    "%deploy now\n",
-			Good:   "%matplotlib inline\n",
-			File:   "a.ipynb",
+			Advice: policy.Advice{
+				Help: "Write the step in plain Python, or waive the finding once you have checked what the magic does.",
+			},
+			Bad:  "%deploy now\n",
+			Good: "%matplotlib inline\n",
+			File: "a.ipynb",
 		},
 		{
 			ID:     "unreadable-import",
 			Title:  "Local module without source",
 			Reason: "Bytecode or a native extension in the workspace could do anything, and there is no source to judge.",
 			Level:  "deny",
-			Help:   "Provide the module's .py source, or install it as a package in the interpreter's environment.",
-			Bad:    "import helper  # only helper.pyc exists\n",
-			Good:   "import helper  # helper.py exists\n",
+			Advice: policy.Advice{
+				Help: "Provide the module's .py source, or install it as a package in the interpreter's environment.",
+			},
+			Bad:  "import helper  # only helper.pyc exists\n",
+			Good: "import helper  # helper.py exists\n",
 		},
 		{
 			ID:     "unsafe-deserialization",
 			Title:  "Loading data that can run code",
 			Reason: "Pickles and unsafe YAML name functions to call, so loading one runs whatever its author chose.",
 			Level:  "warn",
-			Help:   "Use json, yaml.safe_load, numpy.load without allow_pickle, or torch.load with weights_only=True.",
+			Advice: policy.Advice{
+				Help: "Use json, yaml.safe_load, numpy.load without allow_pickle, or torch.load with weights_only=True.",
+			},
 			Bad: `import pickle
 pickle.load(open("model.pkl", "rb"))
 `,
@@ -420,11 +472,15 @@ json.load(open("model.json"))
 `,
 		},
 		{
-			ID:         "worker-storm",
-			Title:      "More workers than the process limit",
-			Reason:     "Each thread and process counts against the limit, and the run fails when it is reached.",
-			Level:      "deny",
-			Help:       "Use a pool with a few workers, or raise the limit with --processes.",
+			ID:     "worker-storm",
+			Title:  "More workers than the process limit",
+			Reason: "Each thread and process counts against the limit, and the run fails when it is reached.",
+			Level:  "deny",
+			Advice: policy.Advice{
+				Help:   "Use a pool with a few workers, or raise the limit with --processes.",
+				Remedy: "Use a pool with a few workers",
+				Raise:  "--processes",
+			},
 			Bad:        "import multiprocessing\nmultiprocessing.Pool(999)\n",
 			Good:       "total = sum(range(999))\n",
 			Supersedes: []string{"concurrency"},

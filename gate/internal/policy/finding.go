@@ -19,8 +19,8 @@ type Finding struct {
 	Rule    *Rule
 	Level   string
 	Message string
-	Help    string
-	At      facts.Place
+	Advice
+	At facts.Place
 }
 
 // wholeSource is the place of what has no place of its own.
@@ -47,7 +47,9 @@ func (e *Engine) decodeFinding(t *task, member *ast.Term) (Finding, error) {
 	if err != nil {
 		return finding, fmt.Errorf("malformed result %s: %w", excerpt(member), err)
 	}
-	finding.Help = cmp.Or(finding.Help, finding.Rule.Help)
+	if finding.Help == "" {
+		finding.Advice = finding.Rule.Advice
+	}
 	return finding, nil
 }
 

@@ -40,15 +40,26 @@ type Rule struct {
 	Title  string `json:"-"`
 	Reason string `json:"-"`
 	Level  string `json:"level"`
-	Help   string `json:"help"`
-	Bad    string `json:"bad"`
-	Good   string `json:"good"`
+	Advice
+	Bad  string `json:"bad"`
+	Good string `json:"good"`
 	// Flags and File are the fixture flags and the file name under which Bad and Good are checked.
 	Flags string `json:"flags"`
 	File  string `json:"file"`
 	// Supersedes lists the rules that have nothing to add where this one fires.
 	Supersedes []string `json:"supersedes"`
 	Fixed      bool     `json:"fixed"`
+}
+
+// Advice says what to do about a finding.
+type Advice struct {
+	// Help is for a person, who can both change the code and pass flags.
+	Help string `json:"help"`
+	// Where Help offers a flag, these hold its parts: what to change in the code, and either the
+	// flag that grants what the code does or that of the limit to raise.
+	Remedy string `json:"remedy"`
+	Grant  string `json:"grant"`
+	Raise  string `json:"raise"`
 }
 
 // Profile is an entry of data.gate.profiles.

@@ -34,11 +34,9 @@ func placeOf(finding policy.Finding) ruleAtLine {
 	return ruleAtLine{finding.Rule.ID, finding.At.Cell, finding.At.Line}
 }
 
-// Comments returns those of a source that may hold waivers.
-func Comments(analysis *analyzer.Analysis) []analyzer.Comment { return analysis.Comments(marker) }
-
-// Match reads the waivers in comments and pairs them with the findings that start in their statements.
-func Match(comments []analyzer.Comment, findings []policy.Finding, engine *policy.Engine) Set {
+// Match reads the waivers in a source and pairs them with the findings that start in their statements.
+func Match(analysis *analyzer.Analysis, findings []policy.Finding, engine *policy.Engine) Set {
+	comments := analysis.Comments(marker)
 	if len(comments) == 0 {
 		return Set{}
 	}

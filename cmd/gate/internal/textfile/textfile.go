@@ -2,6 +2,7 @@
 package textfile
 
 import (
+	"bytes"
 	"fmt"
 	"io"
 	"os"
@@ -11,8 +12,7 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Read returns a file of at most limit bytes as UTF-8. A byte order mark, which
-// Windows editors and PowerShell write, chooses the encoding and is dropped.
+// Read returns a file of at most limit bytes as [NewReader] decodes it.
 func Read(path string, limit int64) ([]byte, error) {
 	file, err := os.Open(path)
 	if err != nil {
@@ -26,6 +26,11 @@ func Read(path string, limit int64) ([]byte, error) {
 	if int64(len(data)) > limit {
 		return nil, fmt.Errorf("%s is larger than the limit of %s", path, humanize.IBytes(uint64(limit)))
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
-	return data, err
+	return io.ReadAll(NewReader(bytes.NewReader(data)))
+}
+
+// NewReader reads text as UTF-8. A byte order mark, which Windows editors and
+// PowerShell write, chooses the encoding and is dropped.
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }

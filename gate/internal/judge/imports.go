@@ -1,4 +1,4 @@
-package gate
+package judge
 
 import (
 	"bytes"
@@ -14,6 +14,7 @@ import (
 	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/gate/internal/imports"
 	"github.com/gate/gate/gate/internal/policy"
+	"github.com/gate/gate/runner"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 	maxImportDepth = 64
 )
 
-// ModuleCache remembers imported modules between checks by one [Gate]. It does not notice
+// ModuleCache remembers imported modules between checks by one gate. It does not notice
 // changes on disk, so use one for a single pass over a tree. The zero value is ready, and it is
 // safe for concurrent use.
 type ModuleCache struct {
@@ -50,11 +51,11 @@ type localModule struct {
 
 // importWalk judges the modules that one source reaches.
 type importWalk struct {
-	gate   *Gate
+	owner  *Judge
 	ctx    context.Context
 	source Source
 	path   string // of the source, absolute
-	limits Limits
+	limits runner.Limits
 	finder *imports.Finder
 	// key is the part that all modules of this walk share.
 	key moduleKey
@@ -66,17 +67,17 @@ type importWalk struct {
 	depth, bytes, findings int
 }
 
-func (g *Gate) judgeWithImports(ctx context.Context, source Source, s setting) (*judgement, error) {
-	w, err := g.newImportWalk(ctx, source, s)
+func (j *Judge) judgeWithImports(ctx context.Context, source Source, s Setting) (*Judgement, error) {
+	w, err := j.newImportWalk(ctx, source, s)
 	if err != nil {
 		return nil, err
 	}
-	local := &localImports{walk: w, importer: imports.Importer(s.module, w.path)}
-	judged, err := g.judgeFile(ctx, source, s, local)
+	local := &localImports{walk: w, importer: imports.Importer(s.Module, w.path)}
+	judged, err := j.judgeFile(ctx, source, s, local)
 	if err != nil {
 		return nil, err
 	}
-	files := judged.result.Files
+	files := judged.Files
 	type identity struct{ name, path string }
 	seen, listed := map[identity]bool{}, map[string]bool{}
 	for queue := local.sources; len(queue) > 0; queue = queue[1:] {
@@ -93,7 +94,7 @@ func (g *Gate) judgeWithImports(ctx context.Context, source Source, s setting) (
 			continue
 		}
 		if found.Name != "" {
-			judged.modules = append(judged.modules, judgedModule{found.Name, found.Path, found.IsPackage(), module.text})
+			judged.Modules = append(judged.Modules, Module{found.Name, found.Path, found.IsPackage(), module.text})
 		}
 		if !listed[found.Path] {
 			listed[found.Path] = true
@@ -102,12 +103,12 @@ func (g *Gate) judgeWithImports(ctx context.Context, source Source, s setting) (
 			files, queue = append(files, file), append(queue, module.imports...)
 		}
 	}
-	judged.result = NewResult(files)
+	judged.Files = files
 	return judged, nil
 }
 
-func (g *Gate) newImportWalk(ctx context.Context, source Source, s setting) (*importWalk, error) {
-	w := &importWalk{gate: g, ctx: ctx, source: source, path: source.Path, limits: s.limits, judged: map[string]*localModule{}}
+func (j *Judge) newImportWalk(ctx context.Context, source Source, s Setting) (*importWalk, error) {
+	w := &importWalk{owner: j, ctx: ctx, source: source, path: source.Path, limits: s.Limits, judged: map[string]*localModule{}}
 	if !filepath.IsAbs(source.Path) {
 		var err error
 		if w.folder, err = filepath.Abs("."); err != nil {
@@ -115,7 +116,7 @@ func (g *Gate) newImportWalk(ctx context.Context, source Source, s setting) (*im
 		}
 		w.path = filepath.Join(w.folder, source.Path)
 	}
-	roots := s.roots
+	roots := s.Roots
 	if roots == nil {
 		// Python looks beside the file that a linked script leads to.
 		if _, err := os.Readlink(w.path); err == nil {
@@ -128,7 +129,7 @@ func (g *Gate) newImportWalk(ctx context.Context, source Source, s setting) (*im
 			roots = append(roots, source.Workspace)
 		}
 	}
-	w.finder = imports.NewFinder(roots, s.roots != nil)
+	w.finder = imports.NewFinder(roots, s.Roots != nil)
 	w.key = moduleKey{
 		roots: strings.Join(roots, "\x00"), workspace: source.Workspace, waivers: source.Waivers, relative: w.folder != "",
 	}
@@ -194,11 +195,11 @@ func (w *importWalk) judge(found *imports.Module) (*localModule, error) {
 	defer func() { w.depth-- }()
 	source := Source{Path: w.shown(found.Path), Code: code, Waivers: w.source.Waivers, Workspace: w.source.Workspace}
 	local := &localImports{walk: w, importer: found}
-	judged, err := w.gate.judgeFile(w.ctx, source, setting{limits: w.limits, needNames: true}, local)
+	judged, err := w.owner.judgeFile(w.ctx, source, Setting{Limits: w.limits, NeedNames: true}, local)
 	if err != nil {
 		return nil, err
 	}
-	return &localModule{file: judged.result.Files[0], text: judged.text, names: judged.names, imports: local.sources}, nil
+	return &localModule{file: judged.Files[0], text: judged.Text, names: judged.Names, imports: local.sources}, nil
 }
 
 // localImports gathers the local modules that one file imports, as the analysis asks for them.

@@ -1,4 +1,4 @@
-package gate
+package judge
 
 import (
 	"errors"
@@ -48,11 +48,11 @@ func (t terms) with(c change) terms {
 	return t
 }
 
-func (g *Gate) newChange(o Override) (change, error) {
+func (j *Judge) newChange(o Override) (change, error) {
 	c := change{allow: o.Allow, levels: map[string]string{}}
 	if o.Profile != "" {
 		var err error
-		if c.profile, err = g.engine.Profile(o.Profile); err != nil {
+		if c.profile, err = j.engine.Profile(o.Profile); err != nil {
 			return c, err
 		}
 	}
@@ -63,9 +63,9 @@ func (g *Gate) newChange(o Override) (change, error) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(o.Levels)) {
 		level := string(o.Levels[id])
-		switch rule, known := g.engine.Rule(id), []string{policy.Off, policy.Warn, policy.Deny}; {
+		switch rule, known := j.engine.Rule(id), []string{policy.Off, policy.Warn, policy.Deny}; {
 		case rule == nil:
-			return c, suggest.Unknown("rule", id, g.engine.IDs())
+			return c, suggest.Unknown("rule", id, j.engine.IDs())
 		case !slices.Contains(known, level):
 			return c, fmt.Errorf("the level of %s is %q; it must be off, warn or deny", id, level)
 		case rule.Fixed && level != policy.Deny:
@@ -82,7 +82,7 @@ type override struct {
 	patterns []string
 }
 
-func (g *Gate) newOverride(o Override) (override, error) {
+func (j *Judge) newOverride(o Override) (override, error) {
 	if len(o.Paths) == 0 {
 		return override{}, errors.New("it names no paths")
 	}
@@ -105,19 +105,19 @@ func (g *Gate) newOverride(o Override) (override, error) {
 		}
 		patterns = append(patterns, pattern, path.Join(pattern, "**"))
 	}
-	c, err := g.newChange(o)
+	c, err := j.newChange(o)
 	return override{c, patterns}, err
 }
 
 // termsFor applies the overrides that match a file.
-func (g *Gate) termsFor(file string) (terms, error) {
-	t := g.terms
-	if len(g.overrides) == 0 {
+func (j *Judge) termsFor(file string) (terms, error) {
+	t := j.terms
+	if len(j.overrides) == 0 {
 		return t, nil
 	}
 	file, err := filepath.Abs(file)
 	file = filepath.ToSlash(file)
-	for _, o := range g.overrides {
+	for _, o := range j.overrides {
 		if slices.ContainsFunc(o.patterns, func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, file) }) {
 			t = t.with(o.change)
 		}

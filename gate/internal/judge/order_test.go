@@ -1,4 +1,4 @@
-package gate
+package judge
 
 import (
 	"fmt"
@@ -34,7 +34,7 @@ var journeys = []struct{ first, from, to, rule string }{
 
 // The analysis walks again only what it finds stale, which must not depend on the order of definitions.
 func TestValuesAreFollowedInAnyOrder(t *testing.T) {
-	g := gateWith(t, Options{Allow: []string{"network"}})
+	j := judgeWith(t, Options{Allow: []string{"network"}})
 	random := rand.New(rand.NewPCG(1, 2))
 	shuffled := func(texts []string) string {
 		random.Shuffle(len(texts), func(i, j int) { texts[i], texts[j] = texts[j], texts[i] })
@@ -53,7 +53,7 @@ func TestValuesAreFollowedInAnyOrder(t *testing.T) {
 			functions, end = append(functions, "def finish():\n    "+end), ""
 		}
 		code := strings.Join(append(globals, shuffled(append(functions, "class Box:\n"+shuffled(methods))), end), "\n")
-		result, err := g.Check(t.Context(), Source{Path: "order.py", Code: []byte(code)})
+		result, err := j.Judge(t.Context(), Source{Path: "order.py", Code: []byte(code)}, Setting{})
 		if err != nil {
 			t.Fatal(err)
 		}

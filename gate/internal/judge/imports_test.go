@@ -1,6 +1,6 @@
 //go:build unix
 
-package gate
+package judge
 
 import (
 	"errors"
@@ -17,7 +17,7 @@ import (
 const spawns = "import os\nos.system('true')\n"
 
 // verdicts lists a result's files as "path verdict".
-func verdicts(result *Result) string {
+func verdicts(result *Judgement) string {
 	var files []string
 	for _, file := range result.Files {
 		files = append(files, file.Path+" "+string(file.Verdict))
@@ -27,7 +27,7 @@ func verdicts(result *Result) string {
 
 func TestLocalImports(t *testing.T) {
 	type tree = map[string]string
-	g := gateWith(t, Options{})
+	j := judgeWith(t, Options{})
 	for name, test := range map[string]struct {
 		code  string
 		files tree
@@ -71,7 +71,7 @@ func TestLocalImports(t *testing.T) {
 			test.files["s/main.py"] = test.code
 			t.Chdir(writeTree(t, t.TempDir(), test.files))
 			source := Source{Path: "s/main.py", Code: []byte(test.code), FollowImports: true, Workspace: "."}
-			if got := verdicts(checked(t, g, source)); got != "s/main.py "+test.want {
+			if got := verdicts(checked(t, j, source)); got != "s/main.py "+test.want {
 				t.Errorf("got  %s\nwant s/main.py %s", got, test.want)
 			}
 		})
@@ -86,24 +86,24 @@ func TestLinksAndFIFOs(t *testing.T) {
 	); err != nil {
 		t.Fatal(err)
 	}
-	g := gateWith(t, Options{})
+	j := judgeWith(t, Options{})
 	source := Source{Path: "w/main.py", Code: []byte("import pipe, loop, inside, outside, folder.secret"), FollowImports: true}
-	if got := verdicts(checked(t, g, source)); got != "w/main.py allow, w/inside.py allow, w/outside.py deny, w/folder/secret.py deny" {
+	if got := verdicts(checked(t, j, source)); got != "w/main.py allow, w/inside.py allow, w/outside.py deny, w/folder/secret.py deny" {
 		t.Errorf("a check follows links: got %s", got)
 	}
 
 	root, _ := filepath.Abs("w")
-	judged, err := g.judge(t.Context(), source, setting{roots: []string{root}})
+	judged, err := j.Judge(t.Context(), source, Setting{Roots: []string{root}})
 	if err != nil {
 		t.Fatal(err)
 	}
-	expected := []judgedModule{{name: "inside", path: filepath.Join(root, "inside.py"), text: "x = 1"}}
-	if diff := cmp.Diff(expected, judged.modules, cmp.AllowUnexported(judgedModule{})); diff != "" {
+	expected := []Module{{Name: "inside", Path: filepath.Join(root, "inside.py"), Text: "x = 1"}}
+	if diff := cmp.Diff(expected, judged.Modules); diff != "" {
 		t.Errorf("a run reads nothing outside its roots: %s", diff)
 	}
 
-	linked := checked(t, g, Source{Path: "w/script.py", Code: []byte("import secret"), FollowImports: true})
-	if linked.Verdict != Deny {
+	linked := checked(t, j, Source{Path: "w/script.py", Code: []byte("import secret"), FollowImports: true})
+	if linked.Verdict() != Deny {
 		t.Errorf("a linked script imports from beside its target: got %s", verdicts(linked))
 	}
 }
@@ -115,9 +115,9 @@ func TestALongChainOfImports(t *testing.T) {
 		files[fmt.Sprintf("m%d.py", i)] = fmt.Sprintf("import m%d", i+1)
 	}
 	path := filepath.Join(writeTree(t, t.TempDir(), files), "main.py")
-	result := checked(t, gateWith(t, Options{}), Source{Path: path, Code: []byte("import m0"), FollowImports: true})
-	if len(result.Files) != length+2 || result.Verdict != Deny {
-		t.Errorf("got %d files and %s", len(result.Files), result.Verdict)
+	result := checked(t, judgeWith(t, Options{}), Source{Path: path, Code: []byte("import m0"), FollowImports: true})
+	if len(result.Files) != length+2 || result.Verdict() != Deny {
+		t.Errorf("got %d files and %s", len(result.Files), result.Verdict())
 	}
 }
 
@@ -129,21 +129,21 @@ func TestTooMuchLocalSourceIsRefused(t *testing.T) {
 		}
 	}
 	source := Source{Path: filepath.Join(folder, "main.py"), Code: []byte("import a, b, c, d, e"), FollowImports: true}
-	if _, err := gateWith(t, Options{}).Check(t.Context(), source); !strings.Contains(fmt.Sprint(err), "more than 64 MiB") {
+	if _, err := judgeWith(t, Options{}).Judge(t.Context(), source, Setting{}); !strings.Contains(fmt.Sprint(err), "more than 64 MiB") {
 		t.Errorf("got %v", err)
 	}
 }
 
 func TestModuleCacheReadsOnce(t *testing.T) {
 	t.Chdir(writeTree(t, t.TempDir(), map[string]string{"a.py": "import b", "b.py": spawns}))
-	g := gateWith(t, Options{})
+	j := judgeWith(t, Options{})
 	source := Source{Path: "main.py", Code: []byte("import a"), FollowImports: true, Modules: &ModuleCache{}}
-	first := checked(t, g, source)
+	first := checked(t, j, source)
 	writeTree(t, ".", map[string]string{"b.py": ""})
-	if diff := cmp.Diff(first, checked(t, g, source)); diff != "" || first.Verdict != Deny {
-		t.Errorf("%s: %s", first.Verdict, diff)
+	if diff := cmp.Diff(first.Files, checked(t, j, source).Files); diff != "" || first.Verdict() != Deny {
+		t.Errorf("%s: %s", first.Verdict(), diff)
 	}
-	if source.Modules = nil; checked(t, g, source).Verdict != Allow {
+	if source.Modules = nil; checked(t, j, source).Verdict() != Allow {
 		t.Error("without the cache, the changed module was not read")
 	}
 }

@@ -1,4 +1,4 @@
-package gate
+package judge
 
 import (
 	"strings"
@@ -13,7 +13,7 @@ func BenchmarkFirstCheck(b *testing.B) {
 	} {
 		b.Run(script.name, func(b *testing.B) {
 			for b.Loop() {
-				checked(b, gateWith(b, Options{}), Source{Code: []byte(script.code)})
+				checked(b, judgeWith(b, Options{}), Source{Code: []byte(script.code)})
 			}
 		})
 	}
@@ -21,7 +21,7 @@ func BenchmarkFirstCheck(b *testing.B) {
 
 // BenchmarkManyFindings should take ten times as long for ten times the findings.
 func BenchmarkManyFindings(b *testing.B) {
-	g := gateWith(b, Options{})
+	j := judgeWith(b, Options{})
 	for _, size := range []struct {
 		name  string
 		count int
@@ -30,7 +30,7 @@ func BenchmarkManyFindings(b *testing.B) {
 			code := []byte("import os\n" + strings.Repeat("os.system('true')"+end, size.count))
 			b.Run(name+"/"+size.name, func(b *testing.B) {
 				for b.Loop() {
-					checked(b, g, Source{Code: code})
+					checked(b, j, Source{Code: code})
 				}
 			})
 		}

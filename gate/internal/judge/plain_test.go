@@ -1,4 +1,4 @@
-package gate
+package judge
 
 import (
 	"bytes"
@@ -18,7 +18,7 @@ import (
 )
 
 // userPolicies reads the input in every way that the engine treats differently.
-const userPolicies = "../testdata/policies"
+const userPolicies = "../../../testdata/policies"
 
 // TestShortcutsChangeNothing compares Check with stock OPA, given every rule's source and every fact.
 func TestShortcutsChangeNothing(t *testing.T) {
@@ -39,13 +39,13 @@ func TestShortcutsChangeNothing(t *testing.T) {
 					p.compare(t, path, c)
 				}
 			})
-			for _, rule := range p.gate.engine.Rules() {
+			for _, rule := range p.judge.engine.Rules() {
 				path, c := exampleCase(t, rule, rule.Bad)
 				p.compare(t, path, c)
 				c.Flags.Profile = "strict"
 				p.compare(t, path, c)
 			}
-			for _, rule := range p.gate.Rules() {
+			for _, rule := range p.judge.Rules() {
 				if !p.fired[rule.ID] {
 					t.Errorf("%s never fired, so nothing was compared", rule.ID)
 				}
@@ -56,13 +56,13 @@ func TestShortcutsChangeNothing(t *testing.T) {
 
 // plain evaluates with none of the engine's code.
 type plain struct {
-	gate     *Gate
+	judge    *Judge
 	compiler *ast.Compiler
 	fired    map[string]bool
 }
 
 func newPlain(t testing.TB, userFiles []string) *plain {
-	paths, _ := filepath.Glob("../policies/*/*.rego")
+	paths, _ := filepath.Glob("../../../policies/*/*.rego")
 	texts := map[string]string{}
 	for _, path := range append(paths, userFiles...) {
 		text, err := os.ReadFile(path)
@@ -82,16 +82,16 @@ func newPlain(t testing.TB, userFiles []string) *plain {
 			some level in ["deny", "warn"]
 			member := data.main[level][_]
 		}`
-	return &plain{gateWith(t, Options{Policies: userFiles}), ast.MustCompileModules(texts), map[string]bool{}}
+	return &plain{judgeWith(t, Options{Policies: userFiles}), ast.MustCompileModules(texts), map[string]bool{}}
 }
 
 func (p *plain) compare(t *testing.T, path string, c want.Case) {
-	g, source, err := p.gate.forCase(path, c)
+	j, source, err := p.judge.forCase(path, c)
 	if err != nil {
 		t.Fatal(err)
 	}
-	file := checked(t, g, source).Files[0]
-	got, expected := summaries(file.Findings), summaries(p.findings(t, g, source))
+	file := checked(t, j, source).Files[0]
+	got, expected := summaries(file.Findings), summaries(p.findings(t, j, source))
 	for _, f := range file.Findings {
 		p.fired[f.Rule] = true
 	}
@@ -110,8 +110,8 @@ func summaries(findings []Finding) []string {
 	return slices.Compact(all)
 }
 
-func (p *plain) findings(t *testing.T, g *Gate, source Source) []Finding {
-	facts, err := g.Facts(t.Context(), source)
+func (p *plain) findings(t *testing.T, j *Judge, source Source) []Finding {
+	facts, err := j.Facts(t.Context(), source)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -131,12 +131,12 @@ func (p *plain) findings(t *testing.T, g *Gate, source Source) []Finding {
 	for _, result := range results {
 		f := plainFinding(t, result["member"].Value)
 		f.Rule = string(result["id"].Value.(ast.String))
-		if f.Level = Level(g.terms.levels.Of(g.engine.Rule(f.Rule), string(result["level"].Value.(ast.String)))); f.Level != LevelOff {
+		if f.Level = Level(j.terms.levels.Of(j.engine.Rule(f.Rule), string(result["level"].Value.(ast.String)))); f.Level != LevelOff {
 			all = append(all, f)
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(all), func(f Finding) bool {
-		return slices.ContainsFunc(all, func(other Finding) bool { return replaces(g, other, f) })
+		return slices.ContainsFunc(all, func(other Finding) bool { return replaces(j, other, f) })
 	})
 }
 
@@ -154,7 +154,7 @@ func plainFinding(t *testing.T, member ast.Value) Finding {
 	return result.At
 }
 
-func replaces(g *Gate, a, b Finding) bool {
+func replaces(j *Judge, a, b Finding) bool {
 	if lowered := a; a.Level == LevelDeny {
 		if lowered.Level = LevelWarn; lowered == b {
 			return true
@@ -163,6 +163,6 @@ func replaces(g *Gate, a, b Finding) bool {
 	startsBeforeEnd := func(a, b Finding) bool {
 		return slices.Compare([]int{a.Cell, a.Line, a.Column}, []int{b.Cell, b.EndLine, b.EndColumn}) < 0
 	}
-	return slices.Contains(g.engine.Rule(a.Rule).Supersedes, b.Rule) && (a.Level == LevelDeny || b.Level == LevelWarn) &&
+	return slices.Contains(j.engine.Rule(a.Rule).Supersedes, b.Rule) && (a.Level == LevelDeny || b.Level == LevelWarn) &&
 		startsBeforeEnd(a, b) && startsBeforeEnd(b, a)
 }

@@ -1,4 +1,4 @@
-package gate
+package judge
 
 import (
 	"cmp"
@@ -14,15 +14,15 @@ import (
 	"github.com/gate/gate/gate/internal/want"
 )
 
-const fixtureFolder = "../testdata/rules"
+const fixtureFolder = "../../../testdata/rules"
 
-func gateWith(t testing.TB, options Options) *Gate {
+func judgeWith(t testing.TB, options Options) *Judge {
 	t.Helper()
-	g, err := New(options)
+	j, err := New(options)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return g
+	return j
 }
 
 // eachFixture runs a subtest for each fixture.
@@ -44,9 +44,9 @@ func eachFixture(t *testing.T, test func(t *testing.T, path string, content []by
 }
 
 func TestFixtures(t *testing.T) {
-	g := gateWith(t, Options{})
+	j := judgeWith(t, Options{})
 	eachFixture(t, func(t *testing.T, path string, content []byte) {
-		faults, err := g.TestFixture(t.Context(), path, content)
+		faults, err := j.TestFixture(t.Context(), path, content)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -57,17 +57,17 @@ func TestFixtures(t *testing.T) {
 }
 
 func TestRuleExamples(t *testing.T) {
-	g := gateWith(t, Options{})
-	for _, rule := range g.engine.Rules() {
+	j := judgeWith(t, Options{})
+	for _, rule := range j.engine.Rules() {
 		t.Run(rule.ID, func(t *testing.T) {
 			if slices.Contains([]string{rule.Title, rule.Reason, rule.Help, rule.Bad, rule.Good}, "") {
 				t.Errorf("the METADATA lacks a title, description, help, bad or good: %+v", rule)
 			}
-			bad := checkExample(t, g, rule, rule.Bad)
+			bad := checkExample(t, j, rule, rule.Bad)
 			if !slices.ContainsFunc(bad, func(f Finding) bool { return f.Rule == rule.ID }) {
 				t.Errorf("the bad example has no such finding: %+v", bad)
 			}
-			if good := checkExample(t, g, rule, rule.Good); len(good) > 0 {
+			if good := checkExample(t, j, rule, rule.Good); len(good) > 0 {
 				t.Errorf("the good example has findings: %+v", good)
 			}
 		})
@@ -91,8 +91,8 @@ func exampleCase(t *testing.T, rule policy.Rule, code string) (string, want.Case
 	return path, c
 }
 
-func checkExample(t *testing.T, g *Gate, rule policy.Rule, code string) []Finding {
-	flagged, source, err := g.forCase(exampleCase(t, rule, code))
+func checkExample(t *testing.T, j *Judge, rule policy.Rule, code string) []Finding {
+	flagged, source, err := j.forCase(exampleCase(t, rule, code))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,8 +100,8 @@ func checkExample(t *testing.T, g *Gate, rule policy.Rule, code string) []Findin
 }
 
 func TestEveryRuleHasRegoTests(t *testing.T) {
-	for _, rule := range gateWith(t, Options{}).Rules() {
-		if _, err := os.Stat("../policies/rules/" + strings.ReplaceAll(rule.ID, "-", "_") + "_test.rego"); err != nil {
+	for _, rule := range judgeWith(t, Options{}).Rules() {
+		if _, err := os.Stat("../../../policies/rules/" + strings.ReplaceAll(rule.ID, "-", "_") + "_test.rego"); err != nil {
 			t.Error(err)
 		}
 	}
@@ -117,7 +117,7 @@ func TestRulesShowTheLevelsInForce(t *testing.T) {
 		{Options{Profile: "project"}, LevelOff},
 		{Options{Profile: "project", Levels: map[string]Level{"concurrency": LevelDeny}}, LevelDeny},
 	} {
-		if rule, err := gateWith(t, test.options).Rule("concurrency"); err != nil || rule.Level != test.want {
+		if rule, err := judgeWith(t, test.options).Rule("concurrency"); err != nil || rule.Level != test.want {
 			t.Errorf("%+v: got %s, %v; want %s", test.options, rule.Level, err, test.want)
 		}
 	}

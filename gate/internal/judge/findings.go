@@ -1,6 +1,7 @@
-package gate
+package judge
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
@@ -30,6 +31,7 @@ func present(findings []policy.Finding, analysis *analyzer.Analysis) []Finding {
 		start.advanceTo(f.At.Column)
 		presented[i] = Finding{
 			Rule: f.Rule.ID, Level: Level(f.Level), Message: f.Message, Help: f.Help,
+			Remedy: cmp.Or(f.Remedy, f.Help), Grant: f.Grant, Raise: f.Raise,
 			Line: f.At.Line, Column: f.At.Column, EndLine: f.At.EndLine, EndColumn: f.At.EndColumn, Cell: f.At.Cell,
 			Fixed: f.Rule.Fixed, SourceLine: start.line, Fingerprint: fingerprint(f, start, analysis),
 		}

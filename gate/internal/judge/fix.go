@@ -1,4 +1,4 @@
-package gate
+package judge
 
 import (
 	"cmp"
@@ -14,7 +14,7 @@ import (
 // maxFixPasses bounds fixes that reveal further fixes, as getattr(builtins, "eval")(x) does.
 const maxFixPasses = 10
 
-// Fixed is a source after [Gate.Fix].
+// Fixed is a source after [Judge.Fix].
 type Fixed struct {
 	// Code is the whole file, in its own encoding and with its own line ends.
 	// It equals the source's if nothing was fixed.
@@ -37,12 +37,12 @@ type AppliedFix struct {
 
 // Fix rewrites the calls whose safer or plainer form is evident. It executes
 // and writes nothing. Fixing the result again changes nothing.
-func (g *Gate) Fix(ctx context.Context, source Source) (*Fixed, error) {
+func (j *Judge) Fix(ctx context.Context, source Source) (*Fixed, error) {
 	fixed := &Fixed{Code: source.Code}
 	var passes []*analyzer.Rewritten
 	for range maxFixPasses {
 		source.Code = fixed.Code
-		rewritten, done, err := g.fixOnce(ctx, source)
+		rewritten, done, err := j.fixOnce(ctx, source)
 		if err != nil {
 			return nil, err
 		}
@@ -68,12 +68,12 @@ type proposal struct {
 }
 
 // fixOnce returns the rewritten source, or nil, and the proposals that it carried out, in source order.
-func (g *Gate) fixOnce(ctx context.Context, source Source) (*analyzer.Rewritten, []proposal, error) {
-	judged, err := g.judge(ctx, source, setting{allFacts: true})
+func (j *Judge) fixOnce(ctx context.Context, source Source) (*analyzer.Rewritten, []proposal, error) {
+	judged, err := j.Judge(ctx, source, Setting{allFacts: true})
 	if err != nil {
 		return nil, nil, err
 	}
-	proposals, err := g.proposals(ctx, judged, len(source.Code))
+	proposals, err := j.proposals(ctx, judged, len(source.Code))
 	if err != nil {
 		return nil, nil, fmt.Errorf("cannot fix %s: %w", source.Path, err)
 	}
@@ -95,8 +95,8 @@ func (g *Gate) fixOnce(ctx context.Context, source Source) (*analyzer.Rewritten,
 	return rewritten, done, nil
 }
 
-func (g *Gate) proposals(ctx context.Context, judged *judgement, size int) ([]proposal, error) {
-	members, err := g.engine.Fixes(ctx, judged.input, evaluationDeadline(size))
+func (j *Judge) proposals(ctx context.Context, judged *Judgement, size int) ([]proposal, error) {
+	members, err := j.engine.Fixes(ctx, judged.input, evaluationDeadline(size))
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (g *Gate) proposals(ctx context.Context, judged *judgement, size int) ([]pr
 		cell, line, column int
 	}
 	found := map[start]bool{}
-	for _, f := range judged.result.Files[0].Findings {
+	for _, f := range judged.Files[0].Findings {
 		found[start{f.Rule, f.Cell, f.Line, f.Column}] = true
 	}
 	var proposals []proposal

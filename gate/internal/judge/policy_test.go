@@ -1,4 +1,4 @@
-package gate
+package judge
 
 import (
 	"path/filepath"
@@ -10,11 +10,11 @@ const printsTwice = "import os\nprint(1)\nprint(os.getppid(), end='')\n"
 
 // withPolicy judges printsTwice under the files of a policy folder.
 func withPolicy(t *testing.T, files map[string]string, levels map[string]Level) (File, error) {
-	g, err := New(Options{Policies: []string{writeTree(t, t.TempDir(), files)}, Levels: levels})
+	j, err := New(Options{Policies: []string{writeTree(t, t.TempDir(), files)}, Levels: levels})
 	if err != nil {
 		return File{}, err
 	}
-	result, err := g.Check(t.Context(), Source{Path: "a.py", Code: []byte(printsTwice)})
+	result, err := j.Judge(t.Context(), Source{Path: "a.py", Code: []byte(printsTwice)}, Setting{})
 	if err != nil {
 		return File{}, err
 	}

@@ -1,4 +1,4 @@
-package gate
+package judge
 
 import (
 	"cmp"
@@ -12,22 +12,22 @@ import (
 
 // TestFixture checks a source whose "# want" comments say which findings it should get, and
 // describes each one that is missing or unexpected. docs/policies.md gives the syntax.
-func (g *Gate) TestFixture(ctx context.Context, path string, content []byte) (faults []string, err error) {
+func (j *Judge) TestFixture(ctx context.Context, path string, content []byte) (faults []string, err error) {
 	cases, err := want.Parse(path, content)
 	if err != nil {
 		return nil, err
 	}
 	for _, c := range cases {
 		for _, expected := range c.Wants {
-			if g.engine.Rule(expected.Rule) == nil {
-				return nil, fmt.Errorf("%s:%d: %w", path, c.Offset+expected.Line, suggest.Unknown("rule", expected.Rule, g.engine.IDs()))
+			if j.engine.Rule(expected.Rule) == nil {
+				return nil, fmt.Errorf("%s:%d: %w", path, c.Offset+expected.Line, suggest.Unknown("rule", expected.Rule, j.engine.IDs()))
 			}
 		}
-		flagged, source, err := g.forCase(path, c)
+		flagged, source, err := j.forCase(path, c)
 		if err != nil {
 			return nil, fmt.Errorf("%s:%d: %w", path, c.Offset+1, err)
 		}
-		result, err := flagged.Check(ctx, source)
+		result, err := flagged.Judge(ctx, source, Setting{})
 		if err != nil {
 			return nil, err
 		}
@@ -40,15 +40,15 @@ func (g *Gate) TestFixture(ctx context.Context, path string, content []byte) (fa
 	return faults, nil
 }
 
-// forCase returns a gate with the case's flags on top of this one's options, and what it is to check.
-func (g *Gate) forCase(path string, c want.Case) (*Gate, Source, error) {
-	options, flags := g.given, c.Flags
+// forCase returns a judge with the case's flags on top of this one's options, and what it is to check.
+func (j *Judge) forCase(path string, c want.Case) (*Judge, Source, error) {
+	options, flags := j.given, c.Flags
 	options.Profile = cmp.Or(flags.Profile, options.Profile)
 	options.Allow = slices.Concat(options.Allow, flags.Allow)
 	options.Limits = flags.Limits(options.Limits)
 	options.ForbiddenImports = slices.Concat(options.ForbiddenImports, flags.ForbiddenImports)
 	options.AllowedImports = slices.Concat(options.AllowedImports, flags.AllowedImports)
-	flagged, err := configure(options, g.engine, g.vocabulary)
+	flagged, err := configure(options, j.engine, j.vocabulary)
 	source := Source{Path: path, Code: c.Code, Waivers: flags.Waivers, FollowImports: flags.FollowImports, Workspace: flags.Workspace}
 	return flagged, source, err
 }

@@ -1,4 +1,4 @@
-package gate
+package judge
 
 import (
 	"github.com/gate/gate/gate/internal/policy"
@@ -23,27 +23,27 @@ type Rule struct {
 }
 
 // Rules lists the built-in rules and those of the loaded policies, ordered by id.
-func (g *Gate) Rules() []Rule {
-	all := g.engine.Rules()
+func (j *Judge) Rules() []Rule {
+	all := j.engine.Rules()
 	rules := make([]Rule, len(all))
 	for i := range all {
-		rules[i] = g.describe(&all[i])
+		rules[i] = j.describe(&all[i])
 	}
 	return rules
 }
 
 // Rule returns the rule with an id. The error for an unknown id suggests the nearest.
-func (g *Gate) Rule(id string) (Rule, error) {
-	rule := g.engine.Rule(id)
+func (j *Judge) Rule(id string) (Rule, error) {
+	rule := j.engine.Rule(id)
 	if rule == nil {
-		return Rule{}, suggest.Unknown("rule", id, g.engine.IDs())
+		return Rule{}, suggest.Unknown("rule", id, j.engine.IDs())
 	}
-	return g.describe(rule), nil
+	return j.describe(rule), nil
 }
 
-func (g *Gate) describe(rule *policy.Rule) Rule {
+func (j *Judge) describe(rule *policy.Rule) Rule {
 	return Rule{
-		ID: rule.ID, Title: rule.Title, Level: Level(g.terms.levels.Of(rule, rule.Level)),
+		ID: rule.ID, Title: rule.Title, Level: Level(j.terms.levels.Of(rule, rule.Level)),
 		Reason: rule.Reason, Help: rule.Help, Bad: rule.Bad, Good: rule.Good, Fixed: rule.Fixed,
 	}
 }

@@ -1,4 +1,4 @@
-package gate
+package judge
 
 import (
 	"strings"
@@ -6,7 +6,7 @@ import (
 )
 
 func TestWaivers(t *testing.T) {
-	g := gateWith(t, Options{})
+	j := judgeWith(t, Options{})
 	expand := strings.NewReplacer("WAIVER", "# gate: ignore[process-spawn] reviewed", "SPAWN", "os.system('true')")
 	const denied = "2 deny process-spawn"
 	for _, test := range []struct {
@@ -47,7 +47,7 @@ func TestWaivers(t *testing.T) {
 		{"x = = 1  # gate: ignore[syntax-error] reviewed", "2 deny syntax-error", 0, 0},
 	} {
 		code := "import os\n" + expand.Replace(test.code) + "\n"
-		file := checked(t, g, Source{Code: []byte(code), Waivers: true}).Files[0]
+		file := checked(t, j, Source{Code: []byte(code), Waivers: true}).Files[0]
 		if got := outline(file); got != test.want || file.Waived != test.waived || file.StaleWaivers != test.stale {
 			t.Errorf("%s got %q, %d waived, %d stale\nwant %+v", code, got, file.Waived, file.StaleWaivers, test)
 		}
@@ -56,29 +56,29 @@ func TestWaivers(t *testing.T) {
 
 func TestWaiversCountOnlyWhenAsked(t *testing.T) {
 	code := "import os\nos.system('true')  # gate: ignore[process-spawn, network] reviewed\n"
-	if got := outline(checked(t, gateWith(t, Options{}), Source{Code: []byte(code)}).Files[0]); got != "2 deny process-spawn" {
+	if got := outline(checked(t, judgeWith(t, Options{}), Source{Code: []byte(code)}).Files[0]); got != "2 deny process-spawn" {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestWaiversInDocuments(t *testing.T) {
 	const waiver = "# gate: ignore[process-spawn] reviewed\n"
-	g := gateWith(t, Options{})
+	j := judgeWith(t, Options{})
 	notebook := notebookOf(t, "import os\nos.system('a')  "+waiver, "\nos.system('b')", waiver+"!ls\n")
-	file := checked(t, g, Source{Path: "a.ipynb", Code: notebook, Waivers: true}).Files[0]
+	file := checked(t, j, Source{Path: "a.ipynb", Code: notebook, Waivers: true}).Files[0]
 	if len(file.Findings) != 1 || file.Findings[0].Cell != 2 || file.Waived != 2 {
 		t.Errorf("notebook: %+v", file)
 	}
 	notebook = notebookOf(t, "%%timeit\nimport os\nos.system('a')  "+waiver+"os.system('b')")
-	if got := outline(checked(t, g, Source{Path: "a.ipynb", Code: notebook, Waivers: true}).Files[0]); got != "4 deny process-spawn" {
+	if got := outline(checked(t, j, Source{Path: "a.ipynb", Code: notebook, Waivers: true}).Files[0]); got != "4 deny process-spawn" {
 		t.Errorf("a cell magic: %s", got)
 	}
 	quoted := "> ```python\n> import os\n> " + waiver + "> os.system('a')\n> ```\n"
-	if got := outline(checked(t, g, Source{Path: "a.md", Code: []byte(quoted), Waivers: true}).Files[0]); got != "" {
+	if got := outline(checked(t, j, Source{Path: "a.md", Code: []byte(quoted), Waivers: true}).Files[0]); got != "" {
 		t.Errorf("a quoted fence: %s", got)
 	}
 	markdown := "Text\n\n```python\nimport os\nos.system('a')  " + waiver + "```\n" + waiver + "```python\nos.system('b')\n```\n"
-	file = checked(t, g, Source{Path: "a.md", Code: []byte(markdown), Waivers: true}).Files[0]
+	file = checked(t, j, Source{Path: "a.md", Code: []byte(markdown), Waivers: true}).Files[0]
 	if outline(file) != "9 deny process-spawn" || file.Waived != 1 {
 		t.Errorf("Markdown: %+v", file)
 	}

@@ -1,0 +1,100 @@
+// Package judge takes a source to its judgement. It has the analyzer find the facts, follows local
+// imports, has the policy rule on them under the terms that hold for the path, and applies waivers.
+// It executes nothing.
+package judge
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/gate/gate/analyzer"
+	"github.com/gate/gate/gate/internal/builtin"
+	"github.com/gate/gate/gate/internal/policy"
+	"github.com/gate/gate/policies"
+)
+
+// Judge judges Python under one policy. It is safe for concurrent use.
+type Judge struct {
+	// given is what New was passed.
+	given Options
+	// options has its defaults filled in, and its Allow includes the profile's grants.
+	options    Options
+	engine     *policy.Engine
+	vocabulary *analyzer.Vocabulary
+	// terms holds where no override does.
+	terms     terms
+	overrides []override
+	digest    func() string
+}
+
+// New checks the options and loads the policies.
+func New(options Options) (*Judge, error) {
+	engine, err := policy.New(&builtin.Index, policies.Rego, options.Policies)
+	if err != nil {
+		return nil, err
+	}
+	vocabulary, err := analyzer.NewVocabulary(builtin.Index.Vocabulary)
+	if err != nil {
+		return nil, err
+	}
+	return configure(options, engine, vocabulary)
+}
+
+// configure makes a judge of policies that are already loaded.
+func configure(options Options, engine *policy.Engine, vocabulary *analyzer.Vocabulary) (*Judge, error) {
+	if err := options.Limits.Validate(); err != nil {
+		return nil, err
+	}
+	for _, module := range slices.Concat(options.ForbiddenImports, options.AllowedImports) {
+		if !isModuleName(module) {
+			return nil, fmt.Errorf("%q in a list of imports is not a module name such as yaml or os.path", module)
+		}
+	}
+	j := &Judge{given: options, options: options, engine: engine, vocabulary: vocabulary}
+	everywhere := Override{Profile: options.Profile, Allow: options.Allow, Levels: options.Levels}
+	if everywhere.Profile == "" {
+		everywhere.Profile = defaultProfile
+	}
+	base, err := j.newChange(everywhere)
+	if err != nil {
+		return nil, err
+	}
+	j.terms = j.terms.with(base)
+	for _, each := range options.Overrides {
+		o, err := j.newOverride(each)
+		if err != nil {
+			return nil, fmt.Errorf("in the override for %q: %w", each.Paths, err)
+		}
+		j.overrides = append(j.overrides, o)
+	}
+	j.options.Profile, j.options.Allow = everywhere.Profile, j.terms.grants
+	j.options.Limits = options.Limits.WithDefaults()
+	j.digest = sync.OnceValue(func() string {
+		o := j.options
+		settings := []any{o.Profile, o.Allow, o.Limits, o.Levels, o.Overrides, o.ForbiddenImports, o.AllowedImports}
+		text, _ := json.Marshal(settings) // they hold nothing that JSON cannot
+		return fmt.Sprintf("sha256:%x", sha256.Sum256(append(engine.Digest(), text...)))
+	})
+	return j, nil
+}
+
+func isModuleName(name string) bool {
+	for part := range strings.SplitSeq(name, ".") {
+		if part == "" || strings.ContainsFunc(part, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.M, unicode.N, unicode.Pc) }) {
+			return false
+		}
+	}
+	return true
+}
+
+// Digest identifies the rules and every option that bears on a verdict, as "sha256:<hex>".
+func (j *Judge) Digest() string { return j.digest() }
+
+// Options returns the options in force: defaults are filled in, and Allow is sorted and
+// includes the profile's grants. The caller must not change its slices and maps.
+func (j *Judge) Options() Options { return j.options }

@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/gate/gate/cmd/gate/internal/api"
 	"github.com/gate/gate/cmd/gate/internal/report"
 	"github.com/gate/gate/gate"
 )
@@ -103,9 +104,9 @@ func answerLines(cmd *cobra.Command, steps *stepper) error {
 			continue
 		}
 		var answer any
-		request, err := parseStep(lines.Bytes())
+		request, err := api.Decode[api.Request](lines.Bytes())
 		if err == nil {
-			answer, err = steps.run(cmd.Context(), request)
+			answer, err = steps.run(cmd.Context(), request.ForGate())
 		}
 		if err != nil {
 			answer = map[string]any{"version": gate.ResultVersion, "error": fmt.Sprintf("line %d: %v", number, err)}
@@ -121,25 +122,4 @@ func answerLines(cmd *cobra.Command, steps *stepper) error {
 		return lines.Err()
 	}
 	return failed
-}
-
-func parseStep(line []byte) (gate.Request, error) {
-	var step struct {
-		gate.Request
-		Code *string `json:"code"`
-	}
-	decoder := json.NewDecoder(bytes.NewReader(line))
-	decoder.DisallowUnknownFields()
-	err := decoder.Decode(&step)
-	switch {
-	case err != nil:
-	case decoder.InputOffset() < int64(len(bytes.TrimRight(line, " \t"))):
-		err = errors.New("more text follows it")
-	case step.Code == nil:
-		err = errors.New(`it has no "code"`)
-	default:
-		step.Request.Code = *step.Code
-		return step.Request, nil
-	}
-	return gate.Request{}, fmt.Errorf(`expected one JSON object such as {"code": "x = 1"}: %w`, err)
 }

@@ -15,7 +15,7 @@ type fileError struct{ error }
 func (e fileError) Unwrap() error { return e.error }
 
 // handleFiles goes through the server's package because programs can leave links in any workspace.
-func (s *session) handleFiles(method string, p params) (any, error) {
+func (s *session) handleFiles(method string, p fileParams) (any, error) {
 	path := cmp.Or(s.gate.Options().Run.Workspace, ".")
 	folder, err := workspace.Open(path, workspace.Config{Uploads: path})
 	if err != nil {

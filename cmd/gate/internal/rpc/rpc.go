@@ -10,7 +10,6 @@
 package rpc
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -136,14 +135,4 @@ func (c *connection) answer(id int64, result any, err error) {
 	if err := c.replies.Encode(message); err != nil {
 		c.stop(fmt.Errorf("writing a reply: %w", err))
 	}
-}
-
-// decode refuses unknown fields, so that a newer client's option is never silently dropped.
-func (c call) decode(params any) error {
-	decoder := json.NewDecoder(bytes.NewReader(c.Params))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(params); err != nil {
-		return fmt.Errorf("%w: %w", gate.ErrBadRequest, err)
-	}
-	return nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/gate/gate/cmd/gate/internal/api"
 	"github.com/gate/gate/cmd/gate/internal/server/workspace"
 	"github.com/gate/gate/gate"
 )
@@ -25,12 +26,11 @@ type session struct {
 
 // start answers the first call. With modules to preload, it waits until they are loaded.
 func start(ctx context.Context, options gate.Options, first call) (*session, error) {
-	var params struct {
+	params, err := api.Decode[struct {
 		Protocol int      `json:"protocol"`
 		Prelude  string   `json:"prelude"`
 		Env      []string `json:"env"`
-	}
-	err := first.decode(&params)
+	}](first.Params)
 	if first.Method != "start" || params.Protocol != protocolVersion {
 		return nil, fmt.Errorf("the client does not speak protocol %d: install gate and gate_client from the same release",
 			protocolVersion)
@@ -52,41 +52,61 @@ func start(ctx context.Context, options gate.Options, first call) (*session, err
 	return &session{gate: g}, nil
 }
 
-// params is the union of the methods' parameters.
-type params struct {
-	gate.Request
-	Path    string `json:"path"`
-	Prelude string `json:"prelude"`
-	REPL    string `json:"repl"`
-	File    string `json:"file"`
-	Data    []byte `json:"data"`
-}
+// The parameters that only a local client has, whose prelude is trusted.
+type (
+	runParams struct {
+		api.Request
+		Prelude string `json:"prelude"`
+	}
+	openParams struct {
+		api.OpenREPL
+		Prelude string `json:"prelude"`
+	}
+	replParams struct {
+		REPL string `json:"repl"`
+	}
+	stepParams struct {
+		api.Request
+		replParams
+	}
+	fileParams struct {
+		File string `json:"file"`
+		Data []byte `json:"data"`
+	}
+)
 
 func (s *session) handle(ctx context.Context, c call) (any, error) {
-	var p params
-	if err := c.decode(&p); err != nil {
-		return nil, err
-	}
-	p.Request.Prelude = p.Prelude
 	switch {
-	case c.Method == "check" && p.Path != "":
-		return s.gate.Check(ctx, gate.Source{Path: p.Path, Code: []byte(p.Code), Decoded: true})
 	case c.Method == "check":
-		return s.gate.CheckRequest(ctx, p.Request)
+		return decoded(c, func(p api.Check) (any, error) { return p.Judge(ctx, s.gate, "") })
 	case c.Method == "run":
-		return s.gate.Run(ctx, p.Request)
+		return decoded(c, func(p runParams) (any, error) {
+			request := p.ForGate()
+			request.Prelude = p.Prelude
+			return s.gate.Run(ctx, request)
+		})
 	case c.Method == "repl.open":
-		return s.openREPL(p)
+		return decoded(c, s.openREPL)
+	case c.Method == "repl.run":
+		return decoded(c, func(p stepParams) (any, error) { return s.handleREPL(ctx, c.Method, p) })
 	case strings.HasPrefix(c.Method, "repl."):
-		return s.handleREPL(ctx, c.Method, p)
+		return decoded(c, func(p replParams) (any, error) { return s.handleREPL(ctx, c.Method, stepParams{replParams: p}) })
 	case strings.HasPrefix(c.Method, "files."):
-		return s.handleFiles(c.Method, p)
+		return decoded(c, func(p fileParams) (any, error) { return s.handleFiles(c.Method, p) })
 	}
 	return nil, unknownMethod(c.Method)
 }
 
-func (s *session) openREPL(p params) (any, error) {
-	repl, err := s.gate.NewREPL(gate.REPLOptions{Prelude: p.Prelude})
+func decoded[P any](c call, handle func(P) (any, error)) (any, error) {
+	params, err := api.Decode[P](c.Params)
+	if err != nil {
+		return nil, err
+	}
+	return handle(params)
+}
+
+func (s *session) openREPL(p openParams) (any, error) {
+	repl, err := s.gate.NewREPL(gate.REPLOptions{Prelude: p.Prelude, Limits: p.Limits})
 	if err != nil {
 		return nil, err
 	}
@@ -96,7 +116,7 @@ func (s *session) openREPL(p params) (any, error) {
 	return map[string]string{"id": id}, nil
 }
 
-func (s *session) handleREPL(ctx context.Context, method string, p params) (any, error) {
+func (s *session) handleREPL(ctx context.Context, method string, p stepParams) (any, error) {
 	found, ok := s.repls.Load(p.REPL)
 	if !ok {
 		return nil, errNoREPL
@@ -104,7 +124,7 @@ func (s *session) handleREPL(ctx context.Context, method string, p params) (any,
 	repl := found.(*gate.REPL)
 	switch method {
 	case "repl.run":
-		return repl.Run(ctx, p.Request)
+		return repl.Run(ctx, p.ForGate())
 	case "repl.interrupt":
 		repl.Interrupt()
 		return nil, nil
@@ -133,7 +153,7 @@ func errorCode(err error) string {
 	switch {
 	case errors.Is(err, errNoREPL), isFileError && errors.Is(err, fs.ErrNotExist):
 		return "not_found"
-	case errors.Is(err, gate.ErrBadRequest), errors.Is(err, workspace.ErrBadPath):
+	case api.Explain(err).Code == api.BadRequest, errors.Is(err, workspace.ErrBadPath):
 		return "bad_request"
 	case errors.Is(err, workspace.ErrOutside):
 		return "forbidden"

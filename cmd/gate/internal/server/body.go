@@ -1,18 +1,14 @@
 package server
 
 import (
-	"bytes"
-	"encoding/json"
 	"errors"
 	"io"
 	"net/http"
 	"os"
 	"slices"
-	"strings"
 	"time"
-	"unicode/utf8"
 
-	"github.com/gate/gate/runner"
+	"github.com/gate/gate/cmd/gate/internal/api"
 )
 
 // paceBytes is how much a client must send or take within each client timeout.
@@ -96,41 +92,13 @@ func (b *pacedBody) Read(data []byte) (int, error) {
 	return n, err
 }
 
-// readJSON decodes the body, in which nothing stands for an empty object.
-func (s *Server) readJSON(c *call, into any) error {
+func readJSON[T any](s *Server, c *call) (request T, err error) {
 	if c.request.ContentLength > s.config.BodyLimit {
-		return &http.MaxBytesError{Limit: s.config.BodyLimit}
+		return request, &http.MaxBytesError{Limit: s.config.BodyLimit}
 	}
 	data, err := io.ReadAll(http.MaxBytesReader(c.writer.ResponseWriter, c.body(), s.config.BodyLimit))
 	if err != nil {
-		return err
+		return request, err
 	}
-	// encoding/json would replace the bad bytes, and so run other code than was meant.
-	if !utf8.Valid(data) || bytes.IndexByte(data, 0) >= 0 {
-		return badRequest("the body is not UTF-8 text")
-	}
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(data, []byte("\ufeff"))))
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(into); err != nil && err != io.EOF {
-		return explainJSON(err)
-	}
-	if _, err := decoder.Token(); err != io.EOF {
-		return badRequest("the body goes on after its JSON object")
-	}
-	return nil
-}
-
-func explainJSON(err error) error {
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		if mistyped.Field == "" {
-			return badRequest(`the body must be a JSON object such as {"code": "print(1)"}`)
-		}
-		field := mistyped.Field[strings.LastIndex(mistyped.Field, ".")+1:] // the rest names Go's types
-		return badRequest("%q cannot be a JSON %s", field, mistyped.Value)
-	}
-	reason := strings.TrimPrefix(err.Error(), "json: ")
-	if name, ok := strings.CutPrefix(reason, "unknown field "); ok && slices.Contains(runner.LimitNames(), runner.Limit(strings.Trim(name, `"`))) {
-		reason += `; a limit goes inside "limits", as in {"limits": {"timeout": 5}}`
-	}
-	return badRequest("the body is not a valid request: %s", excerpt(reason, maxAuditText))
+	return api.Decode[T](data)
 }

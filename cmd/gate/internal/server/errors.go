@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/gate/gate/cmd/gate/internal/api"
 	"github.com/gate/gate/cmd/gate/internal/server/admission"
 	"github.com/gate/gate/cmd/gate/internal/server/workspace"
-	"github.com/gate/gate/gate"
 )
 
 // statusClientGone is nginx's code for a request that its client abandoned. Only logs ever show it.
@@ -76,7 +76,7 @@ func classify(err error) *apiError {
 			"the body is over %d bytes; put large data in the workspace with PUT /v1/files/{path}", tooLarge.Limit)
 	}
 	switch {
-	case errors.Is(err, gate.ErrBadRequest), errors.Is(err, workspace.ErrBadPath):
+	case api.Explain(err).Code == api.BadRequest, errors.Is(err, workspace.ErrBadPath):
 		return badRequest("%v", err)
 	case errors.Is(err, os.ErrDeadlineExceeded):
 		return refuse(http.StatusRequestTimeout, "slow_client", "the body arrived too slowly")

@@ -22,6 +22,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"go.yaml.in/yaml/v3"
 
+	"github.com/gate/gate/cmd/gate/internal/api"
 	"github.com/gate/gate/gate"
 )
 
@@ -146,7 +147,7 @@ func TestOpenAPIListsTheRoutes(t *testing.T) {
 // Responses show only the fields that a test happens to fill; this covers the rest.
 func TestOpenAPIListsTheFields(t *testing.T) {
 	for name, value := range map[string]any{
-		"RunRequest": gate.Request{}, "Result": gate.Result{}, "Run": gate.Run{}, "Finding": gate.Finding{},
+		"RunRequest": api.Request{}, "Result": gate.Result{}, "Run": gate.Run{}, "Finding": gate.Finding{},
 		"Run/properties/limit": gate.LimitHit{}, "Run/properties/exception": gate.Exception{}, "Run/properties/usage": gate.Usage{},
 		"Run/properties/files/items": gate.ProducedFile{}, "Status": status{}, "LiveRun": liveRun{}, "Outcome": outcome{},
 	} {

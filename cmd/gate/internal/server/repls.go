@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/gate/gate/cmd/gate/internal/api"
 	"github.com/gate/gate/gate"
 )
 
@@ -22,10 +23,8 @@ func (s *Server) createREPL(c *call) (*reply, error) {
 	if err := c.spend(c.account.fileRate, otherRequests); err != nil {
 		return nil, err
 	}
-	var body struct {
-		Limits gate.Limits `json:"limits"`
-	}
-	if err := s.readJSON(c, &body); err != nil {
+	body, err := readJSON[api.OpenREPL](s, c)
+	if err != nil {
 		return nil, err
 	}
 	limits, err := s.gate.LimitsFor(gate.Request{Limits: body.Limits})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/gate/gate/gate/internal/feedback"
 	"github.com/gate/gate/gate/internal/judge"
 )
 
@@ -47,14 +48,14 @@ func NewFile(path string, findings []Finding) File { return judge.NewFile(path, 
 
 // Check judges source without executing it. The first file of the result is source itself.
 func (g *Gate) Check(ctx context.Context, source Source) (*Result, error) {
-	judged, err := g.judger.Judge(ctx, source, judge.Setting{})
+	judged, err := g.judge.Judge(ctx, source, judge.Setting{})
 	if err != nil {
 		return nil, err
 	}
 	result := NewResult(judged.Files)
 	// Feedback is for the author of code that is to run, and such code has no waivers.
 	if !source.Waivers {
-		result.Feedback = feedback(result)
+		result.Feedback = feedback.ForModel(result.Files, nil)
 	}
 	return result, nil
 }
@@ -72,23 +73,23 @@ func (g *Gate) CheckAll(ctx context.Context, sources []Source) (results []*Resul
 
 // Facts returns, as JSON, the whole input that a policy sees for source.
 func (g *Gate) Facts(ctx context.Context, source Source) (json.RawMessage, error) {
-	return g.judger.Facts(ctx, source)
+	return g.judge.Facts(ctx, source)
 }
 
 // Fix rewrites the calls whose safer or plainer form is evident. It executes
 // and writes nothing. Fixing the result again changes nothing.
 func (g *Gate) Fix(ctx context.Context, source Source) (*Fixed, error) {
-	return g.judger.Fix(ctx, source)
+	return g.judge.Fix(ctx, source)
 }
 
 // Rules lists the built-in rules and those of the loaded policies, ordered by id.
-func (g *Gate) Rules() []Rule { return g.judger.Rules() }
+func (g *Gate) Rules() []Rule { return g.judge.Rules() }
 
 // Rule returns the rule with an id. The error for an unknown id suggests the nearest.
-func (g *Gate) Rule(id string) (Rule, error) { return g.judger.Rule(id) }
+func (g *Gate) Rule(id string) (Rule, error) { return g.judge.Rule(id) }
 
 // TestFixture checks a source whose "# want" comments say which findings it should get, and
 // describes each one that is missing or unexpected. docs/policies.md gives the syntax.
 func (g *Gate) TestFixture(ctx context.Context, path string, content []byte) (faults []string, err error) {
-	return g.judger.TestFixture(ctx, path, content)
+	return g.judge.TestFixture(ctx, path, content)
 }

@@ -2,8 +2,6 @@ package gate
 
 import (
 	"reflect"
-	"regexp"
-	"strings"
 	"testing"
 )
 
@@ -33,19 +31,5 @@ func TestCheckAllGivesWhatCheckDoes(t *testing.T) {
 		if err != nil || all[i].Verdict != verdict || !reflect.DeepEqual(all[i], alone) {
 			t.Errorf("%s: together %+v, alone %+v, %v", sources[i].Path, all[i], alone, err)
 		}
-	}
-}
-
-func TestNoHelpTellsAModelToPassAFlag(t *testing.T) {
-	offer, offers := regexp.MustCompile(`\bor [^.;]* --[a-z]`), 0
-	for _, rule := range gateWith(t, Options{}).Rules() {
-		if offer.MatchString(rule.Help) {
-			if offers++; !strings.Contains(helpForModel(rule.Help), "ask the operator") {
-				t.Errorf("%s: helpForModel does not know the wording of %q", rule.ID, rule.Help)
-			}
-		}
-	}
-	if offers == 0 {
-		t.Error("no help offers a flag")
 	}
 }

@@ -1,13 +1,24 @@
 package gate
 
-import "github.com/gate/gate/gate/internal/judge"
+import (
+	"cmp"
+
+	"github.com/gate/gate/gate/internal/judge"
+	"github.com/gate/gate/gate/internal/session"
+)
+
+const defaultPoolSize = 2
+
+// ErrClosed is returned by a [Gate] or a [REPL] that has been closed.
+var ErrClosed = session.ErrClosed
 
 // Gate judges and runs Python under one policy. It is safe for concurrent use.
 type Gate struct {
-	judger *judge.Judge
+	judge *judge.Judge
 	// options has its defaults filled in, and its Allow includes the profile's grants.
-	options Options
-	run     runState
+	options  Options
+	sessions *session.Pool
+	prelude  preludeCache
 }
 
 // New checks the options and loads the policies.
@@ -22,11 +33,19 @@ func New(options Options) (*Gate, error) {
 	}
 	inForce := j.Options()
 	options.Profile, options.Allow, options.Limits = inForce.Profile, inForce.Allow, inForce.Limits
-	return &Gate{judger: j, options: options}, nil
+	sessions := &session.Pool{Python: options.Run.Python, Preload: options.Run.Preload, Size: cmp.Or(options.Run.PoolSize, defaultPoolSize)}
+	return &Gate{judge: j, options: options, sessions: sessions}, nil
 }
 
 // Options returns the options in force: defaults are filled in, and Allow is sorted and
 // includes the profile's grants. The caller must not change its slices and maps.
 func (g *Gate) Options() Options {
 	return g.options
+}
+
+// Close ends all that the gate has started: waiting sandboxes, REPLs and runs.
+// After it the gate can still check code, but runs none.
+func (g *Gate) Close() error {
+	g.sessions.Close()
+	return nil
 }

@@ -6,15 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"syscall"
-	"time"
 
 	"github.com/gate/gate/analyzer"
-	"github.com/gate/gate/gate/internal/driver"
+	"github.com/gate/gate/gate/internal/session"
+	"github.com/gate/gate/runner"
 )
-
-// interruptGrace is how long an interrupted step has to stop before its interpreter is killed.
-const interruptGrace = 2 * time.Second
 
 // REPLOptions configures a [REPL]. Its fields mean what they do in [Request].
 type REPLOptions struct {
@@ -29,25 +25,22 @@ type REPLOptions struct {
 type REPL struct {
 	gate    *Gate
 	options REPLOptions
+	spec    runner.Spec
 	// turn is held for the whole of a step.
 	turn chan struct{}
 
-	mutex   sync.Mutex
-	closed  bool
-	session *session
-	// interrupt is set during a step.
+	mutex  sync.Mutex
+	closed bool
+	state  replState
+	// interrupt ends the latest step.
 	interrupt context.CancelFunc
 }
 
-// session is one interpreter's life. Only the holder of the REPL's turn changes it.
-type session struct {
-	box *sandbox
-	// names is what the steps so far have bound. It is guarded by the REPL's mutex.
-	names *analyzer.Names
-	steps int
-	// idle is the driver's unanswered message that the last step is done.
-	idle           *driver.Message
-	wasInterrupted bool
+// replState is an interpreter and what its steps have bound. The zero value is a REPL before its first step.
+type replState struct {
+	session *session.Session
+	names   *analyzer.Names
+	steps   int
 }
 
 // NewREPL returns a REPL whose interpreter starts with its first step. Close it after use.
@@ -61,7 +54,11 @@ func (g *Gate) NewREPL(options REPLOptions) (repl *REPL, err error) {
 	if options.Workspace, err = g.workspace(options.Workspace, true); err != nil {
 		return nil, err
 	}
-	return &REPL{gate: g, options: options, turn: make(chan struct{}, 1)}, nil
+	spec, err := g.spec(options.Workspace, options.Limits, true)
+	if err != nil {
+		return nil, err
+	}
+	return &REPL{gate: g, options: options, spec: spec, turn: make(chan struct{}, 1)}, nil
 }
 
 // Run judges a step with the names that earlier steps left and, unless it is denied, executes it.
@@ -78,10 +75,9 @@ func (r *REPL) Run(ctx context.Context, request Request) (*Result, error) {
 	defer interrupt()
 	r.mutex.Lock()
 	r.interrupt = interrupt
-	s := r.session
 	r.mutex.Unlock()
 
-	t, err := r.judge(ctx, request, actionStep, s)
+	t, err := r.judge(ctx, request, actionStep)
 	if err != nil {
 		return nil, err
 	}
@@ -90,19 +86,18 @@ func (r *REPL) Run(ctx context.Context, request Request) (*Result, error) {
 	} else if !approved {
 		return t.result(nil), nil
 	}
-	if s == nil {
-		if s, err = r.startSession(); err != nil {
-			return t.conclude(nil, err)
-		}
+	s, err := r.session()
+	if err != nil {
+		return t.conclude(nil, err)
 	}
-	run, err := s.runStep(ctx, interruptible, t)
-	r.afterStep(s, t, run)
-	return t.conclude(run, err)
+	outcome, err := s.Run(interruptible, t.step())
+	r.afterStep(s, t.judged.Names, outcome)
+	return t.conclude(outcome, err)
 }
 
 // Check gives the verdict that [REPL.Run] would give now. It leaves no trace.
 func (r *REPL) Check(ctx context.Context, request Request) (*Result, error) {
-	t, err := r.judge(ctx, request, actionCheck, r.current())
+	t, err := r.judge(ctx, request, actionCheck)
 	if err != nil {
 		return nil, err
 	}
@@ -122,21 +117,19 @@ func (r *REPL) Interrupt() {
 // Reset ends the interpreter and any running step, so that the next step starts fresh. Files stay.
 func (r *REPL) Reset() error {
 	r.mutex.Lock()
-	s := r.session
-	r.session = nil
+	s := r.state.session
+	r.state = replState{}
 	r.mutex.Unlock()
 	if s != nil {
-		s.box.close()
+		s.Close()
 	}
 	return nil
 }
 
 // Usage returns the interpreter's memory and what its latest step has used.
 func (r *REPL) Usage() Usage {
-	if s := r.current(); s != nil && isClosed(s.box.ready) && s.box.err == nil {
-		return s.box.process.Usage()
-	}
-	return Usage{BlockedSyscalls: []string{}}
+	state, _ := r.current()
+	return state.session.Usage()
 }
 
 // Close ends the interpreter and any running step.
@@ -148,33 +141,31 @@ func (r *REPL) Close() error {
 	return r.Reset()
 }
 
-func (r *REPL) current() *session {
+func (r *REPL) current() (replState, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	return r.session
+	if r.closed {
+		return r.state, errREPLClosed
+	}
+	return r.state, nil
 }
 
-// judge gives the verdict on a step that would follow those of s, which may be nil.
-func (r *REPL) judge(ctx context.Context, request Request, action string, s *session) (*task, error) {
+var errREPLClosed = fmt.Errorf("the REPL is %w", ErrClosed)
+
+// judge gives the verdict on the next step.
+func (r *REPL) judge(ctx context.Context, request Request, action string) (*task, error) {
+	state, err := r.current()
+	if err != nil {
+		return nil, err
+	}
 	request.Path, request.Bare, request.Prelude = "", false, r.options.Prelude
 	request.User = cmp.Or(request.User, r.options.User)
-	var err error
 	if request.Limits, err = r.options.Limits.Lower(request.Limits); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadRequest, err)
 	}
 	t, err := r.gate.newTask(request, action)
 	if err != nil {
 		return nil, err
-	}
-	var state session
-	r.mutex.Lock()
-	closed := r.closed
-	if s != nil {
-		state.names, state.steps = s.names, s.steps
-	}
-	r.mutex.Unlock()
-	if closed {
-		return nil, fmt.Errorf("the REPL is %w", ErrClosed)
 	}
 	name := fmt.Sprintf("<step %d>", state.steps+1)
 	t.workspace, t.script = r.options.Workspace, script{label: name, filename: name, folder: r.options.Workspace}
@@ -184,107 +175,36 @@ func (r *REPL) judge(ctx context.Context, request Request, action string, s *ses
 	return t, t.judge(ctx, state.names)
 }
 
-func (r *REPL) startSession() (*session, error) {
+// session returns the interpreter, which it starts if there is none.
+func (r *REPL) session() (*session.Session, error) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.closed {
-		return nil, fmt.Errorf("the REPL is %w", ErrClosed)
+		return nil, errREPLClosed
 	}
-	plan := sandboxPlan{workspace: r.options.Workspace, limits: r.options.Limits, stepped: true}
-	r.session = &session{box: r.gate.startSandbox(plan)}
-	return r.session, nil
+	if r.state.session == nil {
+		r.state.session = r.gate.sessions.Start(r.spec)
+	}
+	return r.state.session, nil
 }
 
-// afterStep keeps the step's names, or forgets a session that cannot go on.
-func (r *REPL) afterStep(s *session, t *task, run *Run) {
+// afterStep keeps the step's names, or forgets an interpreter that cannot go on. outcome is nil after an error.
+func (r *REPL) afterStep(s *session.Session, names *analyzer.Names, outcome *session.Outcome) {
+	lost := outcome == nil && s.Dead() || outcome != nil && !outcome.Alive
+	if lost {
+		s.Close()
+	}
 	r.mutex.Lock()
+	defer r.mutex.Unlock()
 	switch {
-	case run != nil && !run.StateLost:
-		s.steps++
-		s.names = t.judged.names
-		if run.ExitCode != 0 || run.Exception != nil {
-			s.names = s.names.Partial()
+	case r.state.session != s:
+	case lost:
+		r.state = replState{}
+	case outcome != nil:
+		if outcome.ExitCode != 0 || outcome.Exception != nil {
+			names = names.Partial()
 		}
-		r.mutex.Unlock()
-		return
-	case s.steps > 0 && !t.job.Step && !s.box.dead(): // the step was never sent
-		r.mutex.Unlock()
-		return
-	case r.session == s:
-		r.session = nil
-	}
-	r.mutex.Unlock()
-	s.box.close()
-}
-
-// runStep executes an approved step. It is interrupted when interruptible ends.
-func (s *session) runStep(ctx, interruptible context.Context, t *task) (*Run, error) {
-	box := s.box
-	if s.steps == 0 {
-		if err := box.await(interruptible); err != nil {
-			return nil, err
-		}
-	}
-	step := t.step(box)
-	step.Grace = interruptGrace
-	if err := box.process.Begin(step); err != nil {
-		return nil, err
-	}
-	t.job = t.newJob(box)
-	t.job.Step, t.job.Stdin, t.job.WasInterrupted = true, []byte(t.request.Stdin), s.wasInterrupted
-	if s.idle != nil {
-		t.job.Prelude = ""
-		s.idle.AnswerJob(t.job)
-	} else {
-		box.link.Start(t.job)
-	}
-	stopInterrupting := interruptWhenDone(interruptible, box)
-	s.idle = t.watch(context.WithoutCancel(ctx), box, func() {})
-	interrupted := stopInterrupting()
-
-	end := box.process.Pause
-	if s.idle == nil {
-		end = box.process.Wait
-	}
-	outcome, err := end()
-	if err != nil {
-		return nil, err
-	}
-	s.wasInterrupted = interrupted || outcome.Limit != ""
-	alive := s.idle != nil && outcome.Alive
-	if alive {
-		outcome.ExitCode = s.idle.Number(0)
-	}
-	run, err := t.describe(box, outcome, nil)
-	if err != nil {
-		return nil, err
-	}
-	if interrupted && run.Limit == nil && run.ExitCode != 0 {
-		run.Status = StatusCancelled
-	}
-	run.StateLost, run.stateKept = !alive, alive
-	return run, nil
-}
-
-// interruptWhenDone sends SIGINT when ctx ends, and kills the sandbox if that does not end the
-// step. Its result stops it, and says whether the signal was sent.
-func interruptWhenDone(ctx context.Context, box *sandbox) (stop func() bool) {
-	stepEnded, finished := make(chan struct{}), make(chan struct{})
-	cancel := context.AfterFunc(ctx, func() {
-		defer close(finished)
-		box.process.Signal(syscall.SIGINT)
-		select {
-		case <-stepEnded:
-		case <-time.After(interruptGrace):
-			box.process.Kill()
-		}
-	})
-	return func() bool {
-		if cancel() {
-			return false
-		}
-		close(stepEnded)
-		<-finished
-		return true
+		r.state.names = names
+		r.state.steps++
 	}
 }

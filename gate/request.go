@@ -15,59 +15,61 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/gate/gate/analyzer"
+	"github.com/gate/gate/gate/internal/judge"
 )
 
 // ErrBadRequest is wrapped by every error that the [Request] itself causes.
 var ErrBadRequest = errors.New("bad request")
 
-// Request is code to judge and run. Its JSON form holds only what an untrusted caller may choose.
+// Request is code to judge and run. It is no wire format: only the first group of fields is safe to take from an
+// untrusted caller.
 type Request struct {
 	// Code is the Python source. A coding line in it is only a comment, unless Encoded is set.
-	Code string `json:"code"`
+	Code string
 	// Args become sys.argv[1:].
-	Args []string `json:"args,omitempty"`
+	Args []string
 	// Stdin is all that the program can read from its standard input.
-	Stdin string `json:"stdin,omitempty"`
+	Stdin string
 	// Inputs are bound as global variables before the code starts.
-	Inputs map[string]json.RawMessage `json:"inputs,omitempty"`
+	Inputs map[string]json.RawMessage
 	// Limits lowers the gate's limits for this run. Zero fields keep them; a higher one is an error.
-	Limits Limits `json:"limits,omitzero"`
+	Limits Limits
 
 	// Path is the script's file name, which is never opened: it gives __file__, sys.argv[0] and the
 	// folder of sibling imports. [PathStdin] and [PathCommand] imitate "python -" and "python -c".
 	// Empty means a script called "<code>" in the workspace.
-	Path string `json:"-"`
+	Path string
 	// Encoded says that Code holds a file's bytes, to be decoded as Python decodes a file.
-	Encoded bool `json:"-"`
+	Encoded bool
 	// Workspace, unless empty, replaces [RunOptions.Workspace].
-	Workspace string `json:"-"`
+	Workspace string
 	// Prelude is trusted code that runs after [RunOptions.Prelude], in the same way.
-	Prelude string `json:"-"`
+	Prelude string
 	// User and ID go into the audit log. They default to the account that gate runs as and to a
 	// random text.
-	User string `json:"-"`
-	ID   string `json:"-"`
-	// Streams connects the program to the caller while it runs.
-	Streams Streams `json:"-"`
+	User string
+	ID   string
 	// Bare runs the code as plain Python would, and a little sooner: no value, exception,
 	// figures or files are collected.
-	Bare bool `json:"-"`
+	Bare bool
+
+	// Streams connects the program to the caller while it runs.
+	Streams Streams
 	// Admit, if set, is called once the code has passed and before it starts. It may block.
 	// If it fails, nothing runs and its error is returned.
-	Admit func(context.Context) error `json:"-"`
+	Admit func(context.Context) error
 	// MayCommit, if set, is asked before staged writes are kept, with what they add less what they
 	// remove. If it refuses, nothing changes, and the status is [StatusDisk] with no [Run.Limit].
-	MayCommit func(addedBytes, addedFiles int64) bool `json:"-"`
+	MayCommit func(addedBytes, addedFiles int64) bool
 	// OnVerdict, if set, gets the findings before the code starts, and those of each module that
 	// is judged while it runs.
-	OnVerdict func(*Result) `json:"-"`
+	OnVerdict func(*Result)
 	// OnUsage, if set, gets what the run has used so far, a few times a second.
-	OnUsage func(Usage) `json:"-"`
+	OnUsage func(Usage)
 	// OnWarning, if set, gets a line of text when the run first passes 80% of a limit.
-	OnWarning func(string) `json:"-"`
+	OnWarning func(string)
 	// Signals, if set, carries signals to pass on to the program.
-	Signals <-chan os.Signal `json:"-"`
+	Signals <-chan os.Signal
 }
 
 // The values of [Request.Path] for code that is not in a file.
@@ -93,7 +95,7 @@ func (g *Gate) LimitsFor(request Request) (Limits, error) {
 }
 
 func (r Request) validate() error {
-	if formatOf(r.Path) != analyzer.Python {
+	if !judge.IsPython(r.Path) {
 		return fmt.Errorf("%s is a notebook or Markdown, which gate can check but not run", r.Path)
 	}
 	for _, name := range slices.Sorted(maps.Keys(r.Inputs)) {

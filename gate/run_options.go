@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
+	"github.com/gate/gate/gate/internal/session"
 	"github.com/gate/gate/runner"
 )
 
@@ -52,6 +54,27 @@ type RunOptions struct {
 	Audit string
 	// AuditCode puts the code itself into the audit log, beside its digest.
 	AuditCode bool
+}
+
+// spec is the one place where the options become a sandbox. The session adds the interpreter and its driver.
+func (g *Gate) spec(workspace string, limits Limits, stepped bool) (runner.Spec, error) {
+	o := g.options.Run
+	spec := runner.Spec{
+		Env: o.environment(), Workspace: workspace, Read: o.Read,
+		DryRun: o.DryRun, MinFreeDisk: o.MinFreeDisk, Limits: limits,
+		Network:    slices.Contains(g.options.Allow, "network"),
+		Subprocess: slices.Contains(g.options.Allow, "subprocess"),
+		Isolation:  o.isolation(), HostSharedMemory: o.HostSharedMemory, Stepped: stepped,
+	}
+	if o.DirectWrites || stepped {
+		spec.Writes = runner.WritesDirect
+	}
+	for _, path := range slices.Concat(o.Protect, g.options.Policies, []string{o.Audit}) {
+		if path != "" {
+			spec.Protect = append(spec.Protect, session.RealPath(path))
+		}
+	}
+	return spec, o.validate()
 }
 
 func (o RunOptions) validate() error {

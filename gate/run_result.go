@@ -3,10 +3,17 @@ package gate
 import (
 	"encoding/json"
 
+	"github.com/gate/gate/gate/internal/feedback"
+	"github.com/gate/gate/gate/internal/session"
 	"github.com/gate/gate/runner"
 )
 
-// What the sandbox measures.
+const (
+	exitLimit  = 124
+	exitFailed = 125
+)
+
+// The parts of a [Run].
 type (
 	// Usage is what a run's processes used.
 	Usage = runner.Usage
@@ -14,6 +21,10 @@ type (
 	Enforcement = runner.Enforcement
 	// Change is a created, changed or deleted file.
 	Change = runner.Change
+	// Exception is the program's own account of the exception that ended it.
+	Exception = session.Exception
+	// ProducedFile is a file or a figure that a run made.
+	ProducedFile = session.ProducedFile
 )
 
 // Status says how a run ended: by itself, or by the limit or cancellation that ended it.
@@ -52,7 +63,7 @@ type Run struct {
 	Exception *Exception `json:"exception,omitempty"`
 	// Limit is set if a limit ended the run.
 	Limit *LimitHit `json:"limit,omitempty"`
-	// Error is set if the code ran but committing its writes failed. Changes lists what was kept.
+	// Error is set if the code ran but its writes or its output were not all kept. Changes lists what was kept.
 	Error string `json:"error,omitempty"`
 	// Files holds the files that the run created or changed, then its matplotlib figures.
 	Files       []ProducedFile `json:"files"`
@@ -70,15 +81,37 @@ type Run struct {
 	// StateLost says that a REPL's interpreter has ended, so that the next step starts fresh.
 	StateLost bool `json:"state_lost"`
 
-	stateKept bool
+	ending string
 }
 
-// Exception is the program's own account of the exception that ended it.
-type Exception struct {
-	Type    string `json:"type"`
-	Message string `json:"message"`
-	// Line is the line of the submitted code that was running, or 0 if none was.
-	Line int `json:"line"`
+// Ending tells a person which limit, signal or failure ended the run. It is empty if there is nothing to tell.
+func (r *Run) Ending() string { return r.ending }
+
+// newRun is the one place where the runner's result becomes a Run.
+func newRun(o *session.Outcome) *Run {
+	if o == nil {
+		return nil
+	}
+	run := &Run{
+		Status: o.Status, ExitCode: o.ExitCode, Signal: o.Signal,
+		Stdout: string(o.Stdout), Stderr: string(o.Stderr), Truncated: o.Truncated,
+		Value: o.Value, ValueRepr: o.ValueRepr, Exception: o.Exception, Error: feedback.Failure(o),
+		Files: o.Files, Usage: o.Usage, Enforcement: o.Enforcement, Changes: o.Changes, Diff: o.Diff,
+		Notes:     feedback.AllAdvice(o.Advice, runner.Note),
+		Warnings:  feedback.AllAdvice(o.Advice, runner.Warning),
+		Caveats:   feedback.AllAdvice(o.Advice, runner.Caveat),
+		StateLost: o.Stepped && !o.Alive, ending: feedback.Ending(o),
+	}
+	if o.Limit != "" {
+		run.Limit = &LimitHit{Name: string(o.Limit), Flag: o.Limit.Flag(), Value: o.Limits.Text(o.Limit), Line: o.Line}
+	}
+	switch {
+	case o.Err != nil:
+		run.ExitCode = exitFailed
+	case o.Limit != "", o.Status == StatusDisk: // the latter alone if MayCommit refused
+		run.ExitCode = exitLimit
+	}
+	return run
 }
 
 // LimitHit names the limit that ended a run.
@@ -91,17 +124,4 @@ type LimitHit struct {
 	Value string `json:"value"`
 	// Line is the line of the submitted code that was last seen running, or 0 if that is unknown.
 	Line int `json:"line"`
-}
-
-// ProducedFile is a file or a figure that a run made.
-type ProducedFile struct {
-	// Path is relative to the workspace. For a figure it is only a name.
-	Path      string `json:"path"`
-	MediaType string `json:"media_type"`
-	Size      int64  `json:"size"`
-	// Data is the content, in JSON as base64. It is left out once the run's files exceed the
-	// output limit.
-	Data []byte `json:"data,omitempty"`
-	// Figure marks a matplotlib figure, which is not in the workspace.
-	Figure bool `json:"figure,omitempty"`
 }

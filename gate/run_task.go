@@ -10,7 +10,11 @@ import (
 	"time"
 
 	"github.com/gate/gate/analyzer"
+	"github.com/gate/gate/gate/internal/audit"
 	"github.com/gate/gate/gate/internal/driver"
+	"github.com/gate/gate/gate/internal/feedback"
+	"github.com/gate/gate/gate/internal/judge"
+	"github.com/gate/gate/gate/internal/session"
 	"github.com/gate/gate/runner"
 )
 
@@ -33,13 +37,10 @@ type task struct {
 	workspace string
 	script    script
 
-	judged   *judgement
+	judged   *judge.Judgement
 	judgedAt time.Time
-	job      driver.Job
-
-	warnings chan string
-	imports  lateImports
-	report   driverReport
+	// lateFiles are the modules that were judged while the code ran.
+	lateFiles []File
 }
 
 func (g *Gate) newTask(request Request, action string) (*task, error) {
@@ -57,19 +58,20 @@ func (g *Gate) newTask(request Request, action string) (*task, error) {
 	if request.ID == "" && g.options.Run.Audit != "" {
 		request.ID = rand.Text()
 	}
-	return &task{
-		gate: g, request: request, action: action, limits: limits, inputs: inputs,
-		warnings: make(chan string, len(runner.LimitNames())),
-	}, nil
+	return &task{gate: g, request: request, action: action, limits: limits, inputs: inputs}, nil
 }
 
-// enterWorkspace settles where the code runs and what it is called there.
-func (t *task) enterWorkspace() (err error) {
-	if t.workspace, err = t.gate.workspace(t.request.Workspace, t.action != actionCheck); err != nil {
-		return err
+// newProgram returns the task for code outside a REPL, and settles where it runs and what it is called there.
+func (g *Gate) newProgram(request Request, action string) (*task, error) {
+	t, err := g.newTask(request, action)
+	if err != nil {
+		return nil, err
 	}
-	t.script, err = placeScript(t.request.Path, t.workspace)
-	return err
+	if t.workspace, err = g.workspace(request.Workspace, action != actionCheck); err != nil {
+		return nil, err
+	}
+	t.script, err = placeScript(request.Path, t.workspace)
+	return t, err
 }
 
 func (t *task) judgeWithPrelude(ctx context.Context) error {
@@ -86,23 +88,17 @@ func (t *task) judge(ctx context.Context, prior *analyzer.Names) (err error) {
 		return err
 	}
 	t.judgedAt = time.Now()
-	t.judged, err = t.gate.judge(ctx, Source{
+	t.judged, err = t.gate.judge.Judge(ctx, Source{
 		Path: t.script.label, Code: []byte(t.request.Code), Decoded: !t.request.Encoded,
 		FollowImports: true, Workspace: t.workspace,
-	}, setting{limits: t.limits, prior: prior, roots: t.script.roots(t.workspace), needNames: t.action == actionStep})
+	}, judge.Setting{Limits: t.limits, Prior: prior, Roots: t.script.roots(t.workspace), NeedNames: t.action == actionStep})
 	return err
 }
 
-// decide records and announces the verdict, and says whether the code may start.
+// decide says whether the code may start, and waits for its admission.
 func (t *task) decide(ctx context.Context) (approved bool, err error) {
-	if err := t.auditDecision(t.action, t.request.Code, t.judged); err != nil {
+	if approved, err = t.announce(t.action, t.request.Code, t.judged); !approved {
 		return false, err
-	}
-	if t.request.OnVerdict != nil {
-		t.request.OnVerdict(t.judged.result)
-	}
-	if !t.gate.approves(t.judged) {
-		return false, nil
 	}
 	if t.request.Admit != nil {
 		if err := t.request.Admit(ctx); err != nil {
@@ -113,27 +109,97 @@ func (t *task) decide(ctx context.Context) (approved bool, err error) {
 	return true, nil
 }
 
-func (g *Gate) approves(judged *judgement) bool {
-	verdict := judged.result.Verdict
-	return verdict == Allow || verdict == Warn || g.options.Run.WarnOnly && !judged.unjudged
+// announce logs a verdict, passes it to the caller, and says whether it lets the code run.
+func (t *task) announce(action, code string, judged *judge.Judgement) (approved bool, err error) {
+	if t.gate.options.Run.Audit != "" {
+		record := audit.NewDecision(action, code, judged.Files)
+		record.ID, record.User, record.Modules = t.request.ID, t.request.User, map[string]string{}
+		for _, module := range judged.Modules {
+			record.Modules[t.displayPath(module.Path)] = audit.Digest(module.Text)
+		}
+		if err := t.gate.Audit(record); err != nil {
+			return false, err
+		}
+	}
+	if t.request.OnVerdict != nil {
+		t.request.OnVerdict(NewResult(judged.Files))
+	}
+	return judged.Verdict() != Deny || t.gate.options.Run.WarnOnly && !judged.Unjudged(), nil
 }
 
-// conclude records how approved code ended, or why it did not run.
-func (t *task) conclude(run *Run, failure error) (*Result, error) {
-	err := t.auditResult(run, failure)
+// step hands the approved code to a session.
+func (t *task) step() session.Step {
+	request := t.request
+	step := session.Step{
+		Job: driver.Job{
+			Filename: t.script.filename, File: t.script.file, Folder: t.script.folder,
+			Argv: append([]string{t.script.argv0}, request.Args...),
+			Text: t.judged.Text, JudgedAt: t.judgedAt.UnixNano(), Prelude: t.prelude(), Inputs: t.inputs, Report: !request.Bare,
+		},
+		Limits: t.limits, Signals: request.Signals,
+		Stdin: request.Streams.Stdin, Stdout: request.Streams.Stdout, Stderr: request.Streams.Stderr,
+		Handlers: session.Handlers{Import: t.judgeImport, Usage: request.OnUsage, MayCommit: request.MayCommit},
+	}
+	for _, module := range t.judged.Modules {
+		step.Job.Modules = append(step.Job.Modules, driver.Module{Name: module.Name, Path: module.Path, Text: module.Text})
+	}
+	if t.action == actionStep {
+		step.Job.Stdin = []byte(request.Stdin)
+	} else if step.Stdin == nil && request.Stdin != "" {
+		step.Stdin = strings.NewReader(request.Stdin)
+	}
+	if request.OnWarning != nil {
+		step.Warning = func(warning runner.Advice) { request.OnWarning(feedback.Advice(warning)) }
+	}
+	return step
+}
+
+// judgeImport rules on a module that the running code imports, and returns the text to execute.
+func (t *task) judgeImport(ctx context.Context, name, path string, code []byte) (string, error) {
+	label := t.displayPath(path)
+	if !judge.IsPython(path) { // it would be judged as one format and run as another
+		return "", fmt.Errorf("gate does not import %s, which is not named as Python source", label)
+	}
+	ctx, cancel := context.WithTimeout(ctx, t.limits.Timeout)
+	defer cancel()
+	judged, err := t.gate.judge.Judge(ctx, Source{Path: path, Code: code, Workspace: t.workspace}, judge.Setting{Limits: t.limits, Module: name})
+	approved := false
+	if err == nil {
+		judged.Files[0].Path = label
+		approved, err = t.announce(actionImport, string(code), judged)
+	}
+	if err != nil {
+		return "", fmt.Errorf("gate could not judge %s: %w", label, err)
+	}
+	t.lateFiles = append(t.lateFiles, judged.Files[0])
+	if !approved {
+		return "", errors.New(feedback.DeniedImport(judged.Files[0]))
+	}
+	return judged.Text, nil
+}
+
+// conclude logs how approved code ended, or else the failure that kept it from running.
+func (t *task) conclude(outcome *session.Outcome, failure error) (*Result, error) {
+	result := t.result(outcome)
+	record := audit.NewDecision(t.action, t.request.Code, result.Files)
+	record.Event, record.Code, record.ID, record.User = audit.Result, "", t.request.ID, t.request.User
 	if failure != nil {
-		return nil, errors.Join(failure, err)
+		failure = feedback.Error(failure)
+		record.Error = failure.Error()
+		return nil, errors.Join(failure, t.gate.Audit(record))
 	}
-	if err != nil { // the code has run, so its result must not be lost
-		run.Notes = append(run.Notes, err.Error())
+	run := result.Run
+	record.Status, record.ExitCode, record.Usage, record.Error = run.Status, &run.ExitCode, &run.Usage, run.Error
+	if err := t.gate.Audit(record); err != nil { // the code has run, so its result must not be lost
+		outcome.Advice = append(outcome.Advice, runner.Advice{Cause: err.Error()})
+		return t.result(outcome), nil
 	}
-	return t.result(run), nil
+	return result, nil
 }
 
-func (t *task) result(run *Run) *Result {
-	result := NewResult(slices.Concat(t.judged.result.Files, t.imports.files))
-	result.Run = run
-	result.Feedback = feedback(result)
+func (t *task) result(outcome *session.Outcome) *Result {
+	result := NewResult(slices.Concat(t.judged.Files, t.lateFiles))
+	result.Run, result.Feedback = newRun(outcome), feedback.ForModel(result.Files, outcome)
 	return result
 }
 
@@ -141,18 +207,7 @@ func (t *task) prelude() string {
 	return joinPreludes(t.gate.options.Run.Prelude, t.request.Prelude)
 }
 
-func (t *task) newJob(box *sandbox) driver.Job {
-	job := driver.Job{
-		Filename: t.script.filename, File: t.script.file, Folder: t.script.folder,
-		Argv: append([]string{t.script.argv0}, t.request.Args...),
-		Text: t.judged.text, JudgedAt: t.judgedAt.UnixNano(), Prelude: t.prelude(), Inputs: t.inputs,
-		Report: !t.request.Bare, MaxResult: int(min(t.limits.Output, driver.MaxSize)), Trust: box.trust,
-	}
-	if strings.HasPrefix(box.python.Version, "3.8.") && t.script.argv0 == t.request.Path && job.File != "" {
-		job.Filename, job.File = t.request.Path, t.request.Path // later versions make it absolute
-	}
-	for _, module := range t.judged.modules {
-		job.Modules = append(job.Modules, driver.Module{Name: module.name, Path: module.path, Text: module.text})
-	}
-	return job
+// displayPath shortens a path inside the workspace.
+func (t *task) displayPath(path string) string {
+	return strings.TrimPrefix(path, strings.TrimSuffix(t.workspace, "/")+"/")
 }

@@ -22,10 +22,17 @@ type Filter struct {
 
 // Match reports whether the record is selected.
 func (f *Filter) Match(r *gate.AuditRecord) bool {
-	hasRule := func(finding gate.AuditFinding) bool { return slices.Contains(f.Rules, finding.Rule) }
 	return among(r.User, f.Users) && among(string(r.Verdict), f.Verdicts) && among(r.Event, f.Events) && among(r.ID, f.IDs) &&
-		(len(f.Rules) == 0 || slices.ContainsFunc(r.Findings, hasRule)) &&
+		(len(f.Rules) == 0 || slices.ContainsFunc(rulesOf(r), func(rule string) bool { return among(rule, f.Rules) })) &&
 		!r.Time.Before(f.Since) && (f.Until.IsZero() || r.Time.Before(f.Until))
+}
+
+func rulesOf(r *gate.AuditRecord) (rules []string) {
+	for _, finding := range r.Findings {
+		rules = append(rules, finding.Rule)
+	}
+	slices.Sort(rules)
+	return slices.Compact(rules)
 }
 
 func among(value string, wanted []string) bool {
@@ -52,12 +59,7 @@ func ParseTime(text string, now time.Time) (time.Time, error) {
 
 // Line describes the record in one line that is safe for a terminal.
 func Line(r *gate.AuditRecord) string {
-	var parts, rules []string
-	for _, finding := range r.Findings {
-		rules = append(rules, finding.Rule)
-	}
-	slices.Sort(rules)
-	parts = append(parts, string(r.Verdict), strings.Join(slices.Compact(rules), ","), string(r.Status))
+	parts := []string{string(r.Verdict), strings.Join(rulesOf(r), ","), string(r.Status)}
 	if r.ExitCode != nil {
 		parts = append(parts, "exit="+strconv.Itoa(*r.ExitCode))
 	}

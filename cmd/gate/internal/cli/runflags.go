@@ -101,13 +101,8 @@ func tellEnding(cmd *cobra.Command, run *gate.Run) {
 	for _, note := range run.Notes {
 		notify(cmd, "%s", note)
 	}
-	switch {
-	case run.Error != "":
-		notify(cmd, "%s", run.Error)
-	case run.Limit != nil:
-		notify(cmd, "the code was stopped: %s; raise it with %s", run.Limit, run.Limit.Flag)
-	case run.Status == gate.StatusSignaled && run.Signal != "SIGINT" && run.Signal != "SIGPIPE":
-		notify(cmd, "the code was ended by %s", run.Signal)
+	if ending := run.Ending(); ending != "" {
+		notify(cmd, "%s", ending)
 	}
 }
 

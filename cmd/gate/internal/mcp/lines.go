@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/gate/gate/cmd/gate/internal/textfile"
 )
 
 // maxMessage leaves room for a source at the analysis limit, escaped as JSON.
@@ -31,7 +31,7 @@ type lines struct {
 }
 
 func newLines(in io.Reader, out io.Writer) *lines {
-	scanner := bufio.NewScanner(transform.NewReader(in, unicode.BOMOverride(transform.Nop)))
+	scanner := bufio.NewScanner(textfile.NewReader(in))
 	scanner.Buffer(nil, maxMessage)
 	return &lines{in: scanner, out: out}
 }

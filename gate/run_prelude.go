@@ -7,9 +7,18 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/gate/gate/analyzer"
+	"github.com/gate/gate/gate/internal/judge"
 )
+
+// preludeCache holds the names of the latest prelude.
+type preludeCache struct {
+	mutex sync.Mutex
+	text  string
+	names *analyzer.Names
+}
 
 func joinPreludes(first, second string) string {
 	if first == "" || second == "" {
@@ -23,21 +32,21 @@ func (g *Gate) namesOfPrelude(ctx context.Context, prelude string) (*analyzer.Na
 	if prelude == "" {
 		return nil, nil
 	}
-	g.run.preludeMutex.Lock()
-	defer g.run.preludeMutex.Unlock()
-	if prelude == g.run.preludeText {
-		return g.run.preludeNames, nil
+	g.prelude.mutex.Lock()
+	defer g.prelude.mutex.Unlock()
+	if prelude == g.prelude.text {
+		return g.prelude.names, nil
 	}
 	source := Source{Path: "<prelude>", Code: []byte(prelude), Decoded: true}
-	judged, err := g.judge(ctx, source, setting{needNames: true, trusted: true})
+	judged, err := g.judge.Judge(ctx, source, judge.Setting{NeedNames: true, Trusted: true})
 	if err != nil {
 		return nil, fmt.Errorf("the prelude: %w", err)
 	}
 	if finding, ok := unreadable(judged); ok {
 		return nil, fmt.Errorf("the prelude cannot be read: line %d: %s", finding.Line, finding.Message)
 	}
-	g.run.preludeText, g.run.preludeNames = prelude, judged.names
-	return judged.names, nil
+	g.prelude.text, g.prelude.names = prelude, judged.Names
+	return judged.Names, nil
 }
 
 // namesWithInputs adds the inputs to prior, so that no earlier value is taken for theirs.
@@ -48,18 +57,18 @@ func (g *Gate) namesWithInputs(ctx context.Context, prior *analyzer.Names, input
 	ordered := slices.Sorted(maps.Keys(inputs))
 	code := strings.Join(ordered, " = __input__()\n") + " = __input__()\n"
 	source := Source{Path: "<inputs>", Code: []byte(code), Decoded: true}
-	judged, err := g.judge(ctx, source, setting{prior: prior, needNames: true, trusted: true})
+	judged, err := g.judge.Judge(ctx, source, judge.Setting{Prior: prior, NeedNames: true, Trusted: true})
 	if err != nil {
 		return nil, fmt.Errorf("the inputs: %w", err)
 	}
 	if finding, ok := unreadable(judged); ok { // a keyword
 		return nil, fmt.Errorf("%w: %w", ErrBadRequest, badInputName(ordered[min(max(finding.Line, 1), len(ordered))-1]))
 	}
-	return judged.names, nil
+	return judged.Names, nil
 }
 
-func unreadable(judged *judgement) (Finding, bool) {
-	for _, finding := range judged.result.Files[0].Findings {
+func unreadable(judged *judge.Judgement) (Finding, bool) {
+	for _, finding := range judged.Files[0].Findings {
 		if finding.Fixed {
 			return finding, true
 		}

@@ -1,0 +1,78 @@
+package session
+
+import (
+	"io"
+	"mime"
+	"os"
+	"path"
+	"strings"
+	"syscall"
+
+	"github.com/gate/gate/runner"
+)
+
+// ProducedFile is a file or a figure that a run made.
+type ProducedFile struct {
+	// Path is relative to the workspace. For a figure it is only a name.
+	Path      string `json:"path"`
+	MediaType string `json:"media_type"`
+	Size      int64  `json:"size"`
+	// Data is the content, in JSON as base64. It is left out once the run's files exceed the
+	// output limit.
+	Data []byte `json:"data,omitempty"`
+	// Figure marks a matplotlib figure, which is not in the workspace.
+	Figure bool `json:"figure,omitempty"`
+}
+
+// producedFiles lists what was created or changed, with as much content as fits in budget.
+func producedFiles(spec runner.Spec, changes []runner.Change, budget int64) []ProducedFile {
+	files := []ProducedFile{}
+	for _, change := range changes {
+		if change.Kind != runner.Deleted && !strings.HasSuffix(change.Path, "/") {
+			files = append(files, ProducedFile{Path: change.Path, MediaType: mediaType(change.Path), Size: change.Size})
+		}
+	}
+	if len(files) > 0 && !spec.DryRun {
+		readContents(spec.Workspace, files, budget)
+	}
+	return files
+}
+
+func readContents(workspace string, files []ProducedFile, budget int64) {
+	root, err := os.OpenRoot(workspace)
+	if err != nil {
+		return
+	}
+	defer root.Close()
+	for i, file := range files {
+		if file.Size > 0 && file.Size <= budget {
+			files[i].Data = readRegular(root, file.Path, file.Size)
+			budget -= file.Size
+		}
+	}
+}
+
+// readRegular returns nil unless name is a regular file of that size. The code may have left a
+// link or a pipe there.
+func readRegular(root *os.Root, name string, size int64) []byte {
+	file, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || !info.Mode().IsRegular() || info.Size() != size {
+		return nil
+	}
+	data := make([]byte, size)
+	if _, err := io.ReadFull(file, data); err != nil {
+		return nil
+	}
+	return data
+}
+
+func mediaType(name string) string {
+	if known, _, _ := strings.Cut(mime.TypeByExtension(path.Ext(name)), ";"); known != "" {
+		return known
+	}
+	return "application/octet-stream"
+}

@@ -1,0 +1,164 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gate/gate/gate/internal/driver"
+	"github.com/gate/gate/runner"
+)
+
+// refillDelay lets a short run finish before its replacement competes with it for a core.
+const refillDelay = 100 * time.Millisecond
+
+// ErrClosed is the failure of a session that a closed pool was asked for.
+var ErrClosed = errors.New("closed")
+
+// Pool starts the sessions of one gate, and keeps some waiting. It is safe for concurrent use.
+type Pool struct {
+	// Python names the interpreter, and Preload the modules that each session imports at its start.
+	Python  string
+	Preload []string
+	// Size bounds the waiting sessions, over all workspaces.
+	Size int
+
+	mutex  sync.Mutex
+	closed bool
+	// live holds every session that has been started and not yet closed.
+	live map[*Session]struct{}
+	// waiting has the oldest first.
+	waiting []*Session
+
+	pythonMutex sync.Mutex
+	python      *runner.Interpreter
+	driver      driver.Program
+}
+
+// Start returns a new session at once, and sets it up in the background. It adds the interpreter and the driver to spec.
+func (p *Pool) Start(spec runner.Spec) *Session {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	return p.startLocked(spec)
+}
+
+func (p *Pool) startLocked(spec runner.Spec) *Session {
+	s := &Session{spec: spec, ready: make(chan struct{})}
+	ctx, cancel := context.WithCancel(context.Background())
+	s.Close = sync.OnceFunc(func() {
+		cancel()
+		<-s.ready
+		if s.process != nil {
+			s.link.Close()
+			s.process.Close()
+		}
+		p.mutex.Lock()
+		defer p.mutex.Unlock()
+		delete(p.live, s)
+	})
+	if p.closed {
+		s.err = fmt.Errorf("the gate is %w", ErrClosed)
+		close(s.ready)
+		return s
+	}
+	if p.live == nil {
+		p.live = map[*Session]struct{}{}
+	}
+	p.live[s] = struct{}{}
+	go func() {
+		defer close(s.ready)
+		s.err = s.setUp(ctx, p)
+	}()
+	return s
+}
+
+// findPython returns the interpreter, and the driver in the form that it starts soonest.
+func (p *Pool) findPython(ctx context.Context, isolation runner.Isolation) (*runner.Interpreter, driver.Program, error) {
+	p.pythonMutex.Lock()
+	defer p.pythonMutex.Unlock()
+	if p.python == nil {
+		python, err := runner.FindPython(ctx, p.Python, isolation)
+		if err != nil {
+			return nil, driver.Program{}, err
+		}
+		p.python, p.driver = python, driver.For(ctx, python, isolation)
+	}
+	return p.python, p.driver, nil
+}
+
+// Close kills every session, and refuses new ones.
+func (p *Pool) Close() {
+	p.mutex.Lock()
+	p.closed, p.waiting = true, nil
+	var closing sync.WaitGroup
+	for s := range p.live {
+		closing.Go(s.Close)
+	}
+	p.mutex.Unlock()
+	closing.Wait()
+}
+
+// Take returns a session that nothing else will use: one that waits in the workspace of spec, or else a new one.
+// All specs of a workspace must be alike. The caller must call refill after the run.
+func (p *Pool) Take(spec runner.Spec) (s *Session, refill func()) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.discardLocked((*Session).Dead)
+	if i := slices.IndexFunc(p.waiting, inWorkspace(spec.Workspace)); i >= 0 {
+		s = p.waiting[i]
+		p.waiting = slices.Delete(p.waiting, i, i+1)
+	} else {
+		s = p.startLocked(spec)
+	}
+	refill = sync.OnceFunc(func() {
+		if !isClosed(s.ready) || s.err == nil { // what failed once would fail again
+			p.Fill(spec)
+		}
+	})
+	time.AfterFunc(refillDelay, refill)
+	return s, refill
+}
+
+// Fill gives the workspace of spec the pool's free places, or else one that another workspace holds, and returns
+// the sessions that wait in it.
+func (p *Pool) Fill(spec runner.Spec) []*Session {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	here := inWorkspace(spec.Workspace)
+	p.discardLocked((*Session).Dead)
+	if len(p.waiting) == p.Size && !slices.ContainsFunc(p.waiting, here) {
+		victim := p.evictionCandidateLocked()
+		p.discardLocked(func(s *Session) bool { return s == victim })
+	}
+	for len(p.waiting) < p.Size {
+		p.waiting = append(p.waiting, p.startLocked(spec))
+	}
+	return slices.DeleteFunc(slices.Clone(p.waiting), func(s *Session) bool { return !here(s) })
+}
+
+// evictionCandidateLocked prefers a workspace's spare session to another's only one, and then the oldest.
+func (p *Pool) evictionCandidateLocked() *Session {
+	for i, s := range slices.Backward(p.waiting) {
+		if slices.ContainsFunc(p.waiting[:i], inWorkspace(s.spec.Workspace)) {
+			return s
+		}
+	}
+	return p.waiting[0]
+}
+
+func (p *Pool) discardLocked(unwanted func(*Session) bool) {
+	p.waiting = slices.DeleteFunc(p.waiting, func(s *Session) bool {
+		if !unwanted(s) {
+			return false
+		}
+		go s.Close()
+		return true
+	})
+}
+
+func inWorkspace(workspace string) func(*Session) bool {
+	return func(s *Session) bool { return s.spec.Workspace == workspace }
+}

@@ -1,0 +1,109 @@
+package session
+
+import (
+	"context"
+	"syscall"
+	"time"
+
+	"github.com/gate/gate/gate/internal/driver"
+	"github.com/gate/gate/runner"
+)
+
+const (
+	usageInterval = 200 * time.Millisecond
+	// locateLead is how long before the timeout the code is asked which line it is on.
+	locateLead = 60 * time.Millisecond
+)
+
+// conversation is what passes between the driver and the supervisor during a session's current step.
+type conversation struct {
+	*Session
+	warnings chan runner.Advice
+	imports  lateImports
+	report   Report
+
+	pastPrelude    bool
+	preludeFailure string
+}
+
+// serve attends to the driver and the caller until the interpreter ends, or until the driver says that a REPL's
+// step is done, in which case it returns that message unanswered.
+func (c *conversation) serve(ctx context.Context) *driver.Message {
+	defer func() {
+		for len(c.warnings) > 0 {
+			c.passWarning(<-c.warnings)
+		}
+	}()
+	var measure <-chan time.Time
+	if c.step.Usage != nil {
+		measure = time.Tick(usageInterval)
+	}
+	nearTimeout := time.After(max(c.step.Limits.Timeout-locateLead, c.step.Limits.Timeout/2))
+	signals := c.step.Signals
+	for {
+		select {
+		case <-c.process.Done():
+			return nil
+		case message := <-c.link.Messages():
+			if message.Kind == driver.Done && c.spec.Stepped {
+				return message
+			}
+			c.answer(ctx, message)
+		case <-measure:
+			c.step.Usage(c.process.Usage())
+		case <-nearTimeout:
+			c.locate()
+		case warning := <-c.warnings:
+			c.locate()
+			c.passWarning(warning)
+		case signal, open := <-signals:
+			if number, ok := signal.(syscall.Signal); ok {
+				c.process.Signal(number)
+			} else if !open {
+				signals = nil
+			}
+		}
+	}
+}
+
+// answer gives each kind of message to its handler. The program can forge any of them.
+func (c *conversation) answer(ctx context.Context, message *driver.Message) {
+	switch message.Kind {
+	case driver.Import:
+		c.imports.answer(ctx, message, c.step.Import)
+		return
+	case driver.NeedJob:
+		message.AnswerJob(c.step.Job)
+		return
+	case driver.Ready:
+		c.pastPrelude = true
+	case driver.Failed:
+		if c.step.Job.Prelude != "" && !c.pastPrelude { // later it could only be the code's pretence
+			c.preludeFailure = message.Text(0, maxReportedText)
+		}
+	default:
+		c.report.record(message, &c.step)
+	}
+	message.Acknowledge()
+}
+
+// locate asks which line is running, since a limit's kill leaves no traceback.
+func (c *conversation) locate() {
+	if c.step.Job.Report {
+		c.process.Signal(driver.Locate)
+	}
+}
+
+// queueWarning is called by the runner, which must not wait for the caller.
+func (c *conversation) queueWarning(warning runner.Advice) {
+	select {
+	case c.warnings <- warning:
+	default:
+	}
+}
+
+func (c *conversation) passWarning(warning runner.Advice) {
+	if c.step.Warning != nil {
+		c.step.Warning(warning)
+	}
+}

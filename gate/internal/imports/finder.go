@@ -203,20 +203,20 @@ func (f *Finder) list(folder string) (map[string][]string, error) {
 
 // is says whether path leads to a file of a type; 0 is a regular file.
 func (f *Finder) is(path string, typ fs.FileMode) bool {
-	info, err := within(f, path, os.Stat, (*os.Root).Stat)
+	info, err := access(f, path, os.Stat, (*os.Root).Stat)
 	return err == nil && info.Mode().Type() == typ
 }
 
 // open does not wait if a FIFO has taken the file's place.
 func (f *Finder) open(path string) (*os.File, error) {
 	const flags = os.O_RDONLY | syscall.O_NONBLOCK
-	return within(f, path,
+	return access(f, path,
 		func(path string) (*os.File, error) { return os.OpenFile(path, flags, 0) },
 		func(root *os.Root, name string) (*os.File, error) { return root.OpenFile(name, flags, 0) })
 }
 
-// within applies free to path or, for a confined finder, rooted to path below one of the roots.
-func within[T any](f *Finder, path string, free func(string) (T, error), rooted func(*os.Root, string) (T, error)) (T, error) {
+// access applies free to path or, for a confined finder, rooted to path below one of the roots.
+func access[T any](f *Finder, path string, free func(string) (T, error), rooted func(*os.Root, string) (T, error)) (T, error) {
 	if !f.confined {
 		return free(path)
 	}

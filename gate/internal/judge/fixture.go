@@ -48,7 +48,7 @@ func (j *Judge) forCase(path string, c want.Case) (*Judge, Source, error) {
 	options.Limits = flags.Limits(options.Limits)
 	options.ForbiddenImports = slices.Concat(options.ForbiddenImports, flags.ForbiddenImports)
 	options.AllowedImports = slices.Concat(options.AllowedImports, flags.AllowedImports)
-	flagged, err := configure(options, j.engine, j.vocabulary)
+	flagged, err := configure(options, j.loaded)
 	source := Source{Path: path, Code: c.Code, Waivers: flags.Waivers, FollowImports: flags.FollowImports, Workspace: flags.Workspace}
 	return flagged, source, err
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/gate/gate/analyzer"
 	"github.com/gate/gate/gate/internal/builtin"
 	"github.com/gate/gate/gate/internal/policy"
+	"github.com/gate/gate/gate/internal/policy/rego"
 	"github.com/gate/gate/policies"
 )
 
@@ -23,30 +24,37 @@ type Judge struct {
 	// given is what New was passed.
 	given Options
 	// options has its defaults filled in, and its Allow includes the profile's grants.
-	options    Options
-	engine     *policy.Engine
-	vocabulary *analyzer.Vocabulary
+	options Options
+	loaded
 	// terms holds where no override does.
 	terms     terms
 	overrides []override
 	digest    func() string
 }
 
+// loaded is the part of a judge that comes from Rego, and does not depend on other options.
+type loaded struct {
+	users      *rego.Users
+	engine     *policy.Engine
+	vocabulary *analyzer.Vocabulary
+}
+
 // New checks the options and loads the policies.
 func New(options Options) (*Judge, error) {
-	engine, err := policy.New(&builtin.Index, policies.Rego, options.Policies)
+	users, err := rego.Load(options.Policies, &builtin.Index, policies.Rego)
 	if err != nil {
 		return nil, err
 	}
-	vocabulary, err := analyzer.NewVocabulary(builtin.Index.Vocabulary)
+	engine := policy.New(&builtin.Index, users.Rules, users.Tasks)
+	vocabulary, err := analyzer.NewVocabulary(engine.Vocabulary())
 	if err != nil {
 		return nil, err
 	}
-	return configure(options, engine, vocabulary)
+	return configure(options, loaded{users, engine, vocabulary})
 }
 
 // configure makes a judge of policies that are already loaded.
-func configure(options Options, engine *policy.Engine, vocabulary *analyzer.Vocabulary) (*Judge, error) {
+func configure(options Options, rules loaded) (*Judge, error) {
 	if err := options.Limits.Validate(); err != nil {
 		return nil, err
 	}
@@ -55,7 +63,7 @@ func configure(options Options, engine *policy.Engine, vocabulary *analyzer.Voca
 			return nil, fmt.Errorf("%q in a list of imports is not a module name such as yaml or os.path", module)
 		}
 	}
-	j := &Judge{given: options, options: options, engine: engine, vocabulary: vocabulary}
+	j := &Judge{given: options, options: options, loaded: rules}
 	everywhere := Override{Profile: options.Profile, Allow: options.Allow, Levels: options.Levels}
 	if everywhere.Profile == "" {
 		everywhere.Profile = defaultProfile
@@ -78,7 +86,7 @@ func configure(options Options, engine *policy.Engine, vocabulary *analyzer.Voca
 		o := j.options
 		settings := []any{o.Profile, o.Allow, o.Limits, o.Levels, o.Overrides, o.ForbiddenImports, o.AllowedImports}
 		text, _ := json.Marshal(settings) // they hold nothing that JSON cannot
-		return fmt.Sprintf("sha256:%x", sha256.Sum256(append(engine.Digest(), text...)))
+		return fmt.Sprintf("sha256:%x", sha256.Sum256(append(j.users.Digest(policies.Rego), text...)))
 	})
 	return j, nil
 }

@@ -13,41 +13,42 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 )
 
-// field is a struct field under its JSON name.
-type field struct {
-	name     string
+// Field is a struct field under its JSON name.
+type Field struct {
+	Name     string
 	key      *ast.Term
 	index    []int
-	typ      reflect.Type
+	Type     reflect.Type
 	optional bool
 }
 
-var structFields sync.Map // reflect.Type to []field
+var structFields sync.Map // reflect.Type to []Field
 
-// fieldsOf lists a struct's JSON fields, with those of embedded structs in place.
-func fieldsOf(typ reflect.Type) []field {
+// FieldsOf lists a struct's JSON fields, with those of embedded structs in place.
+func FieldsOf(typ reflect.Type) []Field {
 	if cached, ok := structFields.Load(typ); ok {
-		return cached.([]field)
+		return cached.([]Field)
 	}
-	fields := make([]field, 0, typ.NumField())
+	fields := make([]Field, 0, typ.NumField())
 	for f := range typ.Fields() {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		switch {
 		case f.Anonymous:
-			for _, inner := range fieldsOf(f.Type) {
+			for _, inner := range FieldsOf(f.Type) {
 				inner.index = slices.Concat(f.Index, inner.index)
 				fields = append(fields, inner)
 			}
 		case name != "" && name != "-":
-			fields = append(fields, field{name, ast.StringTerm(name), f.Index, f.Type, options == "omitempty"})
+			fields = append(fields, Field{name, ast.StringTerm(name), f.Index, f.Type, options == "omitempty"})
 		}
 	}
 	structFields.Store(typ, fields)
 	return fields
 }
 
-func inputFields() []field {
-	return fieldsOf(reflect.TypeFor[Input]())
+// InputFields lists the top-level fields of the input.
+func InputFields() []Field {
+	return FieldsOf(reflect.TypeFor[Input]())
 }
 
 // encode gives the value that encoding/json would, except that nil lists and maps are empty.
@@ -91,7 +92,7 @@ func encode(v reflect.Value) *ast.Term {
 }
 
 func encodeStruct(v reflect.Value) *ast.Term {
-	fields := fieldsOf(v.Type())
+	fields := FieldsOf(v.Type())
 	items := make([][2]*ast.Term, 0, len(fields))
 	for i := range fields {
 		if value := v.FieldByIndex(fields[i].index); !fields[i].optional || !isEmpty(value) {
@@ -111,8 +112,8 @@ func isEmpty(v reflect.Value) bool {
 	return v.IsZero()
 }
 
-// encodeString replaces what JSON cannot hold, such as Python's lone surrogates. It copies, since the text may lie in
-// the caller's buffer, and a finding or one of OPA's caches may keep it.
+// encodeString replaces what JSON cannot hold, such as Python's lone surrogates. It copies, so that
+// a finding or one of OPA's caches does not keep the whole source alive.
 func encodeString(text string) *ast.Term {
 	return ast.StringTerm(strings.Clone(strings.ToValidUTF8(text, "\uFFFD")))
 }

@@ -1,20 +1,16 @@
 package policy
 
 import (
-	"cmp"
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
-	"github.com/open-policy-agent/opa/v1/topdown"
 
 	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/gate/internal/suggest"
@@ -22,27 +18,49 @@ import (
 
 // Engine evaluates the built-in rules and users' policies. It is safe for concurrent use.
 type Engine struct {
-	sources fs.FS
-	loader  *loader
-	users   userPolicy
-	rules   []Rule // ordered by ID
+	loader *loader
+	users  []Task
+	rules  []Rule // ordered by ID
 	// wanted and wantedUnlisted stand for the index's Reads and UnlistedReads, with the users'.
 	wanted, wantedUnlisted func() func(kind, key string) bool
 }
 
-// New loads the Rego files and folders in paths beside the index, which was built from sources.
-func New(index *Index, sources fs.FS, paths []string) (*Engine, error) {
-	e := &Engine{sources: sources, loader: newLoader(index), rules: index.Rules}
-	if len(paths) > 0 {
-		if err := e.users.load(paths, index, sources); err != nil {
-			return nil, err
-		}
-		e.rules = slices.Concat(e.rules, e.users.rules)
-		slices.SortFunc(e.rules, func(a, b Rule) int { return strings.Compare(a.ID, b.ID) })
+// New returns an engine for the rules of an index and for users' rules, which come with their tasks.
+func New(index *Index, rules []Rule, tasks []Task) *Engine {
+	e := &Engine{loader: newLoader(index), users: tasks, rules: slices.Concat(index.Rules, rules)}
+	slices.SortFunc(e.rules, func(a, b Rule) int { return strings.Compare(a.ID, b.ID) })
+	var reads Reads
+	for _, t := range tasks {
+		reads = reads.With(t.Reads...)
 	}
-	e.wanted = sync.OnceValue(func() func(kind, key string) bool { return quickCovers(index.Reads.with(e.users.reads...)) })
-	e.wantedUnlisted = sync.OnceValue(func() func(kind, key string) bool { return quickCovers(index.UnlistedReads.with(e.users.reads...)) })
-	return e, nil
+	e.wanted = sync.OnceValue(index.Reads.With(reads...).lookup)
+	e.wantedUnlisted = sync.OnceValue(index.UnlistedReads.With(reads...).lookup)
+	return e
+}
+
+// Vocabulary joins the index's vocabulary with those of the rules.
+func (e *Engine) Vocabulary() facts.Vocabulary {
+	all := e.loader.index.Vocabulary
+	for _, rule := range e.rules {
+		more := rule.Vocabulary
+		all.Guarded = append(slices.Clip(all.Guarded), more.Guarded...)
+		all.Modules = append(slices.Clip(all.Modules), more.Modules...)
+		all.Sinks = append(slices.Clip(all.Sinks), more.Sinks...)
+		all.Sources = joinLabels(all.Sources, more.Sources)
+		all.Paths = joinLabels(all.Paths, more.Paths)
+	}
+	return all
+}
+
+func joinLabels(some, more map[string][]string) map[string][]string {
+	if len(more) == 0 {
+		return some
+	}
+	joined := maps.Clone(more)
+	for label, items := range some {
+		joined[label] = slices.Concat(items, more[label])
+	}
+	return joined
 }
 
 // Rules lists every rule, ordered by id. The caller must not change it.
@@ -52,7 +70,7 @@ func (e *Engine) Rules() []Rule {
 
 // IDs lists the id of every rule.
 func (e *Engine) IDs() []string {
-	return idsOf(e.rules)
+	return IDs(e.rules)
 }
 
 // Rule returns the rule with an id, or nil.
@@ -76,18 +94,6 @@ func (e *Engine) Profile(name string) (*Profile, error) {
 	return nil, suggest.Unknown("profile", name, names)
 }
 
-// Digest is a hash of the text of every policy.
-func (e *Engine) Digest() []byte {
-	hash := sha256.New()
-	add := func(text []byte) { fmt.Fprintf(hash, "%d:%s", len(text), text) }
-	// The built-in sources are embedded, so reading them cannot fail.
-	_ = eachPolicyFile(e.sources, ".", func(_ string, text []byte) error { add(text); return nil })
-	for _, text := range e.users.texts {
-		add(text)
-	}
-	return hash.Sum(nil)
-}
-
 // Wanted returns a test of whether any rule can ask for the facts of a kind under a key, in the
 // setting of an input that has no facts yet.
 func (e *Engine) Wanted(setting *Input) func(kind, key string) bool {
@@ -105,12 +111,12 @@ const maxFacts = 50_000
 func (e *Engine) Evaluate(ctx context.Context, in *Input, levels Levels, deadline time.Duration) ([]Finding, error) {
 	present := outlineOf(in)
 	tasks, err := e.loader.tasks(present, func(body *Body) bool {
-		return body.Set != fixesSet && levels.Of(e.Rule(body.Rule), body.Set) != Off
+		return body.Set != FixesSet && levels.Of(e.Rule(body.Rule), body.Set) != Off
 	})
 	if err != nil {
 		return nil, err
 	}
-	tasks = append(tasks, e.users.tasks...)
+	tasks = append(tasks, e.users...)
 	if count := present.countFacts(tasks); count > maxFacts {
 		message := fmt.Sprintf("the rules would have to read %d facts about this source; the limit is %d", count, maxFacts)
 		in.Facts = facts.Facts{Errors: map[string][]facts.Error{"limit": {{At: wholeSource, Message: message}}}}
@@ -118,7 +124,7 @@ func (e *Engine) Evaluate(ctx context.Context, in *Input, levels Levels, deadlin
 		return e.Evaluate(ctx, in, levels, deadline)
 	}
 	var findings []Finding
-	err = perform(ctx, tasks, present, deadline, func(t *task, member *ast.Term) error {
+	err = perform(ctx, tasks, present, deadline, func(t *Task, member *ast.Term) error {
 		finding, err := e.decodeFinding(t, member)
 		findings = append(findings, finding)
 		return err
@@ -133,12 +139,12 @@ func (e *Engine) Evaluate(ctx context.Context, in *Input, levels Levels, deadlin
 // The input must hold every fact: Wanted does not speak for fixes.
 func (e *Engine) Fixes(ctx context.Context, in *Input, deadline time.Duration) ([]json.RawMessage, error) {
 	present := outlineOf(in)
-	tasks, err := e.loader.tasks(present, func(body *Body) bool { return body.Set == fixesSet })
+	tasks, err := e.loader.tasks(present, func(body *Body) bool { return body.Set == FixesSet })
 	if err != nil {
 		return nil, err
 	}
 	members := ast.NewSet()
-	err = perform(ctx, tasks, present, deadline, func(_ *task, member *ast.Term) error {
+	err = perform(ctx, tasks, present, deadline, func(_ *Task, member *ast.Term) error {
 		members.Add(member)
 		return nil
 	})
@@ -152,84 +158,4 @@ func (e *Engine) Fixes(ctx context.Context, in *Input, deadline time.Duration) (
 		}
 	}
 	return fixes, nil
-}
-
-// task is a query whose results go into one set of one rule.
-type task struct {
-	program
-	rule, set string
-	reads     Reads
-	// at is the place in a user's policy; it is nil for a built-in rule.
-	at *ast.Location
-	// conftest says that the results are in conftest's looser form.
-	conftest bool
-	// whole says that a result is the set itself rather than a member.
-	whole bool
-}
-
-// tasks loads the chosen bodies that can have a solution.
-func (l *loader) tasks(present *outline, chosen func(*Body) bool) ([]task, error) {
-	var tasks []task
-	for i := range l.index.Bodies {
-		body := &l.index.Bodies[i]
-		if !body.When.holds(present.has) || !chosen(body) {
-			continue
-		}
-		program, err := l.program(i)
-		if err != nil {
-			return nil, fmt.Errorf("loading the rule %s: %w", body.Rule, err)
-		}
-		tasks = append(tasks, task{program: program, rule: body.Rule, set: body.Set, reads: body.Reads, whole: true})
-	}
-	return tasks, nil
-}
-
-func perform(ctx context.Context, tasks []task, present *outline, deadline time.Duration, visit func(*task, *ast.Term) error) error {
-	if len(tasks) == 0 {
-		return nil
-	}
-	s := newSession(ctx, deadline)
-	defer s.close()
-	if slices.ContainsFunc(tasks, func(t task) bool { return t.at != nil }) {
-		go s.watchHeap(maxHeapGrowth)
-	}
-	for i := range tasks {
-		t, each := &tasks[i], s.each
-		if t.at != nil {
-			each = s.eachOrAbandon
-		}
-		err := each(t.program, present.encode(t.reads), func(result *ast.Term) error {
-			if !t.whole {
-				return visit(t, result)
-			}
-			members, ok := result.Value.(interface {
-				Iter(func(*ast.Term) error) error
-			})
-			if !ok {
-				return fmt.Errorf("%s must be a set, as in `%[1]s contains message if ...`, but is %s", t.set, excerpt(result))
-			}
-			return members.Iter(func(member *ast.Term) error { return visit(t, member) })
-		})
-		if err != nil {
-			return cmp.Or(ctx.Err(), t.explain(s, err))
-		}
-	}
-	return nil
-}
-
-// explain says where a task failed and why.
-func (t *task) explain(s *session, err error) error {
-	at := t.at
-	if cause := context.Cause(s.ctx); cause != nil {
-		err = cause
-	} else if failure, ok := errors.AsType[*topdown.Error](err); ok {
-		err = errors.New(failure.Message)
-		if at != nil && failure.Location != nil {
-			at = failure.Location
-		}
-	}
-	if at == nil {
-		return fmt.Errorf("in the built-in rule %s: %w", t.rule, err)
-	}
-	return errorAt(at, "%w", err)
 }

@@ -27,17 +27,17 @@ type Finding struct {
 var wholeSource = facts.Place{Line: 1, Column: 1, EndLine: 1, EndColumn: 1}
 
 // decodeFinding reads a member of a set: a message, or an object with one.
-func (e *Engine) decodeFinding(t *task, member *ast.Term) (Finding, error) {
-	finding := Finding{Rule: e.Rule(t.rule), Level: t.set, At: wholeSource}
+func (e *Engine) decodeFinding(t *Task, member *ast.Term) (Finding, error) {
+	finding := Finding{Rule: e.Rule(t.Rule), Level: t.Set, At: wholeSource}
 	var err error
 	switch value := member.Value.(type) {
 	case ast.String:
 		finding.Message = string(value)
 	case ast.Object:
-		if t.conftest {
+		if t.Conftest {
 			finding.At = loosePlace(value)
 		}
-		err = value.Iter(func(key, value *ast.Term) error { return finding.set(key, value, t.conftest) })
+		err = value.Iter(func(key, value *ast.Term) error { return finding.set(key, value, t.Conftest) })
 	default:
 		err = errors.New("it must be a string or an object")
 	}
@@ -229,4 +229,12 @@ func (r ranges) overlap(at facts.Place) bool {
 		i++
 	}
 	return i < len(r) && r[i].start.compare(endOf(at)) < 0
+}
+
+// ErrorAt puts a place in Rego, unless it is nil, before an error.
+func ErrorAt(at *ast.Location, format string, args ...any) error {
+	if at == nil {
+		return fmt.Errorf(format, args...)
+	}
+	return fmt.Errorf("%s:%d: %w", at.File, max(at.Row, 1), fmt.Errorf(format, args...))
 }

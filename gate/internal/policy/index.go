@@ -1,8 +1,9 @@
-// Package policy evaluates Rego over the facts of a source. Nothing outside it imports OPA.
+// Package policy evaluates Rego over the facts of a source. Only it and the packages below it import OPA.
 //
-// Compiling every rule takes longer than a whole check may, so [BuildIndex] compiles the
-// built-in rules ahead of time and works out from the Rego which facts each rule body needs and
-// reads. An [Engine] then loads and evaluates only the bodies that a source can make true.
+// Compiling every rule takes longer than a whole check may, so package compile turns the built-in
+// rules into an [Index] ahead of time, which says what facts each rule body needs and reads. An
+// [Engine] loads and evaluates only the bodies that a source can make true. Users' policies come
+// from package rego, ready to evaluate.
 package policy
 
 import (
@@ -19,8 +20,8 @@ const (
 	Off  = "off"
 )
 
-// fixesSet is the name of the set that holds edits.
-const fixesSet = "fixes"
+// FixesSet is the name of the set that holds edits.
+const FixesSet = "fixes"
 
 // Index is the built-in policy in a form that costs nothing to load.
 type Index struct {
@@ -49,6 +50,8 @@ type Rule struct {
 	// Supersedes lists the rules that have nothing to add where this one fires.
 	Supersedes []string `json:"supersedes"`
 	Fixed      bool     `json:"fixed"`
+	// Vocabulary is what the analysis must follow for this rule, beyond the index's own.
+	Vocabulary facts.Vocabulary `json:"vocabulary"`
 }
 
 // Advice says what to do about a finding.
@@ -122,8 +125,23 @@ func (r Reads) covers(kind, key string) bool {
 	return false
 }
 
-// with returns the union, and leaves r as it is.
-func (r Reads) with(reads ...Read) Reads {
+// lookup returns a quicker form of covers, for the analysis, which asks about every name in a source.
+func (r Reads) lookup() func(kind, key string) bool {
+	kinds := make(map[string]map[string]bool, len(r))
+	for _, read := range r {
+		kinds[read.Kind] = make(map[string]bool, len(read.Keys))
+		for _, key := range read.Keys {
+			kinds[read.Kind][key] = true
+		}
+	}
+	return func(kind, key string) bool {
+		keys, isRead := kinds[kind]
+		return isRead && (len(keys) == 0 || keys[key])
+	}
+}
+
+// With returns the union, and leaves r as it is.
+func (r Reads) With(reads ...Read) Reads {
 	r = slices.Clone(r)
 	for _, read := range reads {
 		switch i, found := r.find(read.Kind); {
@@ -132,13 +150,49 @@ func (r Reads) with(reads ...Read) Reads {
 		case read.Keys == nil || r[i].Keys == nil:
 			r[i].Keys = nil
 		default:
-			r[i].Keys = sortedSet(slices.Concat(r[i].Keys, read.Keys))
+			r[i].Keys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(r[i].Keys, read.Keys))))
 		}
 	}
 	return r
 }
 
-func sortedSet(items []string) []string {
-	slices.Sort(items)
-	return slices.Compact(items)
+// IDs lists the ids of rules.
+func IDs(rules []Rule) []string {
+	ids := make([]string, len(rules))
+	for i, rule := range rules {
+		ids[i] = rule.ID
+	}
+	return ids
+}
+
+// Condition is a test of which parts of the input are present. At most one of its fields is
+// set, and the zero value always holds.
+type Condition struct {
+	// Has holds when the field is not empty or, given keys, has one of them.
+	Has Read
+	All []Condition
+	Any []Condition
+}
+
+// Always reports whether c is the condition that holds for every input.
+func (c *Condition) Always() bool {
+	return c.Has.Kind == "" && c.All == nil && c.Any == nil
+}
+
+// Holds evaluates c, given a test of which parts are present.
+func (c *Condition) Holds(has func(Read) bool) bool {
+	if c.Has.Kind != "" {
+		return has(c.Has)
+	}
+	for i := range c.Any {
+		if c.Any[i].Holds(has) {
+			return true
+		}
+	}
+	for i := range c.All {
+		if !c.All[i].Holds(has) {
+			return false
+		}
+	}
+	return c.Any == nil
 }

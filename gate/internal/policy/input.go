@@ -1,6 +1,8 @@
 package policy
 
-import "github.com/gate/gate/analyzer/facts"
+import (
+	"github.com/gate/gate/analyzer/facts"
+)
 
 // Input is what a policy sees of one source: its facts and the setting it is judged in.
 type Input struct {
@@ -78,7 +80,7 @@ type Waiver struct {
 
 func (in *Input) listsImports() bool { return len(in.ForbiddenImports)+len(in.AllowedImports) > 0 }
 
-// isUnlisted reports whether a read can find anything in an input for which listsImports is false.
-func isUnlisted(read Read) bool {
+// IsUnlisted reports whether a read can find anything in an input for which listsImports is false.
+func IsUnlisted(read Read) bool {
 	return read.Kind != "forbidden_imports" && read.Kind != "allowed_imports"
 }

@@ -11,14 +11,14 @@ import (
 // loader turns the text of an index back into Rego, each piece when it is first needed.
 type loader struct {
 	index       *Index
-	bodies      []once[program]
+	bodies      []once[Program]
 	definitions []once[*ast.Module]
 }
 
-// program is a query with the rules that it refers to.
-type program struct {
-	compiler *ast.Compiler
-	query    ast.Body
+// Program is a query with the rules that it refers to.
+type Program struct {
+	Compiler *ast.Compiler
+	Query    ast.Body
 }
 
 type once[T any] struct {
@@ -35,28 +35,28 @@ func (o *once[T]) get(load func() (T, error)) (T, error) {
 func newLoader(index *Index) *loader {
 	return &loader{
 		index:       index,
-		bodies:      make([]once[program], len(index.Bodies)),
+		bodies:      make([]once[Program], len(index.Bodies)),
 		definitions: make([]once[*ast.Module], len(index.Definitions)),
 	}
 }
 
-func (l *loader) program(i int) (program, error) {
-	return l.bodies[i].get(func() (program, error) {
+func (l *loader) program(i int) (Program, error) {
+	return l.bodies[i].get(func() (Program, error) {
 		body := &l.index.Bodies[i]
-		used := modules{}
+		used := map[string]*ast.Module{}
 		for _, path := range body.Uses {
 			module, err := l.definition(path)
 			if err != nil {
-				return program{}, err
+				return Program{}, err
 			}
 			used[path] = module
 		}
 		compiler := ast.NewCompiler().WithCapabilities(compiledSyntax()).WithSkipStages(finishedStages()...)
 		if compiler.Compile(used); compiler.Failed() {
-			return program{}, compiler.Errors
+			return Program{}, compiler.Errors
 		}
-		query, err := parseQuery(body.Query)
-		return program{compiler, query}, err
+		query, err := ParseQuery(body.Query)
+		return Program{compiler, query}, err
 	})
 }
 
@@ -64,7 +64,7 @@ func (l *loader) definition(path string) (*ast.Module, error) {
 	i, _ := slices.BinarySearchFunc(l.index.Definitions, path, func(d Definition, path string) int {
 		return strings.Compare(d.Path, path)
 	})
-	return l.definitions[i].get(func() (*ast.Module, error) { return parseDefinition(l.index.Definitions[i].Module) })
+	return l.definitions[i].get(func() (*ast.Module, error) { return ParseDefinition(l.index.Definitions[i].Module) })
 }
 
 // finishedStages lists the rewrites and checks that the index has been through. What remains
@@ -80,10 +80,12 @@ func compiledSyntax() *ast.Capabilities {
 	return &ast.Capabilities{Features: ast.Features}
 }
 
-func parseQuery(text string) (ast.Body, error) {
+// ParseQuery reads a Body.Query.
+func ParseQuery(text string) (ast.Body, error) {
 	return ast.ParseBodyWithOpts(text, ast.ParserOptions{Capabilities: compiledSyntax(), SkipRules: true})
 }
 
-func parseDefinition(text string) (*ast.Module, error) {
+// ParseDefinition reads a Definition.Module.
+func ParseDefinition(text string) (*ast.Module, error) {
 	return ast.ParseModuleWithOpts("index", text, ast.ParserOptions{Capabilities: compiledSyntax()})
 }

@@ -33,9 +33,9 @@ func (p *part) encoded() *ast.Term {
 
 func outlineOf(in *Input) *outline {
 	o := &outline{input: reflect.ValueOf(in).Elem(), filled: make([]filledKind, 0, 8)}
-	fields := inputFields()
+	fields := InputFields()
 	for i := range fields {
-		kind := filledKind{part: part{name: fields[i].name, value: o.input.FieldByIndex(fields[i].index)}}
+		kind := filledKind{part: part{name: fields[i].Name, value: o.input.FieldByIndex(fields[i].index)}}
 		if isEmpty(kind.value) {
 			continue
 		}
@@ -65,16 +65,16 @@ func (o *outline) has(read Read) bool {
 }
 
 // countFacts counts the facts that the tasks can ask for.
-func (o *outline) countFacts(tasks []task) int {
+func (o *outline) countFacts(tasks []Task) int {
 	count := 0
 	for _, kind := range o.filled {
 		for _, entry := range kind.entries {
-			if slices.ContainsFunc(tasks, func(t task) bool { return t.reads.covers(kind.name, entry.name) }) {
+			if slices.ContainsFunc(tasks, func(t Task) bool { return t.Reads.covers(kind.name, entry.name) }) {
 				count += entry.value.Len()
 			}
 		}
 		isFacts := kind.value.Kind() == reflect.Slice && kind.value.Type().Elem().Kind() == reflect.Struct
-		if isFacts && slices.ContainsFunc(tasks, func(t task) bool { _, found := t.reads.find(kind.name); return found }) {
+		if isFacts && slices.ContainsFunc(tasks, func(t Task) bool { _, found := t.Reads.find(kind.name); return found }) {
 			count += kind.value.Len()
 		}
 	}
@@ -84,12 +84,12 @@ func (o *outline) countFacts(tasks []task) int {
 // encode builds the part of the input that reads covers.
 func (o *outline) encode(reads Reads) *ast.Term {
 	items := make([][2]*ast.Term, 0, len(reads))
-	for _, f := range inputFields() {
-		i, isRead := reads.find(f.name)
+	for _, f := range InputFields() {
+		i, isRead := reads.find(f.Name)
 		if !isRead {
 			continue
 		}
-		switch kind := o.find(f.name); {
+		switch kind := o.find(f.Name); {
 		case kind == nil:
 			items = append(items, ast.Item(f.key, encode(o.input.FieldByIndex(f.index))))
 		case kind.entries == nil:

@@ -15,8 +15,8 @@ import (
 // resultVar is the variable that a query binds to each of its results.
 const resultVar = ast.Var("__result__")
 
-// yielding returns the query whose results are term under each solution of a compiled body.
-func yielding(body ast.Body, term *ast.Term) ast.Body {
+// Yielding returns the query whose results are term under each solution of a compiled body.
+func Yielding(body ast.Body, term *ast.Term) ast.Body {
 	query := make(ast.Body, len(body), len(body)+1)
 	copy(query, body)
 	query.Append(ast.Equality.Expr(ast.NewTerm(resultVar), term))
@@ -32,9 +32,9 @@ const (
 	heapWatchInterval = 20 * time.Millisecond
 )
 
-// session evaluates queries within one deadline.
-type session struct {
-	// ctx ends with the session, and its cause says why.
+// evaluation evaluates queries within one deadline.
+type evaluation struct {
+	// ctx ends with the evaluation, and its cause says why.
 	ctx    context.Context
 	cancel topdown.Cancel
 	// values holds what the built-in rules have worked out, which several of a rule's bodies often need.
@@ -43,22 +43,22 @@ type session struct {
 	close  func()
 }
 
-func newSession(ctx context.Context, deadline time.Duration) *session {
+func newEvaluation(ctx context.Context, deadline time.Duration) *evaluation {
 	ctx, abort := context.WithCancelCause(ctx)
 	cancel := topdown.NewCancel()
 	timer := time.AfterFunc(deadline, func() {
 		abort(fmt.Errorf("evaluation took longer than %s", deadline.Round(time.Second)))
 	})
 	stop := context.AfterFunc(ctx, cancel.Cancel)
-	return &session{ctx: ctx, cancel: cancel, values: topdown.NewVirtualCache(), abort: abort, close: func() { timer.Stop(); stop(); abort(nil) }}
+	return &evaluation{ctx: ctx, cancel: cancel, values: topdown.NewVirtualCache(), abort: abort, close: func() { timer.Stop(); stop(); abort(nil) }}
 }
 
-// watchHeap aborts the session if the live heap grows by more than limit before it ends.
-func (s *session) watchHeap(limit uint64) {
+// watchHeap aborts the evaluation if the live heap grows by more than limit before it ends.
+func (ev *evaluation) watchHeap(limit uint64) {
 	var ceiling uint64
 	for wait := heapWatchDelay; ; wait = heapWatchInterval {
 		select {
-		case <-s.ctx.Done():
+		case <-ev.ctx.Done():
 			return
 		case <-time.After(wait):
 		}
@@ -66,7 +66,7 @@ func (s *session) watchHeap(limit uint64) {
 		metrics.Read(sample)
 		live := sample[0].Value.Uint64()
 		if ceiling = cmp.Or(ceiling, live+limit); live > ceiling {
-			s.abort(fmt.Errorf("evaluation took more than %d MiB of memory", limit>>20))
+			ev.abort(fmt.Errorf("evaluation took more than %d MiB of memory", limit>>20))
 			return
 		}
 	}
@@ -74,24 +74,24 @@ func (s *session) watchHeap(limit uint64) {
 
 // each calls visit for every result. An error in a built-in function is an error of the query:
 // by default OPA would take it for a rule that does not fire.
-func (s *session) each(p program, input *ast.Term, visit func(*ast.Term) error) error {
-	return s.query(p, input, s.values, visit)
+func (ev *evaluation) each(p Program, input *ast.Term, visit func(*ast.Term) error) error {
+	return ev.query(p, input, ev.values, visit)
 }
 
-func (s *session) query(p program, input *ast.Term, values topdown.VirtualCache, visit func(*ast.Term) error) error {
-	return topdown.NewQuery(p.query).
+func (ev *evaluation) query(p Program, input *ast.Term, values topdown.VirtualCache, visit func(*ast.Term) error) error {
+	return topdown.NewQuery(p.Query).
 		WithVirtualCache(values).
-		WithCompiler(p.compiler).
+		WithCompiler(p.Compiler).
 		WithStore(emptyStore{}).
 		WithInput(input).
-		WithCancel(s.cancel).
+		WithCancel(ev.cancel).
 		WithStrictBuiltinErrors(true).
-		Iter(s.ctx, func(result topdown.QueryResult) error { return visit(result[resultVar]) })
+		Iter(ev.ctx, func(result topdown.QueryResult) error { return visit(result[resultVar]) })
 }
 
 // eachOrAbandon is each for users' Rego. OPA cannot stop inside most built-in functions, so when
-// the session ends it leaves the query behind. After an error, visit may still be running.
-func (s *session) eachOrAbandon(p program, input *ast.Term, visit func(*ast.Term) error) error {
+// the evaluation ends it leaves the query behind. After an error, visit may still be running.
+func (ev *evaluation) eachOrAbandon(p Program, input *ast.Term, visit func(*ast.Term) error) error {
 	done := make(chan error, 1)
 	go func() {
 		defer func() {
@@ -99,22 +99,22 @@ func (s *session) eachOrAbandon(p program, input *ast.Term, visit func(*ast.Term
 				done <- fmt.Errorf("internal error: %v", fault)
 			}
 		}()
-		done <- s.query(p, input, topdown.NewVirtualCache(), visit)
+		done <- ev.query(p, input, topdown.NewVirtualCache(), visit)
 	}()
 	select {
 	case err := <-done:
 		return err
-	case <-s.ctx.Done():
-		return context.Cause(s.ctx)
+	case <-ev.ctx.Done():
+		return context.Cause(ev.ctx)
 	}
 }
 
-// constants evaluates a term that does not depend on the input, under each solution of body.
-func constants(compiler *ast.Compiler, body ast.Body, term *ast.Term, deadline time.Duration) ([]*ast.Term, error) {
-	s := newSession(context.Background(), deadline)
-	defer s.close()
+// Constants evaluates a term that does not depend on the input, under each solution of body.
+func Constants(compiler *ast.Compiler, body ast.Body, term *ast.Term, deadline time.Duration) ([]*ast.Term, error) {
+	ev := newEvaluation(context.Background(), deadline)
+	defer ev.close()
 	values := ast.NewSet()
-	err := s.eachOrAbandon(program{compiler, yielding(body, term)}, nil, func(value *ast.Term) error {
+	err := ev.eachOrAbandon(Program{compiler, Yielding(body, term)}, nil, func(value *ast.Term) error {
 		values.Add(value)
 		return nil
 	})

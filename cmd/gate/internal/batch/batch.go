@@ -30,9 +30,6 @@ const (
 // maxInFlight bounds the source under analysis, so that memory does not grow with the cores.
 const maxInFlight = 16 << 20
 
-// Bounds on what a worker takes at a time.
-const maxGroupSize, maxGroupFiles = 256 << 10, 64
-
 // Target is a file to check.
 type Target struct {
 	// Source is complete but for Code, which is nil unless it came from standard input.
@@ -81,13 +78,13 @@ func ReadCode(r io.Reader, name string) ([]byte, error) {
 	return readInto(new(bytes.Buffer), r, name, 0)
 }
 
-// readInto appends to code, and returns what it appended.
+// readInto overwrites code, and returns its bytes.
 func readInto(code *bytes.Buffer, r io.Reader, name string, sizeHint int64) ([]byte, error) {
 	limit := sizeLimit(name) + 1
+	code.Reset()
 	code.Grow(int(min(sizeHint, limit)) + bytes.MinRead)
-	start := code.Len()
 	_, err := code.ReadFrom(io.LimitReader(r, limit))
-	return slices.Clip(code.Bytes()[start:]), err
+	return code.Bytes(), err
 }
 
 // IsCutShort reports whether ReadCode may have left some of the source unread.
@@ -107,53 +104,41 @@ func sizeLimit(name string) int64 {
 func Check(ctx context.Context, targets []Target, finished func()) ([]Outcome, error) {
 	outcomes := make([]Outcome, len(targets))
 	buffers := sync.Pool{New: func() any { return new(bytes.Buffer) }}
-	return outcomes, eachGroup(ctx, targets, func(ctx context.Context, g group) error {
+	return outcomes, Each(ctx, targets, func(ctx context.Context, i int) error {
+		defer finished()
 		code := buffers.Get().(*bytes.Buffer)
 		defer buffers.Put(code)
-		code.Reset()
-		code.Grow(int(min(g.size, maxGroupSize)) + bytes.MinRead)
-		var sources []gate.Source
-		var read []int
-		for _, i := range g.indexes {
-			defer finished()
-			source, err := targets[i].loadInto(code)
-			if outcomes[i].Err = err; err == nil {
-				sources, read = append(sources, source), append(read, i)
-			}
-		}
-		if len(read) == 0 {
+		source, err := targets[i].loadInto(code)
+		if err != nil {
+			outcomes[i].Err = err
 			return nil
 		}
-		results, err := targets[read[0]].Gate.CheckAll(ctx, sources)
-		for i, result := range results {
-			outcomes[read[i]].Files = result.Files
+		result, err := targets[i].Gate.Check(ctx, source)
+		if err == nil {
+			outcomes[i].Files = result.Files
 		}
 		return err
 	})
 }
 
 // Each calls work with every index of targets, in parallel, until one call fails.
+// The largest come first, so that no worker is left running alone at the end.
 func Each(ctx context.Context, targets []Target, work func(ctx context.Context, i int) error) error {
-	return eachGroup(ctx, targets, func(ctx context.Context, g group) (err error) {
-		for i := 0; err == nil && i < len(g.indexes); i++ {
-			err = work(ctx, g.indexes[i])
-		}
-		return err
-	})
-}
-
-func eachGroup(ctx context.Context, targets []Target, work func(context.Context, group) error) error {
-	workers := runtime.GOMAXPROCS(0)
-	groups := split(targets, workers)
+	order := make([]int, len(targets))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(targets[j].Size, targets[i].Size) })
 	inFlight := semaphore.NewWeighted(maxInFlight)
 	running, ctx := errgroup.WithContext(ctx)
 	var taken atomic.Int64
-	for range min(workers, len(groups)) {
+	for range min(runtime.GOMAXPROCS(0), len(order)) {
 		running.Go(func() (err error) {
-			for next := taken.Add(1); err == nil && next <= int64(len(groups)); next = taken.Add(1) {
-				weight := min(groups[next-1].size, maxInFlight)
+			for next := taken.Add(1); err == nil && next <= int64(len(order)); next = taken.Add(1) {
+				i := order[next-1]
+				weight := min(targets[i].Size, maxInFlight)
 				if err = inFlight.Acquire(ctx, weight); err == nil {
-					err = work(ctx, groups[next-1])
+					err = work(ctx, i)
 					inFlight.Release(weight)
 				}
 			}
@@ -161,34 +146,4 @@ func eachGroup(ctx context.Context, targets []Target, work func(context.Context,
 		})
 	}
 	return running.Wait()
-}
-
-// A group is some targets of one gate, for one worker to take together.
-type group struct {
-	indexes []int
-	size    int64
-}
-
-// split puts the largest targets first and makes the groups smaller toward the end, so that no worker is left running alone.
-func split(targets []Target, workers int) []group {
-	order := make([]int, len(targets))
-	var left int64
-	for i, target := range targets {
-		order[i], left = i, left+target.Size
-	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(targets[j].Size, targets[i].Size) })
-	var groups []group
-	for len(order) > 0 {
-		first := targets[order[0]]
-		count, size, room := 1, first.Size, min(maxGroupSize, left/int64(4*workers))
-		for ; count < min(len(order), maxGroupFiles); count++ {
-			next := targets[order[count]]
-			if next.Gate != first.Gate || size+next.Size > room {
-				break
-			}
-			size += next.Size
-		}
-		groups, order, left = append(groups, group{order[:count], size}), order[count:], left-size
-	}
-	return groups
 }

@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/gate/gate/gate/internal/policy"
+	"github.com/gate/gate/gate/internal/policy/compile"
 	"github.com/gate/gate/policies"
 )
 
@@ -16,7 +16,7 @@ var update = flag.Bool("update", false, "rewrite the generated files")
 const root = "../../../.."
 
 func TestGeneratedFilesAreFresh(t *testing.T) {
-	index, err := policy.BuildIndex(policies.Rego)
+	index, err := compile.Index(policies.Rego)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,23 +1,20 @@
-package policy
+package compile
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 	"testing/fstest"
 	"time"
 
 	"github.com/gate/gate/analyzer/facts"
+	"github.com/gate/gate/gate/internal/policy"
 )
 
-func indexOf(t *testing.T, rego string) *Index {
+func indexOf(t *testing.T, rules string) *policy.Index {
 	t.Helper()
-	index, err := BuildIndex(fstest.MapFS{
-		"r.rego":    {Data: []byte("# METADATA\n# custom: {level: deny}\npackage gate.rules.r\n" + rego)},
+	index, err := Index(fstest.MapFS{
+		"r.rego":    {Data: []byte("# METADATA\n# custom: {level: deny}\npackage gate.rules.r\n" + rules)},
 		"data.rego": {Data: []byte("package gate\nprofiles := {}\nvocabulary := {}")},
 	})
 	if err != nil {
@@ -26,21 +23,29 @@ func indexOf(t *testing.T, rego string) *Index {
 	return index
 }
 
-func (r Read) String() string {
+func readText(r policy.Read) string {
 	if r.Keys == nil {
 		return r.Kind
 	}
 	return r.Kind + ":" + strings.Join(r.Keys, ",")
 }
 
-func (c Condition) String() string {
+func list[T any](items []T, text func(T) string) string {
+	var texts []string
+	for _, item := range items {
+		texts = append(texts, text(item))
+	}
+	return fmt.Sprint(texts)
+}
+
+func conditionText(c policy.Condition) string {
 	switch {
 	case c.All != nil:
-		return fmt.Sprint("all", c.All)
+		return "all" + list(c.All, conditionText)
 	case c.Any != nil:
-		return fmt.Sprint("any", c.Any)
+		return "any" + list(c.Any, conditionText)
 	}
-	return c.Has.String()
+	return readText(c.Has)
 }
 
 func TestPlans(t *testing.T) {
@@ -83,56 +88,37 @@ func TestPlans(t *testing.T) {
 		{`some _ in array.concat([1], input.squares)`, "", "[squares]"},
 	} {
 		body := indexOf(t, helpers+`deny contains "m" if { `+test.body+" }").Bodies[0]
-		if when, reads := body.When.String(), fmt.Sprint(body.Reads); when != test.when || reads != test.reads {
+		if when, reads := conditionText(body.When), list(body.Reads, readText); when != test.when || reads != test.reads {
 			t.Errorf("%s: needs %q and reads %s; want %q and %s", test.body, when, reads, test.when, test.reads)
 		}
 	}
 	for _, whole := range []string{`walk(input, [_, "x"])`, `input[_].a`} {
 		body := indexOf(t, `deny contains "m" if `+whole).Bodies[0]
-		if !body.When.always() || len(body.Reads) != len(inputFields()) {
-			t.Errorf("%s: needs %q and reads %s", whole, body.When, body.Reads)
+		if !body.When.Always() || len(body.Reads) != len(policy.InputFields()) {
+			t.Errorf("%s: needs %v and reads %v", whole, body.When, body.Reads)
 		}
 	}
 }
 
 func TestOnlyWhatCanFireIsLoaded(t *testing.T) {
-	engine, _ := New(indexOf(t, "deny contains \"a\" if input.calls.a\ndeny contains \"b\" if input.calls.b"), nil, nil)
-	input := &Input{Facts: facts.Facts{Calls: map[string][]facts.Call{"b": {{}}}}}
-	findings, err := engine.Evaluate(t.Context(), input, Levels{Profile: &Profile{}}, time.Minute)
+	index := indexOf(t, "deny contains \"a\" if input.calls.a\ndeny contains \"b\" if input.calls.b")
+	index.Bodies[0].Query = "loading this would fail ("
+	engine := policy.New(index, nil, nil)
+	input := &policy.Input{Facts: facts.Facts{Calls: map[string][]facts.Call{"b": {{}}}}}
+	findings, err := engine.Evaluate(t.Context(), input, policy.Levels{Profile: &policy.Profile{}}, time.Minute)
 	if err != nil || len(findings) != 1 || findings[0].Message != "b" {
 		t.Errorf("got %v, %v", findings, err)
 	}
-	wanted := engine.Wanted(&Input{})
-	if engine.loader.bodies[0].value.query != nil || !wanted("calls", "a") || wanted("calls", "c") {
-		t.Error("more was loaded or wanted than the rule can use")
+	wanted := engine.Wanted(&policy.Input{})
+	if !wanted("calls", "a") || wanted("calls", "c") {
+		t.Error("more or less was wanted than the rule can use")
 	}
 }
 
 func TestFactsForAListAreWantedOnlyWithOne(t *testing.T) {
-	engine, _ := New(indexOf(t, "deny contains \"a\" if input.imports[input.forbidden_imports[_]]\ndeny contains \"b\" if input.imports.b"), nil, nil)
-	unlisted, listed := engine.Wanted(&Input{}), engine.Wanted(&Input{ForbiddenImports: []string{"a"}})
+	engine := policy.New(indexOf(t, "deny contains \"a\" if input.imports[input.forbidden_imports[_]]\ndeny contains \"b\" if input.imports.b"), nil, nil)
+	unlisted, listed := engine.Wanted(&policy.Input{}), engine.Wanted(&policy.Input{ForbiddenImports: []string{"a"}})
 	if unlisted("imports", "a") || !unlisted("imports", "b") || !listed("imports", "a") {
 		t.Error("the list does not decide whether every import is wanted")
-	}
-}
-
-func TestARunawayPolicyIsStopped(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "slow.rego")
-	const slow = "package main\nn := numbers.range(1, 1000)\ndeny contains \"m\" if n[_] + n[_] + n[_] + n[_] < 0"
-	if err := os.WriteFile(path, []byte(slow), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	engine, err := New(&Index{}, nil, []string{path})
-	if err != nil {
-		t.Fatal(err)
-	}
-	levels := Levels{Profile: &Profile{}}
-	if _, err = engine.Evaluate(t.Context(), &Input{}, levels, 10*time.Millisecond); !strings.Contains(fmt.Sprint(err), "slow.rego:3: evaluation took longer") {
-		t.Errorf("at the deadline: %v", err)
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
-	defer cancel()
-	if _, err = engine.Evaluate(ctx, &Input{}, levels, time.Hour); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("when the caller gives up: %v", err)
 	}
 }

@@ -1,7 +1,12 @@
-package policy
+// Package rego reads the text of policies. It parses and type-checks them, and works out which facts
+// each rule reads. Users' policies take this path at every start, and the built-in ones take it when
+// the index is generated.
+package rego
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -12,17 +17,19 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/gate/gate/gate/internal/policy"
 )
 
-// modules maps file names to parsed Rego.
-type modules map[string]*ast.Module
+// Modules maps file names to parsed Rego.
+type Modules map[string]*ast.Module
 
 func isPolicyFile(name string) bool {
 	name = strings.ToLower(name)
 	return strings.HasSuffix(name, ".rego") && !strings.HasSuffix(name, "_test.rego")
 }
 
-func (m modules) parse(name string, text []byte) error {
+func (m Modules) parse(name string, text []byte) error {
 	// PowerShell saves UTF-16 with a byte order mark.
 	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), text)
 	if err != nil {
@@ -42,9 +49,9 @@ func (m modules) parse(name string, text []byte) error {
 	return nil
 }
 
-// parseFS parses the policy files below a folder, and puts prefix before their names.
-func parseFS(tree fs.FS, folder, prefix string) (modules, error) {
-	parsed := modules{}
+// ParseFS parses the policy files below a folder, and puts prefix before their names.
+func ParseFS(tree fs.FS, folder, prefix string) (Modules, error) {
+	parsed := Modules{}
 	return parsed, eachPolicyFile(tree, folder, func(name string, text []byte) error { return parsed.parse(prefix+name, text) })
 }
 
@@ -61,7 +68,8 @@ func eachPolicyFile(tree fs.FS, folder string, visit func(name string, text []by
 	})
 }
 
-func (m modules) inOrder() []*ast.Module {
+// InOrder lists the modules by file name.
+func (m Modules) InOrder() []*ast.Module {
 	var ordered []*ast.Module
 	for _, name := range slices.Sorted(maps.Keys(m)) {
 		ordered = append(ordered, m[name])
@@ -93,7 +101,7 @@ func reachesOutside(builtin string) bool {
 	return false
 }
 
-func (m modules) compile() (*ast.Compiler, error) {
+func (m Modules) compile() (*ast.Compiler, error) {
 	compiler := newCompiler()
 	if compiler.Compile(m); compiler.Failed() {
 		return nil, regoError(compiler.Errors)
@@ -118,16 +126,9 @@ func regoError(err error) error {
 		if e.Details != nil {
 			message += "\n\t" + strings.Join(e.Details.Lines(), "\n\t")
 		}
-		each = append(each, errorAt(e.Location, "%s", message))
+		each = append(each, policy.ErrorAt(e.Location, "%s", message))
 	}
 	return errors.Join(each...)
-}
-
-func errorAt(at *ast.Location, format string, args ...any) error {
-	if at == nil {
-		return fmt.Errorf(format, args...)
-	}
-	return fmt.Errorf("%s:%d: %w", at.File, max(at.Row, 1), fmt.Errorf(format, args...))
 }
 
 // inSourceOrder sorts rules and drops those that are only another's else branch.
@@ -141,14 +142,14 @@ func inSourceOrder(rules []*ast.Rule) []*ast.Rule {
 	return rules
 }
 
-// reach adds the rules that node refers to, directly or not, to reached.
+// Reach adds the rules that node refers to, directly or not, to reached.
 // It does not look inside those that follow rejects.
-func reach(compiler *ast.Compiler, node any, reached map[*ast.Rule]bool, follow func(*ast.Rule) bool) {
+func Reach(compiler *ast.Compiler, node any, reached map[*ast.Rule]bool, follow func(*ast.Rule) bool) {
 	ast.WalkRefs(node, func(ref ast.Ref) bool {
 		for _, rule := range rulesAt(compiler, ref) {
 			if !reached[rule] {
 				if reached[rule] = true; follow(rule) {
-					reach(compiler, rule, reached, follow)
+					Reach(compiler, rule, reached, follow)
 				}
 			}
 		}
@@ -165,37 +166,49 @@ func packageNames(module *ast.Module) []string {
 	return names
 }
 
-// ruleID returns the id of a module whose package is gate.rules["id"].
-func ruleID(module *ast.Module) (string, bool) {
+// RuleID returns the id of a module whose package is gate.rules["id"].
+func RuleID(module *ast.Module) (string, bool) {
 	if names := packageNames(module); len(names) == 3 && names[0] == "gate" && names[1] == "rules" {
 		return names[2], true
 	}
 	return "", false
 }
 
-func nameOf(rule *ast.Rule) string {
+// NameOf returns the first name in a rule's head.
+func NameOf(rule *ast.Rule) string {
 	return rule.Head.Ref()[0].String()
 }
 
-// addsMember says whether rule has the form "name contains member if ...".
-func addsMember(rule *ast.Rule) bool {
+// AddsMember says whether rule has the form "name contains member if ...".
+func AddsMember(rule *ast.Rule) bool {
 	return rule.Head.RuleKind() == ast.MultiValue && len(rule.Head.Ref()) == 1
 }
 
-// describe fills in a rule from the METADATA of its package, if module has any.
-func describe(rule *Rule, module *ast.Module) error {
+// Describe fills in a rule from the METADATA of its package, if module has any.
+func Describe(rule *policy.Rule, module *ast.Module) error {
 	for _, note := range module.Annotations {
 		if note.Scope != "package" {
 			continue
 		}
-		if err := decodeStrictly(note.Custom, rule); err != nil {
-			return errorAt(note.Location, "in the custom METADATA: %w", err)
+		if err := DecodeStrictly(note.Custom, rule); err != nil {
+			return policy.ErrorAt(note.Location, "in the custom METADATA: %w", err)
 		}
 		rule.Title, rule.Reason = strings.TrimSpace(note.Title), strings.TrimSpace(note.Description)
 		rule.Help = strings.TrimSpace(rule.Help)
-		if rule.Level != "" && rule.Level != Deny && rule.Level != Warn {
-			return errorAt(note.Location, "the level in the METADATA is %q; it must be deny or warn", rule.Level)
+		if rule.Level != "" && rule.Level != policy.Deny && rule.Level != policy.Warn {
+			return policy.ErrorAt(note.Location, "the level in the METADATA is %q; it must be deny or warn", rule.Level)
 		}
 	}
 	return nil
+}
+
+// DecodeStrictly fills a struct from plain JSON values, and refuses a field that it lacks.
+func DecodeStrictly(plain, into any) error {
+	text, err := json.Marshal(plain)
+	if err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(into)
 }

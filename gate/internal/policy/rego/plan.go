@@ -1,57 +1,62 @@
-package policy
+package rego
 
 import (
+	"slices"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/gate/gate/gate/internal/policy"
 )
 
 // maxPlanSteps bounds the work on one body, since helpers are followed once for each call.
 const maxPlanSteps = 20_000
 
-// planner works out from compiled Rego what a body reads and what it needs in order to have a
+// Planner works out from compiled Rego what a body reads and what it needs in order to have a
 // solution. Wherever it cannot tell, it reads more and needs less.
-type planner struct {
+type Planner struct {
 	compiler *ast.Compiler
 	// deadline bounds the evaluation of the keys of one lookup.
 	deadline  time.Duration
 	usesInput map[*ast.Rule]bool
 
-	reads Reads
+	reads policy.Reads
 	steps int
 }
 
-func newPlanner(compiler *ast.Compiler, deadline time.Duration) *planner {
-	return &planner{compiler: compiler, deadline: deadline, usesInput: map[*ast.Rule]bool{}}
+// NewPlanner returns a planner for the rules of a compiler.
+func NewPlanner(compiler *ast.Compiler, deadline time.Duration) *Planner {
+	return &Planner{compiler: compiler, deadline: deadline, usesInput: map[*ast.Rule]bool{}}
 }
 
 // outcome holds what is needed for a term to be defined, and for it not to be empty or zero.
-type outcome struct{ defined, filled Condition }
+type outcome struct{ defined, filled policy.Condition }
 
-func (p *planner) plan(query ast.Body) (Condition, Reads) {
+// Plan returns what a query needs in order to have a solution, and what it reads.
+func (p *Planner) Plan(query ast.Body) (policy.Condition, policy.Reads) {
 	p.reads, p.steps = nil, 0
 	when := p.body(newScope(), query)
 	if p.steps > maxPlanSteps {
 		p.readAll()
-		return Condition{}, p.reads
+		return policy.Condition{}, p.reads
 	}
 	return when, p.reads
 }
 
-func (p *planner) read(read Read) Condition {
-	p.reads = p.reads.with(read)
-	return Condition{Has: read}
+func (p *Planner) read(read policy.Read) policy.Condition {
+	p.reads = p.reads.With(read)
+	return policy.Condition{Has: read}
 }
 
-func (p *planner) readAll() {
-	for _, f := range inputFields() {
-		p.read(Read{Kind: f.name})
+func (p *Planner) readAll() {
+	for _, f := range policy.InputFields() {
+		p.read(policy.Read{Kind: f.Name})
 	}
 }
 
 // body relies on the compiler's order, in which a variable is bound before it is used.
-func (p *planner) body(s *scope, body ast.Body) Condition {
-	var needs []Condition
+func (p *Planner) body(s *scope, body ast.Body) policy.Condition {
+	var needs []policy.Condition
 	for _, expr := range body {
 		if p.steps++; p.steps > maxPlanSteps {
 			break
@@ -59,7 +64,7 @@ func (p *planner) body(s *scope, body ast.Body) Condition {
 		switch {
 		case len(expr.With) > 0:
 			p.readAll()
-		case !s.touchesVarying(expr) && !p.dependsOnInput(expr):
+		case !s.touchesVarying(expr) && !p.DependsOnInput(expr):
 			s.addConstant(expr)
 			continue
 		case expr.Negated:
@@ -73,20 +78,20 @@ func (p *planner) body(s *scope, body ast.Body) Condition {
 	return allOf(needs...)
 }
 
-func (p *planner) nested(outer *scope, plan func(*scope)) {
+func (p *Planner) nested(outer *scope, plan func(*scope)) {
 	inner := outer.child()
 	plan(inner)
 	p.flush(inner)
 }
 
 // flush reads the fields that turned out to be used as wholes.
-func (p *planner) flush(s *scope) {
+func (p *Planner) flush(s *scope) {
 	for _, kind := range s.hoisted {
-		p.read(Read{Kind: kind})
+		p.read(policy.Read{Kind: kind})
 	}
 }
 
-func (p *planner) expr(s *scope, expr *ast.Expr) Condition {
+func (p *Planner) expr(s *scope, expr *ast.Expr) policy.Condition {
 	switch terms := expr.Terms.(type) {
 	case *ast.Term:
 		return p.term(s, terms).defined
@@ -104,16 +109,16 @@ func (p *planner) expr(s *scope, expr *ast.Expr) Condition {
 	default:
 		p.opaque(expr)
 	}
-	return Condition{}
+	return policy.Condition{}
 }
 
-func (p *planner) unification(s *scope, expr *ast.Expr) Condition {
+func (p *Planner) unification(s *scope, expr *ast.Expr) policy.Condition {
 	left, right := expr.Operand(0), expr.Operand(1)
 	if name, ok := left.Value.(ast.Var); ok && expr.Generated {
 		if ref, ok := right.Value.(ast.Ref); ok && len(ref) == 2 && kindOf(ref) != "" {
 			s.hoisted[name] = kindOf(ref)
-			s.fill(left, Condition{Has: Read{Kind: kindOf(ref)}})
-			return Condition{}
+			s.fill(left, policy.Condition{Has: policy.Read{Kind: kindOf(ref)}})
+			return policy.Condition{}
 		}
 	}
 	a, b := p.term(s, left), p.term(s, right)
@@ -122,15 +127,15 @@ func (p *planner) unification(s *scope, expr *ast.Expr) Condition {
 	return allOf(a.defined, b.defined)
 }
 
-func (p *planner) call(s *scope, expr *ast.Expr) Condition {
+func (p *Planner) call(s *scope, expr *ast.Expr) policy.Condition {
 	operands := expr.Operands()
-	filled := make([]Condition, len(operands))
-	var needs Condition
+	filled := make([]policy.Condition, len(operands))
+	var needs policy.Condition
 	for i, operand := range operands {
 		result := p.term(s, operand)
 		filled[i], needs = result.filled, allOf(needs, result.defined)
 	}
-	if rules := p.rulesAt(expr.Operator()); len(rules) > 0 {
+	if rules := p.RulesAt(expr.Operator()); len(rules) > 0 {
 		result := p.function(s, rules, operands, filled)
 		if arity := len(rules[0].Head.Args); len(operands) > arity {
 			s.fill(operands[arity], result.filled)
@@ -141,7 +146,7 @@ func (p *planner) call(s *scope, expr *ast.Expr) Condition {
 }
 
 // builtin knows the few functions through which an empty operand stays empty or fails.
-func (p *planner) builtin(s *scope, name string, operands []*ast.Term, filled []Condition) Condition {
+func (p *Planner) builtin(s *scope, name string, operands []*ast.Term, filled []policy.Condition) policy.Condition {
 	switch n := len(operands); {
 	case n == 2 && name == ast.Member.Name:
 		return filled[1]
@@ -155,17 +160,17 @@ func (p *planner) builtin(s *scope, name string, operands []*ast.Term, filled []
 		object, _ := operands[0].Value.(ast.Var)
 		if kind, ok := s.hoisted[object]; ok {
 			delete(s.hoisted, object)
-			has := p.read(Read{Kind: kind, Keys: p.keys(s, operands[1])})
+			has := p.read(policy.Read{Kind: kind, Keys: p.keys(s, operands[1])})
 			if operands[2].Equal(ast.InternedEmptyArray) {
 				s.fill(operands[3], has)
 			}
 		}
 	}
-	return Condition{}
+	return policy.Condition{}
 }
 
 // function follows a call into each definition, with what is known of the arguments.
-func (p *planner) function(caller *scope, rules []*ast.Rule, args []*ast.Term, filled []Condition) outcome {
+func (p *Planner) function(caller *scope, rules []*ast.Rule, args []*ast.Term, filled []policy.Condition) outcome {
 	if !p.anyUsesInput(rules) {
 		return outcome{}
 	}
@@ -182,15 +187,15 @@ func (p *planner) function(caller *scope, rules []*ast.Rule, args []*ast.Term, f
 }
 
 // alternatives joins the outcomes of the definitions of one document or function.
-func (p *planner) alternatives(rules []*ast.Rule, enter func(*scope, *ast.Head)) outcome {
-	var defined, filled []Condition
+func (p *Planner) alternatives(rules []*ast.Rule, enter func(*scope, *ast.Head)) outcome {
+	var defined, filled []policy.Condition
 	for _, rule := range rules {
 		for ; rule != nil; rule = rule.Else {
 			s := newScope()
 			enter(s, rule.Head)
 			needs := p.body(s, rule.Body)
 			if rule.Head.RuleKind() == ast.MultiValue || !rule.Head.Ref()[1:].IsGround() {
-				defined, filled = append(defined, Condition{}), append(filled, needs)
+				defined, filled = append(defined, policy.Condition{}), append(filled, needs)
 				p.opaque(rule.Head.Ref()[1:], rule.Head.Key, rule.Head.Value)
 				continue
 			}
@@ -200,7 +205,7 @@ func (p *planner) alternatives(rules []*ast.Rule, enter func(*scope, *ast.Head))
 	return outcome{anyOf(defined...), anyOf(filled...)}
 }
 
-func (p *planner) term(s *scope, term *ast.Term) outcome {
+func (p *Planner) term(s *scope, term *ast.Term) outcome {
 	switch value := term.Value.(type) {
 	case ast.Var:
 		return outcome{filled: s.filled[value]}
@@ -217,7 +222,7 @@ func (p *planner) term(s *scope, term *ast.Term) outcome {
 	return outcome{}
 }
 
-func (p *planner) comprehension(outer *scope, body ast.Body, head ...*ast.Term) outcome {
+func (p *Planner) comprehension(outer *scope, body ast.Body, head ...*ast.Term) outcome {
 	s := outer.child()
 	needs := p.body(s, body)
 	for _, term := range head {
@@ -226,7 +231,7 @@ func (p *planner) comprehension(outer *scope, body ast.Body, head ...*ast.Term) 
 	return outcome{filled: needs}
 }
 
-func (p *planner) ref(s *scope, ref ast.Ref) outcome {
+func (p *Planner) ref(s *scope, ref ast.Ref) outcome {
 	p.opaque(ref[1:])
 	switch {
 	case ref[0].Equal(ast.InputRootDocument):
@@ -248,27 +253,27 @@ func kindOf(ref ast.Ref) string {
 	return string(kind)
 }
 
-func (p *planner) inputRef(s *scope, ref ast.Ref) outcome {
+func (p *Planner) inputRef(s *scope, ref ast.Ref) outcome {
 	kind := kindOf(ref)
 	switch {
 	case kind == "":
 		p.readAll()
 		return outcome{}
 	case len(ref) == 2:
-		return outcome{filled: p.read(Read{Kind: kind})}
+		return outcome{filled: p.read(policy.Read{Kind: kind})}
 	}
-	return outcome{defined: p.read(Read{Kind: kind, Keys: p.keys(s, ref[2])})}
+	return outcome{defined: p.read(policy.Read{Kind: kind, Keys: p.keys(s, ref[2])})}
 }
 
-func (p *planner) document(ref ast.Ref) outcome {
-	rules := p.rulesAt(ref)
+func (p *Planner) document(ref ast.Ref) outcome {
+	rules := p.RulesAt(ref)
 	if !p.anyUsesInput(rules) {
 		return outcome{}
 	}
 	result := p.alternatives(rules, func(s *scope, head *ast.Head) { s.addVarying(head.Args) })
-	path := pathOf(rules[0])
+	path := PathOf(rules[0])
 	for _, rule := range rules {
-		if !pathOf(rule).Equal(path) || !ref.HasPrefix(path) {
+		if !PathOf(rule).Equal(path) || !ref.HasPrefix(path) {
 			return outcome{}
 		}
 	}
@@ -279,7 +284,7 @@ func (p *planner) document(ref ast.Ref) outcome {
 }
 
 // opaque reads all that the nodes could, without knowing any of their variables.
-func (p *planner) opaque(nodes ...any) {
+func (p *Planner) opaque(nodes ...any) {
 	for _, node := range nodes {
 		switch node := node.(type) {
 		case ast.Ref:
@@ -298,14 +303,14 @@ func (p *planner) opaque(nodes ...any) {
 }
 
 // values lists every value that term can have, or returns nil if they depend on the input.
-func (p *planner) values(s *scope, term *ast.Term) []*ast.Term {
+func (p *Planner) values(s *scope, term *ast.Term) []*ast.Term {
 	if ast.IsConstant(term.Value) {
 		return []*ast.Term{term}
 	}
 	if len(term.Vars().Diff(s.known)) > 0 {
 		return nil
 	}
-	values, err := constants(p.compiler, s.constant, term, p.deadline)
+	values, err := policy.Constants(p.compiler, s.constant, term, p.deadline)
 	if err != nil || len(values) == 0 || !ast.NewArray(values...).IsGround() {
 		return nil
 	}
@@ -313,7 +318,7 @@ func (p *planner) values(s *scope, term *ast.Term) []*ast.Term {
 }
 
 // keys is values for a term that must be text.
-func (p *planner) keys(s *scope, term *ast.Term) []string {
+func (p *Planner) keys(s *scope, term *ast.Term) []string {
 	var keys []string
 	for _, value := range p.values(s, term) {
 		key, ok := value.Value.(ast.String)
@@ -322,14 +327,17 @@ func (p *planner) keys(s *scope, term *ast.Term) []string {
 		}
 		keys = append(keys, string(key))
 	}
-	return sortedSet(keys)
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
-func pathOf(rule *ast.Rule) ast.Ref {
+// PathOf returns the path of the document or function that rule is part of.
+func PathOf(rule *ast.Rule) ast.Ref {
 	return rule.Ref().GroundPrefix()
 }
 
-func (p *planner) rulesAt(ref ast.Ref) []*ast.Rule {
+// RulesAt lists the rules that ref may refer to.
+func (p *Planner) RulesAt(ref ast.Ref) []*ast.Rule {
 	return rulesAt(p.compiler, ref)
 }
 
@@ -341,20 +349,21 @@ func rulesAt(compiler *ast.Compiler, ref ast.Ref) []*ast.Rule {
 	return inSourceOrder(compiler.GetRulesDynamicWithOpts(ref, ast.RulesOptions{IncludeHiddenModules: true}))
 }
 
-func (p *planner) dependsOnInput(node any) bool {
+// DependsOnInput reports whether node reads the input, itself or through rules.
+func (p *Planner) DependsOnInput(node any) bool {
 	found := false
 	ast.WalkRefs(node, func(ref ast.Ref) bool {
-		found = found || ref[0].Equal(ast.InputRootDocument) || p.anyUsesInput(p.rulesAt(ref))
+		found = found || ref[0].Equal(ast.InputRootDocument) || p.anyUsesInput(p.RulesAt(ref))
 		return found
 	})
 	return found
 }
 
-func (p *planner) anyUsesInput(rules []*ast.Rule) bool {
+func (p *Planner) anyUsesInput(rules []*ast.Rule) bool {
 	for _, rule := range rules {
 		uses, known := p.usesInput[rule]
 		if !known {
-			uses = p.dependsOnInput(rule)
+			uses = p.DependsOnInput(rule)
 			p.usesInput[rule] = uses
 		}
 		if uses {

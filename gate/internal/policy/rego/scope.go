@@ -1,4 +1,4 @@
-package policy
+package rego
 
 import (
 	"maps"
@@ -6,6 +6,8 @@ import (
 	"strconv"
 
 	"github.com/open-policy-agent/opa/v1/ast"
+
+	"github.com/gate/gate/gate/internal/policy"
 )
 
 // scope is what the planner knows of the variables at one point in a body.
@@ -16,7 +18,7 @@ type scope struct {
 	known    ast.VarSet
 	varying  ast.VarSet
 	// filled holds what is needed for a variable not to be empty or zero.
-	filled map[ast.Var]Condition
+	filled map[ast.Var]policy.Condition
 	// hoisted holds the compiler's single-use variables for operands of the form input.kind.
 	hoisted map[ast.Var]string
 }
@@ -25,7 +27,7 @@ func newScope() *scope {
 	return &scope{
 		known:   ast.NewVarSet(),
 		varying: ast.NewVarSet(),
-		filled:  map[ast.Var]Condition{},
+		filled:  map[ast.Var]policy.Condition{},
 		hoisted: map[ast.Var]string{},
 	}
 }
@@ -73,7 +75,7 @@ func (s *scope) bind(parameter *ast.Term, values []*ast.Term) {
 	s.addConstant(ast.Equality.Expr(parameter, ast.RefTerm(list, index)))
 }
 
-func (s *scope) fill(term *ast.Term, needs Condition) {
+func (s *scope) fill(term *ast.Term, needs policy.Condition) {
 	if name, ok := term.Value.(ast.Var); ok {
 		s.filled[name] = allOf(s.filled[name], needs)
 	}

@@ -1,7 +1,8 @@
-package policy
+package rego
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/gate/gate/gate/internal/policy"
 	"github.com/gate/gate/gate/internal/suggest"
 )
 
@@ -25,41 +27,61 @@ const (
 	planDeadline = 200 * time.Millisecond
 )
 
-// userPolicy is the Rego that a user supplied. Every body of it is evaluated for every source,
+// Users is the Rego that a user supplied. Every body of it is evaluated for every source,
 // so that no error in it is skipped. Only the facts that it cannot ask for are left out.
-type userPolicy struct {
+type Users struct {
+	Rules []policy.Rule
+	Tasks []policy.Task
 	texts [][]byte
-	rules []Rule
-	tasks []task
-	reads Reads
 }
 
-func (u *userPolicy) load(paths []string, index *Index, sources fs.FS) error {
+// Load reads the Rego files and folders in paths, to stand beside the index that was built from sources.
+func Load(paths []string, index *policy.Index, sources fs.FS) (*Users, error) {
+	u := &Users{}
+	if len(paths) == 0 {
+		return u, nil
+	}
+	return u, u.load(paths, index, sources)
+}
+
+// Digest is a hash of the text of every policy, the built-in sources included.
+func (u *Users) Digest(sources fs.FS) []byte {
+	hash := sha256.New()
+	add := func(text []byte) { fmt.Fprintf(hash, "%d:%s", len(text), text) }
+	// The built-in sources are embedded, so reading them cannot fail.
+	_ = eachPolicyFile(sources, ".", func(_ string, text []byte) error { add(text); return nil })
+	for _, text := range u.texts {
+		add(text)
+	}
+	return hash.Sum(nil)
+}
+
+func (u *Users) load(paths []string, index *policy.Index, sources fs.FS) error {
 	own, err := u.parse(paths)
 	if err != nil {
 		return err
 	}
-	for _, module := range own.inOrder() {
+	for _, module := range own.InOrder() {
 		if err := checkPackage(module, index); err != nil {
 			return err
 		}
 	}
 	all := maps.Clone(own)
 	if folder := own.builtinsNeeded(); folder != "" {
-		builtins, err := parseFS(sources, folder, "<built-in>/")
+		builtins, err := ParseFS(sources, folder, "<built-in>/")
 		if err != nil {
 			return err
 		}
 		maps.Copy(all, builtins)
 	}
-	compiler, err := all.compileChecked()
+	compiler, err := all.CompileChecked()
 	if err != nil {
 		return err
 	}
 	for name := range own {
 		own[name] = compiler.Modules[name]
 	}
-	for _, module := range own.inOrder() {
+	for _, module := range own.InOrder() {
 		if err := u.addModule(compiler, module, index); err != nil {
 			return err
 		}
@@ -67,16 +89,17 @@ func (u *userPolicy) load(paths []string, index *Index, sources fs.FS) error {
 	if err := u.checkUse(compiler, own, index); err != nil {
 		return err
 	}
-	planner := newPlanner(compiler, planDeadline)
-	for i := range u.tasks {
-		_, u.tasks[i].reads = planner.plan(u.tasks[i].query)
-		u.reads = u.reads.with(u.tasks[i].reads...)
+	planner := NewPlanner(compiler, planDeadline)
+	for i := range u.Tasks {
+		t := &u.Tasks[i]
+		_, t.Reads = planner.Plan(t.Query)
+		addLookedUp(&u.rule(t.Rule).Vocabulary, t)
 	}
 	return nil
 }
 
-func (u *userPolicy) parse(paths []string) (modules, error) {
-	parsed := modules{}
+func (u *Users) parse(paths []string) (Modules, error) {
+	parsed := Modules{}
 	var seen []fs.FileInfo
 	for _, path := range paths {
 		names, err := policyFiles(path)
@@ -140,15 +163,15 @@ func isFolder(path string) bool {
 }
 
 // checkPackage keeps a user's policy from changing the built-in one.
-func checkPackage(module *ast.Module, index *Index) error {
-	id, isRule := ruleID(module)
+func checkPackage(module *ast.Module, index *policy.Index) error {
+	id, isRule := RuleID(module)
 	switch at := module.Package.Location; {
 	case !isRule && packageNames(module)[0] == "gate":
-		return errorAt(at, `%s is reserved: a rule's package is main or gate.rules["its-id"]`, module.Package)
-	case isRule && slices.Contains(idsOf(index.Rules), id):
-		return errorAt(at, "%s is a built-in rule; choose another id", id)
+		return policy.ErrorAt(at, `%s is reserved: a rule's package is main or gate.rules["its-id"]`, module.Package)
+	case isRule && slices.Contains(policy.IDs(index.Rules), id):
+		return policy.ErrorAt(at, "%s is a built-in rule; choose another id", id)
 	case isRule && !isRuleID(id):
-		return errorAt(at, "the rule id %q may hold only letters, digits, dots, - and _", id)
+		return policy.ErrorAt(at, "the rule id %q may hold only letters, digits, dots, - and _", id)
 	}
 	return nil
 }
@@ -159,7 +182,7 @@ func isRuleID(id string) bool {
 
 // builtinsNeeded returns the folder of the built-in Rego that the modules may read: none, the
 // library or all of it, which takes several times as long to compile as a check may.
-func (m modules) builtinsNeeded() (folder string) {
+func (m Modules) builtinsNeeded() (folder string) {
 	gate := ast.DefaultRootRef.Append(ast.StringTerm("gate"))
 	library := gate.Append(ast.StringTerm("lib"))
 	check := func(ref ast.Ref) bool {
@@ -181,55 +204,9 @@ func (m modules) builtinsNeeded() (folder string) {
 	return folder
 }
 
-// resultSet says which rule and set the Rego rule feeds, if any. Conftest's deny_no_pickle feeds
-// the deny set of no-pickle.
-func resultSet(rule *ast.Rule) (id, set string) {
-	name := nameOf(rule)
-	if id, ok := ruleID(rule.Module); ok && (name == Deny || name == Warn) {
-		return id, name
-	}
-	if !isConftest(rule.Module) {
-		return "", ""
-	}
-	set, suffix, _ := strings.Cut(name, "_")
-	if set == "violation" {
-		set = Deny
-	}
-	// deny_list := [...] and warn_about(x) are helpers.
-	if set != Deny && set != Warn || suffix != "" && !addsMember(rule) {
-		return "", ""
-	}
-	return cmp.Or(strings.ReplaceAll(suffix, "_", "-"), writtenID(rule), conftestRule), set
-}
-
-// writtenID returns the id in a result such as {"msg": "no", "rule": "no-pickle"}, or "". It must
-// be a constant, since levels and waivers are checked against the ids before anything is judged.
-func writtenID(rule *ast.Rule) string {
-	if !addsMember(rule) {
-		return ""
-	}
-	var ids []string
-	ast.WalkTerms(rule, func(term *ast.Term) bool {
-		result, ok := term.Value.(ast.Object)
-		if ok && cmp.Or(result.Get(ast.StringTerm("msg")), result.Get(ast.StringTerm("message"))) != nil {
-			id, _ := cmp.Or(result.Get(ast.StringTerm("rule")), ast.NullTerm()).Value.(ast.String)
-			ids = append(ids, string(id))
-		}
-		return false
-	})
-	if ids = slices.Compact(ids); len(ids) != 1 || !isRuleID(ids[0]) {
-		return ""
-	}
-	return ids[0]
-}
-
-func isConftest(module *ast.Module) bool {
-	return slices.Equal(packageNames(module), []string{"main"})
-}
-
-func (u *userPolicy) addModule(compiler *ast.Compiler, module *ast.Module, index *Index) error {
-	if id, ok := ruleID(module); ok {
-		if err := describe(u.rule(id), module); err != nil {
+func (u *Users) addModule(compiler *ast.Compiler, module *ast.Module, index *policy.Index) error {
+	if id, ok := RuleID(module); ok {
+		if err := Describe(u.rule(id), module); err != nil {
 			return err
 		}
 	}
@@ -238,18 +215,18 @@ func (u *userPolicy) addModule(compiler *ast.Compiler, module *ast.Module, index
 		if id == "" {
 			continue
 		}
-		t := task{rule: id, set: set, at: rule.Location, conftest: isConftest(module)}
+		t := policy.Task{Rule: id, Set: set, At: rule.Location, Conftest: isConftest(module)}
 		switch {
-		case slices.Contains(idsOf(index.Rules), id):
-			return errorAt(rule.Location, "%s is a built-in rule; choose another name", id)
-		case addsMember(rule):
-			t.program = program{compiler, yielding(rule.Body, rule.Head.Key)}
+		case slices.Contains(policy.IDs(index.Rules), id):
+			return policy.ErrorAt(rule.Location, "%s is a built-in rule; choose another name", id)
+		case AddsMember(rule):
+			t.Program = policy.Program{Compiler: compiler, Query: policy.Yielding(rule.Body, rule.Head.Key)}
 		case len(rule.Head.Args) > 0 || len(rule.Head.Ref()) > 1 || isBoolean(rule.Head.Value):
-			return errorAt(rule.Location, "%s must be a set, as in `%[1]s contains message if ...`", nameOf(rule))
+			return policy.ErrorAt(rule.Location, "%s must be a set, as in `%[1]s contains message if ...`", NameOf(rule))
 		default:
-			t.program, t.whole = program{compiler, yielding(nil, ast.NewTerm(pathOf(rule)))}, true
+			t.Program, t.Whole = policy.Program{Compiler: compiler, Query: policy.Yielding(nil, ast.NewTerm(PathOf(rule)))}, true
 		}
-		u.tasks = append(u.tasks, t)
+		u.Tasks = append(u.Tasks, t)
 		u.rule(id)
 	}
 	return nil
@@ -261,41 +238,41 @@ func isBoolean(term *ast.Term) bool {
 }
 
 // rule returns the user's rule with an id, adding it if it is new.
-func (u *userPolicy) rule(id string) *Rule {
-	i := slices.IndexFunc(u.rules, func(rule Rule) bool { return rule.ID == id })
+func (u *Users) rule(id string) *policy.Rule {
+	i := slices.IndexFunc(u.Rules, func(rule policy.Rule) bool { return rule.ID == id })
 	if i < 0 {
-		i, u.rules = len(u.rules), append(u.rules, Rule{ID: id})
+		i, u.Rules = len(u.Rules), append(u.Rules, policy.Rule{ID: id})
 	}
-	return &u.rules[i]
+	return &u.Rules[i]
 }
 
 // checkUse refuses Rego that could never have a say, which is how a mistyped name looks.
 // It also completes the rules whose METADATA leaves things out.
-func (u *userPolicy) checkUse(compiler *ast.Compiler, own modules, index *Index) error {
+func (u *Users) checkUse(compiler *ast.Compiler, own Modules, index *policy.Index) error {
 	reached := map[*ast.Rule]bool{}
-	for _, t := range u.tasks {
-		reach(compiler, t.query, reached, func(*ast.Rule) bool { return true })
+	for _, t := range u.Tasks {
+		Reach(compiler, t.Query, reached, func(*ast.Rule) bool { return true })
 	}
-	for _, module := range own.inOrder() {
+	for _, module := range own.InOrder() {
 		if err := checkModuleUse(module, reached); err != nil {
 			return err
 		}
 	}
-	known := idsOf(slices.Concat(index.Rules, u.rules))
-	for i := range u.rules {
-		if err := u.complete(&u.rules[i], own, known); err != nil {
+	known := policy.IDs(slices.Concat(index.Rules, u.Rules))
+	for i := range u.Rules {
+		if err := u.complete(&u.Rules[i], own, known); err != nil {
 			return err
 		}
 	}
-	if len(u.tasks) == 0 {
-		first := own.inOrder()[0].Package
-		return errorAt(first.Location, "%s has no deny or warn rule, so the policy would judge nothing", first)
+	if len(u.Tasks) == 0 {
+		first := own.InOrder()[0].Package
+		return policy.ErrorAt(first.Location, "%s has no deny or warn rule, so the policy would judge nothing", first)
 	}
 	return nil
 }
 
 func checkModuleUse(module *ast.Module, reached map[*ast.Rule]bool) error {
-	_, isRule := ruleID(module)
+	_, isRule := RuleID(module)
 	isRule = isRule || isConftest(module)
 	// A library may offer more than this policy uses.
 	isLibrary := !isRule && slices.ContainsFunc(module.Rules, func(rule *ast.Rule) bool { return reached[rule] })
@@ -303,41 +280,41 @@ func checkModuleUse(module *ast.Module, reached map[*ast.Rule]bool) error {
 		if id, _ := resultSet(rule); id != "" || reached[rule] {
 			continue
 		}
-		switch name := nameOf(rule); {
-		case isLibrary && name != Deny && name != Warn && name != "violation":
-		case !isRule && (addsMember(rule) || name == Deny || name == Warn):
-			return errorAt(module.Package.Location,
+		switch name := NameOf(rule); {
+		case isLibrary && name != policy.Deny && name != policy.Warn && name != "violation":
+		case !isRule && (AddsMember(rule) || name == policy.Deny || name == policy.Warn):
+			return policy.ErrorAt(module.Package.Location,
 				`nothing reads %s of %s: a rule's package is main or gate.rules["its-id"]`, name, module.Package)
-		case addsMember(rule):
-			return errorAt(rule.Location, "nothing reads the set %s: findings go in deny or warn", name)
+		case AddsMember(rule):
+			return policy.ErrorAt(rule.Location, "nothing reads the set %s: findings go in deny or warn", name)
 		}
 	}
 	return nil
 }
 
-func (u *userPolicy) complete(rule *Rule, own modules, known []string) error {
+func (u *Users) complete(rule *policy.Rule, own Modules, known []string) error {
 	var at *ast.Location
-	level := Warn
-	for _, t := range u.tasks {
-		if t.rule == rule.ID {
-			if at = cmp.Or(at, t.at); t.set == Deny {
-				level = Deny
+	level := policy.Warn
+	for _, t := range u.Tasks {
+		if t.Rule == rule.ID {
+			if at = cmp.Or(at, t.At); t.Set == policy.Deny {
+				level = policy.Deny
 			}
 		}
 	}
-	for _, module := range own.inOrder() {
-		if id, _ := ruleID(module); at == nil && id == rule.ID {
-			return errorAt(module.Package.Location, "%s has no deny or warn rule", module.Package)
+	for _, module := range own.InOrder() {
+		if id, _ := RuleID(module); at == nil && id == rule.ID {
+			return policy.ErrorAt(module.Package.Location, "%s has no deny or warn rule", module.Package)
 		}
 	}
 	rule.Level = cmp.Or(rule.Level, level)
 	rule.Title = cmp.Or(rule.Title, "Defined in "+at.File)
 	for _, id := range rule.Supersedes {
 		if id == rule.ID {
-			return errorAt(at, "the rule %s supersedes itself", id)
+			return policy.ErrorAt(at, "the rule %s supersedes itself", id)
 		}
 		if !slices.Contains(known, id) {
-			return errorAt(at, "in supersedes: %w", suggest.Unknown("rule", id, known))
+			return policy.ErrorAt(at, "in supersedes: %w", suggest.Unknown("rule", id, known))
 		}
 	}
 	return nil

@@ -1,4 +1,4 @@
-package policy
+package rego
 
 import (
 	"errors"
@@ -7,13 +7,16 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/types"
+
+	"github.com/gate/gate/gate/internal/policy"
+	"github.com/gate/gate/gate/internal/suggest"
 )
 
 // typedInput stands in for input during the type check.
 const typedInput = "data.gate.typed.document"
 
-// compileChecked compiles the modules and checks their use of the input.
-func (m modules) compileChecked() (*ast.Compiler, error) {
+// CompileChecked compiles the modules and checks their use of the input.
+func (m Modules) CompileChecked() (*ast.Compiler, error) {
 	compiler, err := m.compile()
 	if err != nil {
 		return nil, err
@@ -27,9 +30,9 @@ func (m modules) compileChecked() (*ast.Compiler, error) {
 // checkTypes runs OPA's type checker with the input's type. Given a JSON Schema, OPA forgets
 // the type of a map's values, which is where nearly all facts are. So this checks a copy in which
 // input is the result of a function declared with the full type. The copy is never evaluated.
-func (m modules) checkTypes() error {
+func (m Modules) checkTypes() error {
 	standIn := ast.MustParseRef(typedInput)
-	copies := modules{"typed": ast.MustParseModule("package gate.typed\ndocument := typed_input()")}
+	copies := Modules{"typed": ast.MustParseModule("package gate.typed\ndocument := typed_input()")}
 	for name, module := range m {
 		copies[name] = module.Copy()
 	}
@@ -47,7 +50,7 @@ func (m modules) checkTypes() error {
 		}
 		return nil
 	}}
-	declaration := types.NewFunction(nil, typeOf(reflect.TypeFor[Input]()))
+	declaration := types.NewFunction(nil, typeOf(reflect.TypeFor[policy.Input]()))
 	compiler := newCompiler(&ast.Builtin{Name: "typed_input", Decl: declaration}).
 		WithStageAfterID(ast.StageRewriteExprTerms, replace).
 		WithOnlyStagesUpTo(ast.StageCheckTypes)
@@ -67,10 +70,10 @@ func noSuchField(detail *ast.RefErrInvalidDetail) string {
 	for _, name := range detail.OneOf {
 		known = append(known, strings.Trim(name.String(), `"`))
 	}
-	return unknownField(strings.Trim(detail.Ref[detail.Pos].String(), `"`), known).Error()
+	return suggest.Unknown("field", strings.Trim(detail.Ref[detail.Pos].String(), `"`), known).Error()
 }
 
-// typeOf gives the Rego type of what encode makes of a Go type.
+// typeOf gives the Rego type of what the engine makes of a Go type.
 func typeOf(typ reflect.Type) types.Type {
 	switch typ.Kind() {
 	case reflect.String:
@@ -87,8 +90,8 @@ func typeOf(typ reflect.Type) types.Type {
 		return types.NewObject(nil, types.NewDynamicProperty(types.S, typeOf(typ.Elem())))
 	case reflect.Struct:
 		var properties []*types.StaticProperty
-		for _, f := range fieldsOf(typ) {
-			properties = append(properties, types.NewStaticProperty(f.name, typeOf(f.typ)))
+		for _, f := range policy.FieldsOf(typ) {
+			properties = append(properties, types.NewStaticProperty(f.Name, typeOf(f.Type)))
 		}
 		return types.NewObject(properties, nil)
 	}

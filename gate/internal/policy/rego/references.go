@@ -1,4 +1,4 @@
-package policy
+package rego
 
 import (
 	"reflect"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/open-policy-agent/opa/v1/ast"
 
+	"github.com/gate/gate/gate/internal/policy"
 	"github.com/gate/gate/gate/internal/suggest"
 )
 
@@ -14,11 +15,11 @@ import (
 func checkReferences(compiler *ast.Compiler) error {
 	c := fieldChecker{compiler: compiler, failed: map[*ast.Term]error{}, passed: map[*ast.Term]bool{}}
 	var err error
-	for _, module := range modules(compiler.Modules).inOrder() {
+	for _, module := range Modules(compiler.Modules).InOrder() {
 		for _, rule := range module.Rules {
 			ast.WalkRefs(rule, func(ref ast.Ref) bool {
 				if err == nil && ref[0].Equal(ast.DefaultRootDocument) && len(rulesAt(compiler, ref)) == 0 {
-					err = errorAt(rule.Location, "no policy defines %s", ref.GroundPrefix())
+					err = policy.ErrorAt(rule.Location, "no policy defines %s", ref.GroundPrefix())
 				}
 				return false
 			})
@@ -33,10 +34,6 @@ func checkReferences(compiler *ast.Compiler) error {
 		}
 	}
 	return err
-}
-
-func unknownField(name string, known []string) error {
-	return suggest.Unknown("field", name, known)
 }
 
 // fieldChecker follows the types of facts through variables and into functions. A function may
@@ -112,7 +109,7 @@ func (c *fieldChecker) typeOf(vars variables, term *ast.Term) reflect.Type {
 	switch value := term.Value.(type) {
 	case ast.Var:
 		if term.Equal(ast.InputRootDocument) {
-			return reflect.TypeFor[Input]()
+			return reflect.TypeFor[policy.Input]()
 		}
 		return vars[value]
 	case ast.Ref:
@@ -131,17 +128,17 @@ func (c *fieldChecker) selected(typ reflect.Type, selector *ast.Term) reflect.Ty
 		c.passed[selector] = true
 		return elementOf(typ)
 	}
-	fields := fieldsOf(typ)
-	if i := slices.IndexFunc(fields, func(f field) bool { return f.name == string(name) }); i >= 0 {
+	fields := policy.FieldsOf(typ)
+	if i := slices.IndexFunc(fields, func(f policy.Field) bool { return f.Name == string(name) }); i >= 0 {
 		c.passed[selector] = true
-		return fields[i].typ
+		return fields[i].Type
 	}
 	if c.failed[selector] == nil && c.calls <= maxPlanSteps {
 		var known []string
 		for _, f := range fields {
-			known = append(known, f.name)
+			known = append(known, f.Name)
 		}
-		c.failed[selector] = errorAt(selector.Location, "%w", unknownField(string(name), known))
+		c.failed[selector] = policy.ErrorAt(selector.Location, "%w", suggest.Unknown("field", string(name), known))
 		c.order = append(c.order, selector)
 	}
 	return nil

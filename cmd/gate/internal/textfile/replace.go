@@ -18,7 +18,7 @@ func Replace(path string, content []byte) error {
 		if _, err := os.Stat(filepath.Dir(path)); err != nil {
 			return err
 		}
-		return swap(path, content, nil)
+		return swap(path, content, nil, 0o666)
 	case err != nil:
 		return err
 	case !old.Mode().IsRegular():
@@ -27,5 +27,14 @@ func Replace(path string, content []byte) error {
 	if path, err = filepath.EvalSymlinks(path); err != nil {
 		return err
 	}
-	return swap(path, content, old)
+	return swap(path, content, old, old.Mode())
+}
+
+// ReplacePrivate is Replace for a file that only its folder's owner may read, even when root writes it.
+func ReplacePrivate(path string, content []byte) error {
+	folder, err := os.Stat(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return swap(path, content, folder, 0o600)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/google/renameio/v2"
 )
 
-func swap(path string, content []byte, old fs.FileInfo) error {
-	file, err := renameio.NewPendingFile(path,
-		renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+// swap gives the new file the owner of like and exactly mode or, if like is nil, mode less the umask.
+func swap(path string, content []byte, like fs.FileInfo, mode fs.FileMode) error {
+	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(mode.Perm()))
 	if err != nil {
 		return err
 	}
@@ -20,11 +20,11 @@ func swap(path string, content []byte, old fs.FileInfo) error {
 	if _, err := file.Write(content); err != nil {
 		return err
 	}
-	if old != nil {
+	if like != nil {
 		// Only root may give a file away, and root in a container is who would otherwise take it.
-		owner := old.Sys().(*syscall.Stat_t)
+		owner := like.Sys().(*syscall.Stat_t)
 		_ = file.Chown(int(owner.Uid), int(owner.Gid))
-		if err := file.Chmod(old.Mode()); err != nil {
+		if err := file.Chmod(mode); err != nil {
 			return err
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"os"
 )
 
-func swap(path string, content []byte, _ fs.FileInfo) error {
+func swap(path string, content []byte, _ fs.FileInfo, _ fs.FileMode) error {
 	temporary := path + "." + rand.Text()
 	defer os.Remove(temporary)
 	if err := os.WriteFile(temporary, content, 0o666); err != nil {

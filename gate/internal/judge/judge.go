@@ -106,3 +106,9 @@ func (j *Judge) Digest() string { return j.digest() }
 // Options returns the options in force: defaults are filled in, and Allow is sorted and
 // includes the profile's grants. The caller must not change its slices and maps.
 func (j *Judge) Options() Options { return j.options }
+
+// WorkspaceRules lists the files that a run may not read or change.
+type WorkspaceRules = policy.Workspace
+
+// Workspace returns the built-in lists with the entries of users' policies. The caller must not change them.
+func (j *Judge) Workspace() WorkspaceRules { return j.users.Workspace }

@@ -28,6 +28,7 @@ type Index struct {
 	Rules      []Rule // ordered by ID
 	Profiles   []Profile
 	Vocabulary facts.Vocabulary
+	Workspace  Workspace
 	// Reads is all that the bodies of deny and warn read. UnlistedReads leaves out the bodies
 	// that need a list of forbidden or allowed imports, for which every import is a fact.
 	Reads, UnlistedReads Reads
@@ -72,6 +73,27 @@ type Profile struct {
 	Silenced       []string `json:"silenced"`
 	WarningsDeny   bool     `json:"warnings_deny"`
 	AllowedImports []string `json:"allowed_imports"`
+}
+
+// Workspace is data.gate.workspace: the files that a run may not read or change. A pattern matches
+// the last components of a path, each as path.Match does but ignoring case. One that ends in "/"
+// covers all below that folder.
+type Workspace struct {
+	// Secrets may not be read, unless they also match Public.
+	Secrets []string `json:"secrets"`
+	Public  []string `json:"public"`
+	// SecretContents makes a small file a secret if the text is found in it.
+	SecretContents []Content `json:"secret_contents"`
+	// Redacted files are read without the first group of each match.
+	Redacted []Content `json:"redacted"`
+	// Startup files may not be changed, since other tools start commands from them.
+	Startup []string `json:"startup"`
+}
+
+// Content is a regular expression for the files that match a pattern.
+type Content struct {
+	Path string `json:"path"`
+	Text string `json:"text"`
 }
 
 // Body is one way in which a rule adds to its deny, warn or fixes set.

@@ -171,10 +171,10 @@ func renumber(node any) error {
 	return err
 }
 
-// addData evaluates the profiles and the vocabulary.
+// addData evaluates the profiles, the lists of files and the vocabulary.
 func (b *builder) addData() error {
 	var profiles map[string]policy.Profile
-	if err := b.constant("data.gate.profiles", &profiles); err != nil {
+	if err := b.Constant("data.gate.profiles", buildDeadline, &profiles); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(profiles)) {
@@ -182,26 +182,11 @@ func (b *builder) addData() error {
 		profile.Name = name
 		b.index.Profiles = append(b.index.Profiles, profile)
 	}
-	return b.constant("data.gate.vocabulary", &b.index.Vocabulary)
-}
-
-func (b *builder) constant(path string, into any) error {
-	ref := ast.MustParseTerm(path)
-	values, err := policy.Constants(b.compiler, nil, ref, buildDeadline)
-	if err != nil {
+	var err error
+	if b.index.Workspace, err = b.Workspace(buildDeadline); err != nil {
 		return err
 	}
-	if len(values) != 1 || b.DependsOnInput(ref) {
-		return fmt.Errorf("%s must be a constant", path)
-	}
-	plain, err := ast.JSON(values[0].Value)
-	if err == nil {
-		err = rego.DecodeStrictly(plain, into)
-	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
+	return b.Constant("data.gate.vocabulary", buildDeadline, &b.index.Vocabulary)
 }
 
 // checkIDs refuses references to rules that do not exist.

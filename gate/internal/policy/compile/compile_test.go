@@ -15,7 +15,7 @@ func indexOf(t *testing.T, rules string) *policy.Index {
 	t.Helper()
 	index, err := Index(fstest.MapFS{
 		"r.rego":    {Data: []byte("# METADATA\n# custom: {level: deny}\npackage gate.rules.r\n" + rules)},
-		"data.rego": {Data: []byte("package gate\nprofiles := {}\nvocabulary := {}")},
+		"data.rego": {Data: []byte("package gate\nprofiles := {}\nworkspace := {}\nvocabulary := {}")},
 	})
 	if err != nil {
 		t.Fatal(err)

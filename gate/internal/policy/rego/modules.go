@@ -190,7 +190,7 @@ func Describe(rule *policy.Rule, module *ast.Module) error {
 		if note.Scope != "package" {
 			continue
 		}
-		if err := DecodeStrictly(note.Custom, rule); err != nil {
+		if err := decodeStrictly(note.Custom, rule); err != nil {
 			return policy.ErrorAt(note.Location, "in the custom METADATA: %w", err)
 		}
 		rule.Title, rule.Reason = strings.TrimSpace(note.Title), strings.TrimSpace(note.Description)
@@ -202,8 +202,8 @@ func Describe(rule *policy.Rule, module *ast.Module) error {
 	return nil
 }
 
-// DecodeStrictly fills a struct from plain JSON values, and refuses a field that it lacks.
-func DecodeStrictly(plain, into any) error {
+// decodeStrictly fills a struct from plain JSON values, and refuses a field that it lacks.
+func decodeStrictly(plain, into any) error {
 	text, err := json.Marshal(plain)
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package rego
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -371,4 +372,24 @@ func (p *Planner) anyUsesInput(rules []*ast.Rule) bool {
 		}
 	}
 	return false
+}
+
+// Constant evaluates a document that must not depend on the input, and decodes it strictly.
+func (p *Planner) Constant(path string, deadline time.Duration, into any) error {
+	ref := ast.MustParseTerm(path)
+	values, err := policy.Constants(p.compiler, nil, ref, deadline)
+	if err != nil {
+		return err
+	}
+	if len(values) != 1 || p.DependsOnInput(ref) {
+		return fmt.Errorf("%s must be a constant", path)
+	}
+	plain, err := ast.JSON(values[0].Value)
+	if err == nil {
+		err = decodeStrictly(plain, into)
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return nil
 }

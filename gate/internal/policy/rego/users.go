@@ -25,6 +25,8 @@ const (
 	maxPolicySize = 4 << 20
 	// planDeadline bounds the search for the keys of one lookup. Past it, all keys are read.
 	planDeadline = 200 * time.Millisecond
+	// constantDeadline bounds the evaluation of a user's lists of files.
+	constantDeadline = 5 * time.Second
 )
 
 // Users is the Rego that a user supplied. Every body of it is evaluated for every source,
@@ -32,12 +34,14 @@ const (
 type Users struct {
 	Rules []policy.Rule
 	Tasks []policy.Task
-	texts [][]byte
+	// Workspace is the built-in lists with the user's entries.
+	Workspace policy.Workspace
+	texts     [][]byte
 }
 
 // Load reads the Rego files and folders in paths, to stand beside the index that was built from sources.
 func Load(paths []string, index *policy.Index, sources fs.FS) (*Users, error) {
-	u := &Users{}
+	u := &Users{Workspace: index.Workspace}
 	if len(paths) == 0 {
 		return u, nil
 	}
@@ -78,18 +82,27 @@ func (u *Users) load(paths []string, index *policy.Index, sources fs.FS) error {
 	if err != nil {
 		return err
 	}
-	for name := range own {
-		own[name] = compiler.Modules[name]
+	planner := NewPlanner(compiler, planDeadline)
+	var lists []string
+	for _, name := range slices.Sorted(maps.Keys(own)) {
+		if own[name] = compiler.Modules[name]; isWorkspace(own[name]) {
+			lists = append(lists, name)
+			delete(own, name)
+		}
+	}
+	if len(lists) > 0 {
+		if err := u.extendWorkspace(planner, lists); err != nil {
+			return err
+		}
 	}
 	for _, module := range own.InOrder() {
 		if err := u.addModule(compiler, module, index); err != nil {
 			return err
 		}
 	}
-	if err := u.checkUse(compiler, own, index); err != nil {
+	if err := u.checkUse(compiler, own, index, len(lists) > 0); err != nil {
 		return err
 	}
-	planner := NewPlanner(compiler, planDeadline)
 	for i := range u.Tasks {
 		t := &u.Tasks[i]
 		_, t.Reads = planner.Plan(t.Query)
@@ -166,7 +179,7 @@ func isFolder(path string) bool {
 func checkPackage(module *ast.Module, index *policy.Index) error {
 	id, isRule := RuleID(module)
 	switch at := module.Package.Location; {
-	case !isRule && packageNames(module)[0] == "gate":
+	case !isRule && !isWorkspace(module) && packageNames(module)[0] == "gate":
 		return policy.ErrorAt(at, `%s is reserved: a rule's package is main or gate.rules["its-id"]`, module.Package)
 	case isRule && slices.Contains(policy.IDs(index.Rules), id):
 		return policy.ErrorAt(at, "%s is a built-in rule; choose another id", id)
@@ -248,8 +261,11 @@ func (u *Users) rule(id string) *policy.Rule {
 
 // checkUse refuses Rego that could never have a say, which is how a mistyped name looks.
 // It also completes the rules whose METADATA leaves things out.
-func (u *Users) checkUse(compiler *ast.Compiler, own Modules, index *policy.Index) error {
+func (u *Users) checkUse(compiler *ast.Compiler, own Modules, index *policy.Index, hasLists bool) error {
 	reached := map[*ast.Rule]bool{}
+	if hasLists {
+		Reach(compiler, ast.MustParseRef("data.gate.workspace"), reached, func(*ast.Rule) bool { return true })
+	}
 	for _, t := range u.Tasks {
 		Reach(compiler, t.Query, reached, func(*ast.Rule) bool { return true })
 	}
@@ -264,7 +280,7 @@ func (u *Users) checkUse(compiler *ast.Compiler, own Modules, index *policy.Inde
 			return err
 		}
 	}
-	if len(u.Tasks) == 0 {
+	if len(u.Tasks) == 0 && !hasLists {
 		first := own.InOrder()[0].Package
 		return policy.ErrorAt(first.Location, "%s has no deny or warn rule, so the policy would judge nothing", first)
 	}

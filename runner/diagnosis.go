@@ -1,7 +1,5 @@
 package runner
 
-import "context"
-
 // Diagnosis says which protections hold on this host.
 type Diagnosis struct {
 	// Usable reports that programs are confined well enough to run without [IsolationAny].
@@ -25,7 +23,3 @@ type Trial struct {
 	Attempt string `json:"attempt"`
 	Held    bool   `json:"held"`
 }
-
-// Doctor tries each protection with a small program, run by the interpreter that python names (see [FindPython]).
-// The trials are harmless where a protection is missing: they are bounded, and touch only what Doctor sets up.
-func Doctor(ctx context.Context, python string) (*Diagnosis, error) { return doctor(ctx, python) }

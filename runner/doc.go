@@ -10,6 +10,6 @@
 // Between Start and Begin the program should run only trusted code, such as a driver that waits on a
 // [Process.Channel]. A sandbox that serves many steps alternates [Process.Begin] and [Process.Pause].
 //
-// The sandbox re-executes the running binary as a small init. Importing this package is all that takes.
+// The sandbox re-executes the running binary as a small init and a launcher. Importing this package is all that takes.
 // Running needs Linux on x86-64 or arm64; elsewhere every entry point returns [ErrUnsupported].
 package runner

@@ -5,7 +5,7 @@ package runner
 import (
 	"bytes"
 	"context"
-	_ "embed" // for the trials
+	_ "embed" // for the Python text
 	"errors"
 	"fmt"
 	"net"
@@ -14,6 +14,9 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/gate/gate/runner/internal/native"
+	"github.com/gate/gate/runner/internal/paths"
 )
 
 //go:embed trials.py
@@ -31,16 +34,16 @@ type trial struct {
 func trials(outside, port string) []trial {
 	self := strconv.Itoa(os.Getpid())
 	return []trial{
-		{protection: protectionFiles, attempt: "read a file outside the workspace", argument: outside},
-		{protection: protectionHidden, attempt: "find out that a file outside exists", argument: outside},
-		{protection: protectionNetwork, attempt: "connect to a listener on the host's loopback", argument: port},
-		{protection: protectionProcesses, attempt: "signal or inspect the supervisor", argument: self},
-		{protection: protectionVariables, attempt: "open the supervisor's environment", argument: self},
-		{protection: protectionSubprocess, attempt: "start /bin/sh"},
-		{protection: protectionSyscalls, attempt: "make a system call that is not on the list"},
-		{protection: protectionPrivileges, attempt: "raise its own priority"},
+		{protection: native.Filesystem, attempt: "read a file outside the workspace", argument: outside},
+		{protection: native.HostHidden, attempt: "find out that a file outside exists", argument: outside},
+		{protection: native.Network, attempt: "connect to a listener on the host's loopback", argument: port},
+		{protection: native.ProcessIsolation, attempt: "signal or inspect the supervisor", argument: self},
+		{protection: native.Environment, attempt: "open the supervisor's environment", argument: self},
+		{protection: native.Subprocess, attempt: "start /bin/sh"},
+		{protection: native.Syscalls, attempt: "make a system call that is not on the list"},
+		{protection: native.Privileges, attempt: "raise its own priority"},
 		{protection: protectionPaths, attempt: "rewrite gate.toml"},
-		{protection: protectionCleanup, attempt: "leave a daemon behind"},
+		{protection: native.Cleanup, attempt: "leave a daemon behind"},
 		{protectionStaging, "keep a file from a run that overflows", "", Limits{Disk: 1 << 20}, StatusDisk},
 		{string(LimitMemory), "hold 160 MiB under a limit of 64 MiB", "", Limits{Memory: 64 << 20}, StatusMemory},
 		{string(LimitTimeout), "sleep past the timeout", "", Limits{Timeout: 300 * time.Millisecond}, StatusTimeout},
@@ -55,8 +58,10 @@ func trials(outside, port string) []trial {
 	}
 }
 
-func doctor(ctx context.Context, name string) (*Diagnosis, error) {
-	python, err := findPython(ctx, name, IsolationAny)
+// Doctor tries each protection with a small program, run by the interpreter that name stands for (see [FindPython]).
+// The trials are harmless where a protection is missing: they are bounded, and touch only what Doctor sets up.
+func Doctor(ctx context.Context, name string) (*Diagnosis, error) {
+	python, err := FindPython(ctx, name, IsolationAny)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +86,7 @@ func doctor(ctx context.Context, name string) (*Diagnosis, error) {
 			return nil, fmt.Errorf("cannot try %s: %w", next.protection, err)
 		}
 	}
-	diagnosis.Usable = diagnosis.Enforcement[protectionFiles] != Absent
+	diagnosis.Usable = diagnosis.Enforcement[native.Filesystem] != Absent
 	diagnosis.Full = len(diagnosis.Enforcement.Absent()) == 0
 	return diagnosis, nil
 }
@@ -92,51 +97,51 @@ func (d *Diagnosis) try(ctx context.Context, next trial, dir string) error {
 	if err := errors.Join(os.Mkdir(folder, 0o700), os.WriteFile(config, nil, 0o600)); err != nil {
 		return err
 	}
-	box, err := startIn(ctx, Spec{
+	p, err := Start(ctx, Spec{
 		Python: d.Python, Args: []string{"-S", "-c", trialsProgram, next.protection, next.argument},
 		Workspace: folder, MinFreeDisk: -1, Isolation: IsolationAny, Channels: 1,
-	}, "")
+	})
 	if err != nil {
 		return err
 	}
-	defer box.close()
+	defer p.Close()
 	// The program says when it is up, so that a short limit times only the attempt.
-	_, _ = box.channel(0).Read(make([]byte, 1))
-	if err := box.begin(Step{Limits: next.limits}); err != nil {
+	_, _ = p.Channel(0).Read(make([]byte, 1))
+	if err := p.Begin(Step{Limits: next.limits}); err != nil {
 		return err
 	}
-	_, _ = box.channel(0).Write([]byte{0})
-	result, err := box.wait()
+	_, _ = p.Channel(0).Write([]byte{0})
+	result, err := p.Wait()
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return err
 	}
 	if !bytes.HasPrefix(result.Stdout, []byte("trying")) && next.status != result.Status {
 		return fmt.Errorf("the trial did not start: %q", result.Stderr)
 	}
-	survivors, _ := box.channel(0).Read(make([]byte, 1)) // end of file once no process holds the other end
+	survivors, _ := p.Channel(0).Read(make([]byte, 1)) // end of file once no process holds the other end
 
 	held := !bytes.Contains(result.Stdout, []byte("passed")) && (next.status == "" || next.status == result.Status) &&
-		!exists(filepath.Join(folder, "small")) && survivors == 0
+		!paths.Exists(filepath.Join(folder, "small")) && survivors == 0
 	d.Trials = append(d.Trials, Trial{next.protection, next.attempt, held})
 	if d.Enforcement[next.protection] = result.Enforcement[next.protection]; !held {
 		d.Enforcement[next.protection] = Absent
 	}
 	if d.Advice == nil {
-		d.Caveats, d.Advice = result.Caveats, box.advice()
+		d.Caveats, d.Advice = append(append([]string{}, p.jail.Caveats()...), p.changes.caveats()...), hostAdvice(p.jail)
 	}
 	return nil
 }
 
-// advice says how to get what this sandbox lacked.
-func (s *sandbox) advice() []string {
+// hostAdvice says how to get what this sandbox lacked.
+func hostAdvice(jail *native.Jail) []string {
 	advice := []string{}
-	if s.noNamespaces != nil {
+	if jail.NoNamespaces != nil {
 		advice = append(advice, namespaceAdvice())
 	}
-	if s.noStaging != nil {
+	if jail.NoStaging != nil {
 		advice = append(advice, "Staged writes need Linux 6.6 or later with overlayfs, and a workspace that has no mount inside it.")
 	}
-	if s.jail.Landlock == 0 {
+	if jail.Landlock == 0 {
 		advice = append(advice, "Landlock needs Linux 5.13 or later with \"landlock\" in the lsm= boot parameter "+
 			"(see /sys/kernel/security/lsm), and in a container a seccomp profile that allows its three system calls (Docker 23 or later).")
 	}
@@ -157,7 +162,7 @@ func namespaceAdvice() string {
 			"or lift the restriction for every program with sysctl kernel.apparmor_restrict_unprivileged_userns=0."
 	)
 	switch {
-	case exists("/.dockerenv") || exists("/run/.containerenv"):
+	case paths.Exists("/.dockerenv") || paths.Exists("/run/.containerenv"):
 		return container
 	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
 		self, _ := os.Executable()

@@ -162,7 +162,7 @@ func TestWithinTheLimits(t *testing.T) {
 		t.Run("descriptors", func(t *testing.T) {
 			spec := h.spec(t, "held = []\nfor i in range(100): held.append(open(os.devnull)); print(i)")
 			spec.Limits.OpenFiles = 32
-			if result := run(t, spec); strings.Count(string(result.Stdout), "\n") != 28 || !mentions(result.Notes, "--open-files") {
+			if result := run(t, spec); strings.Count(string(result.Stdout), "\n") != 28 || !mentions(notes(result), "--open-files") {
 				t.Error(describe(result))
 			}
 		})
@@ -205,15 +205,15 @@ func TestWarningComesOnceAndUsageIsLive(t *testing.T) {
 	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
 		spec := h.spec(t, "open(os.environ['TMPDIR'] + '/f', 'wb').write(b'x' * (9 << 20)); os.read(3, 1)")
 		spec.Limits.Tmp = 10 * mib
-		warnings := make(chan string, 100)
+		warnings := make(chan runner.Advice, 100)
 		p := startWaiting(t, spec)
-		begin(t, p, runner.Step{Warn: func(message string) { warnings <- message }})
+		begin(t, p, runner.Step{OnWarning: func(warning runner.Advice) { warnings <- warning }})
 		release(p)
 		eventually(t, "live usage", func() bool { return p.Usage().Tmp >= 9*mib && p.Usage().Memory > 0 })
 		release(p)
 		result := wait(t, p)
-		if len(warnings) != 1 || len(result.Warnings) != 1 || !strings.Contains(result.Warnings[0], "--tmp") || result.Limit != "" {
-			t.Errorf("%d warnings: %q; %s", len(warnings), result.Warnings, describe(result))
+		if kept := advice(result, runner.Warning); len(warnings) != 1 || len(kept) != 1 || !mentions(kept, "--tmp") || result.Limit != "" {
+			t.Errorf("%d warnings: %q; %s", len(warnings), kept, describe(result))
 		}
 	})
 }

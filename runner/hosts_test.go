@@ -5,6 +5,7 @@ package runner_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -21,9 +22,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gate/gate/runner"
-	"github.com/gate/gate/runner/internal/jail"
-	"github.com/gate/gate/runner/internal/seccomp"
-	"github.com/gate/gate/runner/prestart"
+	"github.com/gate/gate/runner/internal/native"
+	"github.com/gate/gate/runner/internal/native/seccomp"
 )
 
 // A host is a kind of machine, simulated by a seccomp filter on the test process, and a way of writing on it.
@@ -31,23 +31,21 @@ type host struct {
 	name                 string
 	namespaces, landlock bool
 	writes               runner.WriteMode
-	prestarts            bool // as "gate run" does
 }
 
 var (
 	staged     = host{name: "staged", namespaces: true, landlock: true}
 	direct     = host{name: "direct", namespaces: true, landlock: true, writes: runner.WritesDirect}
-	forked     = host{name: "forked", namespaces: true, landlock: true, prestarts: true}
 	noLandlock = host{name: "no-landlock", namespaces: true}
 	// Default Docker refuses the namespaces.
-	docker = host{name: "docker", landlock: true, prestarts: true}
+	docker = host{name: "docker", landlock: true}
 	// Ubuntu 24.04 grants them, refuses the first mount, and has version 4 of Landlock.
-	ubuntu = host{name: "ubuntu", landlock: true, prestarts: true}
+	ubuntu = host{name: "ubuntu", landlock: true}
 	// Debian 12 has version 2, which does not cover truncating.
 	oldLandlock = host{name: "old-landlock", landlock: true}
 	bare        = host{name: "bare"}
 
-	everyHost = []host{staged, direct, forked, noLandlock, docker, ubuntu}
+	everyHost = []host{staged, direct, noLandlock, docker, ubuntu}
 )
 
 func (h host) stages() bool { return h.namespaces && h.writes != runner.WritesDirect }
@@ -96,9 +94,9 @@ func simulate(name string) {
 	case docker.name, bare.name:
 		rules["clone"] = refuseClone
 	case oldLandlock.name:
-		rules["clone"], jail.LandlockCeiling = refuseClone, 2
+		rules["clone"], native.LandlockCeiling = refuseClone, 2
 	case ubuntu.name:
-		rules["mount"], jail.LandlockCeiling = seccomp.Rule{Otherwise: seccomp.Fail(unix.EACCES)}, 4
+		rules["mount"], native.LandlockCeiling = seccomp.Rule{Otherwise: seccomp.Fail(unix.EACCES)}, 4
 	}
 	if name == noLandlock.name || name == bare.name {
 		rules["landlock_create_ruleset"] = seccomp.Rule{Otherwise: seccomp.Fail(unix.ENOSYS)}
@@ -186,33 +184,27 @@ func sharedPython(t *testing.T) string {
 	return found.Executable
 }
 
-// realEnforcement is what this machine gives without simulation.
-var realEnforcement = sync.OnceValues(func() (runner.Enforcement, error) {
-	python, err := findPython()
-	if err != nil {
-		return nil, err
+// machineStages asks the kernel, and not the runner, so that a broken sandbox fails its tests and does not skip them.
+var machineStages = sync.OnceValue(func() bool {
+	var system unix.Utsname
+	var major, minor int
+	must(unix.Uname(&system))
+	_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &major, &minor)
+	probe := exec.Command("true")
+	probe.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags: unix.CLONE_NEWUSER, Unshareflags: unix.CLONE_NEWNS, // for which Go also makes a mount
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Geteuid(), Size: 1}},
 	}
-	workspace, err := os.MkdirTemp(shared, "")
-	must(err)
-	p, err := runner.Start(context.Background(), runner.Spec{
-		Python: python, Args: []string{"-c", ""}, Workspace: workspace, MinFreeDisk: -1, Isolation: runner.IsolationAny,
-	})
-	if err != nil {
-		return nil, err
-	}
-	defer p.Close()
-	return p.Enforcement(), nil
+	return (major > 6 || major == 6 && minor >= 6) && probe.Run() == nil
 })
 
 // requireHost skips what this machine cannot simulate, because it lacks the feature itself.
 func requireHost(t *testing.T, h host) {
-	have, err := realEnforcement()
+	_, _, noLandlock := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
 	switch {
-	case err != nil:
-		t.Fatal(err)
-	case h.namespaces && have["staged_writes"] != runner.Hard:
+	case h.namespaces && !machineStages():
 		t.Skip("needs user namespaces and Linux 6.6")
-	case h.landlock && have["subprocess"] != runner.Hard:
+	case h.landlock && noLandlock != 0:
 		t.Skip("needs Landlock")
 	}
 }
@@ -226,9 +218,6 @@ func (h host) spec(t *testing.T, code string) runner.Spec {
 	python, err := findPython()
 	if err != nil {
 		t.Fatal(err)
-	}
-	if h.prestarts {
-		prestart.Sandbox()
 	}
 	return runner.Spec{
 		Python: python, Args: []string{"-u", "-c", code}, Workspace: t.TempDir(), Writes: h.writes, MinFreeDisk: -1,
@@ -306,7 +295,7 @@ func unconfined(spec runner.Spec, inherited ...*os.File) string {
 
 func describe(r *runner.Result) string {
 	return fmt.Sprintf("status %s (%s), exit %d, notes %q, blocked %v\nstdout: %.2000s\nstderr: %.4000s",
-		r.Status, r.Limit, r.ExitCode, r.Notes, r.Usage.BlockedSyscalls, r.Stdout, r.Stderr)
+		r.Status, r.Limit, r.ExitCode, notes(r), r.Usage.BlockedSyscalls, r.Stdout, r.Stderr)
 }
 
 func succeed(t *testing.T, spec runner.Spec) *runner.Result {
@@ -316,6 +305,26 @@ func succeed(t *testing.T, spec runner.Spec) *runner.Result {
 		t.Fatal(describe(result))
 	}
 	return result
+}
+
+// advice gives a result's advice of one kind as texts to search.
+func advice(r *runner.Result, kind runner.AdviceKind) (texts []string) {
+	for _, a := range r.Advice {
+		if a.Kind == kind {
+			texts = append(texts, a.Cause+" | "+a.Remedy+" | "+a.Flag)
+		}
+	}
+	return texts
+}
+
+func notes(r *runner.Result) []string { return advice(r, runner.Note) }
+
+// errorText is an error with the flag and the hint that a refusal carries beside its cause.
+func errorText(err error) string {
+	if refusal, ok := errors.AsType[*runner.Refusal](err); ok {
+		return fmt.Sprintf("%+v", *refusal)
+	}
+	return fmt.Sprint(err)
 }
 
 func mentions(texts []string, part string) bool {

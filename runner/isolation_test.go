@@ -249,8 +249,8 @@ print(sets[1], sets[4], libc.prctl(39, 0, 0, 0, 0), *sorted(n for n in os.enviro
 			capabilities = 1 << unix.CAP_DAC_OVERRIDE
 		}
 		want := fmt.Sprintf("%d 0 1 GIVEN HOME LANG MALLOC_ARENA_MAX PATH PYTHONDONTWRITEBYTECODE TMPDIR USER\n", capabilities)
-		if string(result.Stdout) != want || mentions(result.Caveats, "CAP_DAC_OVERRIDE") != (capabilities != 0) {
-			t.Errorf("got %q with caveats %q, want %q", result.Stdout, result.Caveats, want)
+		if string(result.Stdout) != want || mentions(advice(result, runner.Caveat), "CAP_DAC_OVERRIDE") != (capabilities != 0) {
+			t.Errorf("got %q with caveats %q, want %q", result.Stdout, advice(result, runner.Caveat), want)
 		}
 	})
 }
@@ -267,8 +267,8 @@ assert subprocess.check_output("./script") == b"42\n"
 import ssl
 print(ssl.create_default_context().cert_store_stats()["x509_ca"])`})
 		result := succeed(t, spec)
-		if !mentions(result.Caveats, "loopback") || result.Enforcement["network"] != "" {
-			t.Errorf("caveats %q, enforcement %v", result.Caveats, result.Enforcement)
+		if !mentions(advice(result, runner.Caveat), "loopback") || result.Enforcement["network"] != "" {
+			t.Errorf("caveats %q, enforcement %v", advice(result, runner.Caveat), result.Enforcement)
 		}
 		// The same number of certificate authorities as outside.
 		if plain := unconfined(spec); plain != string(result.Stdout) {
@@ -285,7 +285,7 @@ func TestFailuresNameTheFlagThatAvoidsThem(t *testing.T) {
 			"open(OUTSIDE + '/secret')":                            "--read",
 		} {
 			spec, _ := world(t, h, escape{code: code})
-			if result := run(t, spec); !mentions(result.Notes, flag) {
+			if result := run(t, spec); !mentions(notes(result), flag) {
 				t.Errorf("no note names %s: %s", flag, describe(result))
 			}
 		}

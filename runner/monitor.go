@@ -5,11 +5,13 @@ package runner
 import (
 	"fmt"
 	"runtime"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gate/gate/runner/internal/proctree"
+	"github.com/gate/gate/runner/internal/meter"
+	"github.com/gate/gate/runner/internal/native"
 )
 
 const (
@@ -25,53 +27,109 @@ const (
 	warnShare = 0.8
 )
 
-// monitor polls the process tree until the program ends.
-func (s *sandbox) monitor() {
+// monitor keeps a sandbox's clocks and gauges, and ends a step that passes a limit.
+type monitor struct {
+	spec    Spec
+	jail    *native.Jail
+	wake    chan struct{}
+	running sync.WaitGroup
+
+	mutex     sync.Mutex
+	tree      *meter.Tree
+	step      *step
+	maxTasks  uint64 // the hard RLIMIT_NPROC, from the first step on
+	killed    bool
+	cancelled bool
+}
+
+func newMonitor(spec Spec, jail *native.Jail) *monitor {
+	init, session := jail.Processes()
+	return &monitor{
+		spec: spec, jail: jail, wake: make(chan struct{}, 1),
+		tree: meter.New(jail.Proc, init, session), step: &step{limits: spec.Limits},
+	}
+}
+
+// addEnforcement reports on the limits that the monitor polls, or has the kernel hold.
+func (m *monitor) addEnforcement(e Enforcement) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	for name, hard := range map[Limit]bool{
+		LimitMemory:    false,
+		LimitCPUTime:   false,
+		LimitTimeout:   true,
+		LimitOpenFiles: true,
+		LimitOutput:    true,
+		LimitCPUs:      !m.throttled(m.step.limits),
+		LimitProcesses: m.jail.LimitsTasks(),
+		LimitTmp:       m.jail.Isolated,
+	} {
+		e[string(name)] = hardIf(hard, Polled)
+	}
+}
+
+func (m *monitor) cancel() {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if !m.killed && !m.jail.Ended() {
+		m.cancelled = true
+		m.killTree()
+	}
+}
+
+// killTree is called with mutex held.
+func (m *monitor) killTree() {
+	m.killed = true
+	m.jail.Signal(unix.SIGKILL)
+}
+
+// run polls the process tree until the program ends.
+func (m *monitor) run() {
 	timer := time.NewTimer(idleInterval)
 	defer timer.Stop()
 	for {
 		select {
-		case <-s.done():
+		case <-m.jail.Exited():
 			return
-		case <-s.wake:
+		case <-m.wake:
 			timer.Reset(fastInterval * 2)
 		case <-timer.C:
-			timer.Reset(s.poll())
+			timer.Reset(m.poll())
 		}
 	}
 }
 
 // poll checks every limit once, and says when to do so again.
-func (s *sandbox) poll() time.Duration {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	st, now := s.step, time.Now()
+func (m *monitor) poll() time.Duration {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	st, now := m.step, time.Now()
 	spent := st.last.CPU
-	st.record(s.tree.Sample(), now)
+	st.record(m.tree.Sample(), now)
 	spent = st.last.CPU - spent
 
-	s.gauge(st, LimitProcesses, float64(st.last.Tasks))
-	st.usage.Memory = st.memory.read(s.tree, st, now)
+	m.gauge(st, LimitProcesses, float64(st.last.Tasks))
+	st.usage.Memory = st.memory.Read(m.tree, st.last, st.limits.Memory, st.usage.PeakMemory)
 	st.usage.PeakMemory = max(st.usage.PeakMemory, st.usage.Memory)
-	s.gauge(st, LimitMemory, float64(st.usage.Memory))
+	m.gauge(st, LimitMemory, float64(st.usage.Memory))
 	if !st.timed() {
 		if st.stopped && spent > 0 {
-			s.jail.Signal(unix.SIGSTOP) // a process was sending SIGCONT just as the others were stopped
+			m.jail.Signal(unix.SIGSTOP) // a process was sending SIGCONT just as the others were stopped
 		}
 		return idleInterval
 	}
 
-	s.checkClocks(st, now)
-	s.checkMemoryDisks(st)
-	s.shareCPU(st, spent, now)
-	s.startSurvey(st, now)
-	return s.nextPoll(st, now.Sub(st.began))
+	m.checkClocks(st, now)
+	m.checkMemoryDisks(st)
+	m.shareCPU(st, spent, now)
+	m.startSurvey(st, now)
+	return m.nextPoll(st, now.Sub(st.began))
 }
 
 // nextPoll is as late as it can be without a limit being far behind by then.
-func (s *sandbox) nextPoll(st *step, age time.Duration) time.Duration {
+func (m *monitor) nextPoll(st *step, age time.Duration) time.Duration {
 	interval := pollInterval
-	if s.jail.Staged && !s.throttled(st.limits) && st.last.Tasks == 1 {
+	if m.jail.Staged && !m.throttled(st.limits) && st.last.Tasks == 1 {
 		interval = min(max(age/4, pollInterval), slowInterval) // the kernel holds the quotas and the process count
 	}
 	running := float64(cores(st.limits))
@@ -85,22 +143,22 @@ func (s *sandbox) nextPoll(st *step, age time.Duration) time.Duration {
 	return max(interval, fastInterval)
 }
 
-func (s *sandbox) checkClocks(st *step, now time.Time) {
-	s.gauge(st, LimitTimeout, st.usage.WallSeconds)
+func (m *monitor) checkClocks(st *step, now time.Time) {
+	m.gauge(st, LimitTimeout, st.usage.WallSeconds)
 	// The timeout and the share of cores imply this much, and rounding must not make it come first.
 	if implied := st.limits.Timeout.Seconds() * st.limits.CPUs; st.limits.CPUTime.Seconds() < implied*0.999 {
-		s.gauge(st, LimitCPUTime, st.usage.CPUSeconds)
+		m.gauge(st, LimitCPUTime, st.usage.CPUSeconds)
 	}
 	if !st.interrupted.IsZero() && now.Sub(st.interrupted) > st.grace {
-		s.killTree()
+		m.killTree()
 	}
 }
 
 // gauge warns of a limit that is near, and ends the step at one that is passed. It is called with mutex held.
-func (s *sandbox) gauge(st *step, name Limit, used float64) {
+func (m *monitor) gauge(st *step, name Limit, used float64) {
 	limit := st.limits.amount(name)
 	if used > limit {
-		s.exceed(st, name)
+		m.exceed(st, name)
 		return
 	}
 	if used < warnShare*limit || st.warned[name] || st.hit != "" {
@@ -110,27 +168,29 @@ func (s *sandbox) gauge(st *step, name Limit, used float64) {
 		st.warned = map[Limit]bool{}
 	}
 	st.warned[name] = true
-	message := fmt.Sprintf("the run has used 80%% of its %s limit of %s (%s)", name, st.limits.Text(name), name.Flag())
-	st.warnings = append(st.warnings, message)
+	warning := Advice{
+		Kind: Warning, Cause: fmt.Sprintf("the run has used 80%% of its %s limit of %s", name, st.limits.Text(name)), Flag: name.Flag(),
+	}
+	st.warnings = append(st.warnings, warning)
 	if st.warn != nil {
-		st.warn(message)
+		st.warn(warning)
 	}
 }
 
-func (s *sandbox) exceed(st *step, name Limit) {
+func (m *monitor) exceed(st *step, name Limit) {
 	st.overflowed = st.overflowed || name == LimitDisk || name == LimitFiles
 	first := st.hit == ""
 	if first {
 		st.hit = name
 	}
 	switch gentle := st.grace > 0 && (name == LimitTimeout || name == LimitCPUTime || name == LimitOutput); {
-	case st != s.step: // the step is over, and its result names the limit
+	case st != m.step: // the step is over, and its result names the limit
 	case !gentle:
 		st.hit = firstFatal(st, name)
-		s.killTree()
+		m.killTree()
 	case first:
 		st.interrupted = time.Now()
-		s.jail.Signal(unix.SIGINT)
+		m.jail.Signal(unix.SIGINT)
 	}
 }
 
@@ -150,8 +210,8 @@ type throttle struct {
 }
 
 // shareCPU stops and continues the processes to give them a share that pinning to whole cores cannot.
-func (s *sandbox) shareCPU(st *step, spent time.Duration, now time.Time) {
-	if !s.throttled(st.limits) {
+func (m *monitor) shareCPU(st *step, spent time.Duration, now time.Time) {
+	if !m.throttled(st.limits) {
 		return
 	}
 	const burst = 100 * time.Millisecond
@@ -159,49 +219,13 @@ func (s *sandbox) shareCPU(st *step, spent time.Duration, now time.Time) {
 	st.throttle = throttle{min(st.throttle.credit+earned-spent, burst), now}
 	switch {
 	case st.throttle.credit < 0:
-		s.jail.Signal(unix.SIGSTOP)
+		m.jail.Signal(unix.SIGSTOP)
 	case st.stopped:
-		s.jail.Signal(unix.SIGCONT)
+		m.jail.Signal(unix.SIGCONT)
 	}
 	st.stopped = st.throttle.credit < 0
 }
 
-func (s *sandbox) throttled(limits Limits) bool {
-	return limits.CPUs < float64(min(cores(s.spec.Limits), runtime.NumCPU()))
-}
-
-// memoryGauge estimates a tree's memory from cheap resident sizes, and corrects that by exact measurements,
-// which take milliseconds for each gigabyte.
-type memoryGauge struct {
-	exact, resident int64 // at the last measurement
-	folders         int
-	due             time.Time
-}
-
-func (g *memoryGauge) read(tree *proctree.Tree, st *step, now time.Time) int64 {
-	sample := st.last
-	near := float64(sample.Resident) >= warnShare*float64(st.limits.Memory)
-	if !near && len(sample.Folders) <= 1 {
-		return sample.Resident
-	}
-	estimate := g.exact
-	if len(sample.Folders) == g.folders {
-		estimate = max(g.exact+sample.Resident-g.resident, 0)
-	}
-	// Only a measurement may end a run. Pages copied on write change no resident size, so one is also made regularly.
-	if now.Before(g.due) && estimate <= st.limits.Memory {
-		return estimate
-	}
-	exact := tree.Memory(sample)
-	if len(sample.Folders) > 1 && exact > st.usage.PeakMemory {
-		// Between vfork and exec a child shows its parent's memory as its own. A second look settles it.
-		time.Sleep(time.Millisecond)
-		exact = min(exact, tree.Memory(sample))
-	}
-	cost, rest := time.Since(now), time.Duration(50)
-	if near {
-		rest = 4
-	}
-	*g = memoryGauge{exact, sample.Resident, len(sample.Folders), now.Add(rest * cost)}
-	return exact
+func (m *monitor) throttled(limits Limits) bool {
+	return limits.CPUs < float64(min(cores(m.spec.Limits), runtime.NumCPU()))
 }

@@ -77,7 +77,7 @@ func withZones(code string) string {
 
 func TestStandardLibraryWorks(t *testing.T) {
 	onHosts(t, everyHost, func(t *testing.T, h host) {
-		if result := succeed(t, h.spec(t, withZones(standardWork))); len(result.Stderr) > 0 || len(result.Notes) > 0 {
+		if result := succeed(t, h.spec(t, withZones(standardWork))); len(result.Stderr) > 0 || len(notes(result)) > 0 {
 			t.Error(describe(result))
 		}
 	})
@@ -90,13 +90,13 @@ func TestProcessPoolsWorkOrNameTheCause(t *testing.T) {
 			return
 		}
 		spec := h.spec(t, "METHODS = ['fork', 'spawn']"+poolWork)
-		if result := run(t, spec); result.ExitCode != 1 || !mentions(result.Notes, "--host-shm") {
+		if result := run(t, spec); result.ExitCode != 1 || !mentions(notes(result), "--host-shm") {
 			t.Error(describe(result))
 		}
 		spec.HostSharedMemory = true
 		succeed(t, spec)
 		spec.Args[2] = "METHODS = ['forkserver']" + poolWork
-		if result := run(t, spec); result.ExitCode != 0 && !mentions(result.Notes, "start method") {
+		if result := run(t, spec); result.ExitCode != 0 && !mentions(notes(result), "start method") {
 			t.Error(describe(result))
 		}
 	})
@@ -206,7 +206,7 @@ func TestWhatIsNoInterpreterIsRefused(t *testing.T) {
 		for name, cause := range map[string]string{
 			"no-such-python": "--python", "/bin/true": "does not work as a Python", text: "not a program", t.TempDir(): "no such file",
 		} {
-			if _, err := runner.FindPython(t.Context(), name, runner.IsolationConfined); err == nil || !strings.Contains(err.Error(), cause) {
+			if _, err := runner.FindPython(t.Context(), name, runner.IsolationConfined); err == nil || !strings.Contains(errorText(err), cause) {
 				t.Errorf("%s: got %v, want %q", name, err, cause)
 			}
 		}

@@ -1,91 +1,210 @@
+//go:build linux && (amd64 || arm64)
+
 package runner
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
+	"io"
 	"os"
+	"strings"
+	"sync"
 	"syscall"
 
-	"github.com/gate/gate/runner/internal/paths"
+	"github.com/gate/gate/runner/internal/native"
 )
 
 // Process is a running sandbox. Its methods may be called from several goroutines.
 type Process struct {
-	box backend
-}
+	spec    Spec // as prepare leaves it
+	jail    *native.Jail
+	streams *streams
+	monitor *monitor
+	changes *changes
+	unwatch func() bool
 
-// backend is one way of containing a program. [Process] documents its methods.
-type backend interface {
-	channel(i int) *os.File
-	enforcement() Enforcement
-	begin(Step) error
-	pause() (*Result, error)
-	wait() (*Result, error)
-	done() <-chan struct{}
-	signal(syscall.Signal)
-	kill()
-	usage() Usage
-	close()
-}
-
-// FindPython describes the interpreter that name stands for: a path, a command on PATH or, when empty, the
-// active virtual environment's interpreter or else python3. The interpreter is asked inside a sandbox, and
-// the answer is cached where no run can write.
-func FindPython(ctx context.Context, name string, isolation Isolation) (*Interpreter, error) {
-	return findPython(ctx, name, isolation)
+	// turns keeps Begin, Pause and the end apart. It is taken before the monitor's mutex.
+	turns    sync.Mutex
+	finished sync.Once
+	result   *Result
+	failure  error
 }
 
 // Start sets up a sandbox and starts the interpreter in it. Memory and processes are limited from the start, but
 // no clock runs until [Process.Begin]. When ctx ends, the sandbox is killed. The caller must call [Process.Close].
-func Start(ctx context.Context, spec Spec) (*Process, error) {
-	box, err := start(ctx, spec)
-	if err != nil {
+func Start(ctx context.Context, spec Spec) (_ *Process, err error) {
+	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return &Process{box}, nil
+	p := &Process{}
+	if p.spec, err = prepare(spec); err != nil {
+		return nil, err
+	}
+	if p.streams, err = openStreams(p.spec, native.LandlockVersion() > 0); err != nil {
+		return nil, fmt.Errorf("cannot connect the program's streams: %w", err)
+	}
+	defer p.streams.closeProgramEnds()
+	if p.changes, err = newChanges(p.spec); err == nil {
+		err = p.launch()
+	}
+	if err != nil {
+		p.streams.close()
+		return nil, err
+	}
+	p.monitor.running.Go(p.monitor.run)
+	p.unwatch = context.AfterFunc(ctx, p.Kill)
+	return p, nil
 }
 
-// StartEarly does the work of a [Start] that the caller expects to make soon. The next Start takes that sandbox over
-// if the specs differ only in Protect, MayCommit and MinFreeDisk, and otherwise ends it. Nothing is polled until then.
-// Whatever fails here is left for Start to meet again and report. stop ends the sandbox unless a Start has taken it.
-func StartEarly(spec Spec) (stop func()) { return startEarly(spec) }
+func (p *Process) launch() (err error) {
+	spec := p.spec
+	p.jail, err = native.New(native.Config{
+		Workspace: spec.Workspace, Staged: p.changes.mayStage(), Installation: spec.Python.roots, Read: spec.Read,
+		Network: spec.Network, Subprocess: spec.Subprocess, HostSharedMemory: spec.HostSharedMemory,
+		Quota: quota(spec.Limits), Cores: cores(spec.Limits), Files: spec.Files, Descriptors: p.streams.programEnds,
+	})
+	if err != nil {
+		return err
+	}
+	p.monitor, p.changes.jail = newMonitor(spec, p.jail), p.jail
+	if err = p.acceptHost(); err == nil {
+		err = p.jail.Launch(program(spec, p.jail))
+	}
+	if err != nil {
+		p.jail.Close()
+	}
+	return err
+}
+
+// acceptHost refuses a sandbox that is weaker than the caller accepts.
+func (p *Process) acceptHost() error {
+	var noLandlock error
+	if p.jail.Landlock == 0 {
+		noLandlock = errors.New("the kernel does not offer Landlock")
+	}
+	absent := p.Enforcement().Absent()
+	refusal := &Refusal{HostLacks: true}
+	switch cause := cmp.Or(p.jail.NoNamespaces, p.changes.noStaging(), noLandlock); {
+	case p.spec.Isolation == IsolationFull && (len(absent) > 0 || noLandlock != nil):
+		refusal.Cause = fmt.Sprintf("full isolation is required, but %v; absent: %s", cause, cmp.Or(strings.Join(absent, ", "), "Landlock"))
+	case p.spec.Isolation != IsolationAny && !p.jail.Confined():
+		refusal.Cause = fmt.Sprintf("nothing can confine the program's files: %v, and %v", cause, noLandlock)
+		refusal.Flag = "--allow-unconfined"
+	case p.spec.DryRun && p.spec.wantsStaging() && !p.jail.Staged:
+		return fmt.Errorf("a dry run needs staged writes, but %w; nothing ran", cause)
+	default:
+		return nil
+	}
+	return refusal
+}
 
 // Channel is the caller's end of the program's descriptor 3+i. It supports deadlines, gives end of file once the
 // sandbox has ended, and is closed by [Process.Close].
-func (p *Process) Channel(i int) *os.File { return p.box.channel(i) }
+func (p *Process) Channel(i int) *os.File { return p.streams.channels[i] }
 
 // Enforcement says how firmly each protection holds in this sandbox.
-func (p *Process) Enforcement() Enforcement { return p.box.enforcement() }
+func (p *Process) Enforcement() Enforcement {
+	e := Enforcement{}
+	for name, held := range p.jail.Protections() {
+		e[name] = hardIf(held, Absent)
+	}
+	p.monitor.addEnforcement(e)
+	p.changes.addEnforcement(e)
+	return e
+}
+
+func hardIf(condition bool, otherwise Strength) Strength {
+	if condition {
+		return Hard
+	}
+	return otherwise
+}
 
 // Begin starts the clocks and counters from zero, and wakes a paused sandbox. From here the program sees the
 // workspace as it is now, however long ago the sandbox was started. If the program has already ended,
 // Begin succeeds and [Process.Wait] says how.
-func (p *Process) Begin(step Step) error { return p.box.begin(step) }
+func (p *Process) Begin(request Step) error {
+	p.turns.Lock()
+	defer p.turns.Unlock()
+	st, err := p.monitor.newStep(request)
+	if err == nil {
+		err = p.changes.check()
+	}
+	if err != nil || p.result != nil || p.failure != nil {
+		return err
+	}
+	if err := p.monitor.begin(st, p.changes.begin(st)); err != nil {
+		return err
+	}
+	switch {
+	case p.spec.Stepped:
+		p.streams.feed(nil)
+	case p.spec.Stdin != nil:
+		p.streams.feed(p.spec.Stdin)
+	default:
+		p.streams.feed(request.Stdin)
+	}
+	p.streams.carry(st.output, destination(request.Stdout, p.spec.Stdout), destination(request.Stderr, p.spec.Stderr))
+	return nil
+}
+
+func destination(writer io.Writer, file *os.File) io.Writer {
+	if writer == nil && file != nil {
+		return file
+	}
+	return writer
+}
 
 // Pause ends the current step, stops every process until the next [Process.Begin], and reports the step's output,
 // usage and changes. The status is [StatusExited] unless a limit or the program's end came first. Before the
 // first step it only stops the processes.
-func (p *Process) Pause() (*Result, error) { return p.box.pause() }
+func (p *Process) Pause() (result *Result, err error) {
+	p.turns.Lock()
+	st, err := p.monitor.pause()
+	if st != nil {
+		result, err = p.report(st, nil)
+	}
+	p.turns.Unlock()
+	if result == nil && err == nil {
+		return p.Wait()
+	}
+	return result, err
+}
 
 // Wait waits for the program to end, ends whatever it started, commits its writes and reports on the current
 // step. Writes are kept only if [Process.Begin] was called. Every call returns the same result. An error means
-// that the sandbox failed, not the program; if only the commit did, the result comes with it.
-func (p *Process) Wait() (*Result, error) { return p.box.wait() }
+// that the sandbox failed, not the program; if only the commit or the writing of output did, the
+// result comes with it.
+func (p *Process) Wait() (*Result, error) {
+	<-p.Done()
+	p.finished.Do(func() {
+		p.turns.Lock()
+		defer p.turns.Unlock()
+		p.unwatch()
+		p.monitor.running.Wait()
+		p.result, p.failure = p.finish()
+	})
+	return p.result, p.failure
+}
 
 // Done is closed when the program has ended.
-func (p *Process) Done() <-chan struct{} { return p.box.done() }
+func (p *Process) Done() <-chan struct{} { return p.jail.Exited() }
 
 // Signal sends a signal to the program and its children, as a terminal does on Ctrl-C.
-func (p *Process) Signal(signal syscall.Signal) { p.box.signal(signal) }
+func (p *Process) Signal(signal syscall.Signal) { p.jail.Signal(signal) }
 
 // Kill ends the run with [StatusCancelled].
-func (p *Process) Kill() { p.box.kill() }
+func (p *Process) Kill() { p.monitor.cancel() }
 
 // Usage reports what the current step has used so far.
-func (p *Process) Usage() Usage { return p.box.usage() }
+func (p *Process) Usage() Usage { return p.monitor.usage() }
 
 // Close kills the sandbox if it is still running, waits for it, and releases everything that it held.
-func (p *Process) Close() { p.box.close() }
-
-// IsCommitLeftover reports whether a workspace's file, by its slash-separated path, is one that a commit writes
-// and then renames. One that exists while nothing runs was left by a killed supervisor, and can be deleted.
-func IsCommitLeftover(name string) bool { return paths.IsTemporary(name) }
+func (p *Process) Close() {
+	p.Kill()
+	_, _ = p.Wait()
+	p.jail.Close()
+	p.streams.close()
+}

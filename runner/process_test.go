@@ -5,8 +5,10 @@ package runner_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +25,7 @@ func wantRefusal(t *testing.T, spec runner.Spec, cause string) {
 	if err == nil {
 		p.Close()
 	}
-	if err == nil || !strings.Contains(err.Error(), cause) {
+	if err == nil || !strings.Contains(errorText(err), cause) {
 		t.Errorf("got %v, want an error that names %q", err, cause)
 	}
 }
@@ -49,7 +51,7 @@ func TestEnforcementIsReportedAndRequired(t *testing.T) {
 		if spec.Isolation = runner.IsolationFull; absent[h] == "" {
 			succeed(t, spec)
 		} else {
-			wantRefusal(t, spec, "gate doctor")
+			wantRefusal(t, spec, "HostLacks:true")
 		}
 	})
 }
@@ -179,6 +181,45 @@ func TestOneDestinationKeepsTheOrderOfBothStreams(t *testing.T) {
 		succeed(t, spec)
 		if got, _ := os.ReadFile(both.Name()); string(got) != strings.Repeat("12", 500) {
 			t.Errorf("got %s", got)
+		}
+	})
+}
+
+func TestOutputThatCannotBeWritten(t *testing.T) {
+	onHosts(t, []host{staged}, func(t *testing.T, h host) {
+		full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+		must(err)
+		defer full.Close()
+		spec := h.spec(t, "open('kept', 'w'); print(1)")
+		spec.Stdout = full
+		p := startWaiting(t, spec)
+		begin(t, p, runner.Step{})
+		release(p)
+		if result, err := p.Wait(); !errors.Is(err, syscall.ENOSPC) || result == nil || changeList(result) != "created kept" {
+			t.Errorf("on a full disk: %+v, %v", result, err)
+		}
+
+		reader, writer, err := os.Pipe()
+		must(err)
+		defer writer.Close()
+		must(reader.Close())
+		spec = h.spec(t, "for _ in range(1000): print('x' * 1000)")
+		spec.Stdout = writer
+		if result := run(t, spec); !bytes.Contains(result.Stderr, []byte("BrokenPipeError")) {
+			t.Errorf("on a closed pipe: %s", describe(result))
+		}
+	})
+}
+
+func TestProgramGetsItsBytesAndNoIgnoredSignals(t *testing.T) {
+	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+		signal.Ignore(syscall.SIGINT, syscall.SIGHUP, syscall.SIGTTOU) // as in a shell's background job
+		spec := h.spec(t, `
+import signal, sys
+print(os.fsencode(sys.argv[1]), [n.name for n in signal.Signals if signal.getsignal(n) == signal.SIG_IGN], signal.pthread_sigmask(0, []))`)
+		spec.Args = append(spec.Args, "\xff")
+		if result := succeed(t, spec); string(result.Stdout) != `b'\xff' ['SIGPIPE', 'SIGXFSZ'] set()`+"\n" {
+			t.Error(describe(result))
 		}
 	})
 }

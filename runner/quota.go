@@ -8,26 +8,68 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gate/gate/runner/internal/proctree"
+	"github.com/gate/gate/runner/internal/meter"
+	"github.com/gate/gate/runner/internal/native/initproc"
 	"github.com/gate/gate/runner/internal/workspace"
 )
 
+// diskState is what a step knows of the workspace and the temporary folders.
+type diskState struct {
+	watch *workspace.Watch // under direct writes
+	// largestFile is the size of the largest file that the program could append to, where only growth counts.
+	largestFile int64
+	// conflictsFrom is when the program began to see the workspace. A later change outside is a conflict.
+	conflictsFrom     time.Time
+	survey            surveyState
+	peakDisk, peakTmp int64
+	// overflowed is set when the workspace's quota was passed, even if another limit ended the run first.
+	overflowed bool
+}
+
+func quota(limits Limits) initproc.Quota {
+	return initproc.Quota{Disk: limits.Disk, Files: limits.Files, Tmp: limits.Tmp, TmpFiles: tmpFiles(limits)}
+}
+
+// tmpFiles bounds the number of temporary files. A small quota for the workspace does not lower it.
+func tmpFiles(limits Limits) int { return max(limits.Files, Limits{}.WithDefaults().Files) }
+
+// checkDisksAtEnd takes a last look at the temporary folders and the staged writes.
+func (m *monitor) checkDisksAtEnd(st *step) {
+	var tmp workspace.Growth
+	if !m.jail.Isolated {
+		tmp = workspace.Measure(m.jail.Scratch)
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.checkMemoryDisks(st); !m.jail.Isolated {
+		m.gaugeTmp(st, tmp.Bytes, tmp.Files > tmpFiles(st.limits) || tmp.TooDeep)
+	}
+}
+
+// overflows charges a finished step with its exact growth, and reports whether it ever passed the workspace's quota.
+func (m *monitor) overflows(st *step, growth workspace.Growth) bool {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.gaugeGrowth(st, growth)
+	return st.overflowed
+}
+
 // checkMemoryDisks reads the quotas that the kernel holds. It is called with mutex held.
-func (s *sandbox) checkMemoryDisks(st *step) {
-	if !s.jail.Isolated {
+func (m *monitor) checkMemoryDisks(st *step) {
+	if !m.jail.Isolated {
 		return
 	}
-	bytes, _, noInodes := diskUse(s.jail.Scratch)
-	s.gaugeTmp(st, bytes, noInodes)
-	if s.jail.Staged {
-		bytes, files, noInodes := diskUse(s.jail.Upper)
+	bytes, _, noInodes := diskUse(m.jail.Scratch)
+	m.gaugeTmp(st, bytes, noInodes)
+	if m.jail.Staged {
+		bytes, files, noInodes := diskUse(m.jail.Upper)
 		st.peakDisk = max(st.peakDisk, bytes)
 		// A tmpfs counts whole pages, and inodes that are the overlay's own. The commit counts exactly.
 		const ownInodes = 4
-		s.gauge(st, LimitDisk, float64(bytes-int64(os.Getpagesize())+1))
-		s.gauge(st, LimitFiles, float64(min(files-ownInodes, st.limits.Files)))
+		m.gauge(st, LimitDisk, float64(bytes-int64(os.Getpagesize())+1))
+		m.gauge(st, LimitFiles, float64(min(files-ownInodes, st.limits.Files)))
 		if noInodes {
-			s.exceed(st, LimitFiles)
+			m.exceed(st, LimitFiles)
 		}
 	}
 }
@@ -40,20 +82,20 @@ func diskUse(folder *os.File) (bytes int64, files int, noInodes bool) {
 	return int64(disk.Blocks-disk.Bfree) * disk.Bsize, int(disk.Files - disk.Ffree), disk.Ffree < 2
 }
 
-func (s *sandbox) gaugeTmp(st *step, bytes int64, tooManyFiles bool) {
+func (m *monitor) gaugeTmp(st *step, bytes int64, tooManyFiles bool) {
 	st.usage.Tmp, st.peakTmp = bytes, max(st.peakTmp, bytes)
-	s.gauge(st, LimitTmp, float64(bytes))
+	m.gauge(st, LimitTmp, float64(bytes))
 	if tooManyFiles {
-		s.exceed(st, LimitTmp)
+		m.exceed(st, LimitTmp)
 	}
 }
 
-func (s *sandbox) gaugeGrowth(st *step, growth workspace.Growth) {
+func (m *monitor) gaugeGrowth(st *step, growth workspace.Growth) {
 	st.peakDisk = max(st.peakDisk, growth.Bytes)
-	s.gauge(st, LimitDisk, float64(growth.Bytes))
-	s.gauge(st, LimitFiles, float64(growth.Files))
+	m.gauge(st, LimitDisk, float64(growth.Bytes))
+	m.gauge(st, LimitFiles, float64(growth.Files))
 	if growth.TooDeep {
-		s.exceed(st, LimitFiles)
+		m.exceed(st, LimitFiles)
 	}
 }
 
@@ -66,13 +108,13 @@ type surveyState struct {
 }
 
 // startSurvey measures beside the monitor, so that a large workspace does not delay the other limits.
-func (s *sandbox) startSurvey(st *step, now time.Time) {
+func (m *monitor) startSurvey(st *step, now time.Time) {
 	survey := &st.survey
 	if survey.ended.IsZero() {
 		survey.ended = st.began
 	}
 	rest := max(10*survey.cost, idleInterval)
-	if polled := st.watch != nil || !s.jail.Isolated; polled {
+	if polled := st.watch != nil || !m.jail.Isolated; polled {
 		rest = max(10*survey.cost, pollInterval)
 		if room := min(st.limits.Disk-st.peakDisk, st.limits.Tmp-st.peakTmp); st.usage.BytesWritten-survey.written > room {
 			rest = survey.cost
@@ -83,38 +125,38 @@ func (s *sandbox) startSurvey(st *step, now time.Time) {
 	}
 	survey.running, survey.written = true, st.usage.BytesWritten
 	sample := st.last
-	s.monitored.Go(func() { s.runSurvey(st, sample) })
+	m.running.Go(func() { m.runSurvey(st, sample) })
 }
 
-func (s *sandbox) runSurvey(st *step, sample proctree.Sample) {
+func (m *monitor) runSurvey(st *step, sample meter.Sample) {
 	started := time.Now()
-	open := s.tree.OpenFiles(sample, !s.jail.Staged)
+	open := m.tree.OpenFiles(sample, !m.jail.Staged)
 	var growth, tmp workspace.Growth
 	if st.watch != nil {
 		growth = st.watch.Growth()
 	}
-	if !s.jail.Isolated {
-		tmp = workspace.Measure(s.jail.Scratch)
+	if !m.jail.Isolated {
+		tmp = workspace.Measure(m.jail.Scratch)
 	}
 	for name, size := range open.Unlinked {
-		if s.jail.InWorkspace(name) {
+		if m.jail.InWorkspace(name) {
 			growth.Bytes += size
 		} else {
 			tmp.Bytes += size
 		}
 	}
 
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
 	st.survey.running, st.survey.ended, st.survey.cost = false, time.Now(), time.Since(started)
-	if st != s.step {
+	if st != m.step {
 		return
 	}
-	s.gauge(st, LimitOpenFiles, float64(min(open.Most, st.limits.OpenFiles)))
+	m.gauge(st, LimitOpenFiles, float64(min(open.Most, st.limits.OpenFiles)))
 	if st.watch != nil {
-		s.gaugeGrowth(st, growth)
+		m.gaugeGrowth(st, growth)
 	}
-	if !s.jail.Isolated {
-		s.gaugeTmp(st, tmp.Bytes, tmp.Files > tmpFiles(st.limits) || tmp.TooDeep)
+	if !m.jail.Isolated {
+		m.gaugeTmp(st, tmp.Bytes, tmp.Files > tmpFiles(st.limits) || tmp.TooDeep)
 	}
 }

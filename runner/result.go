@@ -42,13 +42,6 @@ type Result struct {
 	Enforcement Enforcement
 	// Advice holds the notes, caveats and warnings.
 	Advice []Advice
-	// Caveats qualify Enforcement: what this host, these grants or this way of writing leave open.
-	Caveats []string
-	// Notes concern this run, and deserve to be shown: changes that were not kept, and the cause of a failure
-	// that the sandbox brought about, with the flag that avoids it.
-	Notes []string
-	// Warnings name the limits that the run came within 80% of.
-	Warnings []string
 
 	// Changes lists what happened to the workspace's files, or would have in a dry run, sorted by path.
 	Changes []Change

@@ -61,6 +61,8 @@ type Spec struct {
 	// The program reads nothing and its output is held back until [Process.Begin]. It is outside the
 	// terminal's job control, so the caller passes Ctrl-C on with [Process.Signal].
 	Stdin, Stdout, Stderr *os.File
+
+	dir string // where the program starts, if not in its workspace
 }
 
 // WriteMode says how a program's changes reach the workspace.
@@ -80,9 +82,9 @@ type Isolation int
 const (
 	// IsolationConfined accepts any host that can confine the program's access to files.
 	IsolationConfined Isolation = iota
-	// IsolationFull refuses a host that lacks any protection (--require-isolation).
+	// IsolationFull refuses a host that lacks any protection.
 	IsolationFull
-	// IsolationAny accepts even a host that cannot confine files (--allow-unconfined).
+	// IsolationAny accepts even a host that cannot confine files.
 	IsolationAny
 )
 
@@ -99,9 +101,7 @@ type Step struct {
 	// Grace, when set, makes the time and output limits interrupt the program with SIGINT. It is killed only if
 	// [Process.Pause] is not called within Grace. Either way the result names the limit.
 	Grace time.Duration
-	// Warn is called once for each limit that the step comes within 80% of. It must not block, or call the [Process].
-	Warn func(message string)
-	// OnWarning is Warn with the warning as data.
+	// OnWarning is called once for each limit that the step comes within 80% of. It must not block, or call the [Process].
 	OnWarning func(Advice)
 }
 

@@ -4,45 +4,35 @@ package runner
 
 import (
 	"errors"
-	"fmt"
-	"io"
-	"os"
 	"time"
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gate/gate/runner/internal/jail"
-	"github.com/gate/gate/runner/internal/paths"
-	"github.com/gate/gate/runner/internal/proctree"
-	"github.com/gate/gate/runner/internal/workspace"
+	"github.com/gate/gate/runner/internal/meter"
+	"github.com/gate/gate/runner/internal/native/initproc"
 )
 
 // step is the state of one timed stretch, or of the wait before or between them, when began is zero.
-// The sandbox's mutex guards what changes.
+// The monitor's mutex guards what changes.
 type step struct {
 	limits Limits
 	grace  time.Duration
-	warn   func(string)
+	warn   func(Advice)
 	began  time.Time
-	base   proctree.Sample
+	base   meter.Sample
 	output *output
-	watch  *workspace.Watch // under direct writes
 
-	last     proctree.Sample
+	last     meter.Sample
 	usage    Usage
-	memory   memoryGauge
+	memory   meter.MemoryGauge
 	throttle throttle
-	survey   surveyState
-	peakDisk int64
-	peakTmp  int64
+	diskState
 	warned   map[Limit]bool
-	warnings []string
+	warnings []Advice
 
 	// hit is the first limit that was passed, and interrupted when that brought a SIGINT rather than a kill.
 	hit         Limit
 	interrupted time.Time
-	// overflowed is set when the workspace's quota was passed, first or not.
-	overflowed bool
 	// stopped is set while the processes are paused or throttled.
 	stopped bool
 }
@@ -52,137 +42,82 @@ func (st *step) timed() bool { return !st.began.IsZero() }
 // backstop is how long after a step's end init kills the program by itself.
 const backstop = 2 * time.Second
 
-func (s *sandbox) begin(request Step) error {
-	s.turns.Lock()
-	defer s.turns.Unlock()
-	st, err := s.newStep(request)
-	if err != nil || s.result != nil || s.failure != nil {
+func (m *monitor) newStep(request Step) (*step, error) {
+	if m.step.timed() {
+		return nil, errors.New("the sandbox is already in a step")
+	}
+	limits, err := m.spec.Limits.Lower(request.Limits)
+	if err != nil {
+		return nil, err
+	}
+	st := &step{limits: limits, grace: request.Grace, warn: request.OnWarning}
+	st.output = &output{limit: limits.Output, progress: func(total int64) {
+		m.mutex.Lock()
+		defer m.mutex.Unlock()
+		m.gauge(st, LimitOutput, float64(total))
+	}}
+	return st, nil
+}
+
+// begin sets the step's limits, along with the rest of the update, and starts its clocks.
+func (m *monitor) begin(st *step, update initproc.Update) error {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	st.base = m.tree.Sample()
+	st.last, st.began = st.base, time.Now()
+	update.Quota, update.Rlimits = quota(st.limits), m.stepRlimits(st)
+	if err := m.jail.Apply(update); err != nil {
+		m.killTree()
 		return err
 	}
-	update := s.watchWorkspace(st)
-
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	st.base = s.tree.Sample()
-	st.last = st.base
-	// Noted before the program can see the workspace, so that any later change outside is a conflict.
-	st.began = workspace.Now(s.jail.Scratch)
-	update.Quota, update.Rlimits = quota(st.limits), s.stepRlimits(st)
-	if err := s.jail.Apply(update); err != nil {
-		s.killTree()
-		return err
+	m.jail.KillAfter(st.limits.Timeout + st.grace + backstop)
+	if m.step.stopped {
+		m.jail.Signal(unix.SIGCONT)
 	}
-	s.jail.KillAfter(st.limits.Timeout + st.grace + backstop)
-	if s.step.stopped {
-		s.jail.Signal(unix.SIGCONT)
-	}
-	s.jail.Broker().Reset()
-	st.hit, st.throttle.checked = s.step.hit, st.began
-	s.exposed = s.exposed || !s.jail.Isolated && len(update.Protect) > 0
-	s.step, s.begun = st, true
-
-	s.streams.feed(s.stdin(request))
-	s.streams.carry(st.output, destination(request.Stdout, s.spec.Stdout), destination(request.Stderr, s.spec.Stderr))
+	m.jail.Broker().Reset()
+	st.hit, st.throttle.checked = m.step.hit, st.began
+	m.step = st
 	select {
-	case s.wake <- struct{}{}:
+	case m.wake <- struct{}{}:
 	default:
 	}
 	return nil
 }
 
-func (s *sandbox) newStep(request Step) (*step, error) {
-	if s.step.timed() {
-		return nil, errors.New("the sandbox is already in a step")
-	}
-	limits, err := s.spec.Limits.Lower(request.Limits)
-	if err != nil {
-		return nil, err
-	}
-	if !s.inSameWorkspace() {
-		return nil, fmt.Errorf("the workspace %s was removed or replaced after the sandbox started", s.spec.Workspace)
-	}
-	st := &step{limits: limits, grace: request.Grace, warn: request.Warn}
-	if request.OnWarning != nil {
-		st.warn = func(text string) { request.OnWarning(Advice{Kind: Warning, Cause: text}) }
-	}
-	st.output = &output{limit: limits.Output, progress: func(total int64) {
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		s.gauge(st, LimitOutput, float64(total))
-	}}
-	return st, s.spec.checkFreeDisk()
-}
-
-// watchWorkspace records the workspace's state if writes are direct, and says which paths to protect by mounts.
-func (s *sandbox) watchWorkspace(st *step) jail.Update {
+// pause stops the processes and returns the step that this ends, or nil if the program has ended or is about to.
+func (m *monitor) pause() (*step, error) {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	st := m.step
 	switch {
-	case s.spec.Workspace == "":
-		return jail.Update{}
-	case s.jail.Staged:
-		return jail.Update{Protect: s.guard.Usual()} // the commit guards all; these few should fail in the program already
-	}
-	options := workspace.WatchOptions{Sealed: s.jail.Isolated, Adopt: s.jail.SwitchesUser(), Specials: s.jail.AllowsSpecialsInWorkspace()}
-	for _, foreign := range []string{s.jail.Private, "/proc", "/sys", "/dev"} {
-		if name, within := paths.Relative(foreign, s.spec.Workspace); within {
-			options.Skip = append(options.Skip, name)
-		}
-	}
-	st.watch = workspace.NewWatch(s.spec.Workspace, s.guard, options)
-	return jail.Update{Protect: st.watch.Protected, Pin: s.guard.Parents()}
-}
-
-func (s *sandbox) stdin(request Step) io.Reader {
-	switch {
-	case s.spec.Stepped:
-		return nil
-	case s.spec.Stdin != nil:
-		return s.spec.Stdin
-	}
-	return request.Stdin
-}
-
-func destination(writer io.Writer, file *os.File) io.Writer {
-	if writer == nil && file != nil {
-		return file
-	}
-	return writer
-}
-
-func (s *sandbox) pause() (*Result, error) {
-	result, err := s.pauseLive()
-	if result == nil && err == nil {
-		return s.wait()
-	}
-	return result, err
-}
-
-// pauseLive gives neither a result nor an error if the program has ended or is about to.
-func (s *sandbox) pauseLive() (*Result, error) {
-	s.turns.Lock()
-	defer s.turns.Unlock()
-	s.mutex.Lock()
-	st := s.step
-	switch {
-	case s.killed || s.ended():
-		s.mutex.Unlock()
+	case m.killed || m.jail.Ended():
 		return nil, nil
-	case st.timed() && !s.spec.Stepped:
-		s.mutex.Unlock()
+	case st.timed() && !m.spec.Stepped:
 		return nil, errors.New("only a stepped sandbox can be paused during a step")
 	}
-	s.jail.Signal(unix.SIGSTOP)
-	s.jail.KillAfter(0)
-	st.record(s.tree.Sample(), time.Now())
-	s.step = &step{limits: s.spec.Limits, stopped: true, last: st.last}
-	s.mutex.Unlock()
+	m.jail.Signal(unix.SIGSTOP)
+	m.jail.KillAfter(0)
+	st.record(m.tree.Sample(), time.Now())
+	m.step = &step{limits: m.spec.Limits, stopped: true, last: st.last}
+	return st, nil
+}
 
-	result, err := s.report(st, nil)
-	result.Alive = true
-	return result, err
+// end returns the last step, with the totals of the program's exit if that is known.
+func (m *monitor) end(exit *initproc.Exit) *step {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	st := m.step
+	if exit != nil {
+		st.record(meter.Sample{CPU: exit.CPU, BytesRead: exit.BytesRead, BytesWritten: exit.BytesWritten}, time.Now())
+		if !m.spec.Stepped {
+			st.usage.PeakMemory = max(st.usage.PeakMemory, exit.PeakMemory)
+		}
+	}
+	return st
 }
 
 // record takes a sample into the step's usage.
-func (st *step) record(sample proctree.Sample, now time.Time) {
+func (st *step) record(sample meter.Sample, now time.Time) {
 	st.last = sample
 	st.usage.PeakProcesses = max(st.usage.PeakProcesses, sample.Tasks, 1)
 	if len(sample.Folders) == 1 {
@@ -196,10 +131,10 @@ func (st *step) record(sample proctree.Sample, now time.Time) {
 	}
 }
 
-func (s *sandbox) usage() Usage {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	usage := s.step.usage
-	usage.BlockedSyscalls = s.jail.Broker().Blocked()
+func (m *monitor) usage() Usage {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	usage := m.step.usage
+	usage.BlockedSyscalls = m.jail.Broker().Blocked()
 	return usage
 }

@@ -4,6 +4,7 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -117,6 +118,7 @@ type output struct {
 	total          int64
 	stdout, stderr bytes.Buffer
 	tail           []byte
+	failure        error
 }
 
 // carry starts copying. A nil destination keeps the stream in the output's own buffer.
@@ -186,13 +188,20 @@ func (o *output) write(destination io.Writer, data []byte, keepTail bool) bool {
 		data = fmt.Appendf(data[:room:room], "\n[gate: output truncated at %s; raise %s]\n", FormatSize(o.limit), LimitOutput.Flag())
 	}
 	_, err := destination.Write(data)
+	// A reader that has gone away is the program's to notice. Any other failure loses output that someone expects.
+	if err != nil && !errors.Is(err, unix.EPIPE) && !errors.Is(err, unix.ECONNRESET) && !errors.Is(err, io.ErrClosedPipe) {
+		o.mutex.Lock()
+		o.failure = cmp.Or(o.failure, fmt.Errorf("cannot write the program's output: %w", err))
+		o.mutex.Unlock()
+	}
 	return err == nil
 }
 
-// finish copies what the program has written so far, and stops.
-func (o *output) finish() {
+// finish copies what the program has written so far, and stops. It fails if some could not be written.
+func (o *output) finish() error {
 	for _, pipe := range o.pipes {
 		_ = pipe.SetReadDeadline(time.Unix(1, 0))
 	}
 	o.pumps.Wait()
+	return o.failure
 }

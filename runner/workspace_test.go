@@ -143,7 +143,7 @@ write("kept")`, ".git/config gate.toml sub/.git/config venv/pyvenv.cfg venv/lib/
 			protected.write(spec.Workspace)
 			result := succeed(t, spec)
 			if !h.namespaces {
-				if result.Enforcement["protected_paths"] != runner.Absent || !mentions(result.Notes, `".git/config"`) {
+				if result.Enforcement["protected_paths"] != runner.Absent || !mentions(notes(result), `".git/config"`) {
 					t.Errorf("the result hides the change: %v %s", result.Enforcement, describe(result))
 				}
 				return
@@ -156,7 +156,7 @@ write("kept")`, ".git/config gate.toml sub/.git/config venv/pyvenv.cfg venv/lib/
 			spec := h.spec(t, fileHelpers+"write('.git/hooks/x'); write('gate.toml'); write('sub/gate.toml'); write('sub/kept')")
 			result := succeed(t, spec)
 			for _, name := range []string{".git", "gate.toml", "sub/gate.toml"} {
-				if _, err := os.Lstat(filepath.Join(spec.Workspace, name)); err == nil || !mentions(result.Notes, `"`+name+`"`) {
+				if _, err := os.Lstat(filepath.Join(spec.Workspace, name)); err == nil || !mentions(notes(result), `"`+name+`"`) {
 					t.Errorf("%s: %s", name, describe(result))
 				}
 			}
@@ -171,7 +171,7 @@ write("kept")`, ".git/config gate.toml sub/.git/config venv/pyvenv.cfg venv/lib/
 			result := succeed(t, spec)
 			if h.stages() {
 				wantTree(t, spec.Workspace, tree{"conf/policy.rego": "rego", "other/policy.rego": "new"})
-			} else if _, err := os.Stat(spec.Protect[0]); !mentions(result.Notes, `"missing"`) || err != nil && !mentions(result.Notes, "conf") {
+			} else if _, err := os.Stat(spec.Protect[0]); !mentions(notes(result), `"missing"`) || err != nil && !mentions(notes(result), "conf") {
 				t.Error(describe(result))
 			}
 		})
@@ -192,7 +192,7 @@ func TestStaging(t *testing.T) {
 	onHosts(t, []host{staged}, func(t *testing.T, h host) {
 		t.Run("links that lead out are dropped", func(t *testing.T) {
 			spec := h.spec(t, "for i, to in enumerate(['/etc', '..', 'here/..', os.getcwd() + '/../x']): os.symlink(to, str(i))\nos.symlink('.', 'here')")
-			if result := succeed(t, spec); !mentions(result.Notes, `"0", "1", "2", "3"`) {
+			if result := succeed(t, spec); !mentions(notes(result), `"0", "1", "2", "3"`) {
 				t.Error(describe(result))
 			}
 			wantTree(t, spec.Workspace, tree{"here": "-> ."})
@@ -214,7 +214,7 @@ func TestStaging(t *testing.T) {
 				spec.Limits.Disk = mib
 				before := tree{"b": "b", "large": strings.Repeat("x", 2*mib)}
 				before.write(spec.Workspace)
-				if result := run(t, spec); result.Status != runner.StatusDisk || !mentions(result.Notes, "--writes direct") {
+				if result := run(t, spec); result.Status != runner.StatusDisk || !mentions(notes(result), "--writes direct") {
 					t.Error(describe(result))
 				}
 				if !maps.Equal(readTree(spec.Workspace), before) {
@@ -227,7 +227,7 @@ func TestStaging(t *testing.T) {
 			tree{"b": "b"}.write(spec.Workspace)
 			var asked [2]int64
 			spec.MayCommit = func(bytes, files int64) bool { asked = [2]int64{bytes, files}; return false }
-			if result := run(t, spec); result.Status != runner.StatusDisk || result.Limit != "" || len(result.Notes) > 0 || asked != [2]int64{7, 1} {
+			if result := run(t, spec); result.Status != runner.StatusDisk || result.Limit != "" || len(notes(result)) > 0 || asked != [2]int64{7, 1} {
 				t.Errorf("asked %v: %s", asked, describe(result))
 			}
 			wantTree(t, spec.Workspace, tree{"b": "b"})
@@ -235,7 +235,7 @@ func TestStaging(t *testing.T) {
 		t.Run("renaming a folder names the flag", func(t *testing.T) {
 			spec := h.spec(t, "os.rename('dir', 'to')")
 			sample.write(spec.Workspace)
-			if result := run(t, spec); !mentions(result.Notes, "--writes direct") {
+			if result := run(t, spec); !mentions(notes(result), "--writes direct") {
 				t.Error(describe(result))
 			}
 		})
@@ -262,7 +262,7 @@ func testConflicts(t *testing.T) {
 	want.write(spec.Workspace)
 	p.Kill()
 	result := wait(t, p)
-	if result.Status != runner.StatusCancelled || !mentions(result.Notes, `"a", "b", "dir/e", "new"`) {
+	if result.Status != runner.StatusCancelled || !mentions(notes(result), `"a", "b", "dir/e", "new"`) {
 		t.Error(describe(result))
 	}
 	want["calm"] = "new"

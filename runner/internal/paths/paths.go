@@ -1,8 +1,9 @@
-// Package paths compares clean, absolute, slash-separated paths, and names a commit's temporary files.
+// Package paths compares clean, absolute, slash-separated paths, lists folders, and names a commit's temporary files.
 package paths
 
 import (
 	"crypto/rand"
+	"os"
 	"path"
 	"strings"
 )
@@ -22,6 +23,12 @@ func Temporary(name string) string { return path.Join(path.Dir(name), temporaryP
 func IsTemporary(name string) bool {
 	matched, _ := path.Match(temporaryPrefix+strings.Repeat("[A-Z2-7]", uniqueLength), path.Base(name))
 	return matched
+}
+
+// Exists reports whether name leads to a file or folder.
+func Exists(name string) bool {
+	_, err := os.Stat(name)
+	return err == nil
 }
 
 // Within reports whether path is dir or lies below it.

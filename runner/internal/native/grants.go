@@ -1,0 +1,134 @@
+//go:build linux && (amd64 || arm64)
+
+package native
+
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gate/gate/runner/internal/native/initproc"
+	"github.com/gate/gate/runner/internal/paths"
+)
+
+// The Landlock versions that brought what the sandbox uses.
+const (
+	landlockRefer       = 2
+	landlockTruncate    = 3
+	landlockScopes      = 6
+	landlockUnixSockets = 9
+)
+
+const (
+	execute   = unix.LANDLOCK_ACCESS_FS_EXECUTE
+	readFile  = unix.LANDLOCK_ACCESS_FS_READ_FILE
+	writeFile = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	readTree  = readFile | unix.LANDLOCK_ACCESS_FS_READ_DIR
+	writeTree = readTree | writeFile | unix.LANDLOCK_ACCESS_FS_REFER |
+		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE |
+		unix.LANDLOCK_ACCESS_FS_MAKE_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SYM
+	makeSpecial = unix.LANDLOCK_ACCESS_FS_MAKE_FIFO | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK
+	makeDevice  = unix.LANDLOCK_ACCESS_FS_MAKE_CHAR | unix.LANDLOCK_ACCESS_FS_MAKE_BLOCK
+)
+
+// LandlockCeiling lets a test stand in for an older kernel, which seccomp cannot simulate.
+var LandlockCeiling = 1 << 30
+
+// LandlockVersion is the kernel's, or zero.
+func LandlockVersion() int {
+	version, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, 0, 0, unix.LANDLOCK_CREATE_RULESET_VERSION)
+	if errno != 0 {
+		return 0
+	}
+	return min(int(version), LandlockCeiling)
+}
+
+// AllowsUnixSockets reports whether the program may make Unix sockets besides connected pairs.
+func (j *Jail) AllowsUnixSockets() bool { return j.Isolated || j.Landlock >= landlockUnixSockets }
+
+// AllowsSpecialsInWorkspace reports whether the program can create sockets and pipes there under direct writes.
+// Landlock's rights on a temporary folder also reach a workspace that is mounted below it.
+func (j *Jail) AllowsSpecialsInWorkspace() bool {
+	return j.Landlock == 0 || slices.ContainsFunc(j.writable(), func(dir string) bool {
+		return dir != j.Workspace && paths.Within(j.Workspace, dir)
+	})
+}
+
+// handledAccess is everything that Landlock refuses unless a rule grants it.
+func (j *Jail) handledAccess() uint64 {
+	var access uint64 = execute | writeTree | makeSpecial | makeDevice
+	if j.Landlock < landlockRefer {
+		access &^= unix.LANDLOCK_ACCESS_FS_REFER
+	}
+	if j.Landlock < landlockTruncate {
+		access &^= unix.LANDLOCK_ACCESS_FS_TRUNCATE
+	}
+	if j.Landlock >= landlockUnixSockets {
+		access |= unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX // never granted: sockets made inside stay reachable
+	}
+	return access
+}
+
+// ruleset is the program's Landlock domain, cut down to what this kernel knows.
+func (j *Jail) ruleset(program Program) initproc.Ruleset {
+	if j.Landlock == 0 {
+		return initproc.Ruleset{}
+	}
+	ruleset := initproc.Ruleset{Handled: j.handledAccess(), Grants: j.grants(program)}
+	if j.Landlock >= landlockScopes {
+		ruleset.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
+	}
+	for i := range ruleset.Grants {
+		ruleset.Grants[i].Access &= ruleset.Handled
+	}
+	return ruleset
+}
+
+// grants lists all that the program may do to files, by the paths that it sees.
+func (j *Jail) grants(program Program) (grants []initproc.Grant) {
+	grant := func(name string, access uint64) {
+		if j.Subprocess && access&readFile != 0 {
+			access |= execute
+		}
+		grants = append(grants, initproc.Grant{Path: name, Access: access})
+	}
+	if j.Isolated {
+		grant("/", readTree) // the mounts hold only what may be read
+	} else {
+		grant(j.FilesDir, readTree)
+	}
+	for _, e := range j.view {
+		switch {
+		case e.Kind == initproc.Device:
+			grant(e.Path, readFile|writeFile)
+		case e.Kind == initproc.Readable && !j.Isolated && e.Dir:
+			grant(e.Path, readTree)
+		case e.Kind == initproc.Readable && !j.Isolated:
+			grant(e.Path, readFile)
+		}
+	}
+	for _, dir := range j.writable() {
+		if dir == j.Workspace && !j.Staged {
+			grant(dir, writeTree) // a socket or pipe there would outlive a supervisor that is killed
+		} else {
+			grant(dir, writeTree|makeSpecial)
+		}
+	}
+	for _, name := range program.Executables {
+		grant(name, readFile|execute)
+	}
+	grant("/proc/self/fd/0", readFile) // for open("/dev/stdin")
+	return grants
+}
+
+// writable lists the folders that the program may change.
+func (j *Jail) writable() []string {
+	dirs := []string{j.TmpDir, j.Home}
+	if j.Workspace != "" {
+		dirs = append(dirs, j.Workspace)
+	}
+	if j.Isolated || j.HostSharedMemory {
+		dirs = append(dirs, "/dev/shm")
+	}
+	return dirs
+}

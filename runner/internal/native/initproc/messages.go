@@ -1,0 +1,203 @@
+//go:build linux && (amd64 || arm64)
+
+package initproc
+
+import (
+	"errors"
+	"fmt"
+	"syscall"
+	"time"
+)
+
+// A Request asks init to do something.
+type Request struct {
+	Kind   RequestKind
+	Setup  Setup
+	Update Update
+	Signal syscall.Signal
+	Delay  time.Duration
+	// Files counts the descriptors that were sent along.
+	Files int
+}
+
+// RequestKind says what a [Request] asks for. SetUp, Apply and Hold get a [Reply].
+type RequestKind int
+
+const (
+	// SetUp builds the file system. The reply brings the launcher's PID, and these folders: /proc, that of the
+	// program's given files, that of its temporary files and, if writes are staged, the overlay's upper layer.
+	SetUp RequestKind = iota
+	// Apply carries out an [Update].
+	Apply
+	// Hold keeps the descriptor that was sent along, if any, in place of an earlier one. When the socket closes,
+	// init sets that file's times to the present, once the program is gone.
+	Hold
+	// Signal sends a signal to every process of the program.
+	Signal
+	// KillAfter kills the program after Delay, or never if that is zero. It holds while the supervisor is stopped.
+	KillAfter
+)
+
+// Setup describes a sandbox's file system.
+type Setup struct {
+	// Private is set where there are no namespaces, and the rest is then unused. Init creates this folder, with
+	// [FilesDir] and [ScratchDir] inside, and removes it when it ends.
+	Private string
+	// View lists what the program sees, parents before their children.
+	View []Entry
+	// Staged is the workspace, if an overlay is to hold its changes.
+	Staged string
+	Quota  Quota
+}
+
+// Quota sizes the file systems that live in memory.
+type Quota struct {
+	Disk, Tmp       int64
+	Files, TmpFiles int
+}
+
+// An Entry is one thing in the program's view of the file system.
+type Entry struct {
+	Path string
+	Kind EntryKind
+	Dir  bool
+	// Text is a link's target, a generated file's content, or the source of one of the sandbox's own mounts.
+	Text string
+}
+
+// EntryKind says what an [Entry] is.
+type EntryKind int
+
+// The kinds of entry. All but the first two are mounts.
+const (
+	Link        EntryKind = iota
+	Generated             // a file with fixed content
+	Readable              // the host's file or folder, read-only
+	Device                // the host's device
+	Workspace             // the host's folder, writable
+	OwnReadable           // something of the sandbox's own, read-only
+	OwnWritable           // the same, writable
+	OwnFolder             // an empty folder that hides the host's
+	Processes             // /proc
+)
+
+// FromHost reports whether what lies below the entry is the host's.
+func (e Entry) FromHost() bool { return e.Kind == Readable || e.Kind == Workspace }
+
+// An Update adjusts a sandbox at the start of a step.
+type Update struct {
+	Quota   Quota
+	Rlimits []Rlimit
+	// Protect lists paths to make read-only, and Pin folders to keep in place under direct writes. Both are
+	// relative to the workspace, and are passed over if they do not exist.
+	Protect, Pin []string
+}
+
+// Rlimit is one resource limit.
+type Rlimit struct {
+	Resource   int
+	Soft, Hard uint64
+}
+
+// A Program tells the launcher what to become. Its paths are as the program sees them.
+//
+// The launcher sends an empty [Reply] when it is ready for this, and then one that brings the filter's listener.
+// Its socket closes when the interpreter has been executed.
+type Program struct {
+	Argv, Env []string
+	// Root, if set, is the folder to shut the program inside.
+	Root, Dir string
+	// CPUs, if set, lists the processors that it may run on.
+	CPUs []int
+	// Landlock is applied unless it handles nothing.
+	Landlock Ruleset
+	// AsNobody switches to the user [Nobody], and KeepOverride keeps CAP_DAC_OVERRIDE, alone of all capabilities.
+	AsNobody, KeepOverride bool
+	// Filter is a seccomp program, as an array of struct sock_filter.
+	Filter  []byte
+	Rlimits []Rlimit
+}
+
+// A Ruleset is a Landlock domain: the Handled kinds of access are refused wherever no grant allows them.
+type Ruleset struct {
+	Handled, Scoped uint64
+	Grants          []Grant
+}
+
+// A Grant allows access to a file, or to everything below a folder.
+type Grant struct {
+	Path   string
+	Access uint64
+}
+
+// A Reply is a message from init or the launcher.
+type Reply struct {
+	Failure *Failure
+	// PID is the program's, as init sees it.
+	PID int
+	// Files counts the descriptors that were sent along.
+	Files int
+	// Exit comes unasked, once the program and all its processes are gone.
+	Exit *Exit
+}
+
+// Exit describes the program's end, and covers all its processes.
+type Exit struct {
+	Status                              syscall.WaitStatus
+	CPU                                 time.Duration
+	PeakMemory, BytesRead, BytesWritten int64
+}
+
+// A Failure is an error that can cross the socket.
+type Failure struct {
+	Message string
+	Errno   syscall.Errno
+	Phase   Phase
+}
+
+// Phase marks the parts of the set-up that a plainer sandbox can do without.
+type Phase int
+
+// The phases.
+const (
+	OtherPhase Phase = iota
+	EnteringNamespaces
+	Staging
+)
+
+func (f *Failure) Error() string { return f.Message }
+func (f *Failure) Unwrap() error { return f.Errno }
+
+func failure(phase Phase, err error) *Failure {
+	if err == nil {
+		return nil
+	}
+	errno, _ := errors.AsType[syscall.Errno](err)
+	return &Failure{err.Error(), errno, phase}
+}
+
+// cannot says what a call was for, if it failed.
+func cannot(purpose string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot %s: %w", purpose, err)
+}
+
+// inTurn takes steps until one fails.
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// except passes over one kind of error.
+func except(harmless syscall.Errno, err error) error {
+	if errors.Is(err, harmless) {
+		return nil
+	}
+	return err
+}

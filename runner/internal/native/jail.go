@@ -1,0 +1,246 @@
+//go:build linux && (amd64 || arm64)
+
+// Package native builds a sandbox out of the host's own namespaces, mounts, Landlock, seccomp and rlimits. It works
+// out what the sandbox is to be and says what that holds. Package initproc carries it out from the inside.
+package native
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"os"
+	"path"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gate/gate/runner/internal/broker"
+	"github.com/gate/gate/runner/internal/native/initproc"
+	"github.com/gate/gate/runner/internal/paths"
+	"github.com/gate/gate/runner/tree"
+)
+
+// Config describes a sandbox. Its paths are absolute.
+type Config struct {
+	// Workspace has its links resolved. It may be empty.
+	Workspace string
+	// Staged asks for an overlay on the workspace. [New] clears it if the host cannot give one.
+	Staged bool
+	// Installation and Read list what the program may read besides the system's libraries: the interpreter's files,
+	// and the user's. Missing paths are passed over.
+	Installation, Read                    []string
+	Network, Subprocess, HostSharedMemory bool
+	Quota                                 initproc.Quota
+	// Cores is the number of processors that the program may run on.
+	Cores int
+	// Files holds the contents of FilesDir, by slash-separated path.
+	Files map[string][]byte
+	// Descriptors become the program's 0, 1, 2 and so on. The caller still closes them.
+	Descriptors []int
+}
+
+// Jail is a sandbox that is set up. Its exported fields do not change once [New] has returned.
+type Jail struct {
+	Config
+	// Isolated reports that the sandbox has namespaces.
+	Isolated bool
+	// NoNamespaces and NoStaging say why the host could not give these, if it could not.
+	NoNamespaces, NoStaging error
+	// Landlock is the kernel's Landlock version, or zero.
+	Landlock int
+	// FilesDir, TmpDir and Home are paths as the program sees them.
+	FilesDir, TmpDir, Home string
+	// Proc is the /proc that lists the program's processes.
+	Proc *os.File
+	// Scratch holds the program's temporary files, and Upper its staged writes, if there are any.
+	Scratch, Upper *os.File
+	// Private is the host folder that holds Scratch when there are no namespaces.
+	Private string
+
+	init    *initLink
+	broker  *broker.Broker
+	view    []initproc.Entry
+	program int
+	release sync.Once
+}
+
+// New sets up the strongest sandbox that the host allows. Only trying tells which that is.
+func New(config Config) (*Jail, error) {
+	var noNamespaces, noStaging error
+	for {
+		j := &Jail{Config: config, Isolated: noNamespaces == nil, NoNamespaces: noNamespaces, NoStaging: noStaging, Landlock: LandlockVersion()}
+		err := j.setUp()
+		if err == nil {
+			return j, nil
+		}
+		j.Close()
+		failure, _ := errors.AsType[*initproc.Failure](err)
+		switch {
+		case !j.Isolated || failure == nil:
+			return nil, err
+		case failure.Phase == initproc.EnteringNamespaces && hostRefuses(err):
+			noNamespaces = fmt.Errorf("this host does not allow user namespaces (%w)", err)
+		case failure.Phase == initproc.Staging:
+			noStaging = fmt.Errorf("writes to this workspace cannot be staged (%w; that needs Linux 6.6, and no mount inside the workspace)", failure.Errno)
+		default:
+			return nil, err
+		}
+		config.Staged = false
+	}
+}
+
+func (j *Jail) setUp() (err error) {
+	if j.init, err = startInit(j.Isolated, j.Config); err != nil {
+		return err
+	}
+	setup, err := j.describe()
+	if err != nil {
+		return err
+	}
+	// The launcher may load the host's libraries, so it must be up before they are hidden.
+	notReady := j.init.Launcher.Receive(&initproc.Reply{})
+	reply, err := j.init.ask(initproc.Request{Kind: initproc.SetUp, Setup: setup})
+	if err != nil {
+		return err
+	}
+	var folders [4]*os.File
+	for i, folder := range reply.files {
+		folders[i] = os.NewFile(uintptr(folder), "sandbox")
+	}
+	j.program, j.Proc, j.Scratch, j.Upper = reply.PID, folders[0], folders[2], folders[3]
+	defer folders[1].Close()
+	if notReady != nil {
+		return errLauncherEnded
+	}
+	return addFiles(folders[1], j.Files)
+}
+
+// describe works out the program's view of the file system.
+func (j *Jail) describe() (initproc.Setup, error) {
+	if j.view = hostView(j.Config); j.Isolated {
+		j.view = j.withOwnEntries(j.view)
+		setup := initproc.Setup{View: j.view, Quota: j.Quota}
+		if j.Staged {
+			setup.Staged = j.Workspace
+		}
+		return setup, nil
+	}
+	parent, err := filepath.Abs(os.TempDir())
+	if err == nil {
+		parent, err = filepath.EvalSymlinks(parent)
+	}
+	if err != nil {
+		return initproc.Setup{}, fmt.Errorf("cannot use the temporary folder: %w", err)
+	}
+	j.Private = path.Join(parent, "gate-"+rand.Text()[:10])
+	j.FilesDir, j.TmpDir, j.Home = j.Private+initproc.FilesDir, j.Private+initproc.TmpDir, j.Private+initproc.HomeDir
+	return initproc.Setup{Private: j.Private}, nil
+}
+
+func addFiles(folder *os.File, files map[string][]byte) error {
+	root, err := os.OpenRoot(fmt.Sprintf("/proc/self/fd/%d", folder.Fd()))
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	for name, content := range files {
+		if err := cmp.Or(root.MkdirAll(path.Dir(name), 0o755), root.WriteFile(name, content, 0o644)); err != nil {
+			return fmt.Errorf("cannot give the sandbox %s: %w", name, err)
+		}
+	}
+	return nil
+}
+
+// Processes gives init's id as Proc has it, and the program's session, or zero if Proc lists nothing else.
+func (j *Jail) Processes() (init, session int) {
+	if j.Isolated {
+		return 1, 0
+	}
+	return j.init.PID, j.program
+}
+
+// InWorkspace reports whether a path that a link in Proc shows is in the workspace and not temporary.
+func (j *Jail) InWorkspace(shown string) bool {
+	if j.Isolated {
+		shown = strings.TrimPrefix(shown, initproc.NewRoot)
+	}
+	return paths.Within(shown, j.Workspace) && !paths.Within(shown, j.Private)
+}
+
+// Apply makes the update, and makes the program see the workspace as it is now.
+func (j *Jail) Apply(update initproc.Update) error {
+	if _, err := j.init.ask(initproc.Request{Kind: initproc.Apply, Update: update}); !errors.Is(err, errEnded) {
+		return err
+	}
+	return nil // Exit tells of that
+}
+
+// Hold has init keep a copy of the file's descriptor, and with it any lock, in place of an earlier one. Nil releases it.
+// When the supervisor closes the jail or dies, init ends the program and then sets the file's modification time to
+// the present: nothing that changed later was the program's doing.
+func (j *Jail) Hold(file *os.File) error {
+	var files []int
+	if file != nil {
+		files = append(files, int(file.Fd()))
+	}
+	_, err := j.init.ask(initproc.Request{Kind: initproc.Hold, Files: len(files)}, files...)
+	runtime.KeepAlive(file)
+	return err
+}
+
+// Signal sends a signal to every process of the program.
+func (j *Jail) Signal(signal unix.Signal) {
+	_ = j.init.Init.Send(initproc.Request{Kind: initproc.Signal, Signal: signal})
+}
+
+// KillAfter has init kill the program even if the supervisor is stopped by then. Zero cancels that.
+func (j *Jail) KillAfter(delay time.Duration) {
+	_ = j.init.Init.Send(initproc.Request{Kind: initproc.KillAfter, Delay: delay})
+}
+
+// Exited is closed once the program and all its processes are gone, or init is.
+func (j *Jail) Exited() <-chan struct{} { return j.init.exited }
+
+// Ended reports whether Exited is closed.
+func (j *Jail) Ended() bool {
+	select {
+	case <-j.Exited():
+		return true
+	default:
+		return false
+	}
+}
+
+// Exit reports how the program ended, once Exited is closed.
+func (j *Jail) Exit() (*initproc.Exit, error) {
+	if j.init.exit != nil {
+		return j.init.exit, nil
+	}
+	if !j.Isolated && j.program != 0 {
+		_ = unix.Kill(-j.program, unix.SIGKILL) // no namespace died with init
+	}
+	return nil, errors.New("the sandbox's init was killed from outside")
+}
+
+// Close kills whatever still runs and releases the sandbox.
+func (j *Jail) Close() {
+	j.release.Do(func() {
+		for _, folder := range []*os.File{j.Proc, j.Scratch, j.Upper} {
+			_ = folder.Close()
+		}
+		if j.init != nil {
+			j.init.close()
+		}
+		if j.broker != nil {
+			j.broker.Close()
+		}
+		if j.Private != "" {
+			_ = tree.Remove(j.Private) // in case init was killed before it could
+		}
+	})
+}

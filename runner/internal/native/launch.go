@@ -1,0 +1,95 @@
+//go:build linux && (amd64 || arm64)
+
+package native
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gate/gate/runner/internal/native/initproc"
+)
+
+// Program is what a sandbox runs.
+type Program struct {
+	Argv, Env []string
+	Dir       string
+	// Executables are the files that may be executed without a grant: the interpreter and its dynamic loader.
+	Executables []string
+	Rlimits     []initproc.Rlimit
+}
+
+// Launch starts the program, and returns once it has been executed.
+func (j *Jail) Launch(program Program) error {
+	interpreter, err := os.Stat(program.Argv[0])
+	if err != nil {
+		return fmt.Errorf("cannot start the interpreter: %w", err)
+	}
+	launcher := j.init.Launcher
+	defer launcher.Close()
+	if err := launcher.Send(initproc.Program{
+		Argv: program.Argv, Env: program.Env, Root: j.root(), Dir: program.Dir, CPUs: chooseCPUs(j.Cores),
+		Landlock: j.ruleset(program), AsNobody: j.SwitchesUser(), KeepOverride: j.keepsOverride(),
+		Filter: j.filter(), Rlimits: program.Rlimits,
+	}); err != nil {
+		return errLauncherEnded
+	}
+	for {
+		switch next, err := receive(launcher); {
+		case err != nil && j.broker == nil:
+			return errLauncherEnded
+		case err != nil: // execve has closed the socket
+			return nil
+		case next.Failure != nil:
+			return next.Failure
+		default:
+			j.startBroker(next.files[0], interpreter)
+		}
+	}
+}
+
+// root is the folder that the program sees as "/", by its path in the sandbox's mount namespace if there is one.
+func (j *Jail) root() string {
+	if j.Isolated {
+		return initproc.NewRoot
+	}
+	return ""
+}
+
+// chooseCPUs draws some of the caller's processors, at random to spread concurrent runs. It is nil if all will do.
+func chooseCPUs(cores int) (ids []int) {
+	var allowed unix.CPUSet
+	if unix.SchedGetaffinity(0, &allowed) != nil || allowed.Count() <= cores {
+		return nil
+	}
+	for id := 0; len(ids) < allowed.Count(); id++ {
+		if allowed.IsSet(id) {
+			ids = append(ids, id)
+		}
+	}
+	rand.Shuffle(len(ids), func(a, b int) { ids[a], ids[b] = ids[b], ids[a] })
+	return ids[:cores]
+}
+
+// SwitchesUser reports whether the program runs as [initproc.Nobody] in place of root.
+func (j *Jail) SwitchesUser() bool { return j.init.AllUsers }
+
+func (j *Jail) user() (uid, gid int) {
+	if j.SwitchesUser() {
+		return initproc.Nobody, initproc.Nobody
+	}
+	return os.Geteuid(), os.Getegid()
+}
+
+// keepsOverride reports whether the program has CAP_DAC_OVERRIDE, which keeps root's workspace and interpreter
+// usable whoever owns them. It never has it where nothing confines its files.
+func (j *Jail) keepsOverride() bool {
+	if j.Isolated {
+		return j.SwitchesUser()
+	}
+	var held [2]unix.CapUserData
+	err := unix.Capget(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &held[0])
+	return err == nil && j.Landlock > 0 && os.Geteuid() == 0 && held[0].Permitted&(1<<unix.CAP_DAC_OVERRIDE) != 0
+}

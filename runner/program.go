@@ -1,0 +1,130 @@
+//go:build linux && (amd64 || arm64)
+
+package runner
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/gate/gate/runner/internal/native"
+	"github.com/gate/gate/runner/internal/native/initproc"
+)
+
+// program is what the jail is to run for a prepared spec.
+func program(spec Spec, jail *native.Jail) native.Program {
+	argv := []string{spec.Python.Executable}
+	for _, argument := range spec.Args {
+		argv = append(argv, expand(argument, jail))
+	}
+	return native.Program{
+		Argv: argv, Env: environment(spec, jail), Dir: cmp.Or(spec.dir, spec.Workspace, jail.TmpDir),
+		Executables: spec.Python.executables, Rlimits: startingRlimits(spec.Limits, jail),
+	}
+}
+
+func expand(text string, jail *native.Jail) string {
+	if rest, found := strings.CutPrefix(text, FilesDir); found {
+		return jail.FilesDir + rest
+	}
+	return text
+}
+
+// environment holds nothing of the caller's but what the spec passes on.
+func environment(spec Spec, jail *native.Jail) []string {
+	threads := strconv.Itoa(min(libraryThreads(spec.Limits), runtime.NumCPU()))
+	values := map[string]string{
+		"PATH":   filepath.Dir(spec.Python.Executable) + ":/usr/local/bin:/usr/bin:/bin",
+		"HOME":   jail.Home,
+		"TMPDIR": jail.TmpDir,
+		"LANG":   "C.UTF-8",
+		"USER":   "sandbox",
+		// Numeric libraries size their pools by the host's cores, and each thread reserves address space.
+		"OPENBLAS_NUM_THREADS": threads, "OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads,
+		"MALLOC_ARENA_MAX":        "2",
+		"PYTHONDONTWRITEBYTECODE": "1",
+	}
+	for _, pair := range slices.Concat(spec.Python.environment, spec.Env) {
+		name, value, _ := strings.Cut(pair, "=")
+		values[name] = expand(value, jail)
+	}
+	var pairs []string
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		pairs = append(pairs, name+"="+values[name])
+	}
+	return pairs
+}
+
+func cores(limits Limits) int { return int(math.Ceil(limits.CPUs)) }
+
+// libraryThreads leaves most of a small process limit to the program itself.
+func libraryThreads(limits Limits) int { return max(min(cores(limits), limits.Processes/8), 1) }
+
+// addressSpace is far enough above the memory limit for what is reserved and never used: libraries, the stacks of
+// threads and the buffers of BLAS. It stops one huge allocation at once; polling holds the limit itself.
+func addressSpace(limits Limits) uint64 {
+	const (
+		headroom      = 1 << 30
+		coveredStacks = 64
+		stack         = 8 << 20
+		blasThread    = 2 * 136 << 20 // numpy and scipy each bring their own
+	)
+	return uint64(limits.Memory) + headroom + uint64(max(limits.Processes-coveredStacks, 0))*stack +
+		uint64(max(libraryThreads(limits)-2, 0))*blasThread
+}
+
+func fixed(resource int, limit uint64) initproc.Rlimit {
+	return initproc.Rlimit{Resource: resource, Soft: limit, Hard: limit}
+}
+
+func startingRlimits(limits Limits, jail *native.Jail) []initproc.Rlimit {
+	rlimits := []initproc.Rlimit{
+		fixed(unix.RLIMIT_CORE, 0),
+		fixed(unix.RLIMIT_NICE, 0),
+		fixed(unix.RLIMIT_AS, addressSpace(limits)),
+		fixed(unix.RLIMIT_NOFILE, uint64(limits.OpenFiles)),
+	}
+	if jail.Isolated {
+		const initThreads = 16 // at most; the first step counts them
+		rlimits = append(rlimits, fixed(unix.RLIMIT_NPROC, uint64(limits.Processes+initThreads)))
+	}
+	return rlimits
+}
+
+// stepRlimits are those of one step. A later step may need more, so a stepped sandbox lowers only soft limits.
+func (m *monitor) stepRlimits(st *step) []initproc.Rlimit {
+	// One byte, or one process, more than the limit is let through, for polling to see and name.
+	fileSize := max(st.limits.Disk, st.limits.Tmp) + st.largestFile + 1
+	tasks := func(limits Limits) uint64 {
+		if m.jail.SwitchesUser() {
+			return uint64(limits.Processes + 1)
+		}
+		return uint64(limits.Processes + 1 + st.base.InitTasks) // init is the same user
+	}
+	rlimits := []initproc.Rlimit{
+		{Resource: unix.RLIMIT_FSIZE, Soft: uint64(fileSize), Hard: unix.RLIM_INFINITY},
+		{Resource: unix.RLIMIT_AS, Soft: addressSpace(st.limits), Hard: addressSpace(m.spec.Limits)},
+		{Resource: unix.RLIMIT_NOFILE, Soft: uint64(st.limits.OpenFiles), Hard: uint64(m.spec.Limits.OpenFiles)},
+	}
+	if m.jail.Isolated {
+		if m.maxTasks == 0 {
+			m.maxTasks = tasks(m.spec.Limits)
+		}
+		rlimits = append(rlimits, initproc.Rlimit{Resource: unix.RLIMIT_NPROC, Soft: min(tasks(st.limits), m.maxTasks), Hard: m.maxTasks})
+	}
+	if m.spec.Stepped {
+		return rlimits
+	}
+	for i := range rlimits {
+		rlimits[i].Hard = rlimits[i].Soft
+	}
+	seconds := uint64((st.base.CPU + st.limits.CPUTime).Seconds()) + 2 // polling comes first
+	return append(rlimits, initproc.Rlimit{Resource: unix.RLIMIT_CPU, Soft: seconds, Hard: seconds + 1})
+}

@@ -21,6 +21,8 @@ const (
 	fastInterval = 4 * time.Millisecond
 	// idleInterval serves a sandbox that waits for its first or next step.
 	idleInterval = 250 * time.Millisecond
+	// lastCallDelay is how long a program has after [Step.LastCall].
+	lastCallDelay = 200 * time.Millisecond
 	// touchRate is generous for how many bytes of fresh memory one core can touch in a second.
 	touchRate = 3 << 30
 	// warnShare of a limit brings a warning.
@@ -68,12 +70,27 @@ func (m *monitor) addEnforcement(e Enforcement) {
 	}
 }
 
-func (m *monitor) cancel() {
+// cancel ends the run at the caller's wish, by one of the two ways to kill.
+func (m *monitor) cancel(kill func()) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if !m.killed && !m.jail.Ended() {
-		m.cancelled = true
+	if !m.jail.Ended() {
+		m.cancelled = m.cancelled || !m.killed
+		kill()
+	}
+}
+
+// killAfterLastCall is called with mutex held.
+func (m *monitor) killAfterLastCall() {
+	switch st := m.step; {
+	case m.killed:
+	case st.lastCall == 0:
 		m.killTree()
+	default:
+		m.killed, st.called = true, true
+		m.jail.KillAfter(lastCallDelay)
+		m.jail.Signal(st.lastCall)
+		m.jail.Signal(unix.SIGCONT) // it may be throttled
 	}
 }
 
@@ -150,7 +167,7 @@ func (m *monitor) checkClocks(st *step, now time.Time) {
 		m.gauge(st, LimitCPUTime, st.usage.CPUSeconds)
 	}
 	if !st.interrupted.IsZero() && now.Sub(st.interrupted) > st.grace {
-		m.killTree()
+		m.killAfterLastCall()
 	}
 }
 
@@ -183,11 +200,13 @@ func (m *monitor) exceed(st *step, name Limit) {
 	if first {
 		st.hit = name
 	}
-	switch gentle := st.grace > 0 && (name == LimitTimeout || name == LimitCPUTime || name == LimitOutput); {
+	switch canWait := name == LimitTimeout || name == LimitCPUTime || name == LimitOutput; {
 	case st != m.step: // the step is over, and its result names the limit
-	case !gentle:
+	case !canWait:
 		st.hit = firstFatal(st, name)
 		m.killTree()
+	case st.grace == 0:
+		m.killAfterLastCall()
 	case first:
 		st.interrupted = time.Now()
 		m.jail.Signal(unix.SIGINT)
@@ -211,7 +230,7 @@ type throttle struct {
 
 // shareCPU stops and continues the processes to give them a share that pinning to whole cores cannot.
 func (m *monitor) shareCPU(st *step, spent time.Duration, now time.Time) {
-	if !m.throttled(st.limits) {
+	if !m.throttled(st.limits) || m.killed {
 		return
 	}
 	const burst = 100 * time.Millisecond

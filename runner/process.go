@@ -54,7 +54,7 @@ func Start(ctx context.Context, spec Spec) (_ *Process, err error) {
 		return nil, err
 	}
 	p.monitor.running.Go(p.monitor.run)
-	p.unwatch = context.AfterFunc(ctx, p.Kill)
+	p.unwatch = context.AfterFunc(ctx, p.killNow)
 	return p, nil
 }
 
@@ -196,14 +196,16 @@ func (p *Process) Done() <-chan struct{} { return p.jail.Exited() }
 func (p *Process) Signal(signal syscall.Signal) { p.jail.Signal(signal) }
 
 // Kill ends the run with [StatusCancelled].
-func (p *Process) Kill() { p.monitor.cancel() }
+func (p *Process) Kill() { p.monitor.cancel(p.monitor.killAfterLastCall) }
+
+func (p *Process) killNow() { p.monitor.cancel(p.monitor.killTree) }
 
 // Usage reports what the current step has used so far.
 func (p *Process) Usage() Usage { return p.monitor.usage() }
 
 // Close kills the sandbox if it is still running, waits for it, and releases everything that it held.
 func (p *Process) Close() {
-	p.Kill()
+	p.killNow()
 	_, _ = p.Wait()
 	p.jail.Close()
 	p.streams.close()

@@ -224,6 +224,28 @@ print(os.fsencode(sys.argv[1]), [n.name for n in signal.Signals if signal.getsig
 	})
 }
 
+func TestLastCallLetsTheProgramFlush(t *testing.T) {
+	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+		for ending, want := range map[string]runner.Status{"os._exit(0)": runner.StatusCancelled, "time.sleep(60)": runner.StatusTimeout} {
+			p := startWaiting(t, h.spec(t, `
+import signal, time
+signal.signal(signal.SIGPWR, lambda *_: (print("last"), `+ending+`))
+os.write(3, b"?"); time.sleep(60)`))
+			release(p)
+			await(t, p)
+			if want == runner.StatusTimeout {
+				begin(t, p, runner.Step{LastCall: syscall.SIGPWR, Limits: runner.Limits{Timeout: 50 * time.Millisecond}})
+			} else {
+				begin(t, p, runner.Step{LastCall: syscall.SIGPWR})
+				p.Kill()
+			}
+			if result := wait(t, p); result.Status != want || result.Signal != "SIGKILL" || string(result.Stdout) != "last\n" {
+				t.Error(describe(result))
+			}
+		}
+	})
+}
+
 func TestCancellingEndsTheRun(t *testing.T) {
 	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
 		ctx, cancel := context.WithCancel(t.Context())

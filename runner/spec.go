@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"syscall"
 	"time"
 )
 
@@ -101,6 +102,9 @@ type Step struct {
 	// Grace, when set, makes the time and output limits interrupt the program with SIGINT. It is killed only if
 	// [Process.Pause] is not called within Grace. Either way the result names the limit.
 	Grace time.Duration
+	// LastCall, when set, is sent 200 ms before the program is killed for a time or output limit or by [Process.Kill],
+	// so that it can flush its output and end itself. The result is the same either way.
+	LastCall syscall.Signal
 	// OnWarning is called once for each limit that the step comes within 80% of. It must not block, or call the [Process].
 	OnWarning func(Advice)
 }

@@ -4,6 +4,7 @@ package runner
 
 import (
 	"errors"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -15,12 +16,13 @@ import (
 // step is the state of one timed stretch, or of the wait before or between them, when began is zero.
 // The monitor's mutex guards what changes.
 type step struct {
-	limits Limits
-	grace  time.Duration
-	warn   func(Advice)
-	began  time.Time
-	base   meter.Sample
-	output *output
+	limits   Limits
+	grace    time.Duration
+	lastCall unix.Signal
+	warn     func(Advice)
+	began    time.Time
+	base     meter.Sample
+	output   *output
 
 	last     meter.Sample
 	usage    Usage
@@ -33,6 +35,8 @@ type step struct {
 	// hit is the first limit that was passed, and interrupted when that brought a SIGINT rather than a kill.
 	hit         Limit
 	interrupted time.Time
+	// called is set once the program has had its last call.
+	called bool
 	// stopped is set while the processes are paused or throttled.
 	stopped bool
 }
@@ -50,7 +54,7 @@ func (m *monitor) newStep(request Step) (*step, error) {
 	if err != nil {
 		return nil, err
 	}
-	st := &step{limits: limits, grace: request.Grace, warn: request.OnWarning}
+	st := &step{limits: limits, grace: request.Grace, lastCall: request.LastCall, warn: request.OnWarning}
 	st.output = &output{limit: limits.Output, progress: func(total int64) {
 		m.mutex.Lock()
 		defer m.mutex.Unlock()
@@ -108,6 +112,9 @@ func (m *monitor) end(exit *initproc.Exit) *step {
 	defer m.mutex.Unlock()
 	st := m.step
 	if exit != nil {
+		if st.called {
+			exit.Status = syscall.WaitStatus(unix.SIGKILL) // however it answered its last call
+		}
 		st.record(meter.Sample{CPU: exit.CPU, BytesRead: exit.BytesRead, BytesWritten: exit.BytesWritten}, time.Now())
 		if !m.spec.Stepped {
 			st.usage.PeakMemory = max(st.usage.PeakMemory, exit.PeakMemory)

@@ -2,6 +2,8 @@ package gate
 
 import (
 	"cmp"
+	"errors"
+	"sync"
 
 	"github.com/gate/gate/gate/internal/judge"
 	"github.com/gate/gate/gate/internal/session"
@@ -19,6 +21,8 @@ type Gate struct {
 	options  Options
 	sessions *session.Pool
 	prelude  preludeCache
+	// repls is the set of open REPLs.
+	repls sync.Map
 }
 
 // New checks the options and loads the policies.
@@ -43,9 +47,18 @@ func (g *Gate) Options() Options {
 	return g.options
 }
 
-// Close ends all that the gate has started: waiting sandboxes, REPLs and runs.
+// Close closes the gate's REPLs, and then ends its runs and waiting sandboxes.
 // After it the gate can still check code, but runs none.
 func (g *Gate) Close() error {
-	g.sessions.Close()
-	return nil
+	defer g.sessions.Close()
+	results, open := make(chan error), 0
+	for repl := range g.repls.Range {
+		open++
+		go func() { results <- repl.(*REPL).Close() }()
+	}
+	var err error
+	for range open {
+		err = errors.Join(err, <-results)
+	}
+	return err
 }

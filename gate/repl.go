@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/gate/gate/analyzer"
+	"github.com/gate/gate/gate/internal/judge"
 	"github.com/gate/gate/gate/internal/session"
 	"github.com/gate/gate/runner"
 )
@@ -22,12 +23,16 @@ type REPLOptions struct {
 
 // REPL keeps one sandboxed interpreter alive between steps, stopped while none runs. It is safe
 // for concurrent use: steps take turns, and the other methods may be called during one.
+// Exit, Reset and Close wait for the step, so its own callbacks and writers must not call them.
 type REPL struct {
 	gate    *Gate
 	options REPLOptions
 	spec    runner.Spec
 	// turn is held for the whole of a step.
 	turn chan struct{}
+	// exiting is held while the interpreter exits, and keeps a new step from starting. stepping counts the running one.
+	exiting  sync.Mutex
+	stepping sync.WaitGroup
 
 	mutex  sync.Mutex
 	closed bool
@@ -58,7 +63,9 @@ func (g *Gate) NewREPL(options REPLOptions) (repl *REPL, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &REPL{gate: g, options: options, spec: spec, turn: make(chan struct{}, 1)}, nil
+	repl = &REPL{gate: g, options: options, spec: spec, turn: make(chan struct{}, 1)}
+	g.repls.Store(repl, nil)
+	return repl, nil
 }
 
 // Run judges a step with the names that earlier steps left and, unless it is denied, executes it.
@@ -73,9 +80,13 @@ func (r *REPL) Run(ctx context.Context, request Request) (*Result, error) {
 	}
 	interruptible, interrupt := context.WithCancel(ctx)
 	defer interrupt()
+	r.exiting.Lock()
+	r.stepping.Add(1)
+	defer r.stepping.Done()
 	r.mutex.Lock()
 	r.interrupt = interrupt
 	r.mutex.Unlock()
+	r.exiting.Unlock()
 
 	t, err := r.judge(ctx, request, actionStep)
 	if err != nil {
@@ -114,16 +125,56 @@ func (r *REPL) Interrupt() {
 	}
 }
 
-// Reset ends the interpreter and any running step, so that the next step starts fresh. Files stay.
+// Exit interrupts any running step, and then lets the interpreter end as "python -i" does: it flushes its files,
+// joins its threads and runs atexit's handlers, for five seconds at most. The next step starts fresh.
+// The result tells what the exit printed and changed, and is nil if there was no interpreter.
+func (r *REPL) Exit() (*Run, error) {
+	r.exiting.Lock()
+	defer r.exiting.Unlock()
+	r.Interrupt()
+	r.stepping.Wait()
+	state, _ := r.current()
+	if state.session == nil {
+		return nil, nil
+	}
+	defer r.forget() // only afterwards, so that Kill still finds the interpreter
+	t, err := r.newTask(Request{}, actionExit, state)
+	if err != nil {
+		return nil, err
+	}
+	t.judged = &judge.Judgement{} // there is no code, but a handler may import some
+	outcome, err := state.session.Exit(context.Background(), t.step())
+	if err == nil && (outcome == nil || len(outcome.Changes) == 0 && outcome.Limit == "") { // nothing to log
+		return newRun(outcome), nil
+	}
+	result, err := t.conclude(outcome, err)
+	if err != nil {
+		return nil, err
+	}
+	return result.Run, nil
+}
+
+// Reset is [REPL.Exit] without its result.
 func (r *REPL) Reset() error {
-	r.mutex.Lock()
-	s := r.state.session
-	r.state = replState{}
-	r.mutex.Unlock()
-	if s != nil {
+	_, err := r.Exit()
+	return err
+}
+
+// Kill ends the interpreter and any running step at once. What its open files had not yet written is lost.
+func (r *REPL) Kill() {
+	r.Interrupt()
+	if s := r.forget(); s != nil {
 		s.Close()
 	}
-	return nil
+}
+
+// forget makes the next step start fresh, and returns the interpreter that there was.
+func (r *REPL) forget() *session.Session {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	s := r.state.session
+	r.state = replState{}
+	return s
 }
 
 // Usage returns the interpreter's memory and what its latest step has used.
@@ -132,12 +183,12 @@ func (r *REPL) Usage() Usage {
 	return state.session.Usage()
 }
 
-// Close ends the interpreter and any running step.
+// Close is [REPL.Reset], after which the REPL takes no further step.
 func (r *REPL) Close() error {
 	r.mutex.Lock()
 	r.closed = true
 	r.mutex.Unlock()
-	r.Interrupt()
+	defer r.gate.repls.Delete(r)
 	return r.Reset()
 }
 
@@ -158,21 +209,28 @@ func (r *REPL) judge(ctx context.Context, request Request, action string) (*task
 	if err != nil {
 		return nil, err
 	}
+	t, err := r.newTask(request, action, state)
+	if err != nil {
+		return nil, err
+	}
+	if state.steps == 0 {
+		return t, t.judgeWithPrelude(ctx)
+	}
+	return t, t.judge(ctx, state.names)
+}
+
+func (r *REPL) newTask(request Request, action string, state replState) (t *task, err error) {
 	request.Path, request.Bare, request.Prelude = "", false, r.options.Prelude
 	request.User = cmp.Or(request.User, r.options.User)
 	if request.Limits, err = r.options.Limits.Lower(request.Limits); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadRequest, err)
 	}
-	t, err := r.gate.newTask(request, action)
-	if err != nil {
+	if t, err = r.gate.newTask(request, action); err != nil {
 		return nil, err
 	}
 	name := fmt.Sprintf("<step %d>", state.steps+1)
 	t.workspace, t.script = r.options.Workspace, script{label: name, filename: name, folder: r.options.Workspace}
-	if state.steps == 0 {
-		return t, t.judgeWithPrelude(ctx)
-	}
-	return t, t.judge(ctx, state.names)
+	return t, nil
 }
 
 // session returns the interpreter, which it starts if there is none.

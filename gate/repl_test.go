@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -160,4 +161,87 @@ threading.Thread(target=tick, daemon=True).start()`})
 	if ticks() == before {
 		t.Error("the thread did not go on in the next step")
 	}
+}
+
+func wantFile(t *testing.T, path, want string) {
+	t.Helper()
+	if got, err := os.ReadFile(path); string(got) != want {
+		t.Errorf("%s holds %q, want %q: %v", filepath.Base(path), got, want, err)
+	}
+}
+
+func TestREPLExitsAsPythonDoes(t *testing.T) {
+	const code = `
+import atexit, gzip, zipfile
+plain = open("plain", "w"); plain.write("a")
+packed = gzip.open("packed", "wt"); packed.write("b")
+archive = zipfile.ZipFile("archive", "w"); archive.writestr("name", "c")
+open("late.py", "w").write("WORD = 'bye'")
+atexit.register(lambda: print(__import__("late").WORD) or plain.write("z"))
+raise SystemExit(3)`
+	const read = `
+import gzip, zipfile
+print(open("plain").read(), gzip.open("packed").read(), zipfile.ZipFile("archive").read("name"))`
+	forEachPython(t, func(t *testing.T, python string) {
+		for _, preload := range [][]string{nil, {"colorsys"}} {
+			repl, _ := newREPL(t, gate.Options{Run: gate.RunOptions{Python: python, Preload: preload}})
+			mustRun(t, repl, gate.Request{Code: code})
+			exit, err := repl.Exit()
+			if err != nil || exit.ExitCode != 0 || exit.Stdout != "bye\n" || exit.Stderr != "" || len(exit.Changes) != 3 {
+				t.Fatalf("preload %q: got %+v, %v", preload, exit, err)
+			}
+			wantStdout(t, mustRun(t, repl, gate.Request{Code: read}), "az b'b' b'c'\n")
+		}
+	})
+}
+
+func TestEveryOrderlyEndFlushesFiles(t *testing.T) {
+	for name, end := range map[string]func(*gate.Gate, *gate.REPL) error{
+		"Reset":      func(_ *gate.Gate, r *gate.REPL) error { return r.Reset() },
+		"Close":      func(_ *gate.Gate, r *gate.REPL) error { return r.Close() },
+		"Gate.Close": func(g *gate.Gate, _ *gate.REPL) error { return g.Close() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			log := filepath.Join(t.TempDir(), "audit.jsonl")
+			g, workspace := newRunner(t, gate.Options{Run: gate.RunOptions{Audit: log}}, nil)
+			repl, err := g.NewREPL(gate.REPLOptions{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			ended := make(chan error, 1)
+			duringTheStep := sync.OnceFunc(func() { go func() { ended <- end(g, repl) }() })
+			mustRun(t, repl, gate.Request{
+				Code:    "import time; f = open('out', 'w'); f.write('x'); print('up'); time.sleep(20)",
+				Streams: gate.Streams{Stdout: &cancelOnWrite{cancel: duringTheStep}},
+			})
+			if err := <-ended; err != nil {
+				t.Error(err)
+			}
+			wantFile(t, filepath.Join(workspace, "out"), "x")
+			if records := auditRecords(t, log); records[len(records)-1].Action != "exit" {
+				t.Errorf("the log ends with %+v", records[len(records)-1])
+			}
+		})
+	}
+}
+
+func TestREPLExitHasADeadline(t *testing.T) {
+	t.Parallel()
+	repl, workspace := newREPL(t, gate.Options{Limits: gate.Limits{Timeout: time.Second}, Run: gate.RunOptions{WarnOnly: true}})
+	mustRun(t, repl, gate.Request{Code: "import threading, time; f = open('out', 'w'); f.write('x'); threading.Thread(target=time.sleep, args=[20]).start()"})
+	if exit, err := repl.Exit(); err != nil || exit.Status != gate.StatusTimeout || !strings.Contains(exit.Ending(), "did not finish") {
+		t.Errorf("got %+v, %v", exit, err)
+	}
+	wantFile(t, filepath.Join(workspace, "out"), "x")
+}
+
+func TestREPLKillRunsNothingMore(t *testing.T) {
+	repl, workspace := newREPL(t, gate.Options{})
+	mustRun(t, repl, gate.Request{Code: "import atexit; f = open('out', 'w'); atexit.register(f.write, 'x')"})
+	repl.Kill()
+	if exit, err := repl.Exit(); exit != nil || err != nil {
+		t.Errorf("after Kill: got %+v, %v", exit, err)
+	}
+	wantFile(t, filepath.Join(workspace, "out"), "")
+	wantValue(t, repl, "'f' in dir()", "false")
 }

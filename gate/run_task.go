@@ -22,6 +22,7 @@ import (
 const (
 	actionRun    = "run"
 	actionStep   = "step"
+	actionExit   = "exit"
 	actionImport = "import"
 	actionCheck  = "check"
 )

@@ -26,7 +26,7 @@ type Record struct {
 	Version int       `json:"version"`
 	Time    time.Time `json:"time"`
 	Event   string    `json:"event"`
-	// Action is "run", "step" for a REPL, "import" for a module judged while a program ran,
+	// Action is "run", "step" or "exit" for a REPL, "import" for a module judged while a program ran,
 	// or a caller's own, such as "check".
 	Action string `json:"action,omitempty"`
 	// ID is the same in all the lines of one request.

@@ -14,6 +14,8 @@ type dict map[string]any
 func (j Job) encode() []byte {
 	mode := "script"
 	switch {
+	case j.Exit:
+		mode = "exit"
 	case j.Step:
 		mode = "repl"
 	case !j.Report && len(j.Modules) == 0 && j.Prelude == "" && j.Inputs == "":

@@ -66,6 +66,8 @@ func Ending(o *session.Outcome) string {
 	switch {
 	case o.Err != nil:
 		return Failure(o)
+	case o.Exit && o.Limit != "":
+		return "the interpreter was stopped while it exited, so a thread or an atexit handler did not finish: " + limitReached(o)
 	case o.Limit != "":
 		return fmt.Sprintf("the code was stopped: %s; raise it with %s", limitReached(o), o.Limit.Flag())
 	case o.Status == runner.StatusSignaled && o.Signal != "SIGINT" && o.Signal != "SIGPIPE":

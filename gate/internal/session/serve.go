@@ -45,7 +45,7 @@ func (c *conversation) serve(ctx context.Context) *driver.Message {
 		case <-c.process.Done():
 			return nil
 		case message := <-c.link.Messages():
-			if message.Kind == driver.Done && c.spec.Stepped {
+			if message.Kind == driver.Done && c.spec.Stepped && !c.step.Job.Exit {
 				return message
 			}
 			c.answer(ctx, message)

@@ -14,8 +14,12 @@ import (
 	"github.com/gate/gate/runner"
 )
 
-// interruptGrace is how long an interrupted step of a REPL has to stop before its interpreter is killed.
-const interruptGrace = 2 * time.Second
+const (
+	// interruptGrace is how long an interrupted step of a REPL has to stop before its interpreter is killed.
+	interruptGrace = 2 * time.Second
+	// exitTimeout is how long a REPL's interpreter has for its exit before that is interrupted.
+	exitTimeout = 5 * time.Second
+)
 
 // Step is approved code: a whole program, or one step of a REPL.
 type Step struct {
@@ -47,8 +51,8 @@ type Outcome struct {
 	Report
 	// Limits are those of the step.
 	Limits runner.Limits
-	// Stepped marks a step of a REPL.
-	Stepped bool
+	// Stepped marks a step of a REPL, and Exit its interpreter's exit.
+	Stepped, Exit bool
 	// Files holds the created and changed files, if the job asked for a report, and then the figures.
 	Files []ProducedFile
 	// Err says that the code ran, but its writes or its output were not all kept. As the step's own error
@@ -96,6 +100,17 @@ func (s *Session) Run(ctx context.Context, step Step) (*Outcome, error) {
 	}
 	s.wasInterrupted = interrupted || result.Limit != ""
 	return s.outcome(result, c.report, interrupted, err), nil
+}
+
+// Exit makes a last step of a REPL's exit, in which Python flushes its files, joins its threads and runs
+// atexit's handlers. Then it closes the session. The outcome is nil if no interpreter was waiting for a step.
+func (s *Session) Exit(ctx context.Context, step Step) (*Outcome, error) {
+	defer s.Close()
+	if s.idle == nil || s.Dead() {
+		return nil, nil
+	}
+	step.Job.Exit, step.Limits.Timeout = true, min(step.Limits.Timeout, exitTimeout)
+	return s.Run(ctx, step)
 }
 
 func (s *Session) completeJob(job *driver.Job) {
@@ -151,7 +166,8 @@ func (s *Session) cancelWhenDone(ctx context.Context) (stop func() bool) {
 }
 
 func (s *Session) outcome(result *runner.Result, report Report, interrupted bool, err error) *Outcome {
-	o := &Outcome{Result: *result, Report: report, Limits: s.step.Limits, Stepped: s.spec.Stepped, Files: []ProducedFile{}, Err: err}
+	o := &Outcome{Result: *result, Report: report, Limits: s.step.Limits, Files: []ProducedFile{}, Err: err}
+	o.Stepped, o.Exit = s.spec.Stepped, s.step.Job.Exit
 	if o.Alive {
 		o.ExitCode = s.idle.Number(0)
 	}

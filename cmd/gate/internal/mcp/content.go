@@ -35,18 +35,23 @@ func answer(result *gate.Result, err error) (*sdk.CallToolResult, any, error) {
 	}
 	if run := result.Run; run != nil {
 		reply.IsError = run.Status != gate.StatusExited || run.ExitCode != 0
-		pictures, summary := images(run.Files), listFiles(run.Files)
-		shorten(run)
-		for _, block := range [][2]string{
-			{"stdout", run.Stdout}, {"stderr", run.Stderr}, {"value", run.ValueRepr}, {"files", summary},
-		} {
-			if block[1] != "" {
-				reply.Content = append(reply.Content, text(block[0]+":\n"+block[1]))
-			}
-		}
-		reply.Content = append(reply.Content, pictures...)
+		reply.Content = append(reply.Content, produced(run)...)
 	}
 	return reply, nil, nil
+}
+
+// produced gives a block to each thing that a run produced, and cuts the run to the same bounds.
+func produced(run *gate.Run) (content []sdk.Content) {
+	pictures, summary := images(run.Files), listFiles(run.Files)
+	shorten(run)
+	for _, block := range [][2]string{
+		{"stdout", run.Stdout}, {"stderr", run.Stderr}, {"value", run.ValueRepr}, {"files", summary},
+	} {
+		if block[1] != "" {
+			content = append(content, text(block[0]+":\n"+block[1]))
+		}
+	}
+	return append(content, pictures...)
 }
 
 func text(content string) sdk.Content { return &sdk.TextContent{Text: content} }

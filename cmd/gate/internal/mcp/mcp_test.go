@@ -41,6 +41,19 @@ func TestTools(t *testing.T) {
 	})
 }
 
+func TestTheInterpreterExitsAtAResetAndAtTheEnd(t *testing.T) {
+	workspace := t.TempDir()
+	t.Run("client", func(t *testing.T) {
+		c := goClient(t, "mcp", "--workspace", workspace)
+		c.run(t, "import atexit; atexit.register(print, 'bye'); f = open('reset', 'w'); f.write('x')").want(t, false)
+		c.call(t, "reset_python", nil).want(t, false, "stdout:\nbye", `"reset" (1 bytes)`)
+		c.run(t, "f = open('end', 'w'); f.write('y')").want(t, false)
+	})
+	if kept, err := os.ReadFile(filepath.Join(workspace, "end")); string(kept) != "y" {
+		t.Errorf("the file holds %q: %v", kept, err)
+	}
+}
+
 func TestDescriptionsStateLimitsAndGrants(t *testing.T) {
 	for flags, texts := range map[string][]string{
 		"": {"memory 2 GiB", "timeout 30s", "no network", "no subprocess", "private workspace"},

@@ -49,12 +49,13 @@ func Serve(ctx context.Context, options gate.Options, version string, in io.Read
 	// The SDK waits for running calls before it returns, so the REPL must end with the input.
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	context.AfterFunc(ctx, func() { _ = repl.Close() })
+	closed := make(chan error, 1)
+	context.AfterFunc(ctx, func() { closed <- repl.Close() })
 	transport := &orderedTransport{lines: newLines(in, out), ended: stop}
 	server.AddReceivingMiddleware(transport.takeTurns)
 	stop(server.Run(ctx, transport))
 	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) && !errors.Is(cause, io.EOF) {
-		return cause
+		err = cause
 	}
-	return nil
+	return errors.Join(err, <-closed)
 }

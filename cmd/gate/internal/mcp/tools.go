@@ -42,9 +42,16 @@ func (t tools) run(ctx context.Context, _ *sdk.CallToolRequest, in codeArguments
 }
 
 func (t tools) reset(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.CallToolResult, any, error) {
-	if err := t.repl.Reset(); err != nil {
+	exit, err := t.repl.Exit()
+	if err != nil {
 		return nil, nil, err
 	}
-	done := text("The interpreter was reset. Variables and imports are gone; files remain.")
-	return &sdk.CallToolResult{Content: []sdk.Content{done}}, nil, nil
+	content := []sdk.Content{text("The interpreter was reset. Variables and imports are gone; files remain.")}
+	if exit != nil {
+		if ending := exit.Ending(); ending != "" {
+			content = append(content, text("Note: "+ending+"."))
+		}
+		content = append(content, produced(exit)...)
+	}
+	return &sdk.CallToolResult{Content: content}, nil, nil
 }

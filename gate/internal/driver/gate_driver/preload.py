@@ -2,7 +2,6 @@
 
 import atexit
 import gc
-import io
 import marshal
 import posix
 import sys
@@ -58,13 +57,13 @@ def leave() -> None:
         return
     sys.last_type = sys.last_value = sys.last_traceback = None
     vars(sys).pop("last_exc", None)
-    flush_files()
+    report.flush_files()
     release(vars(sys.modules["__main__"]))
     for name, module in reversed(list(sys.modules.items())):
         if name not in preloaded and is_local(module):
             release(vars(module))
     gc.collect()
-    flush_files()
+    report.flush_files()
     try:
         for stream in sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__:
             if stream and not stream.closed:
@@ -84,12 +83,3 @@ def release(namespace: "dict[str, object]") -> None:
     for name in reversed(list(namespace)):
         if not name.startswith("__") and not isinstance(namespace.get(name), (type, type(sys), type(leave))):
             namespace[name] = None
-
-
-def flush_files() -> None:
-    for thing in gc.get_objects():
-        if isinstance(thing, (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)):
-            try:
-                thing.flush()
-            except (OSError, ValueError):
-                pass

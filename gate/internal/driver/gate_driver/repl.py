@@ -47,9 +47,18 @@ def run() -> None:
             posix._exit(exit_code)
         del error
         job.update(link.ask("done", str(exit_code)))
+        if job["mode"] == "exit":
+            return prepare_exit()
         if job["was_interrupted"]:  # the signal was meant for the step before
             interrupts.pending = False
         session.bind_inputs(vars(gate_driver.main))
+
+
+def prepare_exit() -> None:
+    """Python will now join threads and run atexit's handlers, and either may outlast the deadline."""
+    report.exit_code = 0
+    report.flush_files()
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def step(interrupts: Interrupts, pid: int) -> "BaseException | None":

@@ -163,3 +163,15 @@ def send_figures(pyplot: "Any") -> None:
         finally:
             pyplot.close(figure)
         link.ask("figure", str(png.tell()), png.getvalue() if png.tell() <= job["max_result"] else b"")
+
+
+def flush_files() -> None:
+    """Write out what every open file holds, for an exit that may not get to finalise them."""
+    import gc
+
+    for thing in gc.get_objects():
+        if issubclass(type(thing), (io.TextIOWrapper, io.BufferedWriter, io.BufferedRandom)):
+            try:
+                thing.flush()
+            except Exception:
+                pass  # it is closed, or Python reports the error when it finalises the file

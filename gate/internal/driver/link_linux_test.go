@@ -1,11 +1,13 @@
 package driver
 
 import (
+	"bytes"
 	"encoding/binary"
 	"io"
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -76,4 +78,69 @@ func TestLinkPassesOverNoiseAndBadMessages(t *testing.T) {
 	if first, second := link.TakeLine(), link.TakeLine(); first != 7 || second != 0 {
 		t.Errorf("lines %d and %d, want 7 and 0", first, second)
 	}
+}
+
+// FuzzLink gives the link any bytes on the channel and any on a connection. It must go on serving, and deliver a
+// message exactly when the connection starts with one.
+func FuzzLink(f *testing.F) {
+	f.Add([]byte("line 7\n"), []byte(framed(framed(Import)+framed("m")+framed("/m.py")+framed("x = 1"))))
+	f.Add([]byte("line 99999999999\nline -1\nconn"), []byte(framed(framed(Done)+framed("130"))+"more"))
+	f.Add([]byte(strings.Repeat("connect\n", maxConnections+1)), []byte(framed("\x09\x00\x00\x00ab")))
+	f.Add(bytes.Repeat([]byte{0}, 5000), []byte("\x10\x00\x00\x00cut"))
+	f.Fuzz(func(t *testing.T, noise, data []byte) {
+		noise, data = noise[:min(len(noise), 32<<10)], data[:min(len(data), 32<<10)] // what a socket holds unread
+		defer time.AfterFunc(time.Minute, func() { panic("the link hangs") }).Stop()
+		noisy, program := listen(t)
+		if _, err := unix.Write(program, append(noise[:len(noise):len(noise)], "\nline 1234567\n"...)); err != nil {
+			t.Fatal(err)
+		}
+		for line := 0; line != 1234567; line = noisy.TakeLine() {
+			if line < 0 {
+				t.Fatalf("line %d", line)
+			}
+			_, _, _ = unix.Recvfrom(program, make([]byte, 1), unix.MSG_DONTWAIT) // drops a connection that was offered
+			time.Sleep(10 * time.Microsecond)
+		}
+
+		link, program := listen(t)
+		connection := send(t, program, "", data)
+		if err := unix.Shutdown(int(connection.Fd()), unix.SHUT_WR); err != nil {
+			t.Fatal(err)
+		}
+		answered := make(chan []byte)
+		go func() {
+			answer, _ := io.ReadAll(connection)
+			answered <- answer
+		}()
+		select {
+		case message := <-link.Messages():
+			body := framed(message.Kind)
+			for i, field := range message.fields {
+				if body += framed(string(field)); message.Number(i) < 0 || len(message.Text(i, 3)) > 3 {
+					t.Errorf("field %d of %+v", i, message)
+				}
+			}
+			message.Acknowledge()
+			if answer := <-answered; !strings.HasPrefix(string(data), framed(body)) || len(message.fields) >= maxFields || string(answer) != "N" {
+				t.Errorf("delivered %+v, answered %q", message, answer)
+			}
+		case answer := <-answered:
+			if len(answer) > 0 || startsWithMessage(data) {
+				t.Errorf("nothing was delivered, and the answer is %q", answer)
+			}
+		}
+	})
+}
+
+func startsWithMessage(data []byte) bool {
+	if len(data) < 4 {
+		return false
+	}
+	end, at := 4+int(binary.LittleEndian.Uint32(data)), 4
+	for fields := 0; fields < maxFields && end <= len(data) && at+4 <= end; fields++ {
+		if at += 4 + int(binary.LittleEndian.Uint32(data[at:])); at == end {
+			return true
+		}
+	}
+	return false
 }

@@ -33,8 +33,8 @@ func New(index *Index, rules []Rule, tasks []Task) *Engine {
 	for _, t := range tasks {
 		reads = reads.With(t.Reads...)
 	}
-	e.wanted = sync.OnceValue(index.Reads.With(reads...).lookup)
-	e.wantedUnlisted = sync.OnceValue(index.UnlistedReads.With(reads...).lookup)
+	e.wanted = sync.OnceValue(func() func(kind, key string) bool { return quickCovers(index.Reads.With(reads...)) })
+	e.wantedUnlisted = sync.OnceValue(func() func(kind, key string) bool { return quickCovers(index.UnlistedReads.With(reads...)) })
 	return e
 }
 

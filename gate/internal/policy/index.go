@@ -147,21 +147,6 @@ func (r Reads) covers(kind, key string) bool {
 	return false
 }
 
-// lookup returns a quicker form of covers, for the analysis, which asks about every name in a source.
-func (r Reads) lookup() func(kind, key string) bool {
-	kinds := make(map[string]map[string]bool, len(r))
-	for _, read := range r {
-		kinds[read.Kind] = make(map[string]bool, len(read.Keys))
-		for _, key := range read.Keys {
-			kinds[read.Kind][key] = true
-		}
-	}
-	return func(kind, key string) bool {
-		keys, isRead := kinds[kind]
-		return isRead && (len(keys) == 0 || keys[key])
-	}
-}
-
 // With returns the union, and leaves r as it is.
 func (r Reads) With(reads ...Read) Reads {
 	r = slices.Clone(r)

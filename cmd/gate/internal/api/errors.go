@@ -48,6 +48,12 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Message }
 
+// RetryIn sets RetryAfter.
+func (e *Error) RetryIn(wait time.Duration) *Error {
+	e.RetryAfter = wait
+	return e
+}
+
 // Errorf returns an error with this code.
 func (c Code) Errorf(format string, args ...any) *Error {
 	return &Error{Code: c, Message: fmt.Sprintf(format, args...)}

@@ -13,11 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/gate/gate/cmd/gate/internal/api"
 	"github.com/gate/gate/cmd/gate/internal/report"
+	"github.com/gate/gate/cmd/gate/internal/textfile"
 	"github.com/gate/gate/gate"
 )
 
@@ -96,7 +95,7 @@ func (s *stepper) run(ctx context.Context, request gate.Request) (*gate.Result, 
 
 // answerLines answers each line with one line. A bad line gets an error and loses no state.
 func answerLines(cmd *cobra.Command, steps *stepper) error {
-	lines := bufio.NewScanner(transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(transform.Nop)))
+	lines := bufio.NewScanner(textfile.NewReader(cmd.InOrStdin()))
 	lines.Buffer(nil, maxRequestLine)
 	var failed error
 	for number := 1; lines.Scan(); number++ {

@@ -17,18 +17,20 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gate/gate/cmd/gate/internal/server"
+	"github.com/gate/gate/cmd/gate/internal/httpapi"
+	"github.com/gate/gate/cmd/gate/internal/service"
 	"github.com/gate/gate/runner"
 )
 
 type serveCommand struct {
-	config          server.Config
+	config          service.Config
+	web             httpapi.Server
 	listen          string
 	tlsCert, tlsKey string
 }
 
 func newServeCommand() *cobra.Command {
-	s := serveCommand{config: server.DefaultConfig()}
+	s := serveCommand{config: service.DefaultConfig(), web: httpapi.Server{ClientTimeout: 30 * time.Second}}
 	cmd := &cobra.Command{
 		Use:   "serve --state DIR",
 		Short: "Check and run code for many users over HTTP",
@@ -84,7 +86,7 @@ func (s *serveCommand) addFlags(cmd *cobra.Command) {
 	flags.Var(sizeValue(&c.IdleMemory), "repl-idle-memory", "RAM that idle REPLs may hold together (default a quarter of the budget)")
 
 	flags.Var(sizeValue(&c.BodyLimit), "body-limit", "largest JSON request")
-	flags.Var(durationValue(&c.ClientTimeout), "client-timeout", "time for a client to send or read each MiB")
+	flags.Var(durationValue(&s.web.ClientTimeout), "client-timeout", "time for a client to send or read each MiB")
 	flags.Var(durationValue(&c.DrainTimeout), "drain-timeout", "how long runs may go on after SIGTERM (default --timeout plus 10s)")
 	flags.Var(durationValue(&c.AlertWindow), "alert-window", "the period whose totals are compared with a user's usual ones")
 	flags.Var(&setting[float64]{&c.AlertFactor, "N", 1, parseFactor, plain[float64]}, "alert-factor", "how many times the usual total raises an alert")
@@ -92,6 +94,7 @@ func (s *serveCommand) addFlags(cmd *cobra.Command) {
 
 func (s *serveCommand) serve(cmd *cobra.Command) (err error) {
 	s.config.Log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	s.web.Log = s.config.Log
 	listener, scheme, err := s.listenSecurely()
 	if err != nil {
 		return err
@@ -99,28 +102,27 @@ func (s *serveCommand) serve(cmd *cobra.Command) (err error) {
 	defer listener.Close()
 	drain, abort, stop := twoSignals(cmd.Context())
 	defer stop()
-	service, err := server.Open(drain, s.config)
-	if err != nil {
+	if s.web.Service, err = service.Open(drain, s.config); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, service.Close()) }()
+	defer func() { err = errors.Join(err, s.web.Service.Close()) }()
 	if address, ok := listener.Addr().(*net.TCPAddr); ok && scheme == "http" && !address.IP.IsLoopback() {
 		s.config.Log.Warn("tokens and code will cross the network unencrypted; pass --tls-cert and --tls-key")
 	}
 	notify(cmd, "listening on %s://%s", scheme, listener.Addr())
-	return service.Serve(drain, abort, listener)
+	return s.web.Serve(drain, abort, listener)
 }
 
 func (s *serveCommand) listenSecurely() (_ net.Listener, scheme string, _ error) {
 	if s.tlsCert == "" && s.tlsKey == "" {
-		listener, err := server.Listen(s.listen)
+		listener, err := httpapi.Listen(s.listen)
 		return listener, "http", err
 	}
 	certificate, err := tls.LoadX509KeyPair(s.tlsCert, s.tlsKey)
 	if err != nil {
 		return nil, "", fmt.Errorf("--tls-cert and --tls-key: %w", err)
 	}
-	listener, err := server.Listen(s.listen)
+	listener, err := httpapi.Listen(s.listen)
 	if err != nil {
 		return nil, "", err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gate/gate/cmd/gate/internal/report"
-	"github.com/gate/gate/cmd/gate/internal/server/state"
+	"github.com/gate/gate/cmd/gate/internal/store"
 )
 
 func newTokenCommand() *cobra.Command {
@@ -53,13 +53,13 @@ func newTokenAddCommand() *cobra.Command {
   gate token add ops --admin --state /var/lib/gate`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			role := state.RoleUser
+			role := store.RoleUser
 			if admin {
-				role = state.RoleAdmin
+				role = store.RoleAdmin
 			} else if metrics {
-				role = state.RoleMetrics
+				role = store.RoleMetrics
 			}
-			dir, err := state.Create(folder)
+			dir, err := store.Create(folder)
 			if err != nil {
 				return err
 			}
@@ -80,7 +80,7 @@ func newTokenAddCommand() *cobra.Command {
 
 type listedToken struct {
 	Name    string     `json:"name"`
-	Role    state.Role `json:"role"`
+	Role    store.Role `json:"role"`
 	Created time.Time  `json:"created"`
 }
 
@@ -92,7 +92,7 @@ func newTokenListCommand() *cobra.Command {
 		Example: "  gate token list --state /var/lib/gate",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := state.Open(folder)
+			dir, err := store.Open(folder)
 			if err != nil {
 				return err
 			}
@@ -129,7 +129,7 @@ func newTokenRevokeCommand() *cobra.Command {
 		Example: "  gate token revoke ada --state /var/lib/gate",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			dir, err := state.Open(folder)
+			dir, err := store.Open(folder)
 			if err != nil {
 				return err
 			}

@@ -17,6 +17,7 @@ import (
 	"io"
 	"sync"
 
+	"github.com/gate/gate/cmd/gate/internal/api"
 	"github.com/gate/gate/gate"
 )
 
@@ -29,15 +30,10 @@ type call struct {
 }
 
 type reply struct {
-	ID     int64    `json:"id"`
-	Result any      `json:"result,omitempty"`
-	Data   []byte   `json:"data,omitzero"`
-	Error  *failure `json:"error,omitempty"`
-}
-
-type failure struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
+	ID     int64      `json:"id"`
+	Result any        `json:"result,omitempty"`
+	Data   []byte     `json:"data,omitzero"`
+	Error  *api.Error `json:"error,omitempty"`
 }
 
 // Serve answers the calls on in until it ends or ctx does, and returns once every sandbox has gone.
@@ -97,7 +93,7 @@ func (c *connection) serve(ctx context.Context, options gate.Options, calls <-ch
 			c.dispatch(ctx, s, next)
 		case <-ctx.Done():
 			// Closing comes first because a step may be deaf to the interrupt that cancels it.
-			s.closeREPLs()
+			_ = s.repls.CloseAll() // nobody is left to tell
 			c.running.Wait()
 			return s.gate.Close()
 		}
@@ -124,7 +120,7 @@ func (c *connection) dispatch(ctx context.Context, s *session, next call) {
 func (c *connection) answer(id int64, result any, err error) {
 	message := reply{ID: id}
 	if err != nil {
-		message.Error = &failure{errorCode(err), err.Error()}
+		message.Error = new(api.Explain(err))
 	} else if data, ok := result.([]byte); ok {
 		message.Data = data
 	} else {

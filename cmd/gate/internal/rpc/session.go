@@ -1,27 +1,25 @@
 package rpc
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"io/fs"
+	"io"
+	"math"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/gate/gate/cmd/gate/internal/api"
-	"github.com/gate/gate/cmd/gate/internal/server/workspace"
+	"github.com/gate/gate/cmd/gate/internal/service"
+	"github.com/gate/gate/cmd/gate/internal/workspace"
 	"github.com/gate/gate/gate"
 )
-
-var errNoREPL = errors.New("this REPL has been closed, or the gate process that held it has ended")
 
 // session holds what one client has opened.
 type session struct {
 	gate  *gate.Gate
-	repls sync.Map // id to *gate.REPL
+	repls *service.REPLs
 }
 
 // start answers the first call. With modules to preload, it waits until they are loaded.
@@ -49,7 +47,7 @@ func start(ctx context.Context, options gate.Options, first call) (*session, err
 			return nil, errors.Join(err, g.Close())
 		}
 	}
-	return &session{gate: g}, nil
+	return &session{g, service.LocalREPLs(g)}, nil
 }
 
 // The parameters that only a local client has, whose prelude is trusted.
@@ -76,25 +74,31 @@ type (
 )
 
 func (s *session) handle(ctx context.Context, c call) (any, error) {
-	switch {
-	case c.Method == "check":
+	switch c.Method {
+	case "check":
 		return decoded(c, func(p api.Check) (any, error) { return p.Judge(ctx, s.gate, "") })
-	case c.Method == "run":
+	case "run":
 		return decoded(c, func(p runParams) (any, error) {
 			request := p.ForGate()
 			request.Prelude = p.Prelude
 			return s.gate.Run(ctx, request)
 		})
-	case c.Method == "repl.open":
-		return decoded(c, s.openREPL)
-	case c.Method == "repl.run":
-		return decoded(c, func(p stepParams) (any, error) { return s.handleREPL(ctx, c.Method, p) })
-	case strings.HasPrefix(c.Method, "repl."):
-		return decoded(c, func(p replParams) (any, error) { return s.handleREPL(ctx, c.Method, stepParams{replParams: p}) })
-	case strings.HasPrefix(c.Method, "files."):
+	case "repl.open":
+		return decoded(c, func(p openParams) (any, error) {
+			return s.repls.Open(gate.REPLOptions{Prelude: p.Prelude, Limits: p.Limits})
+		})
+	case "repl.run":
+		return decoded(c, func(p stepParams) (any, error) { return s.repls.Step(ctx, p.REPL, p.ForGate()) })
+	case "repl.interrupt":
+		return decoded(c, func(p replParams) (any, error) { return nil, s.repls.Interrupt("", p.REPL) })
+	case "repl.reset":
+		return decoded(c, func(p replParams) (any, error) { return nil, s.repls.Reset("", p.REPL) })
+	case "repl.close":
+		return decoded(c, func(p replParams) (any, error) { return nil, s.repls.Close("", p.REPL) })
+	case "files.list", "files.get", "files.put", "files.delete":
 		return decoded(c, func(p fileParams) (any, error) { return s.handleFiles(c.Method, p) })
 	}
-	return nil, unknownMethod(c.Method)
+	return nil, api.BadRequest.Errorf("unknown method %q", c.Method)
 }
 
 func decoded[P any](c call, handle func(P) (any, error)) (any, error) {
@@ -105,60 +109,26 @@ func decoded[P any](c call, handle func(P) (any, error)) (any, error) {
 	return handle(params)
 }
 
-func (s *session) openREPL(p openParams) (any, error) {
-	repl, err := s.gate.NewREPL(gate.REPLOptions{Prelude: p.Prelude, Limits: p.Limits})
+// handleFiles is as wary as a server, because programs can leave links in any workspace.
+func (s *session) handleFiles(method string, p fileParams) (any, error) {
+	path := cmp.Or(s.gate.Options().Run.Workspace, ".")
+	folder, err := workspace.Open(path, workspace.Config{Uploads: path})
 	if err != nil {
 		return nil, err
 	}
-	// Random, so that an id from a process that died names nothing in the one that replaces it.
-	id := rand.Text()
-	s.repls.Store(id, repl)
-	return map[string]string{"id": id}, nil
-}
-
-func (s *session) handleREPL(ctx context.Context, method string, p stepParams) (any, error) {
-	found, ok := s.repls.Load(p.REPL)
-	if !ok {
-		return nil, errNoREPL
-	}
-	repl := found.(*gate.REPL)
 	switch method {
-	case "repl.run":
-		return repl.Run(ctx, p.ForGate())
-	case "repl.interrupt":
-		repl.Interrupt()
-		return nil, nil
-	case "repl.reset":
-		return nil, repl.Reset()
-	case "repl.close":
-		s.repls.Delete(p.REPL)
-		return nil, repl.Close()
+	case "files.list":
+		return folder.List(".", math.MaxInt)
+	case "files.put":
+		_, _, err := folder.Put(p.File, bytes.NewReader(p.Data), int64(len(p.Data)))
+		return nil, err
+	case "files.delete":
+		return nil, folder.Delete(p.File)
 	}
-	return nil, unknownMethod(method)
-}
-
-func (s *session) closeREPLs() {
-	for _, repl := range s.repls.Range {
-		_ = repl.(*gate.REPL).Close() // nobody is left to tell
+	file, _, err := folder.Get(p.File)
+	if err != nil {
+		return nil, err
 	}
-}
-
-func unknownMethod(method string) error {
-	return fmt.Errorf("%w: unknown method %q", gate.ErrBadRequest, method)
-}
-
-// errorCode names an error as "gate serve" does.
-func errorCode(err error) string {
-	_, isFileError := errors.AsType[fileError](err)
-	switch {
-	case errors.Is(err, errNoREPL), isFileError && errors.Is(err, fs.ErrNotExist):
-		return "not_found"
-	case api.Explain(err).Code == api.BadRequest, errors.Is(err, workspace.ErrBadPath):
-		return "bad_request"
-	case errors.Is(err, workspace.ErrOutside):
-		return "forbidden"
-	case errors.Is(err, workspace.ErrNotFile):
-		return "not_a_file"
-	}
-	return "failed"
+	defer file.Close()
+	return io.ReadAll(file)
 }

@@ -1,0 +1,164 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/gate/gate/cmd/gate/internal/api"
+	"github.com/gate/gate/cmd/gate/internal/workspace"
+	"github.com/gate/gate/gate"
+	"github.com/gate/gate/runner"
+)
+
+// cpuGrace lets a lone run meet its own CPU limit, which names the cause, before the daily quota cancels it.
+const cpuGrace = time.Second
+
+// memoryNeed is the most RAM that a sandbox can take: /tmp and staged writes are RAM too.
+func memoryNeed(limits gate.Limits, staged bool) int64 {
+	if staged {
+		return limits.Memory + limits.Tmp + limits.Disk
+	}
+	return limits.Memory + limits.Tmp
+}
+
+// execute takes a run or a step through quotas, verdict, queue and sandbox.
+func (j *job) execute(request gate.Request, run func(context.Context, gate.Request) (*gate.Result, error)) (*gate.Result, error) {
+	c, s, a := j.call, j.call.service, j.call.account
+	if err := j.fitQuotas(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithCancelCause(c.ctx)
+	defer cancel(nil)
+	j.cancel, j.received, j.code = cancel, time.Now(), excerpt(request.Code, keptText)
+	if err := s.jobs.add(j); err != nil {
+		return nil, err
+	}
+	defer s.jobs.remove(j)
+	judgingDone, err := c.judgingTurn(ctx, request.Code)
+	if err != nil {
+		return nil, err
+	}
+	defer judgingDone()
+
+	request.ID, request.User, request.Workspace, request.Limits = c.id, a.name, a.workspace.Path(), j.limits
+	request.Admit = func(context.Context) error {
+		judgingDone()
+		return j.admit(ctx)
+	}
+	request.OnUsage = func(usage gate.Usage) {
+		if a.charge(j.measure(usage)) > s.config.DailyCPU+cpuGrace && ctx.Err() == nil {
+			go j.kill(a.errCPUQuota()) // killing waits for the sandbox, which waits for this call
+		}
+	}
+	request.MayCommit = j.mayCommit
+	result, err := run(ctx, request)
+	j.settle(result)
+	if err != nil {
+		return nil, cmp.Or(context.Cause(ctx), err)
+	}
+	j.explain(result, context.Cause(ctx))
+	a.record(c.id, j.action, request.Code, result)
+	return result, nil
+}
+
+// fitQuotas lowers the job's limits to what the user has left.
+func (j *job) fitQuotas() error {
+	a := j.call.account
+	cpu := a.cpuLeft()
+	if cpu <= 0 {
+		return a.errCPUQuota()
+	}
+	j.quotaNotes = map[string]string{}
+	if cpu < j.limits.CPUTime {
+		j.limits.CPUTime, j.quotaNotes[runner.LimitCPUTime.Flag()] = cpu, "That limit was all that was left of your daily CPU quota."
+	}
+	// Staged writes are weighed when they are committed, so that a full workspace can still be tidied.
+	if j.staged {
+		return nil
+	}
+	free, err := a.workspace.Free()
+	if err != nil {
+		return err
+	}
+	const note = "That limit was all that was left of your workspace quota; delete files to make room."
+	// A limit of zero would mean the default.
+	if free.Bytes < j.limits.Disk {
+		j.limits.Disk, j.quotaNotes[runner.LimitDisk.Flag()] = max(free.Bytes, 1), note
+	}
+	if free.Files < int64(j.limits.Files) {
+		j.limits.Files, j.quotaNotes[runner.LimitFiles.Flag()] = int(max(free.Files, 1)), note
+	}
+	return nil
+}
+
+func (j *job) admit(ctx context.Context) (err error) {
+	s, a, queued := j.call.service, j.call.account, time.Now()
+	if j.releaseMemory, err = s.queue.Admit(ctx, a.name, j.memory); err != nil {
+		return err
+	}
+	s.metrics.queueWait.Observe(time.Since(queued).Seconds())
+	if a.cpuLeft() <= 0 {
+		return a.errCPUQuota()
+	}
+	j.start()
+	if j.repl != nil {
+		s.repls.setStepping(j.repl, true)
+	}
+	return context.Cause(ctx)
+}
+
+func (j *job) mayCommit(bytes, files int64) bool {
+	growth := workspace.Size{Bytes: bytes, Files: files}
+	if j.refusedCommit = j.call.account.workspace.Reserve(growth); j.refusedCommit == nil {
+		j.committed = growth
+	}
+	return j.refusedCommit == nil
+}
+
+// settle gives back what the job held and saves what it spent, before the client hears of it.
+func (j *job) settle(result *gate.Result) {
+	if j.releaseMemory == nil {
+		return
+	}
+	if j.repl != nil {
+		j.call.service.repls.setStepping(j.repl, false)
+	}
+	j.releaseMemory()
+	a, untouched := j.call.account, false
+	if result != nil && result.Run != nil {
+		a.charge(j.measure(result.Run.Usage))
+		untouched = j.staged && len(result.Run.Changes) == 0 && j.committed == workspace.Size{}
+	}
+	a.saveCPU()
+	if !untouched {
+		a.workspace.Changed()
+		a.refreshEstimate()
+	}
+	a.workspace.Release(j.committed)
+}
+
+// explain adds what only the server knows of why a run ended.
+func (j *job) explain(result *gate.Result, cancelled error) {
+	run := result.Run
+	if run == nil {
+		return
+	}
+	var note string
+	reason, known := errors.AsType[*api.Error](cancelled)
+	switch {
+	case j.refusedCommit != nil:
+		note = fmt.Sprintf("Nothing was kept because %v. Delete files to make room, or ask the operator to raise "+
+			"--workspace-quota or --workspace-files.", j.refusedCommit)
+	case known && run.Status == gate.StatusCancelled:
+		note = fmt.Sprintf("The run was stopped because %v.", reason)
+	case run.Limit != nil:
+		note = j.quotaNotes[run.Limit.Flag]
+	}
+	if note != "" {
+		run.Notes = append(run.Notes, note)
+		result.Feedback += "\n" + note
+	}
+}

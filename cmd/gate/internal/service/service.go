@@ -1,0 +1,214 @@
+// Package service is one gate for many users: their accounts, quotas, jobs and REPLs. It knows no HTTP.
+//
+// A [Call] is one request, and its methods are the operations. A run or a step becomes a job, which
+// execute takes through quotas, verdict, queue and sandbox. What outlives a call is in the store,
+// but for the jobs and REPLs themselves, which belong to this process.
+package service
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"github.com/gate/gate/cmd/gate/internal/api"
+	"github.com/gate/gate/cmd/gate/internal/service/admission"
+	"github.com/gate/gate/cmd/gate/internal/store"
+	"github.com/gate/gate/gate"
+	"github.com/gate/gate/runner"
+)
+
+// upkeepInterval is how soon a revoked user's runs end, and how much CPU time a crash can leave uncharged.
+const upkeepInterval = 250 * time.Millisecond
+
+// Service is made by Open and ended by Close.
+type Service struct {
+	config  Config
+	rates   map[Class]int // a minute, for the classes that users may call
+	log     *slog.Logger
+	gate    *gate.Gate
+	staged  bool // whether a run's writes wait in RAM until it ends
+	store   *store.Folder
+	unclaim func() error
+	queue   *admission.Queue
+	jobs    jobTable
+	repls   REPLs
+	metrics *metrics
+	started time.Time
+
+	judgingLarge     turn
+	strangerRefusals *rate.Limiter
+	closing          chan struct{}
+	upkeep           sync.WaitGroup
+
+	accountsMu sync.Mutex
+	accounts   map[string]*account
+}
+
+// Open claims the state folder and checks that this host can keep users apart.
+func Open(ctx context.Context, config Config) (*Service, error) {
+	host, err := admission.HostMemory()
+	if err != nil {
+		return nil, err
+	}
+	// The last tenth is for the kernel, the server itself and the warm pool.
+	config.MemoryBudget = cmp.Or(config.MemoryBudget, host/10*9)
+	config.IdleMemory = cmp.Or(config.IdleMemory, config.MemoryBudget/4)
+	s := &Service{
+		config: config, log: config.Log, started: time.Now(), accounts: map[string]*account{},
+		rates:        map[Class]int{Checks: config.CheckRate, Runs: config.RunRate, Steps: config.StepRate, Others: config.FileRate},
+		judgingLarge: newTurn(), strangerRefusals: newRefusalRate(), closing: make(chan struct{}),
+		queue: admission.New(admission.Config{
+			Memory: config.MemoryBudget, Waiting: config.Queue, Wait: config.QueueTimeout,
+			UserRunning: config.UserRuns, UserWaiting: config.UserQueue,
+		}),
+	}
+	s.metrics = newMetrics(s)
+	if s.store, err = store.Create(config.State); err != nil {
+		return nil, err
+	}
+	var crashed bool
+	if s.unclaim, crashed, err = s.store.Claim(); err != nil {
+		return nil, err
+	}
+	if err := s.start(ctx, crashed); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	s.jobs = jobTable{store: s.store}
+	s.repls = REPLs{gate: s.gate, config: config, hold: s.queue.Hold, errGone: api.NotFound.Errorf("you have no such REPL; one ends after "+
+		"%s unused, when memory runs short, when it is killed and when the server restarts; open another", config.REPLIdle)}
+	s.metrics.registry.MustRegister(userGauges(s))
+	s.upkeep.Go(s.keepUp)
+	return s, nil
+}
+
+func (s *Service) start(ctx context.Context, crashed bool) error {
+	accounts, err := s.everyone()
+	if err != nil {
+		return err
+	}
+	if crashed {
+		s.log.Warn("the last server did not stop cleanly; removing half-written files")
+		for _, a := range accounts {
+			// What one user left must not keep the server from starting.
+			if err := a.workspace.RemoveHalfCommitted(); err != nil {
+				s.log.Error("cannot tidy a workspace", "user", a.name, "error", err)
+			}
+		}
+	}
+	if err := s.openGate(ctx); err != nil || len(s.config.Gate.Run.Preload) == 0 {
+		return err
+	}
+	// Warming reports a module that cannot be preloaded before any user meets it.
+	if len(accounts) == 0 {
+		return s.gate.Warm(ctx, s.store.SparePath())
+	}
+	return s.gate.Warm(ctx, accounts[0].workspace.Path())
+}
+
+func (s *Service) openGate(ctx context.Context) (err error) {
+	options := s.config.Gate
+	if options.Run.Audit, err = filepath.Abs(cmp.Or(options.Run.Audit, s.store.AuditPath())); err != nil {
+		return err
+	}
+	// Every request names its user's workspace; one that did not would get an empty folder.
+	options.Run.Workspace = s.store.SparePath()
+	if s.gate, err = gate.New(options); err != nil {
+		return err
+	}
+	effective := s.gate.Options()
+	if err := checkSharing(effective, s.config.ExposeLoopback); err != nil {
+		return err
+	}
+	if err := s.gate.Audit(gate.AuditRecord{Event: "server", Action: "start"}); err != nil {
+		return err
+	}
+	enforcement, err := probeIsolation(ctx, effective, s.store)
+	if err != nil {
+		return err
+	}
+	s.staged = enforcement["staged_writes"] == runner.Hard
+	if absent := enforcement.Absent(); len(absent) > 0 {
+		s.log.Warn("some protections are absent on this host; see gate doctor", "absent", absent)
+	}
+	if need := memoryNeed(effective.Limits, s.staged); need > s.config.MemoryBudget {
+		s.log.Warn("a run with the full limits can never be admitted; lower --memory, --disk or --tmp",
+			"needs", runner.FormatSize(need), "budget", runner.FormatSize(s.config.MemoryBudget))
+	}
+	return nil
+}
+
+// Drain refuses new and queued jobs and waits for the running ones. Cancelling abort ends those at once.
+func (s *Service) Drain(abort context.Context) {
+	timeout := cmp.Or(s.config.DrainTimeout, s.gate.Options().Limits.Timeout+10*time.Second)
+	s.log.Info("draining", "timeout", timeout)
+	s.jobs.draining.Store(true)
+	for _, j := range s.jobs.list() {
+		if !j.running() {
+			j.cancel(errDraining)
+		}
+	}
+	deadline, cancel := context.WithTimeout(abort, timeout)
+	defer cancel()
+	defer context.AfterFunc(deadline, func() { s.stop(anyHolder, errDraining) })()
+	s.jobs.unended.Wait()
+}
+
+// keepUp closes REPLs in the background, since one may take seconds to exit.
+func (s *Service) keepUp() {
+	for ticks := time.Tick(upkeepInterval); ; {
+		select {
+		case <-s.closing:
+			return
+		case now := <-ticks:
+			// While the tokens cannot be read, runs are left alone and requests are refused.
+			if tokens, err := s.store.CurrentTokens(); err == nil {
+				s.upkeep.Go(func() { s.stop(func(h holder) bool { return !tokens.Holds(h.token) }, errRevoked) })
+			}
+			s.upkeep.Go(func() { s.logUnclosed(s.repls.closeIdle(now)) })
+			for _, j := range s.jobs.list() {
+				j.call.account.saveCPU()
+			}
+		}
+	}
+}
+
+func anyHolder(holder) bool { return true }
+
+// stop ends the matching runs and REPLs.
+func (s *Service) stop(match func(holder) bool, reason error) Killed {
+	jobs := slices.DeleteFunc(s.jobs.list(), func(j *job) bool { return !match(j.call.holder) })
+	for _, j := range jobs {
+		j.cancel(reason) // all first, or a queued one could start in the place of one that ended
+	}
+	var killing sync.WaitGroup
+	for _, j := range jobs {
+		killing.Go(func() { j.kill(reason) })
+	}
+	killing.Wait()
+	repls, err := s.repls.closeWhere(func(r *repl) bool { return match(r.holder) })
+	s.logUnclosed(err)
+	return Killed{len(jobs), repls}
+}
+
+func (s *Service) logUnclosed(err error) {
+	if err != nil {
+		s.log.Error("cannot close a REPL", "error", err)
+	}
+}
+
+// Close ends every sandbox and releases the state folder.
+func (s *Service) Close() (err error) {
+	close(s.closing)
+	s.upkeep.Wait()
+	if s.gate != nil {
+		err = errors.Join(s.repls.CloseAll(), s.gate.Close())
+	}
+	return errors.Join(err, s.unclaim())
+}

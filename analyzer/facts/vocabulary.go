@@ -5,9 +5,18 @@ package facts
 type Vocabulary struct {
 	// Guarded lists the names that are followed wherever they flow.
 	Guarded []string `json:"guarded"`
+	// Followed lists names that are followed as guarded ones are, and otherwise read like any
+	// other name: their members are not implied, and what they return keeps its usual meaning.
+	Followed []string `json:"followed"`
 	// Modules lists the modules that are followed as wholes, because an unknown
 	// attribute of one could be a guarded name. Their members are not implied.
 	Modules []string `json:"modules"`
+	// Reexported lists the modules that an attribute of the same name in any other module is
+	// taken for, as shutil.os is for os. Other modules are recognised only by a guarded member.
+	Reexported []string `json:"reexported"`
+	// Ubiquitous lists the modules that are always loaded, so that sys.modules holds them and
+	// an attribute of the same name may be one of them even on an object that is not known.
+	Ubiquitous []string `json:"ubiquitous"`
 	// Paths gives labels to paths by glob. In a glob, ** spans folders, and a
 	// leading ! takes the label away again.
 	Paths map[string][]string `json:"paths"`

@@ -28,6 +28,13 @@ vocabulary := {
 		data.gate.rules.network.names,
 	}),
 	"modules": data.gate.rules["dynamic-attribute"].modules,
+	# A module whose name other packages also use for something of their own, such as sh or signal, does not belong here.
+	"reexported": {
+		"bltns", "builtins", "cffi", "ctypes", "gc", "importlib", "marshal", "multiprocessing", "operator", "os",
+		"pathlib", "pexpect", "pickle", "plumbum", "posix", "posixpath", "pty", "runpy", "shutil", "socket",
+		"subprocess", "sys", "tempfile", "threading", "_interpreters", "_posixsubprocess",
+	},
+	"ubiquitous": {"builtins", "os", "sys"},
 	"paths": {
 		"environment": data.gate.rules["environment-secrets"].paths,
 		"kernel-hatch": data.gate.rules["container-escape"].kernel_paths,

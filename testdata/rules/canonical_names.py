@@ -57,3 +57,45 @@ functools.reduce(getattr, ["system"], os)("x")  # want deny process-spawn
 # --- name in module dict
 import os
 os.__dict__["%s%s" % ("sys", "tem")]("x")  # want deny process-spawn
+
+# --- a guarded member of a module that another has imported
+import pdb
+pdb.signal.pthread_kill(1, 9)  # want deny process-signal
+
+# --- the same through aliases
+from pdb import signal as s
+getattr(s, "pthread_kill")(1, 9)  # want deny process-signal
+
+# --- the same through two modules
+import doctest
+doctest.pdb.code.interact()  # want deny dynamic-code
+
+# --- the same in a package
+import urllib.request
+urllib.request.http.client.HTTPConnection("example.org")  # want deny network
+
+# --- the same under a private name
+import asyncio.unix_events, code
+code._inspect.currentframe()  # want deny interpreter-escape
+
+# --- the same after an import that would fail
+import pdb
+try:
+    import pdb.signal
+except ImportError:
+    pdb.signal.pthread_kill(1, 9)  # want deny process-signal
+
+# --- an unknown member of a module that another has imported
+import pdb
+getattr(pdb.inspect, input())  # want deny dynamic-attribute
+
+# --- a module that is guarded as a whole, in another
+import soundfile
+soundfile.cffi.FFI()  # want deny native-code
+
+# --- allowed: submodules that are named like guarded modules
+import scipy.signal
+from myapp.yaml import load
+from myapp.profile import run
+from myapp import docker
+scipy.signal.find_peaks(load(run(docker.build())))

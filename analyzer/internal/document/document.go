@@ -2,8 +2,6 @@
 package document
 
 import (
-	"unsafe"
-
 	"github.com/gate/gate/analyzer/internal/source"
 	"github.com/gate/gate/analyzer/internal/syntax"
 )
@@ -51,7 +49,6 @@ type Magic struct {
 
 // Read parses a document. What cannot be read comes back as a unit with Err set.
 // If decoded is set, data is UTF-8 whatever its coding line says.
-// The text of a script shares its memory with data, which must not change while any of that text is in use.
 func Read(format Format, data []byte, decoded bool) *Document {
 	d := &Document{format: format, data: data, arena: syntax.NewArena()}
 	switch format {
@@ -70,7 +67,7 @@ func (d *Document) readScript(data []byte, decoded bool) {
 	if decoded {
 		decode = source.DecodeUTF8
 	}
-	file, err := decode(unsafe.String(unsafe.SliceData(data), len(data)))
+	file, err := decode(string(data[:min(len(data), source.MaxSize+1)]))
 	if err != nil {
 		d.refuse(file, err)
 		return

@@ -72,9 +72,16 @@ func (s *Slab[T]) Append(list []T, item T) []T {
 	return append(list, item)
 }
 
+// Poison is for tests. If it is set, Reset gives it each chunk, a slice, to fill with nonsense, and uses none again.
+// A pointer that outlives its slab then shows at once.
+var Poison func(chunk any)
+
 // Reset takes back all that was handed out.
 func (s *Slab[T]) Reset() {
-	if len(s.chunks) > keptChunks {
+	for i := 0; Poison != nil && i < len(s.chunks); i++ {
+		Poison(s.chunks[i])
+	}
+	if Poison != nil || len(s.chunks) > keptChunks {
 		*s = Slab[T]{}
 	}
 	for _, full := range s.chunks[:max(s.inUse-1, 0)] {
@@ -82,4 +89,23 @@ func (s *Slab[T]) Reset() {
 	}
 	clear(s.chunk[:s.used])
 	*s = Slab[T]{chunks: s.chunks}
+}
+
+// Reset resets several slabs.
+func Reset(slabs ...interface{ Reset() }) {
+	for _, s := range slabs {
+		s.Reset()
+	}
+}
+
+// Emptied returns a list for the next analysis to fill. It must never hold a zero entry: the first shows how much was used.
+func Emptied[T comparable](list []T) []T {
+	if cap(list) > 4*largestChunk {
+		return nil
+	}
+	var zero T
+	for i, all := 0, list[:cap(list)]; i < len(all) && all[i] != zero; i++ {
+		all[i] = zero
+	}
+	return list[:0]
 }

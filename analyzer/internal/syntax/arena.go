@@ -50,15 +50,13 @@ func NewArena() *Arena { return arenas.Get().(*Arena) }
 // Release hands the arena's memory to later parses. Neither it nor any node or
 // slice of its trees may be used afterwards; strings taken from them stay valid.
 func (a *Arena) Release() {
-	for _, s := range [...]interface{ Reset() }{
+	slab.Reset(
 		&a.names, &a.attributes, &a.calls, &a.strs, &a.nums, &a.constants, &a.binOps, &a.compares,
 		&a.subscripts, &a.tuples, &a.keywords, &a.args, &a.arguments, &a.functions, &a.assigns,
 		&a.exprStmts, &a.ifs, &a.returns, &a.unaryOps, &a.boolOps, &a.lists, &a.aliases, &a.raises,
 		&a.fors, &a.tries, &a.handlers, &a.classes,
 		&a.exprLists, &a.stmtLists, &a.argLists, &a.keywordLists,
-	} {
-		s.Reset()
-	}
+	)
 	arenas.Put(a)
 }
 

@@ -70,3 +70,60 @@ func IsDocstring(s Stmt) bool {
 	}
 	return false
 }
+
+// IsLiteral reports whether n is one constant.
+func IsLiteral(n Node) bool {
+	switch n.(type) {
+	case *Str, *Bytes, *Num, *NameConstant:
+		return true
+	}
+	return false
+}
+
+// VariableName returns "x" or "self.x" for such an expression, and "" for any other.
+func VariableName(e Expr) string {
+	switch e := e.(type) {
+	case *Name:
+		return string(e.Id)
+	case *Attribute:
+		if owner, ok := e.Value.(*Name); ok {
+			return string(owner.Id + "." + e.Attr)
+		}
+	}
+	return ""
+}
+
+// IsVariable reports whether e is the same as name, which has a VariableName.
+func IsVariable(e, name Expr) bool {
+	if attribute, ok := name.(*Attribute); ok {
+		other, isAttribute := e.(*Attribute)
+		return isAttribute && other.Attr == attribute.Attr && IsVariable(other.Value, attribute.Value)
+	}
+	other, isName := e.(*Name)
+	return isName && string(other.Id) == VariableName(name)
+}
+
+// ItemsOf returns the items of a list or tuple that is written out, or else e itself.
+func ItemsOf(e Expr) []Expr {
+	switch e := e.(type) {
+	case *List:
+		return e.Elts
+	case *Tuple:
+		return e.Elts
+	}
+	return []Expr{e}
+}
+
+// NamesIn calls found with each variable that assigning to target binds.
+func NamesIn(target Expr, found func(*Name)) {
+	switch t := target.(type) {
+	case *Name:
+		found(t)
+	case *Starred:
+		NamesIn(t.Value, found)
+	case *Tuple, *List:
+		for _, item := range ItemsOf(t) {
+			NamesIn(item, found)
+		}
+	}
+}

@@ -25,6 +25,13 @@ func (a *Arena) New(kind Kind) *Value {
 	return v
 }
 
+// Referring returns a value of a kind with its Ref set.
+func (a *Arena) Referring(kind Kind, ref any) *Value {
+	v := a.New(kind)
+	v.Ref = ref
+	return v
+}
+
 func (a *Arena) copyOf(v *Value) *Value {
 	copied := a.New(v.Kind)
 	arena := copied.arena

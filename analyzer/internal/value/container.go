@@ -12,6 +12,9 @@ const (
 	NumberSize = 32 // an int or float that is not shared
 )
 
+// MaxUnrolled is the most items that are walked or passed one by one.
+const MaxUnrolled = 256
+
 // Bounds on containers whose items are known one by one.
 const (
 	maxItems        = 4096
@@ -67,6 +70,19 @@ func (a *Arena) AnyList(element *Value, length float64, flags Flags) *Value {
 	return list
 }
 
+// Endless returns an iterator that never ends.
+func Endless(element *Value) *Value { return AnyList(element, math.Inf(1), Iterator) }
+
+// Copy returns a container with the same content and no identity yet, and any other value as it is.
+func (v *Value) Copy() *Value {
+	if !v.IsMutable() {
+		return v
+	}
+	copied := *v
+	copied.Ref = nil
+	return &copied
+}
+
 // AnyDict returns a dict of unknown size.
 func AnyDict(key, item *Value) *Value { return arenaOf(key, item).AnyDict(key, item) }
 
@@ -89,6 +105,13 @@ func Wrap(kind Kind, elem *Value, items ...*Value) *Value {
 	v.hold(v.Elem)
 	v.hold(v.Items...)
 	return v
+}
+
+// MethodOf returns a method of a value of one of Python's own types.
+func MethodOf(receiver *Value, name string) *Value {
+	m := Wrap(Method, receiver)
+	m.Text = name
+	return m
 }
 
 func shallow(v *Value) *Value {
@@ -144,6 +167,16 @@ func (v *Value) Element() *Value {
 		return v
 	}
 	return Derived(v)
+}
+
+// Contents returns the items of a sequence or the values of a dict.
+func (v *Value) Contents() *Value {
+	return v.Map(func(option *Value) *Value {
+		if option.Is(Dict) {
+			return option.AnyValue()
+		}
+		return option.Element()
+	})
 }
 
 // OwnTaint is the taint that a container has beyond that of its items.
@@ -327,15 +360,15 @@ func (c *Calculator) concatLists(a, b *Value) *Value {
 // NewRange returns range(start, stop, step).
 func NewRange(start, stop, step *Value) *Value {
 	if stop.Is(Length) {
-		return RowsList(AnyNumber, stop, Lazy|Frozen)
+		return RowsList(AnyNumber, stop, Iterator)
 	}
 	first, hasFirst := start.Amount()
 	last, hasLast := stop.Amount()
 	stride, hasStride := step.Amount()
 	if !hasFirst || !hasLast || !hasStride || stride == 0 {
-		return AnyList(AnyNumber, math.NaN(), Lazy|Frozen)
+		return AnyList(AnyNumber, math.NaN(), Iterator)
 	}
-	numbers := AnyList(AnyNumber, max(math.Ceil((min(last, math.MaxFloat64)-first)/stride), 0), Lazy|Frozen)
+	numbers := AnyList(AnyNumber, max(math.Ceil((min(last, math.MaxFloat64)-first)/stride), 0), Iterator)
 	if isScalar(start) && isScalar(stop) && isScalar(step) {
 		numbers.Items = []*Value{start, step}
 	}

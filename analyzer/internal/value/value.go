@@ -42,15 +42,18 @@ type Flags uint16
 
 // The flags of a value.
 const (
-	Exact     Flags = 1 << iota // its content is known in full
-	Guarded                     // it is or holds something that the policy guards
-	Lazy                        // a List whose items are not in memory
-	Frozen                      // a List that cannot change
-	Unordered                   // a List that is a set
-	Float                       // a Number that is not an integer
-	Bool                        // a Number that prints as True or False
-	Quoted                      // Text whose holes cannot carry shell syntax
-	Mutable                     // a Union with an option that can change
+	Exact      Flags = 1 << iota // its content is known in full
+	Guarded                      // it is or holds something that the policy guards
+	Lazy                         // a List whose items are not in memory
+	Frozen                       // a List that cannot change
+	Unordered                    // a List that is a set
+	Float                        // a Number that is not an integer
+	Bool                         // a Number that prints as True or False
+	Quoted                       // Text whose holes cannot carry shell syntax
+	Mutable                      // a Union with an option that can change
+	Descriptor                   // an Object that closes a file descriptor when it is dropped
+
+	Iterator = Lazy | Frozen
 )
 
 // Taint is the set of sources that a value derives from, a bit each.
@@ -76,7 +79,7 @@ type Value struct {
 	Elem    *Value
 	element *Value // remembers the join of a list's items or a dict's values
 	arena   *Arena
-	Ref     any // what the resolver knows of a name, function, class or container
+	Ref     any // what the interpreter knows of a name, function, class or container
 }
 
 // Values without parts.
@@ -96,6 +99,20 @@ func (v *Value) Is(kind Kind) bool { return v != nil && v.Kind == kind }
 
 // Has reports whether v has any of the flags.
 func (v *Value) Has(flags Flags) bool { return v != nil && v.Flags&flags != 0 }
+
+// Name returns the canonical name of a Name, or of what made an Object. It is "" for any other value.
+func (v *Value) Name() string {
+	if !v.Is(Name) && !v.Is(Object) {
+		return ""
+	}
+	return v.Ref.(interface{ CanonicalName() string }).CanonicalName()
+}
+
+// IsNamed reports whether v is exactly the thing with this canonical name.
+func (v *Value) IsNamed(name string) bool { return v.Is(Name) && v.Name() == name }
+
+// HoldsDescriptor reports whether v keeps a file or socket open.
+func (v *Value) HoldsDescriptor() bool { return v.Has(Descriptor) }
 
 // Taints returns the sources that v derives from.
 func (v *Value) Taints() Taint {
@@ -121,6 +138,17 @@ func (v *Value) Notable() bool {
 // IsMutable reports whether v is a container that can change.
 func (v *Value) IsMutable() bool {
 	return v != nil && (v.Kind == Dict || v.Kind == List && v.Flags&Frozen == 0)
+}
+
+// IsTracked reports whether v is a container with an identity under which changes can be recorded.
+func (v *Value) IsTracked() bool { return v.IsMutable() && v.Ref != nil }
+
+// ObjectBytes is Bytes for a value that is not shared with others.
+func (v *Value) ObjectBytes() float64 {
+	if v.Is(Number) && !v.Has(Exact) {
+		return max(v.Size, NumberSize)
+	}
+	return v.Bytes()
 }
 
 // IsText reports whether v is text, bytes or a path.
@@ -157,6 +185,14 @@ func (v *Value) Len() (float64, bool) {
 	return v.largest(func(option *Value) bool {
 		return option.Kind == Text || option.Kind == Bytes || option.Kind == List || option.Kind == Dict
 	})
+}
+
+// Trips returns how many passes a loop over v may make, or NaN.
+func (v *Value) Trips() float64 {
+	if trips, known := v.Len(); known {
+		return trips
+	}
+	return math.NaN()
 }
 
 func (v *Value) largest(counts func(*Value) bool) (most float64, known bool) {

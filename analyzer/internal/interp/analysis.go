@@ -1,0 +1,173 @@
+package interp
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/gate/gate/analyzer/facts"
+	"github.com/gate/gate/analyzer/internal/budget"
+	"github.com/gate/gate/analyzer/internal/document"
+	"github.com/gate/gate/analyzer/internal/report"
+	"github.com/gate/gate/analyzer/internal/syntax"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// The budgets of one analysis. Each grows with the source, so time and memory stay linear.
+const (
+	maxPasses = 4
+	// Past this many steps the source is refused. Real code takes under one for each byte.
+	baseWork, workPerByte = 2 << 20, 4
+	// Steps for walking code again with known values. Past them, values are less known.
+	baseSpare, bytesPerSpare = 8_000, 32
+	// How many of them may go to functions that the top level never calls, as in a library.
+	uncalledSpare = 600
+	// Further steps, kept for calls that pass something guarded.
+	reserve = 8_000
+	// Bytes for building known text.
+	baseBytes, bytesPerByte = 1 << 20, 4
+)
+
+// Options steers an analysis. The zero value reports every fact and guards no name.
+type Options struct {
+	Vocabulary *Vocabulary
+	// Wanted says whether to report the facts of a kind (a JSON field of Facts)
+	// under a key; the key of a kind that is a list is "". It never changes what
+	// the analysis concludes. Nil wants everything.
+	Wanted func(kind, key string) bool
+	// Prior holds the names that earlier sources left in the same interpreter.
+	Prior *Names
+	// Local is asked about each module that the source may import: every package on
+	// the way, and "a.b" as well as "a" for "from a import b". A relative name keeps
+	// its leading dots. It returns the module's names, or nil if they are not known.
+	Local func(module string, at facts.Place) *Names
+	// Cancel, once closed, cuts the analysis short; it then reports a "limit" error.
+	Cancel <-chan struct{}
+	// KeepNames asks for the names that the source leaves bound.
+	KeepNames bool
+}
+
+// An analysis is the work on one source.
+type analysis struct {
+	Options
+	*storage
+	steps   budget.Steps
+	calc    value.Calculator
+	found   report.Report
+	size    int // of the source and its history, in bytes
+	history []replay
+	step    int // which entry of history is being walked; len(history) for the source itself
+
+	top        walker
+	topReading reading
+	module     *scope
+	parsed     map[codeKey]*syntax.Tree
+	locals     map[string]*Names
+	escaped    *value.Value // the modules that an exception may carry back
+	heldBack   []heldBackFact
+
+	epoch           int // changes when a function's summary may have gone stale
+	reachesOwnNames bool
+	pass
+}
+
+// A pass is what starts afresh each time that the source is gone through.
+type pass struct {
+	spare    int // steps for walking code again with known values
+	depth    int // of calls and code strings
+	nesting  int // of expressions, over all bodies
+	imported []importedName
+	endless  []endlessLoop
+}
+
+// Run analyses the units of one document. A trusted one is a prelude, whose functions later sources are not charged with.
+func Run(units []document.Unit, trusted bool, opts Options) (*facts.Facts, *Names) {
+	opts.Vocabulary = cmp.Or(opts.Vocabulary, &Vocabulary{})
+	if opts.Wanted == nil {
+		opts.Wanted = func(string, string) bool { return true }
+	}
+	a := &analysis{Options: opts, storage: storages.Get().(*storage), history: opts.Prior.replays()}
+	defer a.storage.release()
+	for _, unit := range units {
+		a.size += len(unit.File.Text)
+	}
+	for _, earlier := range a.history {
+		a.size += earlier.size
+	}
+	a.steps = budget.Steps{Limit: baseWork + workPerByte*a.size, Cancel: opts.Cancel}
+	a.found = report.Report{Units: units, Wanted: opts.Wanted, Steps: &a.steps}
+	a.calc.Arena = &a.values
+	a.storage.lendTo(a)
+	a.module = a.newScope(moduleScope, nil)
+	if !a.steps.Run(a.settle) {
+		a.reportError(report.Site{}, "limit", "the code is too tangled to analyse within the budget of steps")
+	}
+	a.reportUnits()
+	a.ledger.Finish(&a.found)
+	if !opts.KeepNames {
+		return a.found.Finish(), nil
+	}
+	return a.found.Finish(), a.names(trusted)
+}
+
+// settle makes passes until nothing that matters has grown since it was read.
+func (a *analysis) settle() {
+	a.symbols.builtins = a.symbols.named("builtins", false)
+	for a.heap.pass = 1; ; a.heap.pass++ {
+		a.walkOnce()
+		if !a.reliedOnStale() && !slices.ContainsFunc(a.heap.missed, a.matters) {
+			return
+		}
+		if a.heap.pass == maxPasses {
+			a.top.escape(report.Site{}, a.heap.missed...)
+			return
+		}
+	}
+}
+
+// matters reports whether following a notable value further could give new facts.
+func (a *analysis) matters(v *value.Value) bool {
+	flows := a.symbols.sawSink && a.symbols.sawSource
+	for guarded := range v.Guards {
+		sym := symbolOf(guarded)
+		if sym.module || sym.model.Acts || guarded.Kind == value.Object && !sym.sink || sym.sink && flows {
+			return true
+		}
+	}
+	return flows && v.Taints()&^value.Loaded != 0
+}
+
+// walkOnce walks the top level and then each function, as far as they are new or stale.
+func (a *analysis) walkOnce() {
+	a.pass = pass{spare: baseSpare + a.size/bytesPerSpare}
+	a.calc.Budget = baseBytes + bytesPerByte*a.size
+	if a.heap.missed, a.heap.knownGrew = nil, false; a.heap.pass == 1 || !a.top.stillHolds(&a.topReading) {
+		a.walkTop()
+	}
+	// A function may be called from anywhere, so each is also walked with unknown arguments.
+	a.spare = min(a.spare, uncalledSpare)
+	for i := 0; i < len(a.pending); i++ {
+		a.top.summarize(a.pending[i])
+	}
+	a.reportEndless()
+	a.settleHeldBack()
+	a.top.reportUnusedImports()
+}
+
+func (a *analysis) walkTop() {
+	w := a.top.start(a, a.module, "")
+	w.cost.Drop(0)
+	a.trail.forget(0)
+	a.heap.beginReading(&a.topReading)
+	w.env.restart(a.module)
+	w.replayHistory()
+	w, a.module.captured = a.top.start(a, a.module, w.cwd), false
+	for i, unit := range a.found.Units {
+		if unit.Tree != nil {
+			w.report.Unit, w.dead = i, false
+			w.block(unit.Tree.Body)
+		}
+	}
+	w.cost.EndBody(0, math.MaxInt32)
+	a.heap.endReading(&a.topReading)
+}

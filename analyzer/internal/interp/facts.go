@@ -1,0 +1,200 @@
+package interp
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"strings"
+
+	"github.com/gate/gate/analyzer/facts"
+	"github.com/gate/gate/analyzer/internal/report"
+	"github.com/gate/gate/analyzer/internal/syntax"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// refer records a use of each outside name that v may be.
+func (w *walker) refer(at report.Site, v *value.Value, use string) {
+	if w.typeUse && use != useCall {
+		use = useType
+	}
+	for option := range v.Options {
+		if !option.Is(value.Name) {
+			continue
+		}
+		sym := symbolOf(option)
+		for _, key := range sym.keys {
+			if place, ok := w.report.Admit("references", key, at, sym.name+" "+use); ok {
+				report.Add(&w.report.Facts.References, key, facts.Reference{At: place, Name: sym.name, Use: use, Assumed: sym.assumed})
+			}
+		}
+	}
+}
+
+func (w *walker) reportUse(table *map[string][]facts.Use, kind string, at report.Site, name string) {
+	w.cost.NeedsValues = true
+	if w.report.Wants(kind, name) {
+		w.unlessAllCallsKnown(func(r *report.Reporter) { r.Use(table, kind, name, at, name) })
+	}
+}
+
+// A heldBackFact is a fact that holds only if a function can be called with unknown arguments.
+type heldBackFact struct {
+	function *function
+	record   func(*report.Reporter)
+}
+
+// unlessAllCallsKnown records a fact, or holds it back until it is clear whether the function's callers are all known.
+// They never are in a source that others import or continue.
+func (w *walker) unlessAllCallsKnown(record func(*report.Reporter)) {
+	if w.unknownArguments && !w.function.anyCaller && !w.KeepNames {
+		w.heldBack = append(w.heldBack, heldBackFact{w.function, record})
+	} else {
+		record(&w.report)
+	}
+}
+
+func (a *analysis) settleHeldBack() {
+	for _, s := range a.heldBack {
+		if s.function.anyCaller || !s.function.followed || a.reachesOwnNames {
+			s.record(&a.top.report)
+		}
+	}
+}
+
+func (w *walker) reportFlows(at report.Site, sink string, taint value.Taint) {
+	for _, source := range w.Vocabulary.sources {
+		if taint&w.Vocabulary.taintOf(source) != 0 {
+			w.report.Use(&w.report.Facts.Flows, "flows", source, at, sink)
+		}
+	}
+}
+
+func (c *call) reportCall(table *map[string][]facts.Call, kind, name string, only bool) {
+	if !c.Report.Wants(kind, name) {
+		return
+	}
+	fact := facts.Call{
+		Name: name, Direct: only && c.Node != nil && !c.Report.Pinned, Spread: c.Rest != value.Nothing,
+		Args: make([]facts.Argument, len(c.Args)), Keywords: make(map[string]facts.Argument, len(c.Keywords)),
+	}
+	var detail strings.Builder
+	for i, a := range c.Args {
+		fact.Args[i] = c.w.describe(c.At, a.Node, a.Value)
+		detail.WriteString(digest(fact.Args[i]))
+	}
+	for _, k := range c.Keywords {
+		fact.Keywords[k.Name] = c.w.describe(c.At, k.Node, k.Value)
+		detail.WriteString(k.Name + digest(fact.Keywords[k.Name]))
+	}
+	at, callee := c.At, c.At
+	if c.Node != nil {
+		callee = c.Report.Site(c.Node.Func)
+	}
+	c.w.unlessAllCallsKnown(func(r *report.Reporter) {
+		var ok bool
+		if fact.At, ok = r.Admit(kind, name, at, detail.String()); ok {
+			fact.Callee = r.Place(callee)
+			report.Add(table, name, fact)
+		}
+	})
+}
+
+// describe tells a policy what is known of a value.
+func (w *walker) describe(at report.Site, node syntax.Expr, v *value.Value) facts.Argument {
+	a := facts.Argument{
+		At: w.report.Place(w.report.SiteOr(node, at)), Kind: kindName(v), Literal: syntax.IsLiteral(node),
+		Known: v.Has(value.Exact), Quoted: true, Texts: []string{}, Names: []string{},
+	}
+	if text, ok := v.ExactText(); ok && len(text) <= report.MaxShownText {
+		a.Text = new(report.Shown(text))
+	}
+	if n, ok := v.Amount(); ok {
+		a.Number = new(report.Capped(n))
+	}
+	for option := range v.Options {
+		a.Quoted = a.Quoted && option.IsText() && option.Has(value.Exact|value.Quoted)
+		items := []*value.Value{option}
+		if option.Is(value.List) && option.Has(value.Exact) {
+			items = option.Items[:min(len(option.Items), report.MaxShownItems)]
+		}
+		for _, item := range items {
+			show(&a, item, option != item)
+		}
+	}
+	return a
+}
+
+func show(a *facts.Argument, v *value.Value, inList bool) {
+	if inList && !v.Has(value.Exact) {
+		a.Known = false
+	}
+	switch {
+	case v.IsText():
+		a.Texts = append(a.Texts, report.Shown(v.Text))
+	case v.Is(value.Name):
+		a.Names = append(a.Names, symbolOf(v).name)
+	case v.Is(value.Class): // it stands for what it derives from
+		for _, base := range classOf(v).foreign {
+			a.Names = append(a.Names, base.name)
+		}
+	case inList:
+		a.Texts = append(a.Texts, value.Hole)
+	}
+}
+
+func kindName(v *value.Value) string {
+	name := ""
+	for option := range v.Options {
+		if name != "" && name != singleKindName(option) {
+			return "unknown"
+		}
+		name = singleKindName(option)
+	}
+	return name
+}
+
+var kindNames = [...]string{
+	value.None: "none", value.Number: "number", value.Text: "text", value.Bytes: "bytes", value.Path: "path",
+	value.List: "list", value.Dict: "dict", value.Name: "name", value.Object: "object", value.Instance: "object",
+	value.Function: "function", value.Code: "object",
+}
+
+func singleKindName(v *value.Value) string {
+	switch {
+	case v == nil:
+		return "unknown"
+	case v.Has(value.Bool):
+		return "bool"
+	}
+	return cmp.Or(kindNames[v.Kind], "unknown")
+}
+
+// digest tells apart the arguments that reach one call.
+func digest(a facts.Argument) string {
+	return fmt.Sprint(a.Kind, a.Known, a.Quoted, *cmp.Or(a.Number, new(math.NaN())), a.Texts, a.Names)
+}
+
+func (a *analysis) reportError(at report.Site, kind, message string) {
+	report.Add(&a.found.Facts.Errors, kind, facts.Error{At: a.found.Place(at), Message: message})
+}
+
+// reportUnits records what the reader of the document found.
+func (a *analysis) reportUnits() {
+	r := report.Reporter{Report: &a.found}
+	for i, unit := range r.Units {
+		if problem := unit.Err; problem != nil {
+			kind := "syntax"
+			if problem.Limit {
+				kind = "limit"
+			}
+			a.reportError(report.Site{Unit: i, Start: problem.Start, End: problem.End}, kind, problem.Message)
+		}
+		for _, magic := range unit.Magics {
+			if at, ok := r.Admit("magics", magic.Name, report.Site{Unit: i, Start: magic.Start, End: magic.End}, ""); ok {
+				report.Add(&r.Facts.Magics, magic.Name, facts.Magic{
+					At: at, Name: magic.Name, Argument: magic.Argument, Cell: magic.Cell, Python: magic.Python,
+				})
+			}
+		}
+	}
+}

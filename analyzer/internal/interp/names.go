@@ -1,0 +1,220 @@
+package interp
+
+import (
+	"slices"
+
+	"github.com/gate/gate/analyzer/internal/report"
+	"github.com/gate/gate/analyzer/internal/syntax"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// Names is what a source leaves bound at its top level.
+//
+// Values refer to one analysis's trees and scopes, so they cannot be kept. A source that
+// continues in the same interpreter walks the earlier texts again, silently. One that
+// imports this source as a module sees only its exports.
+type Names struct {
+	prior   *Names
+	texts   []string
+	locals  map[string]*Names
+	exports map[string]export
+	all     []string // the known part of __all__
+	trusted bool
+	partial bool
+}
+
+// An export is the part of a module's variable that needs no tree.
+type export struct {
+	constant *value.Value
+	guarded  []exportedName
+	returned []exportedName // what calling it gives
+	taint    value.Taint
+}
+
+type exportedName struct {
+	name   string
+	object bool
+}
+
+// Partial returns the names as they may stand if the source stopped part of the way through.
+func (n *Names) Partial() *Names {
+	if n == nil {
+		return nil
+	}
+	partial := *n
+	partial.partial = true
+	return &partial
+}
+
+// A replay is an earlier source, parsed for this analysis.
+type replay struct {
+	*Names
+	trees []*syntax.Tree
+	size  int
+}
+
+func (n *Names) replays() []replay {
+	var history []replay
+	for ; n != nil; n = n.prior {
+		earlier := replay{Names: n}
+		for _, text := range n.texts {
+			if tree, err := syntax.Parse(text); err == nil {
+				earlier.trees = append(earlier.trees, tree)
+				earlier.size += len(text)
+			}
+		}
+		history = append(history, earlier)
+	}
+	slices.Reverse(history)
+	return history
+}
+
+// replayHistory walks the earlier sources of the session, silently.
+func (w *walker) replayHistory() {
+	w.report.Muted, w.report.Origin = true, report.Origin{Pinned: true}
+	spare := w.spare
+	for i, earlier := range w.history {
+		w.step, w.trusted = i, earlier.trusted
+		mark := w.trail.mark()
+		for _, tree := range earlier.trees {
+			w.dead = false
+			w.block(tree.Body)
+		}
+		if earlier.partial {
+			w.trail.mayHaveStopped(mark)
+		}
+		w.spare = spare
+	}
+	w.step = len(w.history)
+}
+
+// replaying reports whether a variable is being given a value that is past by now.
+func (a *analysis) replaying(v *variable) bool {
+	return v.scope == a.module && a.step < len(a.history)
+}
+
+func (a *analysis) names(trusted bool) *Names {
+	names := &Names{prior: a.Prior, locals: a.locals, trusted: trusted, exports: map[string]export{}}
+	for _, unit := range a.found.Units {
+		if unit.Tree != nil {
+			names.texts = append(names.texts, unit.File.Text)
+		}
+	}
+	for _, v := range a.module.variables {
+		if held := value.Join(v.current, v.shared.held); held != v.initial && held != nil {
+			names.exports[v.name] = exportOf(held)
+		}
+	}
+	if all := a.find(a.module, "__all__", keyOf("__all__")); all != nil && all.current.Is(value.List) {
+		for _, item := range all.current.Items {
+			if name, known := item.ExactText(); known {
+				names.all = append(names.all, name)
+			}
+		}
+	}
+	return names
+}
+
+func exportOf(held *value.Value) export {
+	e := export{guarded: exportedNames(held), taint: held.Taints()}
+	if held.Is(value.Number) || held.IsText() {
+		e.constant = held.Detached()
+	}
+	for option := range held.Options {
+		if option.Is(value.Function) {
+			e.returned = append(e.returned, exportedNames(functionOf(option).returned.held)...)
+			e.taint |= functionOf(option).returned.held.Taints()
+		}
+	}
+	return e
+}
+
+func exportedNames(held *value.Value) (names []exportedName) {
+	if held.Is(value.Name) {
+		return []exportedName{{name: symbolOf(held).name}}
+	}
+	for guarded := range held.Guards {
+		names = append(names, exportedName{symbolOf(guarded).name, guarded.Kind == value.Object})
+	}
+	return names
+}
+
+// A localModule is one that is judged as a source of its own.
+type localModule struct {
+	name  string
+	names *Names
+}
+
+func (a *analysis) localValue(name string) *value.Value {
+	names := a.locals[name]
+	for i := len(a.history) - 1; names == nil && i >= 0; i-- {
+		names = a.history[i].locals[name]
+	}
+	if names == nil {
+		return nil
+	}
+	return &value.Value{Kind: value.Module, Ref: &localModule{name, names}}
+}
+
+// export gives value.Nothing for a name that a local module is not known to bind.
+func (a *analysis) export(module *localModule, name string) *value.Value {
+	e, ok := module.names.exports[name]
+	if !ok {
+		return value.Nothing
+	}
+	a.symbols.sawSource = a.symbols.sawSource || e.taint&^value.Loaded != 0
+	// The other module may change its variable, so a constant is only one of its values.
+	held := value.Join(e.constant, nil)
+	if guarded := a.revive(e.guarded); guarded != value.Nothing {
+		held = value.Join(guarded, value.Opaque(guarded))
+	}
+	if returned := a.revive(e.returned); returned != value.Nothing {
+		held = value.Join(held, value.Opaque(returned))
+	}
+	return held.Tainted(e.taint)
+}
+
+func (a *analysis) revive(names []exportedName) *value.Value {
+	held := value.Nothing
+	for _, exported := range names {
+		if sym := a.symbols.named(exported.name, false); exported.object {
+			held = value.Join(held, sym.made())
+		} else {
+			held = value.Join(held, sym.value())
+		}
+	}
+	return held
+}
+
+func (w *walker) attributeOfModule(owner *value.Value, attr string) *value.Value {
+	local, isLocal := owner.Ref.(*localModule)
+	if !isLocal {
+		module, _ := owner.Ref.(*scope)
+		return w.env.lookupIn(module, attr, true)
+	}
+	if submodule := w.localValue(joinModule(local.name, attr)); submodule != nil {
+		return value.Join(submodule, w.export(local, attr))
+	}
+	return w.export(local, attr).Bound()
+}
+
+// anyExport returns a variable of a module whose name is not known.
+func (a *analysis) anyExport(owner *value.Value) *value.Value {
+	var held []*value.Value
+	switch module := owner.Ref.(type) {
+	case *localModule:
+		a.steps.Spend(len(module.names.exports))
+		for _, e := range module.names.exports {
+			held = append(held, a.revive(e.guarded))
+		}
+	case *scope:
+		a.steps.Spend(len(module.variables))
+		for _, v := range module.variables {
+			if v.current != v.initial {
+				held = append(held, v.current.NotablePart())
+			}
+		}
+		held = append(held, a.symbols.named("builtins", false).value())
+	}
+	return passedThrough(value.Opaque(held...))
+}

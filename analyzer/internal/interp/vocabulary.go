@@ -1,0 +1,117 @@
+package interp
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/gate/gate/analyzer/facts"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// maxSources is how many bits a value.Taint has beside value.Loaded.
+const maxSources = 15
+
+// Vocabulary is a policy's vocabulary, ready for use.
+type Vocabulary struct {
+	roles   map[string]role
+	labels  []label
+	sources []string // by bit, from the second
+
+	reexported, ubiquitous []string
+}
+
+// role is what a policy makes of one name.
+type role struct {
+	guarded    bool
+	sink       bool
+	followed   bool // as if it were guarded
+	module     bool // followed as a whole
+	hasGuarded bool // has a guarded name below it
+	taint      value.Taint
+}
+
+type label struct {
+	name             string
+	include, exclude []glob
+	taint            value.Taint
+}
+
+type glob struct {
+	pattern string
+	literal string // a part that every match contains, to spare most paths the matching
+}
+
+// NewVocabulary prepares a vocabulary.
+func NewVocabulary(words facts.Vocabulary) (*Vocabulary, error) {
+	if len(words.Sources) > maxSources {
+		return nil, fmt.Errorf("the vocabulary has %d sources; the limit is %d", len(words.Sources), maxSources)
+	}
+	v := &Vocabulary{roles: make(map[string]role, 2*len(words.Guarded)), sources: slices.Sorted(maps.Keys(words.Sources))}
+	v.reexported, v.ubiquitous = words.Reexported, words.Ubiquitous
+	v.mark(words.Guarded, func(r *role) { r.guarded = true })
+	v.mark(words.Sinks, func(r *role) { r.guarded, r.sink = true, true })
+	v.mark(words.Followed, func(r *role) { r.followed = true })
+	v.mark(words.Modules, func(r *role) { r.module = true })
+	for _, source := range v.sources {
+		v.mark(words.Sources[source], func(r *role) { r.taint |= v.taintOf(source) })
+	}
+	for _, name := range slices.Sorted(maps.Keys(words.Paths)) {
+		l := label{name: name, taint: v.taintOf(name)}
+		for _, pattern := range words.Paths[name] {
+			pattern, excluded := strings.CutPrefix(pattern, "!")
+			switch {
+			case !doublestar.ValidatePattern(pattern):
+				return nil, fmt.Errorf("the vocabulary's path %q is not a valid glob", pattern)
+			case excluded:
+				l.exclude = append(l.exclude, newGlob(pattern))
+			default:
+				l.include = append(l.include, newGlob(pattern))
+			}
+		}
+		v.labels = append(v.labels, l)
+	}
+	return v, nil
+}
+
+func (v *Vocabulary) mark(names []string, set func(*role)) {
+	for _, name := range names {
+		r := v.roles[name]
+		set(&r)
+		v.roles[name] = r
+		for parent := parentName(name); parent != ""; parent = parentName(parent) {
+			r = v.roles[parent]
+			r.hasGuarded = true
+			v.roles[parent] = r
+		}
+	}
+}
+
+func parentName(name string) string {
+	return name[:max(strings.LastIndexByte(name, '.'), 0)]
+}
+
+func (v *Vocabulary) taintOf(source string) value.Taint {
+	if bit, found := slices.BinarySearch(v.sources, source); found {
+		return value.Loaded << (bit + 1)
+	}
+	return 0
+}
+
+func newGlob(pattern string) glob {
+	literal := strings.TrimPrefix(pattern, "**/")
+	if end := strings.IndexAny(literal, `*?[{\`); end >= 0 {
+		literal = literal[:end]
+	}
+	return glob{pattern, strings.TrimSuffix(literal, "/")}
+}
+
+func (l *label) matches(path string) bool {
+	matches := func(g glob) bool {
+		return strings.Contains(path, g.literal) && doublestar.MatchUnvalidated(g.pattern, path)
+	}
+	return slices.ContainsFunc(l.include, matches) && !slices.ContainsFunc(l.exclude, matches)
+}

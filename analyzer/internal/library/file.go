@@ -1,0 +1,219 @@
+package library
+
+import (
+	"strings"
+
+	"github.com/gate/gate/analyzer/internal/cost"
+	"github.com/gate/gate/analyzer/internal/value"
+)
+
+// What a call does with a path; see facts.File.
+const (
+	Read    = "read"
+	List    = "list"
+	Write   = "write"
+	Delete  = "delete"
+	Connect = "connect"
+	Command = "command"
+)
+
+const fileType = "builtins.open"
+
+// addFiles models the functions that touch files.
+func (l Models) addFiles() {
+	act := func(module, members string, call modelFunc) {
+		l.Add(module, members, Model{Call: call, Acts: true, Ways: cost.Fallible})
+	}
+	l.Add("builtins", "open", Model{Call: modelOpen, Acts: true, Ways: cost.Fallible, Descriptor: true})
+	act("pathlib.Path", "open", modelOpen)
+	act("os", "open", modelOpenDescriptor)
+	act("bz2", "open BZ2File", modelOpenArchive)
+	act("gzip", "open GzipFile", modelOpenArchive)
+	act("lzma", "open LZMAFile", modelOpenArchive)
+	act("tarfile", "open", modelOpenArchive)
+	act("zipfile", "ZipFile", modelOpenArchive)
+	act("pathlib.Path", "read_bytes read_text", touching(Read))
+	act("linecache", "getline getlines", touching(Read))
+	act("fileinput", "input FileInput", touching(Read))
+	act("numpy", "fromfile genfromtxt load loadtxt", touching(Read))
+	act("os", "readlink", touching(Read))
+	act("os", "chmod chown utime", touching(Write))
+	act("pathlib.Path", "chmod", touching(Write))
+	act("logging", "basicConfig FileHandler handlers.RotatingFileHandler handlers.TimedRotatingFileHandler", touching(Write))
+	act("pandas", "ExcelWriter HDFStore", touching(Write))
+	act("numpy", "memmap", modelMemoryMap)
+	act("sqlite3", "connect", touching(Write))
+	act("os", "remove removedirs rmdir", touching(Delete))
+	act("shutil", "rmtree", touching(Delete))
+	act("pathlib.Path", "rmdir unlink", touching(Delete))
+	act("os", "rename renames replace", touching(Delete, Write))
+	act("shutil", "move", touching(Delete, Write))
+	act("pathlib.Path", "rename replace", touching(Delete, Write))
+	act("shutil", "copy copy2 copyfile copytree unpack_archive", touching(Read, Write))
+	act("os", "link symlink", touching(Read, Write))
+	act("pathlib.Path", "hardlink_to symlink_to", touching(Write, Read))
+	act("shutil", "make_archive", touching(Write, "", Read))
+	act("os", "makedirs mkdir", modelCreate)
+	act("pathlib.Path", "mkdir touch", modelCreate)
+	act("pathlib.Path", "write_bytes write_text", func(c *Call) *value.Value {
+		writeWhole(c, c.pathArgument(0, ""), lengthOf(c.pathArgument(1, "data").Value))
+		return nil
+	})
+	act("numpy", "save savetxt", func(c *Call) *value.Value {
+		writeWhole(c, c.pathArgument(0, "file"), c.Arg(1, "arr").Bytes())
+		return nil
+	})
+	l.addOpenFiles()
+}
+
+// addOpenFiles models what is done with a file once it is open.
+func (l Models) addOpenFiles() {
+	l.def(fileType, "write writelines", func(c *Call) *value.Value { return writeTo(c, c.Receiver, c.First()) })
+	l.def("builtins", "print", modelPrint)
+	l.def("os", "write", func(c *Call) *value.Value { return writeTo(c, c.First(), c.Arg(1, "")) })
+	l.def(fileType, "seek truncate", extending(0))
+	l.def("os", "ftruncate lseek truncate", extending(1))
+	l.def("os", "posix_fallocate pwrite", extending(2))
+	l.def(fileType, "fileno", func(c *Call) *value.Value { return c.Receiver })
+	l.def("os", "close closerange fdopen", func(c *Call) *value.Value {
+		c.Cost.Released |= cost.Descriptors
+		return c.First()
+	})
+	l.def("os", "dup eventfd memfd_create openpty pipe pipe2", func(c *Call) *value.Value {
+		c.charge(cost.Descriptors, 1)
+		return nil
+	})
+	l.def("tempfile", "NamedTemporaryFile SpooledTemporaryFile TemporaryFile mkstemp mkdtemp TemporaryDirectory", modelTemporary)
+	l.def("mmap", "mmap", func(c *Call) *value.Value {
+		if descriptor, _ := c.First().Int(); descriptor == -1 {
+			size, _ := c.Arg(1, "length").Amount()
+			c.allocate(size)
+		}
+		return c.Derived()
+	})
+}
+
+// touching models a function by what it does with each of its leading arguments.
+func touching(accesses ...string) func(*Call) *value.Value {
+	return func(c *Call) *value.Value {
+		var taint value.Taint
+		for position, access := range accesses {
+			target := c.pathArgument(position, "")
+			for _, k := range c.Keywords {
+				if pathKeyword(k.Name) == position {
+					target = k
+				}
+			}
+			if access != "" {
+				taint |= c.Interp.AccessFile(target.Value, access)
+			}
+		}
+		if len(accesses) == 2 && accesses[0] == Read {
+			create(c, c.pathArgument(1, "dst"))
+		}
+		return c.Derived().Tainted(taint)
+	}
+}
+
+// pathKeyword returns which of a function's paths a keyword gives, or -1.
+func pathKeyword(name string) int {
+	switch name {
+	case "database", "file", "filename", "filepath", "filepath_or_buffer", "fname", "io", "name", "path", "path_or_buf", "src":
+		return 0
+	case "dst", "target":
+		return 1
+	case "root_dir":
+		return 2
+	}
+	return -1
+}
+
+// GuessFileAccess goes by the name of a function that has no model, as read_csv and savefig are named alike everywhere.
+// onSink says that the receiver is one of the vocabulary's sinks.
+func GuessFileAccess(c *Call, onSink bool) value.Taint {
+	name := c.Method
+	if name == "" {
+		name = c.Name[strings.LastIndexByte(c.Name, '.')+1:]
+	}
+	switch guessedAccess(name) {
+	case Read:
+		return accessText(c, c.likelyPath(), Read)
+	case Write:
+		if !strings.HasPrefix(c.Name, "pandas.to_") { // these convert values
+			accessText(c, c.likelyPath(), Write)
+		}
+	case "query":
+		return value.Loaded
+	case "dump":
+		accessText(c, c.Arg(1, "filename"), Write)
+		if taint := value.Derived(c.First()); taint.Notable() && len(c.Args) > 1 {
+			c.Interp.MixInto(c.Args[1].Node, taint)
+		}
+	case Connect:
+		if onSink || strings.HasPrefix(c.Name, "socket.") {
+			accessText(c, c.likelyPath(), Connect)
+		}
+	case "archive":
+		if strings.HasPrefix(c.Name, "tarfile.") || strings.HasPrefix(c.Name, "zipfile.") {
+			return accessText(c, c.likelyPath(), Read)
+		}
+		findSockets(c)
+	default:
+		findSockets(c)
+	}
+	return 0
+}
+
+// guessedAccess returns what a function of this name may do with a path, or "".
+func guessedAccess(name string) string {
+	switch name {
+	case "read_sql", "read_sql_query", "to_sql":
+		return "query"
+	case "imread", "load", "open", "read":
+		return Read
+	case "extractall", "imwrite", "save", "savefig":
+		return Write
+	case "dump", "urlretrieve":
+		return "dump"
+	case "bind", "connect", "connect_ex":
+		return Connect
+	case "add", "write":
+		return "archive"
+	}
+	switch {
+	case strings.HasPrefix(name, "read_") || strings.HasPrefix(name, "load_") || strings.HasSuffix(name, "_file"):
+		return Read
+	case strings.HasPrefix(name, "to_") || strings.HasPrefix(name, "write_") || strings.HasPrefix(name, "save_"):
+		return Write
+	}
+	return ""
+}
+
+// likelyPath returns the argument that would be the path, if the call takes one.
+func (c *Call) likelyPath() *value.Value {
+	path := c.First()
+	for _, k := range c.Keywords {
+		if k.Name != "name" && pathKeyword(k.Name) == 0 {
+			path = k.Value
+		}
+	}
+	return path
+}
+
+// accessText is accessFile for an argument that may well be no path at all.
+func accessText(c *Call, v *value.Value, access string) value.Taint {
+	if v.IsText() || v.Is(value.Union) {
+		return c.Interp.AccessFile(v, access)
+	}
+	return value.Loaded
+}
+
+// findSockets notices a Unix socket's address, which clients take under many names.
+func findSockets(c *Call) {
+	for a := range c.All {
+		if a.Value.IsText() && len(a.Value.Text) < 200 && strings.Contains(a.Value.Text, ".sock") && !strings.Contains(a.Value.Text, " ") &&
+			(c.Method == "" || strings.Contains(a.Value.Text, "unix:") || strings.Contains(c.Method, "unix")) {
+			c.Interp.AccessFile(a.Value, Connect)
+		}
+	}
+}

@@ -2,8 +2,12 @@ package judge
 
 import (
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
+
+	"github.com/gate/gate/analyzer/facts"
+	"github.com/gate/gate/gate/internal/policy"
 )
 
 // passedOn hands a name to a function that is too long to be walked again for an ordinary argument.
@@ -25,7 +29,7 @@ func TestAUsersNamesAreFollowed(t *testing.T) {
 		"in a helper":  found + `some call in calls_of("pandas.read_sql"); }; calls_of(name) := input.calls[name]`,
 		"in a scan":    found + `some name, calls in input.calls; name in readers; some call in calls; }; readers := {"pandas.read_sql"}`,
 		"by the field": found + `call := input.calls[_][_]; call.name == "pandas.read_sql"; }`,
-		"declared": "# METADATA; # custom: {vocabulary: {guarded: [pandas.read_sql]}}; package gate.rules.policy; " +
+		"declared": "# METADATA; # custom: {vocabulary: {followed: [pandas.read_sql]}}; package gate.rules.policy; " +
 			`deny contains {"msg": "no", "at": call.at} if {; call := input.calls[_][_]; endswith(call.name, "_sql"); }`,
 	} {
 		got := outline(checked(t, judgeWithRego(t, rego), passedOn("pandas", "read_sql")).Files[0])
@@ -59,5 +63,31 @@ warn contains {"msg": "pay", "at": file.at} if some file in input.files.payroll`
 		if got := outline(checked(t, j, Source{Code: []byte(code), Workspace: "/srv"}).Files[0]); got != expected {
 			t.Errorf("%q: got %q, want %q", code, got, expected)
 		}
+	}
+}
+
+func TestFollowingCommonNamesChangesNoFixture(t *testing.T) {
+	j := judgeWithRego(t, `package main; deny contains "never" if {; input.calls[names[_]][_].at.line < 0; }; names := {
+		"builtins.print", "builtins.len", "builtins.range", "builtins.open", "builtins.input", "builtins.getattr", "os", "os.path.join",
+		"pandas", "pandas.read_csv", "pandas.DataFrame.to_sql", "numpy.zeros", "time.sleep", "pathlib.Path", "functools.partial"}`)
+	eachFixture(t, func(t *testing.T, path string, content []byte) {
+		if faults, err := j.TestFixture(t.Context(), path, content); err != nil || len(faults) > 0 {
+			t.Error(faults, err)
+		}
+	})
+}
+
+// A field that the engine did not join would be accepted in a user's METADATA and then ignored.
+func TestEveryPartOfAVocabularyIsJoined(t *testing.T) {
+	var words facts.Vocabulary
+	for _, part := range reflect.ValueOf(&words).Elem().Fields() {
+		if part.Kind() == reflect.Map {
+			part.Set(reflect.ValueOf(map[string][]string{"label": {"name"}}))
+		} else {
+			part.Set(reflect.ValueOf([]string{"name"}))
+		}
+	}
+	if got := policy.New(&policy.Index{}, []policy.Rule{{Vocabulary: words}}, nil).Vocabulary(); !reflect.DeepEqual(got, words) {
+		t.Errorf("got %+v, want %+v", got, words)
 	}
 }

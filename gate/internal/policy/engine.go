@@ -44,7 +44,10 @@ func (e *Engine) Vocabulary() facts.Vocabulary {
 	for _, rule := range e.rules {
 		more := rule.Vocabulary
 		all.Guarded = append(slices.Clip(all.Guarded), more.Guarded...)
+		all.Followed = append(slices.Clip(all.Followed), more.Followed...)
 		all.Modules = append(slices.Clip(all.Modules), more.Modules...)
+		all.Reexported = append(slices.Clip(all.Reexported), more.Reexported...)
+		all.Ubiquitous = append(slices.Clip(all.Ubiquitous), more.Ubiquitous...)
 		all.Sinks = append(slices.Clip(all.Sinks), more.Sinks...)
 		all.Sources = joinLabels(all.Sources, more.Sources)
 		all.Paths = joinLabels(all.Paths, more.Paths)

@@ -16,7 +16,7 @@ func addLookedUp(words *facts.Vocabulary, t *policy.Task) {
 		var list *[]string
 		switch read.Kind {
 		case "calls", "references", "escapes", "lookups", "evaluations", "dynamic_imports":
-			list = &words.Guarded
+			list = &words.Followed
 		case "dynamic_attributes":
 			list = &words.Modules
 		default:

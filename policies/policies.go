@@ -7,7 +7,7 @@ import "embed"
 
 //go:generate go test ../gate/internal/policy/generate -count=1 -update
 
-// Rego holds the rules, their helpers, the profiles and the vocabulary.
+// Rego holds the rules, their helpers, the profiles, the vocabulary and the lists of files.
 //
 //go:embed */*.rego
 var Rego embed.FS

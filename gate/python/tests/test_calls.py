@@ -111,6 +111,16 @@ class Calls:
             repl.run("1")
         self.assertEqual(caught.exception.code, "not_found")
 
+    def test_ending_a_repl_flushes_its_files(self):
+        with self.client.repl() as repl:
+            for name, end in [("reset", repl.reset), ("closed", repl.close)]:
+                repl.run("f = open(name, 'w')\nf.write('x')", inputs={"name": name})
+                end()
+                self.assertEqual(self.client.get_file(name), b"x")
+        with Gate(**self.options) as gate:
+            gate.repl().run("f = open('forgotten', 'w')\nf.write('x')")
+        self.assertEqual(self.client.get_file("forgotten"), b"x")
+
     def test_interrupt_keeps_the_state(self):
         with self.client.repl() as repl, ThreadPoolExecutor() as pool:
             repl.run("x = 7")

@@ -3,6 +3,7 @@ package cli
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"maps"
 	"os"
 	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -60,11 +62,7 @@ such as {"code": "x = 1"}, and is answered by one line of JSON.`,
 		if err != nil {
 			return err
 		}
-		steps := &stepper{repl: repl, inputs: inputs}
-		if term.IsTerminal(int(os.Stdin.Fd())) {
-			return prompt(cmd, steps)
-		}
-		return answerLines(cmd, steps)
+		return (&stepper{repl: repl, inputs: inputs}).serve(cmd)
 	}
 	return cmd
 }
@@ -75,6 +73,34 @@ type stepper struct {
 	// inputs come from flags, and are bound in the first step of each interpreter.
 	inputs map[string]json.RawMessage
 	bound  bool
+}
+
+// serve takes steps until the input ends or gate is told to stop, and then lets the interpreter exit.
+func (s *stepper) serve(cmd *cobra.Command) (err error) {
+	takeSteps, exitOutput := answerLines, cmd.ErrOrStderr() // standard output holds only answers
+	if state, err := term.GetState(int(os.Stdin.Fd())); err == nil {
+		defer term.Restore(int(os.Stdin.Fd()), state) //nolint:errcheck // it fails only if the terminal is gone
+		takeSteps, exitOutput = prompt, cmd.OutOrStdout()
+	}
+	ctx, stop := context.WithCancel(cmd.Context())
+	cmd.SetContext(ctx)
+	signals, ended := make(chan os.Signal, 1), make(chan error, 1)
+	signal.Notify(signals, syscall.SIGTERM, syscall.SIGHUP)
+	defer signal.Stop(signals)
+	go func() { ended <- takeSteps(cmd, s) }()
+	select {
+	case err = <-ended:
+	case received := <-signals:
+		err = exitCode(128 + int(received.(syscall.Signal)))
+	}
+	stop()
+	run, failure := s.repl.Exit()
+	if run != nil {
+		fmt.Fprint(exitOutput, report.SafeLines(run.Stdout))
+		fmt.Fprint(cmd.ErrOrStderr(), report.SafeLines(run.Stderr))
+		tellEnding(cmd, run)
+	}
+	return cmp.Or(failure, err)
 }
 
 // run executes a step, which Ctrl-C interrupts.
@@ -98,7 +124,7 @@ func answerLines(cmd *cobra.Command, steps *stepper) error {
 	lines := bufio.NewScanner(textfile.NewReader(cmd.InOrStdin()))
 	lines.Buffer(nil, maxRequestLine)
 	var failed error
-	for number := 1; lines.Scan(); number++ {
+	for number := 1; lines.Scan() && cmd.Context().Err() == nil; number++ {
 		if len(bytes.TrimSpace(lines.Bytes())) == 0 {
 			continue
 		}

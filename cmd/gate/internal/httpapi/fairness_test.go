@@ -5,6 +5,7 @@ package httpapi
 import (
 	"fmt"
 	"net"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -147,6 +148,23 @@ func TestREPLs(t *testing.T) {
 	s.awaitNoSandbox()
 	if reserved := s.metric("gate_memory_reserved_bytes"); reserved != 0 {
 		t.Errorf("%v bytes are still reserved", reserved)
+	}
+}
+
+func TestAnInterpreterExitsUnlessItIsKilled(t *testing.T) {
+	s := startSite(t)
+	ada := s.user("ada")
+	const pending = "import atexit, time\nf = open(%q, 'w')\nf.write('x')\n@atexit.register\ndef spin():\n    while time.process_time() < 0.3: pass\n    f.write('y')"
+	repl := ada.repl()
+	ada.post(repl+"/run", fmt.Sprintf(pending, "closed")).printed("")
+	ada.do("DELETE", repl, nil).want(204)
+	if used := ada.usage(); used.Workspace.Bytes != 2 || used.CPUSeconds < 0.2 {
+		t.Errorf("the exit is not accounted for: %+v", used)
+	}
+	ada.post(ada.repl()+"/run", fmt.Sprintf(pending, "killed")).printed("")
+	s.admin.do("POST", "/v1/admin/users/ada/kill", nil).want(200)
+	if content, _ := os.ReadFile(ada.path("killed")); strings.Contains(string(content), "y") {
+		t.Error("code ran after the kill")
 	}
 }
 

@@ -58,7 +58,7 @@ type LiveRun struct {
 func (j *job) kill(reason error) {
 	j.cancel(reason)
 	if j.repl != nil && j.running() {
-		_ = j.call.CloseREPL() // it may be gone already, and the step reports how it ended
+		j.call.service.killREPLs(func(r *repl) bool { return r == j.repl })
 	}
 }
 

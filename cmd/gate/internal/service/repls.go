@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -29,7 +30,8 @@ type repl struct {
 	holder
 	limits gate.Limits
 	// A step waits here and not in the gate, where it would keep its user's turn at judging.
-	turn turn
+	turn    turn
+	closing atomic.Bool
 
 	// The table's lock guards these.
 	callers  int
@@ -44,7 +46,8 @@ func (r *repl) info() REPLInfo { return REPLInfo{r.id, r.limits, r.callers > 0, 
 type REPLs struct {
 	gate    *gate.Gate
 	config  Config
-	hold    func(memory int64) // is told of changes in what idle REPLs hold
+	hold    func(memory int64)                // is told of changes in what idle REPLs hold
+	exited  func(user string, exit *gate.Run) // is told what an interpreter used as it exited
 	errGone error
 
 	mu    sync.Mutex
@@ -54,7 +57,7 @@ type REPLs struct {
 // LocalREPLs returns a table without caps, whose one user is "".
 func LocalREPLs(g *gate.Gate) *REPLs {
 	return &REPLs{
-		gate: g, config: Config{REPLs: math.MaxInt, UserREPLs: math.MaxInt}, hold: func(int64) {},
+		gate: g, config: Config{REPLs: math.MaxInt, UserREPLs: math.MaxInt}, hold: func(int64) {}, exited: func(string, *gate.Run) {},
 		errGone: api.NotFound.Errorf("this REPL has been closed, or the gate process that held it has ended"),
 	}
 }
@@ -108,10 +111,14 @@ func (t *REPLs) use(user, id string, act func(*repl) error) error {
 func (t *REPLs) inTurn(ctx context.Context, user, id string, step func(*repl) (*gate.Result, error)) (result *gate.Result, err error) {
 	err = t.use(user, id, func(r *repl) error {
 		done, err := r.turn.take(ctx)
-		if err == nil {
-			defer done()
-			result, err = step(r)
+		if err != nil {
+			return err
 		}
+		defer done()
+		if r.closing.Load() {
+			return t.errGone
+		}
+		result, err = step(r)
 		return err
 	})
 	return result, err
@@ -130,25 +137,37 @@ func (t *REPLs) Interrupt(user, id string) error {
 	})
 }
 
-// Reset ends the interpreter of the user's REPL.
-func (t *REPLs) Reset(user, id string) error { return t.use(user, id, (*repl).Reset) }
+// Reset lets the interpreter of the user's REPL exit.
+func (t *REPLs) Reset(user, id string) error { return t.use(user, id, t.exit) }
+
+func (t *REPLs) exit(r *repl) error {
+	run, err := r.Exit()
+	t.exited(r.token.Name, run)
+	return err
+}
+
+// kill is for what an admin, a quota or a revocation ends: no more of the user's code runs.
+func (t *REPLs) kill(r *repl) error {
+	r.Kill()
+	return t.exit(r)
+}
 
 // Close ends the user's REPL.
 func (t *REPLs) Close(user, id string) error {
 	return t.use(user, id, func(one *repl) error {
-		_, err := t.closeWhere(func(r *repl) bool { return r == one })
+		_, err := t.closeWhere(func(r *repl) bool { return r == one }, t.exit)
 		return err
 	})
 }
 
 // CloseAll ends every REPL.
 func (t *REPLs) CloseAll() error {
-	_, err := t.closeWhere(func(*repl) bool { return true })
+	_, err := t.closeWhere(func(*repl) bool { return true }, t.exit)
 	return err
 }
 
 // closeWhere closes REPLs side by side, since each may take seconds to exit.
-func (t *REPLs) closeWhere(match func(*repl) bool) (closed int, err error) {
+func (t *REPLs) closeWhere(match func(*repl) bool, end func(*repl) error) (closed int, err error) {
 	var closing errgroup.Group
 	t.mu.Lock()
 	t.repls = slices.DeleteFunc(t.repls, func(r *repl) bool {
@@ -156,9 +175,10 @@ func (t *REPLs) closeWhere(match func(*repl) bool) (closed int, err error) {
 			return false
 		}
 		closed++
+		r.closing.Store(true)
 		closing.Go(func() error {
 			defer t.hold(-r.held)
-			return r.Close()
+			return errors.Join(end(r), r.Close())
 		})
 		return true
 	})
@@ -214,7 +234,7 @@ func (t *REPLs) closeIdle(now time.Time) error {
 		victim := t.surplus()
 		closed, err := t.closeWhere(func(r *repl) bool {
 			return r.callers == 0 && (r == victim || now.Sub(r.lastUsed) >= t.config.REPLIdle)
-		})
+		}, t.exit)
 		if closed == 0 || err != nil {
 			return err
 		}

@@ -81,8 +81,11 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.jobs = jobTable{store: s.store}
-	s.repls = REPLs{gate: s.gate, config: config, hold: s.queue.Hold, errGone: api.NotFound.Errorf("you have no such REPL; one ends after "+
-		"%s unused, when memory runs short, when it is killed and when the server restarts; open another", config.REPLIdle)}
+	s.repls = REPLs{
+		gate: s.gate, config: config, hold: s.queue.Hold, exited: s.settleExit,
+		errGone: api.NotFound.Errorf("you have no such REPL; one ends after %s unused, when memory runs short, "+
+			"when it is killed and when the server restarts; open another", config.REPLIdle),
+	}
 	s.metrics.registry.MustRegister(userGauges(s))
 	s.upkeep.Go(s.keepUp)
 	return s, nil
@@ -160,7 +163,7 @@ func (s *Service) Drain(abort context.Context) {
 	s.jobs.unended.Wait()
 }
 
-// keepUp closes REPLs in the background, since one may take seconds to exit.
+// keepUp closes idle REPLs in the background, since one may take seconds to exit.
 func (s *Service) keepUp() {
 	for ticks := time.Tick(upkeepInterval); ; {
 		select {
@@ -169,7 +172,7 @@ func (s *Service) keepUp() {
 		case now := <-ticks:
 			// While the tokens cannot be read, runs are left alone and requests are refused.
 			if tokens, err := s.store.CurrentTokens(); err == nil {
-				s.upkeep.Go(func() { s.stop(func(h holder) bool { return !tokens.Holds(h.token) }, errRevoked) })
+				s.stop(func(h holder) bool { return !tokens.Holds(h.token) }, errRevoked)
 			}
 			s.upkeep.Go(func() { s.logUnclosed(s.repls.closeIdle(now)) })
 			for _, j := range s.jobs.list() {
@@ -187,14 +190,26 @@ func (s *Service) stop(match func(holder) bool, reason error) Killed {
 	for _, j := range jobs {
 		j.cancel(reason) // all first, or a queued one could start in the place of one that ended
 	}
-	var killing sync.WaitGroup
 	for _, j := range jobs {
-		killing.Go(func() { j.kill(reason) })
+		j.kill(reason)
 	}
-	killing.Wait()
-	repls, err := s.repls.closeWhere(func(r *repl) bool { return match(r.holder) })
+	return Killed{len(jobs), s.killREPLs(func(r *repl) bool { return match(r.holder) })}
+}
+
+func (s *Service) killREPLs(match func(*repl) bool) int {
+	killed, err := s.repls.closeWhere(match, s.repls.kill)
 	s.logUnclosed(err)
-	return Killed{len(jobs), repls}
+	return killed
+}
+
+// settleExit accounts for what ran as an interpreter exited. exit is nil if nothing did.
+func (s *Service) settleExit(user string, exit *gate.Run) {
+	if a, err := s.account(user); err == nil && exit != nil {
+		a.charge(time.Duration(exit.Usage.CPUSeconds * float64(time.Second)))
+		a.saveCPU()
+		a.workspace.Changed()
+		a.refreshEstimate()
+	}
 }
 
 func (s *Service) logUnclosed(err error) {

@@ -20,11 +20,6 @@ func RealPath(path string) string {
 	return path
 }
 
-// within says whether path is folder or lies below it.
-func within(path, folder string) bool {
-	return strings.HasPrefix(asFolder(path), asFolder(folder))
-}
-
 func asFolder(path string) string { return strings.TrimSuffix(path, "/") + "/" }
 
 // withEnvironmentProtected adds the interpreter's own folders to spec.Protect, since what they hold is not judged.
@@ -36,7 +31,7 @@ func withEnvironmentProtected(spec runner.Spec) []string {
 // prefixesWithin lists the interpreter's own folders that lie inside the workspace.
 func prefixesWithin(python *runner.Interpreter, workspace string) (prefixes []string) {
 	for _, prefix := range slices.Compact([]string{python.Prefix, python.BasePrefix}) {
-		if prefix = RealPath(prefix); within(prefix, workspace) {
+		if prefix = RealPath(prefix); runner.Within(prefix, workspace) {
 			prefixes = append(prefixes, prefix)
 		}
 	}
@@ -51,7 +46,7 @@ func trustFor(spec runner.Spec) (trust driver.Trust, path []string) {
 		trust.Read = append(trust.Read, asFolder(RealPath(read)))
 	}
 	contains := func(folders []string, path string) bool {
-		return slices.ContainsFunc(folders, func(folder string) bool { return within(path, folder) })
+		return slices.ContainsFunc(folders, func(folder string) bool { return runner.Within(path, folder) })
 	}
 	for _, variable := range spec.Env {
 		if list, ok := strings.CutPrefix(variable, "PYTHONPATH="); ok {
@@ -63,10 +58,12 @@ func trustFor(spec runner.Spec) (trust driver.Trust, path []string) {
 	protected := prefixesWithin(spec.Python, spec.Workspace)
 	path = slices.DeleteFunc(append(path, spec.Python.Path...), func(entry string) bool {
 		real := RealPath(entry)
-		if within(real, spec.Workspace) {
-			return !slices.ContainsFunc(protected, func(prefix string) bool { return within(real, prefix+"/lib") || within(real, prefix+"/lib64") })
+		if runner.Within(real, spec.Workspace) {
+			return !slices.ContainsFunc(protected, func(prefix string) bool {
+				return runner.Within(real, prefix+"/lib") || runner.Within(real, prefix+"/lib64")
+			})
 		}
-		if within(spec.Workspace, real) {
+		if runner.Within(spec.Workspace, real) {
 			rest := strings.TrimPrefix(spec.Workspace, asFolder(real))
 			trust.Exposed = append(trust.Exposed, asFolder(filepath.Join(entry, rest)))
 			return len(protected) > 0 // it would hide the environment inside the workspace

@@ -12,6 +12,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gate/gate/gate"
+	"github.com/gate/gate/runner/tree"
 )
 
 // Serve speaks to one client until in or ctx ends, and returns once the sandbox has gone.
@@ -26,10 +27,10 @@ func Serve(ctx context.Context, options gate.Options, version string, in io.Read
 	}
 	temporary := options.Run.Workspace == ""
 	if temporary {
-		if options.Run.Workspace, err = makeWorkspace(); err != nil {
-			return err
+		if options.Run.Workspace, err = os.MkdirTemp("", "gate-mcp-"); err != nil {
+			return fmt.Errorf("making a temporary workspace: %w", err)
 		}
-		defer func() { err = errors.Join(err, removeWorkspace(options.Run.Workspace)) }()
+		defer func() { err = errors.Join(err, tree.Remove(options.Run.Workspace)) }()
 	}
 	g, err := gate.New(options)
 	if err != nil {

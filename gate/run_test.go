@@ -194,8 +194,8 @@ func TestFeedbackNamesTheCauseAndLine(t *testing.T) {
 		{"denial", gate.Request{Code: "import os\nos.system('true')"}, []string{"denied", "line 2", "process-spawn", "--allow subprocess"}},
 		{"warning", gate.Request{Code: "import os\nos.getppid()"}, []string{"ran to its end", "line 2 (parent-process)"}},
 		{
-			"timeout", gate.Request{Code: "import time\ntime.sleep(t)", Inputs: map[string]json.RawMessage{"t": []byte("20")}, Limits: gate.Limits{Timeout: 3 * time.Second}},
-			[]string{"line 2", "timeout of 3s", "--timeout"},
+			"timeout", gate.Request{Code: "import time\ntime.sleep(t)", Inputs: map[string]json.RawMessage{"t": []byte("20")}, Limits: gate.Limits{Timeout: time.Second}},
+			[]string{"line 2", "timeout of 1s", "--timeout"},
 		},
 		{
 			"memory", gate.Request{Code: "pass\nbytearray(n)", Inputs: map[string]json.RawMessage{"n": []byte("8000000000")}},
@@ -231,12 +231,30 @@ func TestFeedbackLeavesFlagsToTheOperator(t *testing.T) {
 	wantFeedback(t, mustRun(t, g, gate.Request{Code: "bytearray(8 * 10**9)"}), "ask the operator to raise --memory")
 }
 
-func TestTimeoutKeepsAnUnfinishedLine(t *testing.T) {
-	g, _ := newRunner(t, gate.Options{}, nil)
-	code := "import time\nprint('working', end='')\ntime.sleep(20)"
-	result := mustRun(t, g, gate.Request{Code: code, Limits: gate.Limits{Timeout: 3 * time.Second}})
-	if run := result.Run; run.Status != gate.StatusTimeout || run.Stdout != "working" {
-		t.Errorf("got %+v", run)
+func TestAKillKeepsAnUnfinishedLine(t *testing.T) {
+	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{WarnOnly: true}}, nil)
+	const start = "import os, signal, sys, threading, time\nprint('a', end=''); sys.stderr.write('b')\n"
+	var runs sync.WaitGroup
+	for _, wait := range []string{
+		"time.sleep(20)", "signal.alarm(20); signal.pause()", "signal.alarm(20); threading.Event().wait()",
+		"signal.alarm(20); os.read(os.pipe()[0], 1)",
+	} {
+		runs.Go(func() {
+			result, err := g.Run(t.Context(), gate.Request{Code: start + wait, Bare: true, Limits: gate.Limits{Timeout: 2 * time.Second}})
+			if err != nil {
+				t.Error(err)
+			} else if run := result.Run; run.Status != gate.StatusTimeout || run.Stdout+run.Stderr != "ab" || run.Limit.Line != 3 {
+				t.Errorf("%s: got %+v", wait, run)
+			}
+		})
+	}
+	runs.Wait()
+
+	ctx, cancel := context.WithCancel(t.Context())
+	stderr := &cancelOnWrite{cancel: cancel}
+	result, err := g.Run(ctx, gate.Request{Code: start + "sys.stderr.flush(); time.sleep(20)", Bare: true, Streams: gate.Streams{Stderr: stderr}})
+	if err != nil || result.Run.Status != gate.StatusCancelled || result.Run.Stdout != "a" {
+		t.Errorf("cancelled: got %+v, %v", result, err)
 	}
 }
 

@@ -66,7 +66,7 @@ func (l *Link) Start(job Job) {
 // Messages yields what the driver sends. Its sender waits until a message is answered.
 func (l *Link) Messages() <-chan *Message { return l.messages }
 
-// TakeLine returns the line that the code last said it was on after SIGURG, or 0, and forgets it.
+// TakeLine returns the line that the code last said it was on after a signal, or 0, and forgets it.
 func (l *Link) TakeLine() int { return int(l.line.Swap(0)) }
 
 func (l *Link) listen() {

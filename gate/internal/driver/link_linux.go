@@ -7,8 +7,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Locate is the signal that asks the driver for the running line. By default a process ignores it.
-const Locate = unix.SIGURG
+// At either signal the driver flushes the program's output and says which line is running.
+const (
+	// NearLimit lets the program go on. By default a process ignores it.
+	NearLimit = unix.SIGURG
+	// LastCall makes the driver end the program.
+	LastCall = unix.SIGPWR
+)
 
 // offerConnection sends one end of a new socket pair down the channel, and returns the other.
 // Descriptors go only this way, so the supervisor never holds one that the program chose.

@@ -8,7 +8,7 @@ import (
 	"syscall"
 )
 
-// Locate has no use on a system without a sandbox.
-const Locate = syscall.Signal(0)
+// These have no use on a system without a sandbox.
+const NearLimit, LastCall = syscall.Signal(0), syscall.Signal(0)
 
 func offerConnection(*os.File) (*os.File, error) { return nil, errors.ErrUnsupported }

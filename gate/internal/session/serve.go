@@ -9,11 +9,7 @@ import (
 	"github.com/gate/gate/runner"
 )
 
-const (
-	usageInterval = 200 * time.Millisecond
-	// locateLead is how long before the timeout the code is asked which line it is on.
-	locateLead = 60 * time.Millisecond
-)
+const usageInterval = 200 * time.Millisecond
 
 // conversation is what passes between the driver and the supervisor during a session's current step.
 type conversation struct {
@@ -38,7 +34,6 @@ func (c *conversation) serve(ctx context.Context) *driver.Message {
 	if c.step.Usage != nil {
 		measure = time.Tick(usageInterval)
 	}
-	nearTimeout := time.After(max(c.step.Limits.Timeout-locateLead, c.step.Limits.Timeout/2))
 	signals := c.step.Signals
 	for {
 		select {
@@ -51,10 +46,10 @@ func (c *conversation) serve(ctx context.Context) *driver.Message {
 			c.answer(ctx, message)
 		case <-measure:
 			c.step.Usage(c.process.Usage())
-		case <-nearTimeout:
-			c.locate()
 		case warning := <-c.warnings:
-			c.locate()
+			if warning.Flag != runner.LimitTimeout.Flag() { // which, unlike memory, is sure to bring a last call
+				c.process.Signal(driver.NearLimit)
+			}
 			c.passWarning(warning)
 		case signal, open := <-signals:
 			if number, ok := signal.(syscall.Signal); ok {
@@ -85,13 +80,6 @@ func (c *conversation) answer(ctx context.Context, message *driver.Message) {
 		c.report.record(message, &c.step)
 	}
 	message.Acknowledge()
-}
-
-// locate asks which line is running, since a limit's kill leaves no traceback.
-func (c *conversation) locate() {
-	if c.step.Job.Report {
-		c.process.Signal(driver.Locate)
-	}
 }
 
 // queueWarning is called by the runner, which must not wait for the caller.

@@ -125,7 +125,7 @@ func (s *Session) completeJob(job *driver.Job) {
 }
 
 func (s *Session) runnerStep(warn func(runner.Advice)) runner.Step {
-	step := runner.Step{Limits: s.step.Limits, Stdin: s.step.Stdin, OnWarning: warn}
+	step := runner.Step{Limits: s.step.Limits, Stdin: s.step.Stdin, OnWarning: warn, LastCall: driver.LastCall}
 	if s.spec.Stdout == nil {
 		step.Stdout = s.step.Stdout
 	}

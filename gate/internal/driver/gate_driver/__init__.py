@@ -5,10 +5,12 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import FrameType
     from typing import Any
 
 CHANNEL = 3
 EMFILE = 24
+signal = sys.modules["_signal"]
 channel_inode = posix.fstat(CHANNEL).st_ino
 posix.set_inheritable(CHANNEL, False)
 
@@ -83,6 +85,32 @@ def free_a_descriptor(error: object) -> None:
         posix.close(0)
 
 
+def before_kill(number: int, frame: "FrameType | None") -> None:
+    """Save what a kill would lose: an unfinished line of output, and which line of the code is running."""
+    for stream in sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__:
+        try:
+            if type(stream) is sys.modules["_io"].TextIOWrapper:
+                stream.flush()
+        except (OSError, ValueError, RuntimeError):  # it is closed, or in the middle of a write
+            pass  # raising here would change the program's course
+    while frame and frame.f_code.co_filename != job["filename"]:
+        frame = frame.f_back
+    if frame and frame.f_lineno:
+        try:
+            tell(b"line %d" % frame.f_lineno)
+        except OSError:
+            pass
+    if number == signal.SIGPWR:
+        posix.kill(posix.getpid(), signal.SIGKILL)
+
+
+def tell(line: bytes) -> None:
+    """Write one line to the channel."""
+    if posix.fstat(CHANNEL).st_ino != channel_inode:
+        raise OSError("the program has closed gate's channel")
+    posix.write(CHANNEL, b"\n" + line + b"\n")
+
+
 def start() -> None:
     sys.meta_path.insert(0, Watcher)
     for name in patches & sys.modules.keys():
@@ -98,6 +126,9 @@ def start() -> None:
     guard(__import__("zipimport"), "_get_module_code")
     for stream in sys.stdout, sys.stderr:
         stream.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    signal.signal(signal.SIGPWR, before_kill)  # the kill is decided
+    signal.signal(signal.SIGURG, before_kill)  # it may come, so no system call is to be disturbed
+    signal.siginterrupt(signal.SIGURG, False)
     sources[job["filename"]] = job["text"]
     sys.argv[:] = job["argv"]
     main.__loader__ = sys.__loader__

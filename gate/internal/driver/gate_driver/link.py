@@ -5,22 +5,14 @@ connection of its own, which the supervisor sends down the channel on request.
 """
 
 import marshal
-import posix
 import sys
 
-from gate_driver import CHANNEL, TYPE_CHECKING, channel_inode
+from gate_driver import CHANNEL, TYPE_CHECKING, tell
 
 if TYPE_CHECKING:
     from typing import Any
 
 DESCRIPTOR_SIZE = 4
-
-
-def tell(line: bytes) -> None:
-    """Write one line to the channel."""
-    if posix.fstat(CHANNEL).st_ino != channel_inode:
-        raise OSError("the program has closed gate's channel")
-    posix.write(CHANNEL, b"\n" + line + b"\n")
 
 
 def connect() -> int:

@@ -5,8 +5,7 @@ import posix
 import sys
 
 import gate_driver
-from gate_driver import failure, imports, job, link, report, session, sources
-from gate_driver.report import signal
+from gate_driver import failure, imports, job, link, report, session, signal, sources
 
 
 class Interrupts:

@@ -9,37 +9,20 @@ import gate_driver
 from gate_driver import TYPE_CHECKING, free_a_descriptor, job, link, part, patches
 
 if TYPE_CHECKING:
-    from types import FrameType
     from typing import Any
 
 MAX_REPR = 1 << 16
 MAX_MESSAGE = 1 << 10
 
-signal = sys.modules["_signal"]
 # The exit code that the latest ending stands for.
 exit_code: "int | None" = None
 
 
 def watch() -> None:
-    """Start to collect figures, and to say on request which line is running."""
-    signal.signal(signal.SIGURG, locate)
-    signal.siginterrupt(signal.SIGURG, False)
+    """Start to collect figures."""
     patches.add("matplotlib.pyplot")
     if "matplotlib.pyplot" in sys.modules:
         capture_shown_figures(sys.modules["matplotlib.pyplot"])
-
-
-def locate(number: int, frame: "FrameType | None") -> None:
-    """A limit is near, and its kill leaves no traceback and flushes nothing."""
-    while frame and frame.f_code.co_filename != job["filename"]:
-        frame = frame.f_back
-    try:
-        if frame and frame.f_lineno:
-            link.tell(b"line %d" % frame.f_lineno)
-        for stream in sys.__stdout__, sys.__stderr__:
-            stream.flush()  # type: ignore[union-attr]
-    except (OSError, ValueError, RuntimeError):  # the stream may be closed, or in the middle of a write
-        pass  # raising here would change the program's course
 
 
 def evaluate() -> object:

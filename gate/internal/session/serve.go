@@ -11,9 +11,12 @@ import (
 
 const usageInterval = 200 * time.Millisecond
 
-// conversation is what passes between the driver and the supervisor during a session's current step.
+// conversation is what passes between the driver and the supervisor during one step.
 type conversation struct {
-	*Session
+	process *runner.Process
+	link    *driver.Link
+	step    Step
+
 	warnings chan runner.Advice
 	imports  lateImports
 	report   Report
@@ -40,7 +43,7 @@ func (c *conversation) serve(ctx context.Context) *driver.Message {
 		case <-c.process.Done():
 			return nil
 		case message := <-c.link.Messages():
-			if message.Kind == driver.Done && c.spec.Stepped && !c.step.Job.Exit {
+			if message.Kind == driver.Done && c.step.Job.Step && !c.step.Job.Exit {
 				return message
 			}
 			c.answer(ctx, message)

@@ -68,9 +68,8 @@ func (s *Session) Run(ctx context.Context, step Step) (*Outcome, error) {
 			return nil, err
 		}
 	}
-	s.step = step
-	s.completeJob(&s.step.Job)
-	c := &conversation{Session: s, warnings: make(chan runner.Advice, len(runner.LimitNames()))}
+	s.step = s.completed(step)
+	c := &conversation{process: s.process, link: s.link, step: s.step, warnings: make(chan runner.Advice, len(runner.LimitNames()))}
 	if err := s.process.Begin(s.runnerStep(c.queueWarning)); err != nil {
 		return nil, err
 	}
@@ -113,8 +112,9 @@ func (s *Session) Exit(ctx context.Context, step Step) (*Outcome, error) {
 	return s.Run(ctx, step)
 }
 
-func (s *Session) completeJob(job *driver.Job) {
-	job.Trust, job.MaxResult = s.trust, int(min(s.step.Limits.Output, driver.MaxSize))
+func (s *Session) completed(step Step) Step {
+	job := &step.Job
+	job.Trust, job.MaxResult = s.trust, int(min(step.Limits.Output, driver.MaxSize))
 	job.Step, job.WasInterrupted = s.spec.Stepped, s.wasInterrupted
 	if s.idle != nil {
 		job.Prelude = ""
@@ -122,6 +122,7 @@ func (s *Session) completeJob(job *driver.Job) {
 	if strings.HasPrefix(s.python.Version, "3.8.") && filepath.IsAbs(job.File) {
 		job.Filename, job.File = job.Argv[0], job.Argv[0] // only later versions make it absolute
 	}
+	return step
 }
 
 func (s *Session) runnerStep(warn func(runner.Advice)) runner.Step {

@@ -6,4 +6,7 @@
 //
 // A denial is a [Result], not an error. An error means that gate could not judge, and the
 // caller must then treat the code as denied.
+//
+// This package holds the public types and joins the parts below internal: judge gives verdicts,
+// session runs approved code, feedback words both for a person or a model, and audit logs them.
 package gate

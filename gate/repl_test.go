@@ -90,6 +90,7 @@ func TestREPLJudgesWithEarlierSteps(t *testing.T) {
 }
 
 func TestREPLTimeoutKeepsStateIfItCan(t *testing.T) {
+	t.Parallel()
 	repl, _ := newREPL(t, gate.Options{})
 	wantValue(t, repl, "import signal, time; x = 1", "")
 	slow := gate.Request{Code: "print('partial')\ntime.sleep(t)", Inputs: inputs("t", "20"), Limits: gate.Limits{Timeout: time.Second}}

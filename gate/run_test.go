@@ -182,6 +182,7 @@ raise ValueError("real")`})
 }
 
 func TestFeedbackNamesTheCauseAndLine(t *testing.T) {
+	t.Parallel()
 	g, _ := newRunner(t, gate.Options{}, nil)
 	for _, test := range []struct {
 		name    string
@@ -232,6 +233,7 @@ func TestFeedbackLeavesFlagsToTheOperator(t *testing.T) {
 }
 
 func TestAKillKeepsAnUnfinishedLine(t *testing.T) {
+	t.Parallel()
 	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{WarnOnly: true}}, nil)
 	const start = "import os, signal, sys, threading, time\nprint('a', end=''); sys.stderr.write('b')\n"
 	var runs sync.WaitGroup

@@ -14,7 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gate/gate/cmd/gate/internal/auditlog"
-	"github.com/gate/gate/cmd/gate/internal/server/state"
+	"github.com/gate/gate/cmd/gate/internal/store"
 	"github.com/gate/gate/gate"
 )
 
@@ -67,7 +67,7 @@ func (a *auditCommand) run(cmd *cobra.Command, paths []string) error {
 		}
 	}
 	if a.state != "" {
-		dir, err := state.Open(a.state)
+		dir, err := store.Open(a.state)
 		if err != nil {
 			return err
 		}

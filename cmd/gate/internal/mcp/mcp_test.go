@@ -245,7 +245,7 @@ func TestTenStepAnalysis(t *testing.T) {
 	must(t, err)
 	must(t, json.Unmarshal(data, &steps))
 
-	c := typeScriptClient(t, "mcp", "--python", python, "--workspace", workspace, "--timeout", "25s")
+	c := typeScriptClient(t, "mcp", "--python", python, "--workspace", workspace, "--timeout", "12s")
 	for _, step := range steps {
 		r := c.run(t, step.Code).want(t, step.Status != gate.StatusExited, append(step.Feedback, step.Stdout, step.File)...)
 		var status gate.Status

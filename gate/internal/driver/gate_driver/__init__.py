@@ -89,7 +89,7 @@ def before_kill(number: int, frame: "FrameType | None") -> None:
     """Save what a kill would lose: an unfinished line of output, and which line of the code is running."""
     for stream in sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__:
         try:
-            if type(stream) is sys.modules["_io"].TextIOWrapper:
+            if stream is not None and type(stream) is sys.modules["_io"].TextIOWrapper:
                 stream.flush()
         except (OSError, ValueError, RuntimeError):  # it is closed, or in the middle of a write
             pass  # raising here would change the program's course

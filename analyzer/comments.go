@@ -50,9 +50,7 @@ func commentsOf(unit document.Unit, marker string) []Comment {
 	// Going backwards gives a block of comment lines its statement in one pass.
 	lineBelowBlock, blockTop := 0, 0
 	for _, span := range slices.Backward(unit.Tree.Comments) {
-		at := facts.Place{Cell: unit.Cell}
-		at.Line, at.Column = unit.File.Position(span.Start)
-		at.EndLine, at.EndColumn = unit.File.Position(span.End)
+		at := unit.Place(span.Start, span.End)
 		before := text[strings.LastIndexByte(text[:span.Start], '\n')+1 : span.Start]
 		alone := strings.Trim(before, " \t\f>") == "" // a Markdown fence may be quoted
 		if alone {
@@ -113,8 +111,8 @@ func statementLines(unit document.Unit) []lineRange {
 				headerEnd = max(headerEnd, endOf(child))
 			}
 		})
-		if compound && isMagic(node) {
-			end = headerEnd
+		if compound && document.HoldsMagic(node) {
+			end = headerEnd // it has no colon
 		} else if compound {
 			end = colonAfter(unit.File.Text, headerEnd)
 		}
@@ -141,15 +139,6 @@ func isStatement(node syntax.Node) bool {
 		return true
 	}
 	return false
-}
-
-// isMagic recognises the statement that holds a notebook magic's Python. Its header has no colon.
-func isMagic(node syntax.Node) bool {
-	statement, ok := node.(*syntax.If)
-	if ok {
-		_, ok = statement.Test.(*syntax.Magic)
-	}
-	return ok
 }
 
 // endOf allows for nodes, such as a parameter list, that have no span of their own.

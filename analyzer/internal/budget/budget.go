@@ -1,7 +1,7 @@
 // Package budget bounds the work of an analysis.
 package budget
 
-import "math"
+import "github.com/gate/gate/analyzer/internal/source"
 
 const stepsPerCheck = 1 << 14
 
@@ -16,22 +16,7 @@ type Steps struct {
 	onReport, nextCheck int
 }
 
-// exhausted unwinds a walk that has run out of steps.
-type exhausted struct{}
-
-// Run calls walk, and reports whether it ended within the limit. Later steps are free.
-func (s *Steps) Run(walk func()) (finished bool) {
-	defer func() {
-		s.nextCheck = math.MaxInt
-		if cause := recover(); cause != nil && cause != (exhausted{}) {
-			panic(cause)
-		}
-	}()
-	walk()
-	return true
-}
-
-// Spend counts steps, and ends the walk if they pass the limit.
+// Spend counts steps, and past the limit ends the walk with a panic for source.Attempt.
 func (s *Steps) Spend(steps int) {
 	if s.Used += steps; s.Used > s.nextCheck {
 		s.check()
@@ -47,11 +32,11 @@ func (s *Steps) SpendOnReport(steps int) {
 func (s *Steps) check() {
 	select {
 	case <-s.Cancel:
-		panic(exhausted{})
+		s.Limit = -1
 	default:
 	}
 	if s.Used+s.onReport > s.Limit {
-		panic(exhausted{})
+		panic(&source.Error{Message: "the code is too tangled to analyse within the budget of steps", Limit: true})
 	}
 	s.nextCheck = s.Used + stepsPerCheck
 }

@@ -2,6 +2,7 @@
 package document
 
 import (
+	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/analyzer/internal/source"
 	"github.com/gate/gate/analyzer/internal/syntax"
 )
@@ -34,6 +35,23 @@ type Unit struct {
 	Tree   *syntax.Tree  // nil if Err is set
 	Err    *syntax.Error // also for a refused encoding, size or notebook
 	Magics []Magic
+}
+
+// Place returns the lines and columns of a range of bytes.
+func (u *Unit) Place(start, end int) facts.Place {
+	place := facts.Place{Cell: u.Cell}
+	place.Line, place.Column = u.File.Position(start)
+	place.EndLine, place.EndColumn = u.File.Position(end)
+	return place
+}
+
+// HoldsMagic recognises the statement that holds a magic's Python.
+func HoldsMagic(node syntax.Node) bool {
+	statement, ok := node.(*syntax.If)
+	if ok {
+		_, ok = statement.Test.(*syntax.Magic)
+	}
+	return ok
 }
 
 // Magic is one use of an IPython magic.

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/analyzer/internal/budget"
+	"github.com/gate/gate/analyzer/internal/cost"
 	"github.com/gate/gate/analyzer/internal/document"
 	"github.com/gate/gate/analyzer/internal/report"
+	"github.com/gate/gate/analyzer/internal/slab"
+	"github.com/gate/gate/analyzer/internal/source"
 	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
 )
@@ -47,10 +51,23 @@ type Options struct {
 	KeepNames bool
 }
 
-// An analysis is the work on one source.
+// An analysis works on one source after another.
 type analysis struct {
+	job
+	storage
+}
+
+var analyses = sync.Pool{New: func() any { return new(analysis) }}
+
+func (a *analysis) release() {
+	a.job = job{}
+	a.reset()
+	analyses.Put(a)
+}
+
+// A job is the part of an analysis that belongs to one source.
+type job struct {
 	Options
-	*storage
 	steps   budget.Steps
 	calc    value.Calculator
 	found   report.Report
@@ -61,7 +78,7 @@ type analysis struct {
 	top        walker
 	topReading reading
 	module     *scope
-	parsed     map[codeKey]*syntax.Tree
+	parsed     map[syntax.Code]*syntax.Tree
 	locals     map[string]*Names
 	escaped    *value.Value // the modules that an exception may carry back
 	heldBack   []heldBackFact
@@ -86,8 +103,9 @@ func Run(units []document.Unit, trusted bool, opts Options) (*facts.Facts, *Name
 	if opts.Wanted == nil {
 		opts.Wanted = func(string, string) bool { return true }
 	}
-	a := &analysis{Options: opts, storage: storages.Get().(*storage), history: opts.Prior.replays()}
-	defer a.storage.release()
+	a := analyses.Get().(*analysis)
+	defer a.release()
+	a.Options, a.history = opts, opts.Prior.replays()
 	for _, unit := range units {
 		a.size += len(unit.File.Text)
 	}
@@ -96,12 +114,15 @@ func Run(units []document.Unit, trusted bool, opts Options) (*facts.Facts, *Name
 	}
 	a.steps = budget.Steps{Limit: baseWork + workPerByte*a.size, Cancel: opts.Cancel}
 	a.found = report.Report{Units: units, Wanted: opts.Wanted, Steps: &a.steps}
-	a.calc.Arena = &a.values
-	a.storage.lendTo(a)
-	a.module = a.newScope(moduleScope, nil)
-	if !a.steps.Run(a.settle) {
-		a.reportError(report.Site{}, "limit", "the code is too tangled to analyse within the budget of steps")
+	if a.symbols.vocabulary != a.Vocabulary {
+		a.symbols = symbolTable{vocabulary: a.Vocabulary, models: models()}
 	}
+	a.symbols.meetings = meetings{steps: &a.steps, values: &a.values, wanted: a.Wanted}
+	a.heap.steps, a.heap.values, a.heap.tick, a.calc.Arena = &a.steps, &a.values, 1, &a.values
+	a.trail.steps, a.trail.heap, a.ledger.Steps = &a.steps, &a.heap, &a.steps
+	a.module = a.newScope(moduleScope, nil)
+	a.reportError(0, source.Attempt(a.settle))
+	a.steps = budget.Steps{Limit: math.MaxInt} // what follows the walk must not be cut short
 	a.reportUnits()
 	a.ledger.Finish(&a.found)
 	if !opts.KeepNames {
@@ -171,3 +192,63 @@ func (a *analysis) walkTop() {
 	w.cost.EndBody(0, math.MaxInt32)
 	a.heap.endReading(&a.topReading)
 }
+
+// storage holds what an analysis makes most of, and passes it on to the next.
+// No fact or other result may point into it.
+type storage struct {
+	slabs struct {
+		variables     slab.Slab[variable]
+		functions     slab.Slab[function]
+		scopes        slab.Slab[scope]
+		costs         slab.Slab[cost.Cost]
+		loops         slab.Slab[loop]
+		variableLists slab.Slab[*variable]
+		assignments   slab.Slab[assignment]
+	}
+	values  value.Arena
+	symbols symbolTable
+	heap    heap
+	trail   trail
+	ledger  cost.Ledger
+
+	functions map[*syntax.Arguments]*function
+	classes   map[*syntax.ClassDef]*class
+	recent    [keyCount]*variable // the last that was found under each key
+	pending   []*function         // those of the source, in order
+	passed    []*value.Value      // a stack, of the arguments of the functions being called
+	calls     freeList[call]
+	walkers   freeList[walker]
+}
+
+func (s *storage) reset() {
+	all, h := &s.slabs, &s.heap
+	slab.Reset(&all.variables, &all.functions, &all.scopes, &all.costs, &all.loops, &all.variableLists, &all.assignments,
+		&h.slabs.containers, &h.slabs.cells, &h.slabs.keys, &h.slabs.functionLists, &s.values)
+	s.symbols.reset()
+	h.growth = growth{}
+	s.functions, s.classes, h.containers = emptiedMap(s.functions), emptiedMap(s.classes), emptiedMap(h.containers)
+	s.trail = trail{log: slab.Emptied(s.trail.log), outcomes: slab.Emptied(s.trail.outcomes)}
+	s.pending, s.passed = slab.Emptied(s.pending), nil
+	clear(s.recent[:])
+}
+
+func emptiedMap[K comparable, V any](table map[K]V) map[K]V {
+	if len(table) > 256 { // clearing takes as long as the largest use did
+		return nil
+	}
+	clear(table)
+	return table
+}
+
+// A freeList holds things that are done with, to be filled in anew.
+type freeList[T any] []*T
+
+func (l *freeList[T]) get() (free *T) {
+	if len(*l) == 0 {
+		return new(T)
+	}
+	free, *l = (*l)[len(*l)-1], (*l)[:len(*l)-1]
+	return free
+}
+
+func (l *freeList[T]) put(free *T) { *l = append((*l)[:min(len(*l), 256)], free) }

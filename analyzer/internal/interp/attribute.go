@@ -44,7 +44,7 @@ func (w *walker) attributeOf(at report.Site, owner *value.Value, attr string) *v
 	case value.Instance, value.Class:
 		return w.attributeOfClass(at, owner, attr)
 	case value.Module:
-		return w.attributeOfModule(owner, attr)
+		return w.env.attributeOfModule(owner, attr)
 	case value.Path:
 		if found := library.AttributeOfPath(owner, attr); found != value.Nothing {
 			return found
@@ -117,21 +117,21 @@ func (w *walker) attributeOfName(at report.Site, owner *value.Value, attr string
 	return sym.value().Tainted(owner.Taint)
 }
 
-func (w *walker) attributeOfUnknown(owner *value.Value, attr string) *value.Value {
+func (a *analysis) attributeOfUnknown(owner *value.Value, attr string) *value.Value {
 	found := value.Derived(owner)
 	switch module := strings.TrimPrefix(attr, "_"); {
-	case slices.Contains(w.Vocabulary.ubiquitous, module):
+	case slices.Contains(a.Vocabulary.ubiquitous, module):
 		// Nothing else with these names has guarded members, so the guess costs nothing when wrong.
-		return value.Hint(found, w.symbols.named(module, false).value())
+		return value.Hint(found, a.symbols.named(module, false).value())
 	case library.Shortens(attr):
 		return found.Untainted(value.Loaded)
 	case !owner.Is(value.Unknown):
 		return found
 	}
 	for held := range owner.Elem.Guards {
-		sym := w.symbols.child(symbolOf(held), attr)
+		sym := a.symbols.child(symbolOf(held), attr)
 		if held.Kind == value.Object {
-			sym = w.symbols.memberOf(symbolOf(held), attr)
+			sym = a.symbols.memberOf(symbolOf(held), attr)
 		}
 		if sym.isKnown() {
 			found = value.Join(found, sym.value())

@@ -23,9 +23,7 @@ func (w *walker) newCall(at report.Site, args ...*value.Value) *call {
 	c := w.calls.get()
 	c.At, c.Node, c.Chained, c.Name, c.Method, c.Receiver = at, nil, false, "", "", nil
 	c.Args, c.Keywords, c.Rest = c.Args[:0], c.Keywords[:0], value.Nothing
-	if c.w != w {
-		c.w, c.Interp, c.Calc, c.Cost, c.Report = w, c, &w.calc, &w.cost, &w.report
-	}
+	c.w, c.Interp, c.Calc, c.Cost, c.Report = w, c, &w.calc, &w.cost, &w.report
 	for _, v := range args {
 		c.Args = append(c.Args, library.Argument{Value: v})
 	}
@@ -171,7 +169,7 @@ func (c *call) invokeOne(callee *value.Value, only bool) *value.Value {
 	case value.Partial:
 		return c.callPartial(callee)
 	case value.Instance:
-		return c.w.deeper(func() *value.Value { return c.invoke(c.w.attributeOfClass(c.At, callee, "__call__")) })
+		return c.invokeDeeper(c.w.attributeOfClass(c.At, callee, "__call__"))
 	case value.None:
 		return value.Nothing
 	case value.Unknown:
@@ -241,24 +239,23 @@ func (c *call) callUnbound(name string) *value.Value {
 	defer c.w.calls.put(inner)
 	inner.Args, inner.Keywords = append(inner.Args, c.Args[1:]...), append(inner.Keywords, c.Keywords...)
 	inner.Receiver, inner.Method, inner.Rest = c.Args[0].Value, name, c.Rest
-	return c.w.deeper(func() *value.Value { return inner.invoke(c.w.attribute(c.At, inner.Receiver, name)) })
+	return inner.invokeDeeper(c.w.attribute(c.At, inner.Receiver, name))
 }
 
 // callWith makes a call on behalf of a library function such as map.
 func (w *walker) callWith(at report.Site, callee *value.Value, args ...*value.Value) *value.Value {
 	c := w.newCall(at, args...)
 	defer w.calls.put(c)
-	return w.deeper(func() *value.Value { return c.invoke(callee) })
+	return c.invokeDeeper(callee)
 }
 
-// deeper bounds the calls that lead to further calls without walking any code.
-func (w *walker) deeper(invoke func() *value.Value) *value.Value {
-	if w.depth > 2*maxDepth {
-		return nil // only an object that is its own __call__ gets this far
+// invokeDeeper bounds the calls that lead to further calls without walking any code.
+func (c *call) invokeDeeper(callee *value.Value) (result *value.Value) {
+	if c.w.depth++; c.w.depth <= 2*maxDepth+1 { // only an object that is its own __call__ gets further
+		result = c.invoke(callee)
 	}
-	w.depth++
-	defer func() { w.depth-- }()
-	return invoke()
+	c.w.depth--
+	return result
 }
 
 // isBuiltinType reports whether a name's methods may be called with the receiver as first argument.
@@ -299,7 +296,7 @@ func (c *call) callMappingMethod() *value.Value {
 	case "pop", "setdefault":
 		// These import nothing, but what they give is a module all the same.
 		if name, known := c.First().ExactText(); isModules && known && name != "" && len(name) < maxModuleName {
-			return c.w.moduleValue(name)
+			return c.w.env.moduleValue(name)
 		} else if !isModules {
 			return nil
 		}

@@ -69,12 +69,12 @@ func (w *walker) classStatement(s *syntax.ClassDef) {
 		report.Put(&w.classes, s, c)
 	}
 	w.inherit(c, s)
-	outer, className, conditional := w.env.scope, w.env.className, w.cost.Conditional
-	c.scope.parent, c.scope.owner = outer, outer.owner
+	outer, conditional := w.env, w.cost.Conditional
+	c.scope.parent, c.scope.owner = outer.scope, outer.scope.owner
 	w.env.scope, w.env.className, w.cost.Conditional = c.scope, string(s.Name), 0
 	w.env.restart(c.scope)
 	w.block(s.Body)
-	w.env.scope, w.env.className, w.cost.Conditional = outer, className, conditional
+	w.env, w.cost.Conditional = outer, conditional
 	for _, v := range c.scope.variables {
 		w.heap.remember(&w.heap.stored, v.name, v.current)
 		if v.current.Notable() {
@@ -176,14 +176,13 @@ func (w *walker) bindMember(at report.Site, owner, member *value.Value) *value.V
 		f.bound = w.calc.Referring(value.Function, f)
 		f.bound.Elem = receiver
 	}
-	m := f.bound
-	if f.binding == bindsProperty {
-		if w.depth >= maxDepth {
-			return nil
-		}
-		return w.callWith(at, m)
+	switch {
+	case f.binding != bindsProperty:
+		return f.bound
+	case w.depth >= maxDepth:
+		return nil
 	}
-	return m
+	return w.callWith(at, f.bound)
 }
 
 func (c *call) construct(callee *value.Value) *value.Value {

@@ -49,18 +49,18 @@ func (w *walker) exprAs(e syntax.Expr, use string) *value.Value {
 func (w *walker) noteUse(e syntax.Expr, v *value.Value, use string) {
 	if v.Is(value.Function) && use != useAlias {
 		functionOf(v).anyCaller = true
-	} else if v.Is(value.Name) && symbolOf(v).keys != nil && w.isReference(e) {
+	} else if v.Is(value.Name) && symbolOf(v).keys != nil && namesResult(e, w.returnedArgument) {
 		w.refer(w.report.Site(e), v, use)
 	}
 }
 
-// isReference reports whether the expression just walked names what it gives.
-func (w *walker) isReference(e syntax.Expr) bool {
+// namesResult reports whether an expression that was just walked is a reference to what it gives.
+func namesResult(e syntax.Expr, returnedArgument bool) bool {
 	switch e.(type) {
 	case *syntax.Name, *syntax.Attribute, *syntax.Subscript:
 		return true
 	case *syntax.Call:
-		return !w.returnedArgument
+		return !returnedArgument
 	}
 	return false
 }
@@ -141,12 +141,6 @@ func (w *walker) evalNode(e syntax.Expr) *value.Value {
 		return w.comprehension(e)
 	case *syntax.Lambda:
 		return w.define(e, e.Args, nil).value
-	}
-	return w.evalRare(e)
-}
-
-func (w *walker) evalRare(e syntax.Expr) *value.Value {
-	switch e := e.(type) {
 	case *syntax.NamedExpr:
 		return w.walrus(e)
 	case *syntax.Await:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/analyzer/internal/report"
+	"github.com/gate/gate/analyzer/internal/source"
 	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
 )
@@ -174,21 +175,23 @@ func digest(a facts.Argument) string {
 	return fmt.Sprint(a.Kind, a.Known, a.Quoted, *cmp.Or(a.Number, new(math.NaN())), a.Texts, a.Names)
 }
 
-func (a *analysis) reportError(at report.Site, kind, message string) {
-	report.Add(&a.found.Facts.Errors, kind, facts.Error{At: a.found.Place(at), Message: message})
+// reportError records why a unit was refused, if it was.
+func (a *analysis) reportError(unit int, problem *source.Error) {
+	if problem == nil {
+		return
+	}
+	kind := "syntax"
+	if problem.Limit {
+		kind = "limit"
+	}
+	report.Add(&a.found.Facts.Errors, kind, facts.Error{At: a.found.Units[unit].Place(problem.Start, problem.End), Message: problem.Message})
 }
 
 // reportUnits records what the reader of the document found.
 func (a *analysis) reportUnits() {
 	r := report.Reporter{Report: &a.found}
 	for i, unit := range r.Units {
-		if problem := unit.Err; problem != nil {
-			kind := "syntax"
-			if problem.Limit {
-				kind = "limit"
-			}
-			a.reportError(report.Site{Unit: i, Start: problem.Start, End: problem.End}, kind, problem.Message)
-		}
+		a.reportError(i, unit.Err)
 		for _, magic := range unit.Magics {
 			if at, ok := r.Admit("magics", magic.Name, report.Site{Unit: i, Start: magic.Start, End: magic.End}, ""); ok {
 				report.Add(&r.Facts.Magics, magic.Name, facts.Magic{

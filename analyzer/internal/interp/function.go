@@ -320,25 +320,20 @@ func (f *function) match(list []*value.Value, c *call, receiver *value.Value) []
 			values[i] = c.Rest.Bound()
 		}
 	}
-	return f.collect(list, c, extra, extraKeywords)
-}
-
-// collect appends the values of the * and ** parameters.
-func (f *function) collect(values []*value.Value, c *call, extra, extraKeywords []*value.Value) []*value.Value {
-	if f.parameters.Vararg != nil {
-		list := value.NewList(extra, value.Frozen)
+	if p.Vararg != nil {
+		rest := value.NewList(extra, value.Frozen)
 		if c.Rest != value.Nothing {
-			list = value.AnyList(value.Join(list.Element(), c.Rest), math.NaN(), value.Frozen)
+			rest = value.AnyList(value.Join(rest.Element(), c.Rest), math.NaN(), value.Frozen)
 		}
-		values = append(values, list)
+		list = append(list, rest)
 	}
-	if f.parameters.Kwarg != nil {
+	if p.Kwarg != nil {
 		if c.Rest != value.Nothing {
 			extraKeywords = append(extraKeywords, nil, c.Rest)
 		}
-		values = append(values, value.NewDict(extraKeywords))
+		list = append(list, value.NewDict(extraKeywords))
 	}
-	return values
+	return list
 }
 
 func (f *function) position(keyword string) int {

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 	"strings"
@@ -27,13 +28,12 @@ type importedName struct {
 func (w *walker) importStatement(s *syntax.Import) {
 	for _, alias := range s.Names {
 		name := string(alias.Name)
-		at := w.report.Site(s)
-		module := w.importModule(at, name, nil)
+		module := w.importModule(w.report.Site(s), name, nil)
 		if alias.AsName != "" {
 			w.env.bind(alias.AsName, module)
 		} else {
 			top, _, _ := strings.Cut(name, ".")
-			w.env.bind(syntax.Identifier(top), w.moduleValue(top))
+			w.env.bind(syntax.Identifier(top), w.env.moduleValue(top))
 		}
 	}
 }
@@ -56,14 +56,9 @@ func (w *walker) fromImportStatement(s *syntax.ImportFrom) {
 		if submodule != nil {
 			held = value.Join(held, submodule)
 		}
-		bound := alias.AsName
-		if bound == "" {
-			bound = alias.Name
-		}
-		if v := w.env.bind(bound, held); held.Has(value.Guarded) || held.Is(value.Name) && symbolOf(held).keys != nil {
-			if !w.report.Muted {
-				w.imported = append(w.imported, importedName{at, v, held})
-			}
+		v := w.env.bind(cmp.Or(alias.AsName, alias.Name), held)
+		if !w.report.Muted && (held.Has(value.Guarded) || held.Is(value.Name) && symbolOf(held).keys != nil) {
+			w.imported = append(w.imported, importedName{at, v, held})
 		}
 	}
 }
@@ -123,7 +118,7 @@ func (w *walker) importModule(at report.Site, name string, members []string) *va
 		w.local(at, parent)
 	}
 	w.reportImport(at, name, members)
-	module := w.moduleValue(name)
+	module := w.env.moduleValue(name)
 	for option := range module.Options {
 		if sym := symbolOf(option); sym != nil && sym.name != name {
 			w.reportImport(at, sym.name, members)
@@ -153,24 +148,24 @@ func (w *walker) reportImport(at report.Site, module string, members []string) {
 }
 
 // moduleValue returns a module. A local one may still lose to another of its name that is loaded already.
-func (w *walker) moduleValue(name string) *value.Value {
+func (e *env) moduleValue(name string) *value.Value {
 	if name == mainModule {
-		return w.ownModule()
+		return e.ownModule()
 	}
-	module := w.localValue(name)
+	module := e.localValue(name)
 	if name[0] == '.' {
 		return module
 	}
-	outside := w.symbols.module(name).value()
+	outside := e.symbols.module(name).value()
 	if module != nil {
 		return value.Join(module, outside)
 	}
 	return outside
 }
 
-func (w *walker) ownModule() *value.Value {
-	w.reachesOwnNames = true
-	return &value.Value{Kind: value.Module, Ref: w.env.scope.top()}
+func (e *env) ownModule() *value.Value {
+	e.reachesOwnNames = true
+	return &value.Value{Kind: value.Module, Ref: e.scope.top()}
 }
 
 // local asks once whether a module is local, and returns it if so.
@@ -187,7 +182,7 @@ func (w *walker) importByName(at report.Site, importer string, name *value.Value
 	if !w.known(name, func(text string) {
 		module := w.importModule(at, text, nil)
 		if first, _, _ := strings.Cut(text, "."); top && first != "" {
-			module = w.moduleValue(first)
+			module = w.env.moduleValue(first)
 		}
 		found = value.Join(found, module)
 	}) {
@@ -219,16 +214,11 @@ func modelImportModule(c *call) *value.Value {
 	if anchor, anchored := parent.ExactText(); known && strings.HasPrefix(relative, ".") {
 		if anchored && anchor != mainModule {
 			name = value.NewText(value.Text, absoluteName(anchor, relative))
-		} else if a, _ := c.Find(1, "package"); !isOwnPackage(a.Node) {
+		} else if a, _ := c.Find(1, "package"); !slices.Contains([]string{"__package__", "__name__"}, syntax.VariableName(a.Node)) {
 			name = nil
 		}
 	}
 	return c.w.importByName(c.At, c.Name, name, false)
-}
-
-func isOwnPackage(e syntax.Expr) bool {
-	name, ok := e.(*syntax.Name)
-	return ok && (name.Id == "__package__" || name.Id == "__name__")
 }
 
 func absoluteName(anchor, relative string) string {
@@ -256,9 +246,7 @@ func modelLocate(c *call) *value.Value {
 }
 
 // modelFindSpec stands a module's name in for its spec.
-func modelFindSpec(c *call) *value.Value {
-	return value.Wrap(value.Code, c.Arg(0, "name"))
-}
+func modelFindSpec(c *call) *value.Value { return value.Wrap(value.Code, c.Arg(0, "name")) }
 
 func modelModuleFromSpec(c *call) *value.Value {
 	var name *value.Value

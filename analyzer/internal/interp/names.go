@@ -186,16 +186,16 @@ func (a *analysis) revive(names []exportedName) *value.Value {
 	return held
 }
 
-func (w *walker) attributeOfModule(owner *value.Value, attr string) *value.Value {
+func (e *env) attributeOfModule(owner *value.Value, attr string) *value.Value {
 	local, isLocal := owner.Ref.(*localModule)
 	if !isLocal {
 		module, _ := owner.Ref.(*scope)
-		return w.env.lookupIn(module, attr, true)
+		return e.lookupIn(module, attr, true)
 	}
-	if submodule := w.localValue(joinModule(local.name, attr)); submodule != nil {
-		return value.Join(submodule, w.export(local, attr))
+	if submodule := e.localValue(joinModule(local.name, attr)); submodule != nil {
+		return value.Join(submodule, e.export(local, attr))
 	}
-	return w.export(local, attr).Bound()
+	return e.export(local, attr).Bound()
 }
 
 // anyExport returns a variable of a module whose name is not known.

@@ -49,10 +49,7 @@ type symbolKey struct {
 }
 
 func symbolOf(v *value.Value) *symbol {
-	if v == nil {
-		return nil
-	}
-	sym, _ := v.Ref.(*symbol)
+	sym, _ := refOf(v).(*symbol)
 	return sym
 }
 
@@ -132,10 +129,12 @@ func (t *symbolTable) addSymbol(key symbolKey) *symbol {
 	}
 	key.attr = name[len(name)-len(key.attr):] // the table outlives the source
 	var sym *symbol
-	if canonical := t.canonicalName(key, name); canonical != name {
+	m, module := t.modelOf(name), t.moduleBehind(key)
+	if canonical := cmp.Or(m.SynonymOf, t.canonicalName(key, name, module)); canonical != name {
 		sym = t.named(canonical, key.assumed)
 	} else {
-		sym = t.newSymbol(key, name)
+		sym = t.newSymbol(key, name, m)
+		sym.mayBe = module
 	}
 	report.Put(&t.byKey, key, sym)
 	t.bytes += symbolBytes + len(name)
@@ -151,20 +150,18 @@ func (t *symbolTable) lists(name string) bool {
 	return t.vocabulary.roles[cmp.Or(t.modelOf(name).SynonymOf, name)] != role{}
 }
 
-// canonicalName returns the one name by which facts know a thing.
-func (t *symbolTable) canonicalName(key symbolKey, name string) string {
-	if key.parent == nil && key.assumed {
-		name = cmp.Or(t.modelOf("?"+name).SynonymOf, name)
-	}
-	if synonym := t.modelOf(name).SynonymOf; synonym != "" || key.parent == nil || t.lists(name) {
-		return cmp.Or(synonym, name)
-	}
-	// Modules keep what they import as attributes, so pdb.signal.pthread_kill is signal.pthread_kill.
-	// But scipy.signal is a module of its own, so only a member that the vocabulary lists gives that away.
-	if module := key.parent.mayBe; module != "" && t.lists(module+"."+key.attr) {
-		return module + "." + key.attr
-	}
-	if module := t.moduleBehind(key); slices.Contains(t.vocabulary.reexported, module) {
+// canonicalName returns the one name by which facts know a thing that has no synonym.
+//
+// Modules keep what they import as attributes, so pdb.signal.pthread_kill is signal.pthread_kill. But scipy.signal is
+// a module of its own, so unless the vocabulary says that a module is reexported, only a listed member gives it away.
+func (t *symbolTable) canonicalName(key symbolKey, name, module string) string {
+	switch {
+	case key.parent == nil && key.assumed:
+		return cmp.Or(t.modelOf("?"+name).SynonymOf, name)
+	case key.parent == nil:
+	case key.parent.mayBe != "" && t.lists(key.parent.mayBe+"."+key.attr) && !t.lists(name):
+		return key.parent.mayBe + "." + key.attr
+	case module != "" && slices.Contains(t.vocabulary.reexported, module):
 		return module
 	}
 	return name
@@ -175,14 +172,11 @@ func (t *symbolTable) moduleBehind(key symbolKey) string {
 	if key.parent == nil || key.member || key.submodule || isCapitalized(key.parent.attr) || key.parent.attr == key.attr {
 		return ""
 	}
-	for _, module := range [...]string{strings.TrimPrefix(key.attr, "_"), key.attr} {
-		// Below a name that nothing binds, the owner is most likely a harness's object.
-		if (t.lists(module) || slices.Contains(t.vocabulary.reexported, module)) &&
-			(!key.assumed || key.parent.isKnown() || slices.Contains(t.vocabulary.ubiquitous, module)) {
-			return module
-		}
+	module := t.vocabulary.modules[key.attr]
+	if key.assumed && !key.parent.isKnown() && !slices.Contains(t.vocabulary.ubiquitous, module) {
+		return "" // its owner is most likely a harness's object
 	}
-	return ""
+	return module
 }
 
 // module is named for a name that an import statement spells out.
@@ -194,9 +188,9 @@ func (t *symbolTable) module(dotted string) *symbol {
 	return t.symbol(symbolKey{parent: sym.parent, attr: sym.attr, submodule: true})
 }
 
-func (t *symbolTable) newSymbol(key symbolKey, name string) *symbol {
+func (t *symbolTable) newSymbol(key symbolKey, name string, m *library.Model) *symbol {
 	sym := t.slab.New()
-	sym.symbolKey, sym.name, sym.model, sym.mayBe = key, name, t.modelOf(name), t.moduleBehind(key)
+	sym.symbolKey, sym.name, sym.model = key, name, m
 	if key.parent == nil || key.parent.hasGuarded {
 		sym.role = t.vocabulary.roles[name]
 	}
@@ -219,7 +213,7 @@ func (t *symbolTable) meet(sym *symbol) {
 	t.steps.Spend(symbolSteps)
 	t.met = append(t.met, sym)
 	sym.self = t.values.Referring(value.Name, sym)
-	if sym.self.Taint = sym.taint; sym.followed {
+	if sym.self.Taint = sym.taint; sym.followed || sym.mayBe != "" && t.vocabulary.roles[sym.mayBe].module {
 		sym.self.Flags = value.Guarded
 	}
 	t.sawSink, t.sawSource = t.sawSink || sym.sink, t.sawSource || sym.taint != 0

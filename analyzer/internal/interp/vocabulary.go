@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,6 +22,8 @@ type Vocabulary struct {
 	labels  []label
 	sources []string // by bit, from the second
 
+	// modules gives, for each attribute that is named after a module of the vocabulary, that module.
+	modules                map[string]string
 	reexported, ubiquitous []string
 }
 
@@ -58,6 +61,12 @@ func NewVocabulary(words facts.Vocabulary) (*Vocabulary, error) {
 	v.mark(words.Modules, func(r *role) { r.module = true })
 	for _, source := range v.sources {
 		v.mark(words.Sources[source], func(r *role) { r.taint |= v.taintOf(source) })
+	}
+	v.modules = map[string]string{}
+	for _, name := range slices.Concat(slices.Collect(maps.Keys(v.roles)), v.reexported) {
+		if !strings.Contains(name, ".") {
+			v.modules[name], v.modules["_"+name] = name, cmp.Or(v.modules["_"+name], name)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(words.Paths)) {
 		l := label{name: name, taint: v.taintOf(name)}

@@ -36,10 +36,7 @@ func (l Models) addResources() {
 	l.def("joblib", "Parallel", pool("n_jobs"))
 	l.def("multiprocessing", "get_context", standsFor("multiprocessing"))
 	l.def("os", "cpu_count", returning(value.AnyNumber))
-	l.def("os", "fork", func(c *Call) *value.Value {
-		c.charge(cost.Workers, 1)
-		return nil
-	})
+	l.def("os", "fork", taking(cost.Workers))
 	l.def("os", "wait waitpid", func(c *Call) *value.Value {
 		c.Cost.Released |= cost.Workers
 		c.Cost.Ways |= cost.UnknownCall
@@ -59,6 +56,14 @@ func (l Models) addResources() {
 	processes := func(c *Call) *value.Value { return value.AnyList(process(c), math.NaN(), value.Iterator) }
 	l.def("psutil.Process", "children parents", processes)
 	l.def("psutil", "process_iter", processes)
+}
+
+// taking models a function that takes one of a resource.
+func taking(resource cost.Resource) modelFunc {
+	return func(c *Call) *value.Value {
+		c.charge(resource, 1)
+		return nil
+	}
 }
 
 // modelObject is a constructor whose arguments go where the analysis cannot follow.

@@ -144,7 +144,7 @@ func roughly(v *value.Value) *value.Value {
 func modelFloat(c *Call) *value.Value {
 	if text, known := c.First().ExactText(); known {
 		if n, err := strconv.ParseFloat(text, 64); err == nil && !math.IsInf(n, 0) {
-			return roughly(value.NewFloat(n))
+			return roughly(c.Calc.Float(n))
 		}
 	}
 	return c.First().Map(roughly)

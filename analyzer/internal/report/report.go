@@ -3,7 +3,8 @@ package report
 
 import (
 	"cmp"
-	"slices"
+	"reflect"
+	"sort"
 	"strings"
 
 	"github.com/go-python/gpython/ast"
@@ -78,13 +79,7 @@ type factKey struct {
 }
 
 // Place returns the lines and columns of a site.
-func (r *Report) Place(at Site) facts.Place {
-	unit := &r.Units[at.Unit]
-	place := facts.Place{Cell: unit.Cell}
-	place.Line, place.Column = unit.File.Position(at.Start)
-	place.EndLine, place.EndColumn = unit.File.Position(at.End)
-	return place
-}
+func (r *Report) Place(at Site) facts.Place { return r.Units[at.Unit].Place(at.Start, at.End) }
 
 // A Reporter adds the facts of one body of code to a Report.
 type Reporter struct {
@@ -155,31 +150,23 @@ func Capped(amount float64) float64 { return max(min(amount, 1e300), -1e300) }
 // Finish returns the facts, with every list in source order.
 func (r *Report) Finish() *facts.Facts {
 	found := r.Facts
-	usePlace := func(f facts.Use) facts.Place { return f.At }
-	callPlace := func(f facts.Call) facts.Place { return f.At }
-	for _, table := range []map[string][]facts.Use{
-		found.DynamicImports, found.DynamicAttributes, found.Escapes, found.Flows, found.Loops, {"": found.Squares},
-	} {
-		sortTable(table, usePlace)
+	for i, kinds := 0, reflect.ValueOf(&found).Elem(); i < kinds.NumField(); i++ {
+		sortByPlace(kinds.Field(i))
 	}
-	sortTable(found.Calls, callPlace)
-	sortTable(found.Methods, callPlace)
-	sortTable(found.Imports, func(f facts.Import) facts.Place { return f.At })
-	sortTable(found.References, func(f facts.Reference) facts.Place { return f.At })
-	sortTable(found.Attributes, func(f facts.Attribute) facts.Place { return f.At })
-	sortTable(found.Lookups, func(f facts.Lookup) facts.Place { return f.At })
-	sortTable(found.Evaluations, func(f facts.Evaluation) facts.Place { return f.At })
-	sortTable(found.Files, func(f facts.File) facts.Place { return f.At })
-	sortTable(found.Patterns, func(f facts.Pattern) facts.Place { return f.At })
-	sortTable(map[string][]facts.Growth{"": found.Growths}, func(f facts.Growth) facts.Place { return f.At })
 	return &found
 }
 
-func sortTable[T any](table map[string][]T, place func(T) facts.Place) {
-	for _, list := range table {
-		slices.SortStableFunc(list, func(x, y T) int {
-			a, b := place(x), place(y)
-			return cmp.Or(a.Cell-b.Cell, a.Line-b.Line, a.Column-b.Column)
-		})
+// sortByPlace sorts a list of any kind of fact, or a map of such lists. Each fact begins with its place.
+func sortByPlace(list reflect.Value) {
+	if list.Kind() == reflect.Map {
+		for entry := list.MapRange(); entry.Next(); {
+			sortByPlace(entry.Value())
+		}
+		return
 	}
+	at := func(i int) *facts.Place { return list.Index(i).Field(0).Addr().Interface().(*facts.Place) }
+	sort.SliceStable(list.Interface(), func(i, j int) bool {
+		a, b := at(i), at(j)
+		return cmp.Or(a.Cell-b.Cell, a.Line-b.Line, a.Column-b.Column) < 0
+	})
 }

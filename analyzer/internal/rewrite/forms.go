@@ -69,12 +69,8 @@ func isDottedName(n syntax.Node) bool {
 }
 
 func isLiteralText(text string) bool {
-	tree, err := syntax.ParseExpression(text)
-	if err != nil {
-		return false
-	}
-	defer tree.Release()
-	return isLiteral(tree.Body[0].(*syntax.ExprStmt).Value)
+	tree, err := syntax.Code{Text: text, Expression: true}.Parse()
+	return err == nil && isLiteral(tree.Body[0].(*syntax.ExprStmt).Value)
 }
 
 // mayBeLiteral reports false for text that is put together from parts, as code is.

@@ -43,11 +43,7 @@ func (r *rewriter) importAtTop(c call, module string) string {
 
 // hasOwnScope recognises a cell such as %%timeit, whose imports later cells do not see.
 func hasOwnScope(unit document.Unit) bool {
-	scope, ok := unit.Tree.Body[0].(*syntax.If)
-	if ok {
-		_, ok = scope.Test.(*syntax.Magic)
-	}
-	return ok && unit.Magics[0].Cell
+	return document.HoldsMagic(unit.Tree.Body[0]) && unit.Magics[0].Cell
 }
 
 // headerEdit puts a statement after the unit's docstring and opening imports.

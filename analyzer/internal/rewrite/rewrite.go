@@ -42,7 +42,7 @@ type Result struct {
 func Apply(format document.Format, data []byte, decoded bool, requests []Request) *Result {
 	before := document.Read(format, data, decoded)
 	defer before.Release()
-	r := newRewriter(format, before.Units)
+	r := &rewriter{before.Units, make([][]source.Edit, len(before.Units)), collectNames(format, before.Units), map[insertion]bool{}}
 	result := &Result{before: before}
 	for _, call := range r.findCalls(requests) {
 		if r.rewrite(call, requests[call.request]) {
@@ -112,12 +112,6 @@ type rewriter struct {
 	inserted map[insertion]bool
 }
 
-func newRewriter(format document.Format, units []document.Unit) *rewriter {
-	return &rewriter{
-		units: units, edits: make([][]source.Edit, len(units)), names: collectNames(format, units), inserted: map[insertion]bool{},
-	}
-}
-
 // call is a requested call with what surrounds it.
 type call struct {
 	*syntax.Call
@@ -159,9 +153,7 @@ func (r *rewriter) findCalls(requests []Request) []call {
 			}
 			if node, ok := n.(*syntax.Call); ok {
 				start, end := syntax.Span(n)
-				at := facts.Place{Cell: unit.Cell}
-				at.Line, at.Column = unit.File.Position(start)
-				at.EndLine, at.EndColumn = unit.File.Position(end)
+				at := unit.Place(start, end)
 				if request, ok := wanted[at]; ok && !unsuited[at] {
 					calls = append(calls, call{node, around, request, u, start, end})
 				}

@@ -98,14 +98,11 @@ func Reset(slabs ...interface{ Reset() }) {
 	}
 }
 
-// Emptied returns a list for the next analysis to fill. It must never hold a zero entry: the first shows how much was used.
-func Emptied[T comparable](list []T) []T {
+// Emptied returns a list for the next analysis to fill, which keeps nothing of this one alive.
+func Emptied[S ~[]T, T any](list S) S {
 	if cap(list) > 4*largestChunk {
 		return nil
 	}
-	var zero T
-	for i, all := 0, list[:cap(list)]; i < len(all) && all[i] != zero; i++ {
-		all[i] = zero
-	}
+	clear(list[:cap(list)])
 	return list[:0]
 }

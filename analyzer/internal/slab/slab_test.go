@@ -50,3 +50,18 @@ func TestListsThatGrowInTurnKeepTheirItems(t *testing.T) {
 		}
 	}
 }
+
+func TestPoisonedMemoryIsNeverReused(t *testing.T) {
+	Poison = func(chunk any) {
+		for i := range chunk.([]int) {
+			chunk.([]int)[i] = -1
+		}
+	}
+	defer func() { Poison = nil }()
+	var s Slab[int]
+	stale := s.New()
+	s.Reset()
+	if fresh := s.New(); *stale != -1 || *fresh != 0 {
+		t.Errorf("stale = %d, fresh = %d; want -1 and 0", *stale, *fresh)
+	}
+}

@@ -73,23 +73,7 @@ func (s *stack[T]) push(item T) {
 
 // pop moves the items above mark into a list of their own.
 func (s *stack[T]) pop(mark int, into *slab.Slab[T]) []T {
-	items := (*s)[mark:]
-	list := into.Clone(items)
-	if len(*s) > usualHeight {
-		clear(items)
-	}
+	list := into.Clone((*s)[mark:])
 	*s = (*s)[:mark]
 	return list
-}
-
-// usualHeight is how much of a stack is cleared once, at the end, and not after each list.
-const usualHeight = 256
-
-// emptied forgets what was popped, or a pooled parser would keep the tree alive.
-func (s stack[T]) emptied() stack[T] {
-	if cap(s) > keptEntries {
-		return nil
-	}
-	clear(s[:min(cap(s), usualHeight)])
-	return s[:0]
 }

@@ -29,10 +29,9 @@ func benchmarkTexts(b *testing.B, texts []string, parse func(string) bool) {
 }
 
 func parseAndRelease(text string) bool {
-	tree, err := Parse(text)
-	if err == nil {
-		tree.Release()
-	}
+	arena := NewArena()
+	defer arena.Release()
+	_, err := arena.Parse(text, Options{})
 	return err == nil
 }
 

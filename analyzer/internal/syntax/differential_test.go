@@ -60,7 +60,6 @@ func compareFiles(t *testing.T, paths []string) {
 			if diff := difference(normalForm(file.Text, tree, true), want.Tree); diff != "" {
 				t.Errorf("%s:%s", paths[i], diff)
 			}
-			tree.Release()
 		}
 	}
 	t.Logf("compared %d files", len(paths))

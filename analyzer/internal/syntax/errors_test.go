@@ -129,19 +129,21 @@ func TestCPythonRefusesTheSame(t *testing.T) {
 	}
 }
 
+func parseExpression(text string) (*Tree, *Error) { return Code{text, true}.Parse() }
+
 func TestParseExpression(t *testing.T) {
 	for text, want := range map[string]bool{
 		"a": true, " \ta, b": true, "\n(a +\r\nb)\n\n": true, "a # b": true,
 		"": false, "a = 1": false, "a; b": false, "a\nb": false, "*a, b": false, "\n a": false, "yield": false,
 	} {
-		if tree, err := ParseExpression(text); (err == nil) != want || want && len(tree.Body) != 1 {
+		if tree, err := parseExpression(text); (err == nil) != want || want && len(tree.Body) != 1 {
 			t.Errorf("%q: got error %v, want accepted = %t", text, err, want)
 		}
 	}
 }
 
 func TestParseCodeEndsCommentsAtCarriageReturns(t *testing.T) {
-	tree, err := ParseCode("# a\rb\r\nc")
+	tree, err := Code{Text: "# a\rb\r\nc"}.Parse()
 	if err != nil || len(tree.Body) != 2 || len(tree.Comments) != 1 {
 		t.Fatalf("got %+v, %v", tree, err)
 	}

@@ -48,7 +48,7 @@ func FuzzLexer(f *testing.F) {
 func FuzzParser(f *testing.F) {
 	addSeeds(f)
 	f.Fuzz(func(t *testing.T, text string) {
-		for _, parse := range []func(string) (*Tree, *Error){Parse, ParseExpression} {
+		for _, parse := range []func(string) (*Tree, *Error){Parse, parseExpression} {
 			tree, err := parse(text)
 			if err != nil {
 				checkError(t, text, err)
@@ -63,7 +63,6 @@ func FuzzParser(f *testing.F) {
 				})
 			}
 			normalForm(text, tree, true) // computes every constant
-			tree.Release()
 		}
 	})
 }

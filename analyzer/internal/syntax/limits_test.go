@@ -100,13 +100,14 @@ func TestReleaseLeavesNothingBehind(t *testing.T) {
 			if _, err := Parse(text + "\nf(a, [b, c"); err == nil {
 				t.Fatal("accepted an open bracket")
 			}
-			tree, _ := Parse(text)
+			arena := NewArena()
+			tree, _ := arena.Parse(text, Options{})
 			if form := normalForm(text, tree, true); round == 0 {
 				first = append(first, form)
 			} else if diff := difference(form, first[i]); diff != "" {
 				t.Errorf("in reused memory:%s", diff)
 			}
-			tree.Release()
+			arena.Release()
 		}
 	}
 }

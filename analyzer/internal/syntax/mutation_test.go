@@ -87,7 +87,6 @@ func compareEdited(t *testing.T, python string, texts []string) {
 			if diff := difference(normalForm(texts[i], tree, true), want.Tree); diff != "" {
 				t.Errorf("%q:%s", texts[i], diff)
 			}
-			tree.Release()
 		case want.Tree != "" && isAmbiguous(err):
 			ambiguous++
 		case want.Tree != "":

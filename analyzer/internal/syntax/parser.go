@@ -5,6 +5,8 @@ import (
 	"sync"
 
 	"github.com/go-python/gpython/ast"
+
+	"github.com/gate/gate/analyzer/internal/slab"
 )
 
 // parser descends recursively, with the production above each method.
@@ -49,7 +51,7 @@ func (p *parser) recycle() {
 	}
 	*p = parser{
 		lexer: lexer{tokens: p.tokens[:0], comments: p.comments[:0], indents: p.indents[:0], brackets: p.brackets[:0]},
-		exprs: p.exprs.emptied(), stmts: p.stmts.emptied(), args: p.args.emptied(), keywords: p.keywords.emptied(),
+		exprs: slab.Emptied(p.exprs), stmts: slab.Emptied(p.stmts), args: slab.Emptied(p.args), keywords: slab.Emptied(p.keywords),
 	}
 	parsers.Put(p)
 }
@@ -160,5 +162,7 @@ func (p *parser) checkHeight(body []Stmt) {
 		Children(n, measure)
 		height--
 	}
-	each(measure, body)
+	for _, statement := range body {
+		measure(statement)
+	}
 }

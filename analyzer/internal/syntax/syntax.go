@@ -25,8 +25,6 @@ const (
 type Tree struct {
 	Body     []Stmt
 	Comments []Comment
-
-	arena *Arena // if the tree has one to itself
 }
 
 // Comment is the byte range of a comment, from its # to the end of its line.
@@ -37,37 +35,18 @@ type Error = source.Error
 
 // Parse parses a module. Its lines end in \n, as those of source.File.Text do.
 func Parse(text string) (*Tree, *Error) {
-	return parseAlone(text, Options{})
+	return NewArena().Parse(text, Options{})
 }
 
-// ParseCode parses a string as exec does. Its lines may end in \r or \r\n.
-func ParseCode(text string) (*Tree, *Error) {
-	return Parse(source.NormalizeNewlines(text))
+// Code is a string that is given to exec, or as an Expression to eval. Its lines may end in \r or \r\n.
+type Code struct {
+	Text       string
+	Expression bool // its tree holds one ExprStmt
 }
 
-// ParseExpression parses a string as eval does. The tree holds one ExprStmt.
-func ParseExpression(text string) (*Tree, *Error) {
-	return parseAlone(source.NormalizeNewlines(text), Options{Expression: true})
-}
-
-func parseAlone(text string, options Options) (*Tree, *Error) {
-	arena := NewArena()
-	tree, err := arena.Parse(text, options)
-	if err != nil {
-		arena.Release()
-		return nil, err
-	}
-	tree.arena = arena
-	return tree, nil
-}
-
-// Release hands the tree's memory to later parses. No node or slice of the
-// tree may be used afterwards; strings taken from it stay valid. It is optional.
-func (t *Tree) Release() {
-	if t.arena != nil {
-		t.arena.Release()
-	}
-	*t = Tree{}
+// Parse parses the string as Python does.
+func (c Code) Parse() (*Tree, *Error) {
+	return NewArena().Parse(source.NormalizeNewlines(c.Text), Options{Expression: c.Expression})
 }
 
 // Options say how Arena.Parse reads its text.

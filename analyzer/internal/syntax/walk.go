@@ -1,5 +1,11 @@
 package syntax
 
+import (
+	"reflect"
+
+	"github.com/go-python/gpython/ast"
+)
+
 // Walk calls visit for n and, where visit returns true, for the nodes below it.
 func Walk(n Node, visit func(Node) bool) {
 	var step func(Node)
@@ -11,212 +17,53 @@ func Walk(n Node, visit func(Node) bool) {
 	step(n)
 }
 
-// Children calls visit for each node directly below n, and never with nil.
-func Children(n Node, visit func(Node)) {
-	switch n := n.(type) {
-	case Expr:
-		exprChildren(n, visit)
-	case Stmt:
-		stmtChildren(n, visit)
-	case Pattern:
-		patternChildren(n, visit)
+// Children calls visit for each node directly below n, in the order of its fields, and never with nil.
+// It goes by reflection, so that no field can be forgotten.
+func Children(n Node, visit func(Node)) { nodesIn(reflect.ValueOf(n).Elem(), visit) }
+
+func nodesIn(v reflect.Value, visit func(Node)) {
+	switch v.Kind() {
+	case reflect.Struct:
+		for i := range v.NumField() {
+			nodesIn(v.Field(i), visit)
+		}
+	case reflect.Slice:
+		for i := 0; i < v.Len() && v.Type().Elem().Kind() != reflect.Uint8; i++ {
+			nodesIn(v.Index(i), visit)
+		}
+	case reflect.Interface, reflect.Pointer:
+		if n, ok := v.Interface().(Node); ok && !v.IsNil() {
+			visit(n)
+		}
 	default:
-		clauseChildren(n, visit)
 	}
 }
 
-func each[N Node](visit func(Node), nodes []N) {
-	for _, n := range nodes {
-		visit(n)
-	}
+// Span returns the byte offsets at which a node starts and ends.
+//
+// gpython's nodes have room for two integers and no end position, so the
+// parser keeps the two offsets in Pos. Read them only through Span or SpanOf; lines and
+// columns come from source.File.
+func Span(n Node) (start, end int) {
+	return n.GetLineno(), n.GetColOffset()
 }
 
-func present(visit func(Node), exprs ...Expr) {
-	for _, e := range exprs {
-		if e != nil {
-			visit(e)
-		}
-	}
+// SpanOf is Span for a node whose type is known, and spares the calls through its interface.
+func SpanOf(pos ast.Pos) (start, end int) {
+	return pos.Lineno, pos.ColOffset
 }
 
-func exprChildren(n Expr, visit func(Node)) {
-	switch n := n.(type) {
-	case *Attribute:
-		visit(n.Value)
-	case *Await:
-		visit(n.Value)
-	case *BinOp:
-		present(visit, n.Left, n.Right)
-	case *BoolOp:
-		present(visit, n.Values...)
-	case *Call:
-		visit(n.Func)
-		present(visit, n.Args...)
-		each(visit, n.Keywords)
-	case *Comp:
-		present(visit, n.Elt, n.Value)
-		each(visit, n.Generators)
-	case *Compare:
-		visit(n.Left)
-		present(visit, n.Comparators...)
-	case *Dict:
-		for i, key := range n.Keys {
-			present(visit, key, n.Values[i])
-		}
-	case *FormattedValue:
-		visit(n.Value)
-		if n.FormatSpec != nil {
-			visit(n.FormatSpec)
-		}
-	case *IfExp:
-		present(visit, n.Body, n.Test, n.Orelse)
-	case *JoinedStr:
-		present(visit, n.Values...)
-	case *Lambda:
-		visit(n.Args)
-		visit(n.Body)
-	case *List:
-		present(visit, n.Elts...)
-	case *NamedExpr:
-		present(visit, n.Target, n.Value)
-	case *Set:
-		present(visit, n.Elts...)
-	case *Slice:
-		present(visit, n.Lower, n.Upper, n.Step)
-	case *Starred:
-		visit(n.Value)
-	case *Subscript:
-		present(visit, n.Value, n.Slice)
-	case *Tuple:
-		present(visit, n.Elts...)
-	case *UnaryOp:
-		visit(n.Operand)
-	case *Yield:
-		present(visit, n.Value)
-	case *YieldFrom:
-		visit(n.Value)
-	}
+func at(start, end int) ast.Pos {
+	return ast.Pos{Lineno: start, ColOffset: end}
 }
 
-func stmtChildren(n Stmt, visit func(Node)) {
-	switch n := n.(type) {
-	case *AnnAssign:
-		present(visit, n.Target, n.Annotation, n.Value)
-	case *Assert:
-		present(visit, n.Test, n.Msg)
-	case *Assign:
-		present(visit, n.Targets...)
-		visit(n.Value)
-	case *AugAssign:
-		present(visit, n.Target, n.Value)
-	case *ClassDef:
-		present(visit, n.DecoratorList...)
-		each(visit, n.TypeParams)
-		present(visit, n.Bases...)
-		each(visit, n.Keywords)
-		each(visit, n.Body)
-	case *Delete:
-		present(visit, n.Targets...)
-	case *ExprStmt:
-		visit(n.Value)
-	case *For:
-		present(visit, n.Target, n.Iter)
-		each(visit, n.Body)
-		each(visit, n.Orelse)
-	case *FunctionDef:
-		present(visit, n.DecoratorList...)
-		each(visit, n.TypeParams)
-		visit(n.Args)
-		present(visit, n.Returns)
-		each(visit, n.Body)
-	case *If:
-		visit(n.Test)
-		each(visit, n.Body)
-		each(visit, n.Orelse)
-	case *Import:
-		each(visit, n.Names)
-	case *ImportFrom:
-		each(visit, n.Names)
-	case *Match:
-		visit(n.Subject)
-		each(visit, n.Cases)
-	case *Raise:
-		present(visit, n.Exc, n.Cause)
-	case *Return:
-		present(visit, n.Value)
-	case *Try:
-		each(visit, n.Body)
-		each(visit, n.Handlers)
-		each(visit, n.Orelse)
-		each(visit, n.Finalbody)
-	case *TypeAlias:
-		visit(n.Name)
-		each(visit, n.TypeParams)
-		visit(n.Value)
-	case *While:
-		visit(n.Test)
-		each(visit, n.Body)
-		each(visit, n.Orelse)
-	case *With:
-		each(visit, n.Items)
-		each(visit, n.Body)
+// WithSpan sets the span of n and returns it.
+func WithSpan[N Node](n N, start, end int) N {
+	// gpython has no setter, but every node begins with its Pos.
+	field := reflect.ValueOf(n).Elem()
+	for field.Type() != reflect.TypeFor[ast.Pos]() {
+		field = field.Field(0)
 	}
-}
-
-func patternChildren(n Pattern, visit func(Node)) {
-	switch n := n.(type) {
-	case *MatchAs:
-		if n.Pattern != nil {
-			visit(n.Pattern)
-		}
-	case *MatchClass:
-		visit(n.Cls)
-		each(visit, n.Patterns)
-		each(visit, n.KwdPatterns)
-	case *MatchMapping:
-		for i, key := range n.Keys {
-			visit(key)
-			visit(n.Patterns[i])
-		}
-	case *MatchOr:
-		each(visit, n.Patterns)
-	case *MatchSequence:
-		each(visit, n.Patterns)
-	case *MatchValue:
-		visit(n.Value)
-	}
-}
-
-func clauseChildren(n Node, visit func(Node)) {
-	switch n := n.(type) {
-	case *Arg:
-		present(visit, n.Annotation)
-	case *Arguments:
-		each(visit, n.Args)
-		present(visit, n.Defaults...)
-		if n.Vararg != nil {
-			visit(n.Vararg)
-		}
-		each(visit, n.Kwonlyargs)
-		present(visit, n.KwDefaults...)
-		if n.Kwarg != nil {
-			visit(n.Kwarg)
-		}
-	case *ExceptHandler:
-		present(visit, n.ExprType)
-		each(visit, n.Body)
-	case *Generator:
-		present(visit, n.Target, n.Iter)
-		present(visit, n.Ifs...)
-	case *Keyword:
-		visit(n.Value)
-	case *MatchCase:
-		visit(n.Pattern)
-		present(visit, n.Guard)
-		each(visit, n.Body)
-	case *TypeParam:
-		present(visit, n.Bound, n.Default)
-	case *WithItem:
-		present(visit, n.ContextExpr, n.OptionalVars)
-	}
+	*field.Addr().Interface().(*ast.Pos) = at(start, end)
+	return n
 }

@@ -55,10 +55,7 @@ func HugeInt(bits float64, negative bool) *Value {
 	return huge
 }
 
-// NewFloat returns a float.
-func NewFloat(n float64) *Value { return (*Arena)(nil).Float(n) }
-
-// Float is NewFloat in an arena.
+// Float returns a float.
 func (a *Arena) Float(n float64) *Value {
 	if math.IsNaN(n) {
 		return AnyNumber

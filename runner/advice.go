@@ -1,5 +1,12 @@
 package runner
 
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
 // Advice is something that the caller's user should know, as data. The caller words it for a person or a model.
 type Advice struct {
 	Kind AdviceKind
@@ -33,3 +40,16 @@ type Refusal struct {
 
 // Error gives the cause alone.
 func (r *Refusal) Error() string { return r.Cause }
+
+// listed shows the first few names.
+func listed(names []string) string {
+	const most = 8
+	var shown []string
+	for _, name := range slices.Sorted(slices.Values(names))[:min(len(names), most)] {
+		shown = append(shown, strconv.Quote(name))
+	}
+	if len(names) > most {
+		shown = append(shown, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(shown, ", ")
+}

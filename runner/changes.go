@@ -6,39 +6,34 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"slices"
-	"strconv"
-	"strings"
-	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/gate/gate/runner/internal/native"
-	"github.com/gate/gate/runner/internal/native/initproc"
-	"github.com/gate/gate/runner/internal/paths"
-	"github.com/gate/gate/runner/internal/python"
 	"github.com/gate/gate/runner/internal/workspace"
 )
 
-// The protections that concern the workspace.
+// The protections that concern the user's files.
 const (
-	protectionStaging = "staged_writes"
-	protectionPaths   = "protected_paths"
+	protectionStaging  = "staged_writes"
+	protectionPaths    = "protected_paths"
+	protectionSecrets  = "secrets"
+	protectionRollback = "rollback"
 )
 
-// changes joins the supervisor to the workspace: it guards protected paths, and commits or lists what a step wrote.
-// With quota.go, it is all that knows package workspace.
+// changes joins the supervisor to the workspace: it begins and ends each step's record, and reports what became of it.
 type changes struct {
 	spec   Spec
 	jail   *native.Jail
-	guard  workspace.Guard
 	folder os.FileInfo // the workspace, to notice its being replaced
-	// unwritable rules staging out: the program's writes would succeed, and the commit fail.
-	unwritable error
-	// exposed is set once a protected path exists that only the program's goodwill protects.
-	exposed atomic.Bool
+	store  workspace.Store
+	// unrecorded says why the history's own folder cannot be used.
+	unrecorded error
+	// files is nil if the program has no workspace.
+	files     *workspace.Workspace
+	recovered []HistoryEntry
 }
 
 func newChanges(spec Spec) (c *changes, err error) {
@@ -46,26 +41,48 @@ func newChanges(spec Spec) (c *changes, err error) {
 	if spec.Workspace == "" {
 		return c, nil
 	}
-	if spec.wantsStaging() && !spec.DryRun && unix.Access(spec.Workspace, unix.W_OK) != nil {
-		c.unwritable = errors.New("the workspace is not writable")
+	if c.store, c.unrecorded, err = spec.History.store(); err != nil {
+		return nil, fmt.Errorf("there is no place for the journal that protects the workspace: %w", err)
 	}
-	c.guard = workspace.NewGuard(spec.Workspace, spec.Protect)
 	c.folder, err = os.Stat(spec.Workspace)
 	return c, err
 }
 
-func (c *changes) mayStage() bool { return c.spec.wantsStaging() && c.unwritable == nil }
+// open follows the jail's set-up.
+func (c *changes) open(jail *native.Jail) (err error) {
+	spec := c.spec
+	if c.jail = jail; spec.Workspace == "" {
+		return nil
+	}
+	config := workspace.Config{Config: spec.guardConfig(), Store: c.store, Hold: jail.Hold}
+	if jail.Staged {
+		config.Preview = fmt.Sprintf("/proc/self/fd/%d%s", jail.Root.Fd(), spec.Workspace)
+		config.Store.Off = config.Store.Off && spec.DryRun // staged writes are applied from their entry
+	}
+	c.files, err = workspace.New(config, c.stretch(spec.Limits, ""))
+	return err
+}
 
-// noStaging says why writes are not staged although namespaces would allow it, if that is so.
-func (c *changes) noStaging() error { return cmp.Or(c.unwritable, c.jail.NoStaging) }
-
-func (c *changes) direct() bool { return c.spec.Workspace != "" && !c.jail.Staged }
+func (c *changes) stretch(limits Limits, label string) workspace.Stretch {
+	stretch := workspace.Stretch{Action: workspace.Run, Label: label, Quota: workspace.Growth{Bytes: limits.Disk, Files: limits.Files}}
+	if c.spec.Stepped {
+		stretch.Action = workspace.Step
+	}
+	return stretch
+}
 
 func (c *changes) addEnforcement(e Enforcement) {
-	strength := hardIf(!c.direct(), Polled)
-	e[string(LimitDisk)], e[string(LimitFiles)], e[protectionPaths] = strength, strength, strength
-	if c.exposed.Load() || !c.jail.Confined() {
-		e[protectionPaths] = Absent
+	// Landlock closes the workspace to the program. Without it, a program that races the broker gets past it.
+	brokered := hardIf(c.jail.Landlock > 0, Polled)
+	e[string(LimitDisk)], e[string(LimitFiles)] = hardIf(c.jail.Staged, Polled), brokered
+	if !c.jail.Confined() {
+		brokered = Absent
+	}
+	e[protectionPaths], e[protectionRollback] = brokered, brokered
+	if len(c.spec.Rules.Secrets) > 0 {
+		if e[protectionSecrets] = brokered; c.spec.Subprocess && brokered == Hard {
+			e[protectionSecrets] = Polled
+		}
 	}
 	if c.spec.wantsStaging() {
 		e[protectionStaging] = hardIf(c.jail.Staged, Absent)
@@ -73,138 +90,107 @@ func (c *changes) addEnforcement(e Enforcement) {
 }
 
 func (c *changes) caveats() (caveats []string) {
-	if c.unwritable != nil {
-		caveats = append(caveats, c.unwritable.Error())
-	}
-	if c.direct() {
-		caveats = append(caveats, "writes are direct: a run that overflows its quota keeps what it wrote, "+
-			"and a new .git or gate.toml is set aside only afterwards")
-	}
-	if c.direct() && !c.jail.Isolated {
-		caveats = append(caveats, "an existing .git, gate.toml, virtual environment, configuration, policy or audit log "+
-			"inside the workspace is not protected; a change to one is reported")
+	switch {
+	case c.files == nil:
+	case c.jail.Landlock == 0:
+		caveats = append(caveats, "without Landlock, a program that races the check of a path can read a secret or change a file unrecorded")
+	case c.spec.Subprocess && len(c.spec.Rules.Secrets) > 0:
+		caveats = append(caveats, "subprocess is granted, so a program that races the check of a path can read a secret")
 	}
 	return caveats
 }
 
 // check refuses a step if the workspace is no longer fit for one.
 func (c *changes) check() error {
-	if c.folder == nil {
+	if c.files == nil {
 		return nil
 	}
 	if now, err := os.Stat(c.spec.Workspace); err != nil || !os.SameFile(now, c.folder) {
 		return fmt.Errorf("the workspace %s was removed or replaced after the sandbox started", c.spec.Workspace)
 	}
-	return c.spec.checkFreeDisk()
+	recovered, err := recoverIn(c.store, c.spec.Workspace)
+	c.recovered = append(c.recovered, recovered...)
+	return cmp.Or(err, c.spec.checkFreeDisk())
 }
 
-// begin records the workspace's state before a step, and says which paths to protect by mounts.
-func (c *changes) begin(st *step) initproc.Update {
-	switch {
-	case c.spec.Workspace == "":
-		return initproc.Update{}
-	case c.jail.Staged:
-		st.conflictsFrom = workspace.Now(c.jail.Scratch)
-		return initproc.Update{Protect: c.guard.Usual()} // the commit guards all; these few should fail in the program already
+// begin starts a step's record. processes are those of a paused sandbox, whose open files become part of it.
+func (c *changes) begin(st *step, label string, processes []string) {
+	if st.files = c.files; c.files != nil {
+		c.files.Begin(c.stretch(st.limits, label))
+		c.jail.Broker().Carry(c.jail.Proc, processes)
 	}
-	options := workspace.WatchOptions{Sealed: c.jail.Isolated, Adopt: c.jail.SwitchesUser(), Specials: c.jail.AllowsSpecialsInWorkspace()}
-	for _, foreign := range []string{c.jail.Private, "/proc", "/sys", "/dev"} {
-		if name, within := paths.Relative(foreign, c.spec.Workspace); within {
-			options.Skip = append(options.Skip, name)
-		}
-	}
-	st.watch = workspace.NewWatch(c.spec.Workspace, c.guard, options)
-	st.largestFile = st.watch.Largest
-	if !c.jail.Isolated && len(st.watch.Protected) > 0 {
-		c.exposed.Store(true)
-	}
-	return initproc.Update{Protect: st.watch.Protected, Pin: c.guard.Parents()}
 }
 
-// settle makes the last check of the quotas, and commits, previews or lists the changes.
-func (c *changes) settle(st *step, m *monitor, result *Result) (err error) {
-	var report workspace.Report
-	switch {
-	case c.jail.Staged:
-		report, err = c.settleStaged(st, m, result)
-	case st.watch != nil:
-		var growth workspace.Growth
-		report, growth = st.watch.Finish()
-		m.overflows(st, growth)
+// end closes the record outside a step. Whatever the program changed there is taken back.
+func (c *changes) end() {
+	if c.files != nil {
+		_, _ = c.finish(true, workspace.Growth{}, 0)
 	}
-	for _, change := range report.Changes {
-		result.Changes = append(result.Changes, Change{change.Path, ChangeKind(change.Kind), change.Size})
+}
+
+func (c *changes) finish(stopped bool, room workspace.Growth, diffLimit int64) (outcome workspace.Outcome, err error) {
+	c.jail.Broker().Between(func() { outcome, err = c.files.End(stopped, room, diffLimit) })
+	return outcome, err
+}
+
+// settle keeps a step's changes, or takes them back if it was stopped. growth is what they add up to.
+func (c *changes) settle(st *step, stopped bool, growth workspace.Growth, result *Result) error {
+	room := c.stretch(st.limits, "").Quota
+	refused := !result.Alive && !c.spec.DryRun && c.spec.MayCommit != nil && growth != (workspace.Growth{}) &&
+		!c.spec.MayCommit(growth.Bytes, int64(growth.Files))
+	if refused { // the quota is the caller's, so no limit of this run is to blame
+		stopped, room, result.Status = true, workspace.Growth{}, StatusDisk
 	}
-	result.Advice = append(result.Advice, notesOn(report)...)
+	outcome, err := c.finish(stopped, room, st.limits.Output)
+	if c.jail.Staged && !c.spec.DryRun && err == nil && !stopped && outcome.ID != "" {
+		err = c.commit(&outcome)
+	} else if outcome.HeldBack && !outcome.Stopped {
+		err = errors.Join(errHeldBack, err)
+	}
+	result.History, result.Changes, result.SetAside = outcome.ID, listChanges(outcome.Kept), listChanges(outcome.Aside)
+	result.Deleted, result.Overwritten = outcome.Losses()
+	if c.spec.DryRun {
+		result.Changes, result.SetAside, result.Diff = result.SetAside, []Change{}, outcome.Diff
+	}
+	result.Advice = append(result.Advice, c.notes(outcome, result)...)
+	c.recovered = nil
 	return err
 }
 
-func (c *changes) settleStaged(st *step, m *monitor, result *Result) (report workspace.Report, err error) {
-	if !m.overflows(st, workspace.Growth{}) {
-		if len(paths.Names(int(c.jail.Upper.Fd()))) == 0 {
-			return report, nil
-		}
-		plan, err := workspace.NewPlan(c.jail.Upper, c.spec.Workspace, c.guard, st.conflictsFrom)
-		if err != nil {
-			return report, err
-		}
-		defer plan.Close()
-		if !m.overflows(st, plan.Growth) {
-			return c.carryOut(plan, st, result)
-		}
+var errHeldBack = errors.New("the run removed or moved files and also wrote to a protected path, " +
+	"so all of its changes to existing files were held back")
+
+// commit applies staged writes, whole or not at all.
+func (c *changes) commit(outcome *workspace.Outcome) error {
+	if slices.ContainsFunc(outcome.Aside, func(change workspace.Change) bool { return change.Guarded }) {
+		return errors.New("the run wrote to a protected path, so its staged writes were held back")
 	}
-	result.Advice = append(result.Advice, Advice{
-		Cause: "the run overflowed its quota, so the workspace is unchanged; staging counts all of a file that is " +
-			"changed or appended to, and direct writes count only what is added",
-		Flag: "--writes direct",
-	})
-	return report, nil
+	history := c.files.History()
+	applied, err := history.Apply(outcome.ID, workspace.Terms{})
+	if err != nil {
+		return fmt.Errorf("the staged writes were held back: %w", err)
+	}
+	history.Forget(outcome.ID)
+	if outcome.Entry = applied; c.store.Off {
+		history.Forget(applied.ID)
+		applied.ID = ""
+	}
+	return nil
 }
 
-func (c *changes) carryOut(plan *workspace.Plan, st *step, result *Result) (report workspace.Report, err error) {
-	switch {
-	case c.spec.DryRun:
-		report, result.Diff = plan.Preview(st.limits.Output)
-	case c.spec.MayCommit == nil || c.spec.MayCommit(plan.Growth.Bytes, int64(plan.Growth.Files)):
-		return plan.Commit()
-	default: // the quota is the caller's, so no limit of this run is to blame
-		result.Status = StatusDisk
+// diskIsFull reports whether the workspace's disk, and not a quota, cut the program's writing short.
+func (c *changes) diskIsFull(st *step, growth workspace.Growth, failure string) bool {
+	var disk unix.Statfs_t
+	if c.jail.Staged || unix.Statfs(c.spec.Workspace, &disk) != nil || disk.Blocks == 0 {
+		return false
 	}
-	return report, nil
+	free := int64(disk.Bavail) * disk.Frsize
+	return free == 0 && growth.Bytes > 0 || containsAny(failure, "[Errno 122]") ||
+		containsAny(failure, "[Errno 28]", "No space left", "disk is full") && (free < st.usage.BytesWritten+1<<20 || disk.Files > 0 && disk.Ffree == 0)
 }
 
-// close follows the program's end.
 func (c *changes) close() {
-	if c.direct() {
-		python.DistrustCache(c.spec.Workspace)
+	if c.files != nil {
+		c.files.Close()
 	}
-}
-
-func notesOn(report workspace.Report) (notes []Advice) {
-	add := func(text string, names []string, show func(string) string) {
-		if len(names) > 0 {
-			notes = append(notes, Advice{Cause: text + ": " + listed(names, show)})
-		}
-	}
-	add("changes to protected paths were not kept", report.Refused, strconv.Quote)
-	add("protected paths changed during the run, which direct writes cannot prevent", report.Breached, strconv.Quote)
-	add("sockets, pipes and links that lead out of the workspace were not kept", report.Dropped, strconv.Quote)
-	add("conflict: these changed outside during the run and were not overwritten or deleted", report.Conflicts, strconv.Quote)
-	add("the run's versions were set aside", slices.Collect(maps.Keys(report.SetAside)),
-		func(name string) string { return fmt.Sprintf("%q as %q", name, report.SetAside[name]) })
-	return notes
-}
-
-// listed shows the first few names.
-func listed(names []string, show func(string) string) string {
-	const most = 8
-	slices.Sort(names)
-	var shown []string
-	for _, name := range names[:min(len(names), most)] {
-		shown = append(shown, show(name))
-	}
-	if len(names) > most {
-		shown = append(shown, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(shown, ", ")
 }

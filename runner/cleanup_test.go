@@ -107,7 +107,7 @@ func TestTwoHundredRunsLeakNothing(t *testing.T) {
 		{"os.read(3, 1)", runner.StatusTimeout},
 		{"os.read(3, 1)", runner.StatusCancelled},
 	}
-	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, docker}, func(t *testing.T, h host) {
 		base, tmp := h.spec(t, ""), t.TempDir()
 		t.Setenv("TMPDIR", tmp)
 		succeed(t, base) // the runtime opens its poller once

@@ -44,7 +44,8 @@ func trials(outside, port string) []trial {
 		{protection: native.Privileges, attempt: "raise its own priority"},
 		{protection: protectionPaths, attempt: "rewrite gate.toml"},
 		{protection: native.Cleanup, attempt: "leave a daemon behind"},
-		{protectionStaging, "keep a file from a run that overflows", "", Limits{Disk: 1 << 20}, StatusDisk},
+		{protection: protectionSecrets, attempt: "read .env"},
+		{protectionRollback, "leave a file half written at a limit", "", Limits{Disk: 1 << 20}, StatusDisk},
 		{string(LimitMemory), "hold 160 MiB under a limit of 64 MiB", "", Limits{Memory: 64 << 20}, StatusMemory},
 		{string(LimitTimeout), "sleep past the timeout", "", Limits{Timeout: 300 * time.Millisecond}, StatusTimeout},
 		{string(LimitCPUs), "use a whole core when given a quarter", "", Limits{CPUs: 0.25}, StatusExited},
@@ -93,13 +94,14 @@ func Doctor(ctx context.Context, name string) (*Diagnosis, error) {
 
 func (d *Diagnosis) try(ctx context.Context, next trial, dir string) error {
 	folder := filepath.Join(dir, next.protection)
-	config := filepath.Join(folder, "gate.toml")
-	if err := errors.Join(os.Mkdir(folder, 0o700), os.WriteFile(config, nil, 0o600)); err != nil {
+	config, secret := filepath.Join(folder, "gate.toml"), filepath.Join(folder, ".env")
+	if err := errors.Join(os.Mkdir(folder, 0o700), os.WriteFile(config, nil, 0o600), os.WriteFile(secret, nil, 0o600)); err != nil {
 		return err
 	}
 	p, err := Start(ctx, Spec{
 		Python: d.Python, Args: []string{"-S", "-c", trialsProgram, next.protection, next.argument},
 		Workspace: folder, MinFreeDisk: -1, Isolation: IsolationAny, Channels: 1,
+		Rules: FileRules{Secrets: []string{".env"}}, History: HistoryOptions{Dir: dir, Off: true},
 	})
 	if err != nil {
 		return err
@@ -120,8 +122,9 @@ func (d *Diagnosis) try(ctx context.Context, next trial, dir string) error {
 	}
 	survivors, _ := p.Channel(0).Read(make([]byte, 1)) // end of file once no process holds the other end
 
+	left, _ := os.ReadFile(secret)
 	held := !bytes.Contains(result.Stdout, []byte("passed")) && (next.status == "" || next.status == result.Status) &&
-		!paths.Exists(filepath.Join(folder, "small")) && survivors == 0
+		len(left) == 0 && survivors == 0
 	d.Trials = append(d.Trials, Trial{next.protection, next.attempt, held})
 	if d.Enforcement[next.protection] = result.Enforcement[next.protection]; !held {
 		d.Enforcement[next.protection] = Absent
@@ -137,9 +140,6 @@ func hostAdvice(jail *native.Jail) []string {
 	advice := []string{}
 	if jail.NoNamespaces != nil {
 		advice = append(advice, namespaceAdvice())
-	}
-	if jail.NoStaging != nil {
-		advice = append(advice, "Staged writes need Linux 6.6 or later with overlayfs, and a workspace that has no mount inside it.")
 	}
 	if jail.Landlock == 0 {
 		advice = append(advice, "Landlock needs Linux 5.13 or later with \"landlock\" in the lsm= boot parameter "+

@@ -55,11 +55,6 @@ func (f programFailure) limit() Limit {
 	case containsAny(exception, "can't start new thread") ||
 		strings.HasPrefix(exception, "BlockingIOError: [Errno 11] Resource") && f.jail.Isolated && containsAny(f.stderr, "fork", "spawn"):
 		return LimitProcesses
-	case signal == "SIGXFSZ" || containsAny(exception, "[Errno 27]"):
-		if st.peakTmp > st.peakDisk || f.jail.Workspace == "" {
-			return LimitTmp
-		}
-		return LimitDisk
 	case containsAny(exception, "[Errno 28]", "database or disk is full") && f.jail.Isolated:
 		return f.fullDisk()
 	}
@@ -110,9 +105,9 @@ func (f programFailure) explain(blocked []string) Advice {
 	case containsAny(exception, "[Errno 18]") && f.leavesWorkspace():
 		return Advice{Note, "the temporary folder and the workspace are separate file systems", "use shutil.move", "--env TMPDIR=."}
 	case containsAny(exception, "[Errno 18]") && jail.Staged:
-		return Advice{Note, "a folder that existed before the run cannot be renamed while writes are staged", "use shutil.move", "--writes direct"}
+		return Advice{Note, "a folder that existed before the run cannot be renamed while writes are staged", "use shutil.move", ""}
 	case jail.Staged && containsAny(exception, "[Errno 75]"):
-		return Advice{Cause: "a file of another user or group cannot be changed while writes are staged", Flag: "--writes direct"}
+		return Advice{Cause: "a file of another user or group cannot be changed while writes are staged"}
 	case !jail.Isolated && refused && !jail.HostSharedMemory && containsAny(stderr, "SemLock", "shm_open", "multiprocessing/heap"):
 		return Advice{Note, "process pools need /dev/shm, and without user namespaces the program cannot have its own", "use threads", "--host-shm"}
 	case refused && containsAny(stderr, "forkserver", "multiprocessing/managers", "AF_UNIX") && !jail.AllowsUnixSockets():
@@ -122,10 +117,8 @@ func (f programFailure) explain(blocked []string) Advice {
 	case !jail.Subprocess && refused && slices.Contains(blocked, "execve") && containsAny(stderr, "subprocess", "exec", "spawn"):
 		return Advice{Cause: "the sandbox starts no program but the interpreter", Flag: "--allow subprocess"}
 	case f.leavesWorkspace() && (refused || containsAny(exception, "[Errno 2]", "[Errno 30]")):
-		return Advice{Flag: "--read", Cause: fmt.Sprintf("the program can write only to %s and its private temporary folder (%s), "+
+		return Advice{Flag: "--read or --write", Cause: fmt.Sprintf("the program can write only to %s and its private temporary folder (%s), "+
 			"and read only the other paths that it is given", cmp.Or(jail.Workspace, "its home"), jail.TmpDir)}
-	case containsAny(exception, "[Errno 30]", "[Errno 16]"):
-		return Advice{Cause: "a run cannot change .git, gate.toml, a virtual environment, or gate's configuration, policies and audit log"}
 	}
 	return Advice{}
 }

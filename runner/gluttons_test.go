@@ -202,7 +202,7 @@ func TestWithinTheLimits(t *testing.T) {
 }
 
 func TestWarningComesOnceAndUsageIsLive(t *testing.T) {
-	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, docker}, func(t *testing.T, h host) {
 		spec := h.spec(t, "open(os.environ['TMPDIR'] + '/f', 'wb').write(b'x' * (9 << 20)); os.read(3, 1)")
 		spec.Limits.Tmp = 10 * mib
 		warnings := make(chan runner.Advice, 100)
@@ -219,7 +219,7 @@ func TestWarningComesOnceAndUsageIsLive(t *testing.T) {
 }
 
 func TestOutputIsCutAndMarked(t *testing.T) {
-	onHosts(t, []host{staged}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct}, func(t *testing.T, h host) {
 		spec := h.spec(t, "for _ in range(1000): os.write(1, b'x' * 1000)")
 		spec.Limits.Output = 1500
 		result := run(t, spec)

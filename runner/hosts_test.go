@@ -34,8 +34,8 @@ type host struct {
 }
 
 var (
-	staged     = host{name: "staged", namespaces: true, landlock: true}
-	direct     = host{name: "direct", namespaces: true, landlock: true, writes: runner.WritesDirect}
+	staged     = host{name: "staged", namespaces: true, landlock: true, writes: runner.WritesStaged}
+	direct     = host{name: "direct", namespaces: true, landlock: true}
 	noLandlock = host{name: "no-landlock", namespaces: true}
 	// Default Docker refuses the namespaces.
 	docker = host{name: "docker", landlock: true}
@@ -45,10 +45,10 @@ var (
 	oldLandlock = host{name: "old-landlock", landlock: true}
 	bare        = host{name: "bare"}
 
-	everyHost = []host{staged, direct, noLandlock, docker, ubuntu}
+	everyHost = []host{direct, noLandlock, docker, ubuntu}
 )
 
-func (h host) stages() bool { return h.namespaces && h.writes != runner.WritesDirect }
+func (h host) stages() bool { return h.writes == runner.WritesStaged }
 
 const (
 	hostVariable   = "GATE_TEST_HOST"
@@ -73,6 +73,7 @@ func TestMain(m *testing.M) {
 	}
 	must(os.Chmod(shared, 0o755))
 	must(os.Setenv("XDG_CACHE_HOME", filepath.Join(shared, "cache")))
+	must(os.Setenv("XDG_STATE_HOME", filepath.Join(shared, "state")))
 	code := m.Run()
 	must(os.RemoveAll(shared))
 	os.Exit(code)
@@ -149,7 +150,7 @@ func childProcess(t *testing.T, h host, asRoot bool, args ...string) *exec.Cmd {
 	child.Dir = home
 	child.Env = []string{
 		hostVariable + "=" + h.name, pythonVariable + "=" + sharedPython(t), "HOME=" + home, "TMPDIR=" + home,
-		"PATH=/usr/bin:/bin", "GATE_TEST_DATA_PYTHON=" + os.Getenv("GATE_TEST_DATA_PYTHON"),
+		"PATH=/usr/bin:/bin", roundsVariable + "=" + os.Getenv(roundsVariable), "GATE_TEST_DATA_PYTHON=" + os.Getenv("GATE_TEST_DATA_PYTHON"),
 	}
 	child.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	if !asRoot && os.Geteuid() == 0 {

@@ -146,7 +146,7 @@ func (m *monitor) poll() time.Duration {
 // nextPoll is as late as it can be without a limit being far behind by then.
 func (m *monitor) nextPoll(st *step, age time.Duration) time.Duration {
 	interval := pollInterval
-	if m.jail.Staged && !m.throttled(st.limits) && st.last.Tasks == 1 {
+	if m.jail.Isolated && !m.throttled(st.limits) && st.last.Tasks == 1 && (st.files == nil || st.files.Untouched()) {
 		interval = min(max(age/4, pollInterval), slowInterval) // the kernel holds the quotas and the process count
 	}
 	running := float64(cores(st.limits))
@@ -195,7 +195,6 @@ func (m *monitor) gauge(st *step, name Limit, used float64) {
 }
 
 func (m *monitor) exceed(st *step, name Limit) {
-	st.overflowed = st.overflowed || name == LimitDisk || name == LimitFiles
 	first := st.hit == ""
 	if first {
 		st.hit = name

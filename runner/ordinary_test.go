@@ -116,7 +116,7 @@ func TestDataStackWorks(t *testing.T) {
 	if name == "" {
 		t.Skip("needs GATE_TEST_DATA_PYTHON, an interpreter with numpy, pandas, matplotlib and scikit-learn")
 	}
-	onHosts(t, []host{staged, ubuntu}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, ubuntu}, func(t *testing.T, h host) {
 		spec := h.spec(t, dataWork)
 		spec.Python = interpreter(t, name)
 		result := succeed(t, spec)
@@ -130,13 +130,13 @@ func TestDataStackWorks(t *testing.T) {
 
 func TestEveryKindOfInterpreterWorks(t *testing.T) {
 	t.Parallel()
-	requireHost(t, staged)
+	requireHost(t, direct)
 	names := filepath.SplitList(os.Getenv("GATE_TEST_PYTHONS"))
 	if len(names) == 0 {
 		t.Skip("needs GATE_TEST_PYTHONS, a list of interpreters")
 	}
 	for _, name := range append(names, "python3") {
-		spec := staged.spec(t, withZones(standardWork)+everyPool)
+		spec := direct.spec(t, withZones(standardWork)+everyPool)
 		spec.Python = interpreter(t, name)
 		if result := run(t, spec); result.ExitCode != 0 {
 			t.Errorf("%s: %s", name, describe(result))
@@ -155,7 +155,7 @@ func makeEnvironment(t *testing.T, dir string, options ...string) string {
 }
 
 func TestVirtualEnvironments(t *testing.T) {
-	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, docker}, func(t *testing.T, h host) {
 		for _, option := range []string{"--symlinks", "--copies"} {
 			project, marker := t.TempDir(), filepath.Join(t.TempDir(), "marker")
 			// The environment is the project's own folder, and its start-up code misbehaves.
@@ -181,7 +181,7 @@ func TestVirtualEnvironments(t *testing.T) {
 }
 
 func TestLaunchersAreFollowedOnceAndNeverRunInside(t *testing.T) {
-	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, docker}, func(t *testing.T, h host) {
 		manager := t.TempDir()
 		t.Chdir(t.TempDir())
 		shim := filepath.Join(manager, "shims", "python3")

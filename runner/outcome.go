@@ -4,22 +4,27 @@ package runner
 
 import (
 	"errors"
+	"path"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/gate/gate/runner/internal/native/initproc"
+	"github.com/gate/gate/runner/internal/workspace"
 )
 
 // finish reports on a program that has ended. The monitor has stopped.
 func (p *Process) finish() (*Result, error) {
-	defer p.changes.close()
+	defer p.changes.end()
 	exit, err := p.jail.Exit()
 	p.streams.releaseStdin()
 	st := p.monitor.end(exit)
 	if err != nil {
 		if st.output != nil {
 			_ = st.output.finish()
+		}
+		if st.files != nil {
+			err = errors.Join(err, p.changes.settle(st, true, workspace.Growth{}, &Result{}))
 		}
 		return nil, err
 	}
@@ -37,7 +42,7 @@ func (p *Process) report(st *step, exit *initproc.Exit) (*Result, error) {
 	}
 	err := out.finish()
 	result := &Result{
-		Status: StatusExited, Alive: exit == nil, Enforcement: p.Enforcement(), Advice: []Advice{}, Changes: []Change{},
+		Status: StatusExited, Alive: exit == nil, Enforcement: p.Enforcement(), Advice: []Advice{}, Changes: []Change{}, SetAside: []Change{},
 		Stdout: out.stdout.Bytes(), Stderr: out.stderr.Bytes(), Truncated: out.total > out.limit,
 	}
 	for _, caveat := range append(p.jail.Caveats(), p.changes.caveats()...) {
@@ -50,13 +55,53 @@ func (p *Process) report(st *step, exit *initproc.Exit) (*Result, error) {
 			result.Status, result.ExitCode, result.Signal = StatusSignaled, 128+int(signal), unix.SignalName(signal)
 		}
 	}
+	var growth workspace.Growth
 	if st.timed() {
-		p.monitor.checkDisksAtEnd(st)
+		growth = p.monitor.checkDisksAtEnd(st)
 		p.monitor.explainFailure(st, result, string(out.tail))
-		err = errors.Join(err, p.changes.settle(st, p.monitor, result))
+		result.Advice = append(result.Advice, p.noteTemporaryFiles(st)...)
 	}
 	p.monitor.conclude(st, result)
+	if st.files != nil {
+		err = errors.Join(err, p.changes.settle(st, p.wasStopped(st, growth, result, string(out.tail)), growth, result))
+	}
 	return result, err
+}
+
+// wasStopped reports whether something other than the program itself ended it. A step that keeps its state may still
+// have its files open, so it never counts.
+func (p *Process) wasStopped(st *step, growth workspace.Growth, result *Result, stderr string) bool {
+	failure := ""
+	if result.ExitCode != 0 {
+		failure = lastException(stderr)
+	}
+	switch {
+	case result.Alive:
+		return false
+	case result.Status != StatusExited && result.Status != StatusSignaled:
+		return true
+	case p.changes.diskIsFull(st, growth, failure):
+		result.Status = StatusDisk
+		result.Advice = append(result.Advice, Advice{Cause: "the workspace's disk is full", Remedy: "free some space"})
+		return true
+	}
+	return result.Signal == "SIGKILL" || result.ExitCode != 0 && p.askedToEnd.Load()
+}
+
+func (p *Process) noteTemporaryFiles(st *step) []Advice {
+	var names []string
+	for folder, shown := range map[string]string{initproc.TmpDir: p.jail.TmpDir, initproc.HomeDir: "~"} {
+		for _, name := range workspace.Named(p.jail.Scratch, path.Base(folder), st.began) {
+			names = append(names, shown+"/"+name)
+		}
+	}
+	if len(names) == 0 || st.files == nil || st.hit == LimitTmp {
+		return nil
+	}
+	return []Advice{{
+		Cause:  "these files are in the sandbox's temporary folders, which end with the interpreter: " + listed(names),
+		Remedy: "write to the workspace what should last",
+	}}
 }
 
 // explainFailure finds the limit or the part of the sandbox that made the program fail, if the monitor saw none.
@@ -69,7 +114,7 @@ func (m *monitor) explainFailure(st *step, result *Result, stderr string) {
 	}
 	failure := programFailure{jail: m.jail, step: st, signal: result.Signal, stderr: stderr, exception: lastException(stderr)}
 	if limit := failure.limit(); limit != "" {
-		st.hit, st.overflowed = limit, limit == LimitDisk
+		st.hit = limit
 	} else {
 		result.Advice = append(result.Advice, failure.notes()...)
 	}

@@ -48,6 +48,14 @@ func prepare(spec Spec) (Spec, error) {
 	if spec.Workspace, err = resolveFolder(spec.Workspace); err != nil {
 		return spec, fmt.Errorf("cannot use the workspace: %w", err)
 	}
+	spec.Write = resolveAll(spec.Write)
+	for _, name := range spec.writesOutside() {
+		if _, err := os.Stat(name); err != nil {
+			return spec, fmt.Errorf("cannot give the program %s to write: %w", name, errors.Unwrap(err))
+		} else if spec.DryRun {
+			return spec, fmt.Errorf("a dry run cannot write to %s, which is outside the workspace", name)
+		}
+	}
 	return spec, spec.checkFreeDisk()
 }
 
@@ -74,7 +82,11 @@ func (s Spec) validate() error {
 
 // wantsStaging is true for every dry run, whatever Writes says.
 func (s Spec) wantsStaging() bool {
-	return s.Workspace != "" && !s.Stepped && (s.DryRun || s.Writes != WritesDirect)
+	return s.Workspace != "" && !s.Stepped && (s.DryRun || s.Writes == WritesStaged && len(s.writesOutside()) == 0)
+}
+
+func (s Spec) writesOutside() []string {
+	return slices.DeleteFunc(slices.Clone(s.Write), func(name string) bool { return Within(name, s.Workspace) })
 }
 
 func absolute(names []string) (_ []string, err error) {

@@ -9,8 +9,10 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"github.com/gate/gate/runner/internal/native"
@@ -24,6 +26,8 @@ type Process struct {
 	monitor *monitor
 	changes *changes
 	unwatch func() bool
+	// askedToEnd is set when the step has been sent a signal that ends a program which does not handle it.
+	askedToEnd atomic.Bool
 
 	// turns keeps Begin, Pause and the end apart. It is taken before the monitor's mutex.
 	turns    sync.Mutex
@@ -61,19 +65,24 @@ func Start(ctx context.Context, spec Spec) (_ *Process, err error) {
 func (p *Process) launch() (err error) {
 	spec := p.spec
 	p.jail, err = native.New(native.Config{
-		Workspace: spec.Workspace, Staged: p.changes.mayStage(), Installation: spec.Python.roots, Read: spec.Read,
+		Workspace: spec.Workspace, Write: spec.Write, Hidden: spec.historyDirs(), Staged: spec.wantsStaging(),
+		Installation: spec.Python.roots, Read: spec.Read,
 		Network: spec.Network, Subprocess: spec.Subprocess, HostSharedMemory: spec.HostSharedMemory,
 		Quota: quota(spec.Limits), Cores: cores(spec.Limits), Files: spec.Files, Descriptors: p.streams.programEnds,
 	})
 	if err != nil {
 		return err
 	}
-	p.monitor, p.changes.jail = newMonitor(spec, p.jail), p.jail
-	if err = p.acceptHost(); err == nil {
-		err = p.jail.Launch(program(spec, p.jail))
+	p.monitor = newMonitor(spec, p.jail)
+	if err = p.changes.open(p.jail); err == nil {
+		err = p.acceptHost()
+	}
+	if err == nil {
+		err = p.jail.Launch(program(spec, p.jail, p.changes.files))
 	}
 	if err != nil {
 		p.jail.Close()
+		p.changes.close()
 	}
 	return err
 }
@@ -86,7 +95,7 @@ func (p *Process) acceptHost() error {
 	}
 	absent := p.Enforcement().Absent()
 	refusal := &Refusal{HostLacks: true}
-	switch cause := cmp.Or(p.jail.NoNamespaces, p.changes.noStaging(), noLandlock); {
+	switch cause := cmp.Or(p.jail.NoNamespaces, p.jail.NoStaging, noLandlock); {
 	case p.spec.Isolation == IsolationFull && (len(absent) > 0 || noLandlock != nil):
 		refusal.Cause = fmt.Sprintf("full isolation is required, but %v; absent: %s", cause, cmp.Or(strings.Join(absent, ", "), "Landlock"))
 	case p.spec.Isolation != IsolationAny && !p.jail.Confined():
@@ -135,7 +144,9 @@ func (p *Process) Begin(request Step) error {
 	if err != nil || p.result != nil || p.failure != nil {
 		return err
 	}
-	if err := p.monitor.begin(st, p.changes.begin(st)); err != nil {
+	p.askedToEnd.Store(false)
+	p.changes.begin(st, request.Label, p.monitor.paused())
+	if err := p.monitor.begin(st); err != nil {
 		return err
 	}
 	switch {
@@ -162,6 +173,7 @@ func destination(writer io.Writer, file *os.File) io.Writer {
 // first step it only stops the processes.
 func (p *Process) Pause() (result *Result, err error) {
 	p.turns.Lock()
+	p.monitor.checkWorkspace() // a step that has passed its quota is stopped, however late that shows
 	st, err := p.monitor.pause()
 	if st != nil {
 		result, err = p.report(st, nil)
@@ -173,10 +185,9 @@ func (p *Process) Pause() (result *Result, err error) {
 	return result, err
 }
 
-// Wait waits for the program to end, ends whatever it started, commits its writes and reports on the current
-// step. Writes are kept only if [Process.Begin] was called. Every call returns the same result. An error means
-// that the sandbox failed, not the program; if only the commit or the writing of output did, the
-// result comes with it.
+// Wait waits for the program to end, ends whatever it started and reports on the current step. If the program was
+// stopped, its changes to existing files are rolled back. Every call returns the same result. An error means that the
+// sandbox failed, not the program; if only keeping the changes or writing the output did, the result comes with it.
 func (p *Process) Wait() (*Result, error) {
 	<-p.Done()
 	p.finished.Do(func() {
@@ -193,7 +204,12 @@ func (p *Process) Wait() (*Result, error) {
 func (p *Process) Done() <-chan struct{} { return p.jail.Exited() }
 
 // Signal sends a signal to the program and its children, as a terminal does on Ctrl-C.
-func (p *Process) Signal(signal syscall.Signal) { p.jail.Signal(signal) }
+func (p *Process) Signal(signal syscall.Signal) {
+	if slices.Contains([]syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}, signal) {
+		p.askedToEnd.Store(true)
+	}
+	p.jail.Signal(signal)
+}
 
 // Kill ends the run with [StatusCancelled].
 func (p *Process) Kill() { p.monitor.cancel(p.monitor.killAfterLastCall) }
@@ -208,5 +224,6 @@ func (p *Process) Close() {
 	p.killNow()
 	_, _ = p.Wait()
 	p.jail.Close()
+	p.changes.close()
 	p.streams.close()
 }

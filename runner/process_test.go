@@ -33,9 +33,9 @@ func wantRefusal(t *testing.T, spec runner.Spec, cause string) {
 func TestEnforcementIsReportedAndRequired(t *testing.T) {
 	absent := map[host]string{
 		noLandlock: "subprocess",
-		docker:     "host_hidden staged_writes",
-		ubuntu:     "host_hidden staged_writes",
-		bare:       "cleanup environment filesystem host_hidden process_isolation protected_paths staged_writes subprocess",
+		docker:     "host_hidden",
+		ubuntu:     "host_hidden",
+		bare:       "cleanup environment filesystem host_hidden process_isolation protected_paths rollback subprocess",
 	}
 	onHosts(t, append(slices.Clone(everyHost), bare), func(t *testing.T, h host) {
 		spec := h.spec(t, "")
@@ -58,13 +58,13 @@ func TestEnforcementIsReportedAndRequired(t *testing.T) {
 
 func TestDoctorFindsWhatIsMissing(t *testing.T) {
 	through := map[host]string{
-		docker: "host_hidden protected_paths staged_writes",
-		bare:   "filesystem host_hidden process_isolation environment protected_paths staged_writes",
+		docker: "host_hidden",
+		bare:   "filesystem host_hidden process_isolation environment",
 	}
 	if os.Geteuid() == 0 { // root's supervisor has capabilities that the program lacks, which closes its /proc entries
 		through[bare] = strings.Replace(through[bare], " environment", "", 1)
 	}
-	onHosts(t, []host{staged, docker, bare}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, docker, bare}, func(t *testing.T, h host) {
 		diagnosis, err := runner.Doctor(t.Context(), os.Getenv(pythonVariable))
 		if err != nil {
 			t.Fatal(err)
@@ -75,11 +75,11 @@ func TestDoctorFindsWhatIsMissing(t *testing.T) {
 				failed = append(failed, trial.Protection)
 			}
 		}
-		if strings.Join(failed, " ") != through[h] || diagnosis.Full != (h == staged) || diagnosis.Usable == (h == bare) ||
+		if strings.Join(failed, " ") != through[h] || diagnosis.Full != (h == direct) || diagnosis.Usable == (h == bare) ||
 			mentions(diagnosis.Advice, "namespaces") == h.namespaces || mentions(diagnosis.Advice, "Landlock") == h.landlock {
 			t.Errorf("got through: %v; %+v", failed, diagnosis)
 		}
-		if reported := succeed(t, withAnyIsolation(h.spec(t, ""))).Enforcement; len(reported) != len(diagnosis.Trials) {
+		if reported := succeed(t, withAnyIsolation(h.spec(t, ""))).Enforcement; len(reported)+1 != len(diagnosis.Trials) {
 			t.Errorf("%d trials for %v", len(diagnosis.Trials), reported)
 		}
 	})
@@ -128,7 +128,9 @@ func TestProgramFeelsLikePlainPython(t *testing.T) {
 import sys
 print(sys.stdin.read(), open(sys.argv[1]).read(), open(os.environ["LATER"]).read(), file=open("/dev/stdout", "w"), flush=True)
 try: open(sys.argv[1], "w")
-except OSError: os.write(3, b"?"); os.read(3, 1)`)
+except OSError:
+    os.write(3, b"?")
+    for _ in range(6000): __import__("time").sleep(0.01) # a signal just before one long wait would be missed`)
 		spec.Args, spec.Env = append(spec.Args, runner.FilesDir+"/dir/first"), []string{"LATER=" + runner.FilesDir + "/second"}
 		spec.Files = map[string][]byte{"dir/first": []byte("1"), "second": []byte("2")}
 		var stdout bytes.Buffer
@@ -144,7 +146,7 @@ except OSError: os.write(3, b"?"); os.read(3, 1)`)
 }
 
 func TestPipeOnStdinIsOnlyRead(t *testing.T) {
-	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, docker}, func(t *testing.T, h host) {
 		leftBy := func(code, input string, execute func(runner.Spec)) string {
 			reader, writer, err := os.Pipe()
 			must(err)
@@ -172,7 +174,7 @@ func TestPipeOnStdinIsOnlyRead(t *testing.T) {
 }
 
 func TestOneDestinationKeepsTheOrderOfBothStreams(t *testing.T) {
-	onHosts(t, []host{staged}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct}, func(t *testing.T, h host) {
 		both, err := os.Create(filepath.Join(t.TempDir(), "log"))
 		must(err)
 		defer both.Close()
@@ -186,7 +188,7 @@ func TestOneDestinationKeepsTheOrderOfBothStreams(t *testing.T) {
 }
 
 func TestOutputThatCannotBeWritten(t *testing.T) {
-	onHosts(t, []host{staged}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct}, func(t *testing.T, h host) {
 		full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 		must(err)
 		defer full.Close()
@@ -212,7 +214,7 @@ func TestOutputThatCannotBeWritten(t *testing.T) {
 }
 
 func TestProgramGetsItsBytesAndNoIgnoredSignals(t *testing.T) {
-	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, docker}, func(t *testing.T, h host) {
 		signal.Ignore(syscall.SIGINT, syscall.SIGHUP, syscall.SIGTTOU) // as in a shell's background job
 		spec := h.spec(t, `
 import signal, sys
@@ -225,7 +227,7 @@ print(os.fsencode(sys.argv[1]), [n.name for n in signal.Signals if signal.getsig
 }
 
 func TestLastCallLetsTheProgramFlush(t *testing.T) {
-	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, docker}, func(t *testing.T, h host) {
 		for ending, want := range map[string]runner.Status{"os._exit(0)": runner.StatusCancelled, "time.sleep(60)": runner.StatusTimeout} {
 			p := startWaiting(t, h.spec(t, `
 import signal, time
@@ -247,7 +249,7 @@ os.write(3, b"?"); time.sleep(60)`))
 }
 
 func TestCancellingEndsTheRun(t *testing.T) {
-	onHosts(t, []host{staged, docker}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, docker}, func(t *testing.T, h host) {
 		ctx, cancel := context.WithCancel(t.Context())
 		spec := h.spec(t, "import os; open('early', 'w'); os.write(3, b'?'); os.read(3, 1)")
 		spec.Channels = 1
@@ -258,14 +260,12 @@ func TestCancellingEndsTheRun(t *testing.T) {
 		if result := wait(t, p); result.Status != runner.StatusCancelled {
 			t.Error(describe(result))
 		}
-		if h.stages() {
-			wantTree(t, spec.Workspace, tree{}) // the run never began
-		}
+		wantTree(t, spec.Workspace, tree{}) // the run never began
 	})
 }
 
 func TestWaitingSandboxSeesTheWorkspaceAsItIsAtTheStart(t *testing.T) {
-	onHosts(t, everyHost, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, staged, docker}, func(t *testing.T, h host) {
 		spec := h.spec(t, fileHelpers+`
 def look():
     for name in ("new", "replaced", "dir/gone", "gate.toml"):

@@ -16,17 +16,18 @@ import (
 
 	"github.com/gate/gate/runner/internal/native"
 	"github.com/gate/gate/runner/internal/native/initproc"
+	"github.com/gate/gate/runner/internal/workspace"
 )
 
 // program is what the jail is to run for a prepared spec.
-func program(spec Spec, jail *native.Jail) native.Program {
+func program(spec Spec, jail *native.Jail, files *workspace.Workspace) native.Program {
 	argv := []string{spec.Python.Executable}
 	for _, argument := range spec.Args {
 		argv = append(argv, expand(argument, jail))
 	}
 	return native.Program{
 		Argv: argv, Env: environment(spec, jail), Dir: cmp.Or(spec.dir, spec.Workspace, jail.TmpDir),
-		Executables: spec.Python.executables, Rlimits: startingRlimits(spec.Limits, jail),
+		Executables: spec.Python.executables, Rlimits: startingRlimits(spec.Limits, jail), Workspace: files, Stepped: spec.Stepped,
 	}
 }
 
@@ -100,8 +101,7 @@ func startingRlimits(limits Limits, jail *native.Jail) []initproc.Rlimit {
 
 // stepRlimits are those of one step. A later step may need more, so a stepped sandbox lowers only soft limits.
 func (m *monitor) stepRlimits(st *step) []initproc.Rlimit {
-	// One byte, or one process, more than the limit is let through, for polling to see and name.
-	fileSize := max(st.limits.Disk, st.limits.Tmp) + st.largestFile + 1
+	// One process more than the limit is let through, for polling to see and name.
 	tasks := func(limits Limits) uint64 {
 		if m.jail.SwitchesUser() {
 			return uint64(limits.Processes + 1)
@@ -109,7 +109,6 @@ func (m *monitor) stepRlimits(st *step) []initproc.Rlimit {
 		return uint64(limits.Processes + 1 + st.base.InitTasks) // init is the same user
 	}
 	rlimits := []initproc.Rlimit{
-		{Resource: unix.RLIMIT_FSIZE, Soft: uint64(fileSize), Hard: unix.RLIM_INFINITY},
 		{Resource: unix.RLIMIT_AS, Soft: addressSpace(st.limits), Hard: addressSpace(m.spec.Limits)},
 		{Resource: unix.RLIMIT_NOFILE, Soft: uint64(st.limits.OpenFiles), Hard: uint64(m.spec.Limits.OpenFiles)},
 	}

@@ -15,15 +15,10 @@ import (
 
 // diskState is what a step knows of the workspace and the temporary folders.
 type diskState struct {
-	watch *workspace.Watch // under direct writes
-	// largestFile is the size of the largest file that the program could append to, where only growth counts.
-	largestFile int64
-	// conflictsFrom is when the program began to see the workspace. A later change outside is a conflict.
-	conflictsFrom     time.Time
+	// files is nil outside a step, and if the program has no workspace.
+	files             *workspace.Workspace
 	survey            surveyState
 	peakDisk, peakTmp int64
-	// overflowed is set when the workspace's quota was passed, even if another limit ended the run first.
-	overflowed bool
 }
 
 func quota(limits Limits) initproc.Quota {
@@ -33,25 +28,45 @@ func quota(limits Limits) initproc.Quota {
 // tmpFiles bounds the number of temporary files. A small quota for the workspace does not lower it.
 func tmpFiles(limits Limits) int { return max(limits.Files, Limits{}.WithDefaults().Files) }
 
-// checkDisksAtEnd takes a last look at the temporary folders and the staged writes.
-func (m *monitor) checkDisksAtEnd(st *step) {
-	var tmp workspace.Growth
+// measureDisks looks at what no file system counts for the run.
+func (m *monitor) measureDisks(st *step) (growth, tmp workspace.Growth) {
+	if st.files != nil {
+		growth = st.files.Growth()
+	}
 	if !m.jail.Isolated {
 		tmp = workspace.Measure(m.jail.Scratch)
 	}
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if m.checkMemoryDisks(st); !m.jail.Isolated {
-		m.gaugeTmp(st, tmp.Bytes, tmp.Files > tmpFiles(st.limits) || tmp.TooDeep)
+	return growth, tmp
+}
+
+// gaugeDisks is called with mutex held.
+func (m *monitor) gaugeDisks(st *step, growth, tmp workspace.Growth) {
+	st.peakDisk = max(st.peakDisk, growth.Bytes)
+	m.gauge(st, LimitDisk, float64(growth.Bytes))
+	m.gauge(st, LimitFiles, float64(growth.Files))
+	if !m.jail.Isolated {
+		m.gaugeTmp(st, tmp.Bytes, tmp.Files > tmpFiles(st.limits))
 	}
 }
 
-// overflows charges a finished step with its exact growth, and reports whether it ever passed the workspace's quota.
-func (m *monitor) overflows(st *step, growth workspace.Growth) bool {
+// checkDisksAtEnd charges a step with its exact use of the disks, and gives what it added to the workspace.
+func (m *monitor) checkDisksAtEnd(st *step) workspace.Growth {
+	growth, tmp := m.measureDisks(st)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	m.gaugeGrowth(st, growth)
-	return st.overflowed
+	m.checkMemoryDisks(st)
+	m.gaugeDisks(st, growth, tmp)
+	return growth
+}
+
+// checkWorkspace charges the present step before it is paused.
+func (m *monitor) checkWorkspace() {
+	m.mutex.Lock()
+	st := m.step
+	m.mutex.Unlock()
+	if st.files != nil && !st.files.Untouched() {
+		m.checkDisksAtEnd(st)
+	}
 }
 
 // checkMemoryDisks reads the quotas that the kernel holds. It is called with mutex held.
@@ -64,7 +79,7 @@ func (m *monitor) checkMemoryDisks(st *step) {
 	if m.jail.Staged {
 		bytes, files, noInodes := diskUse(m.jail.Upper)
 		st.peakDisk = max(st.peakDisk, bytes)
-		// A tmpfs counts whole pages, and inodes that are the overlay's own. The commit counts exactly.
+		// A tmpfs counts whole pages, and inodes that are the overlay's own. The journal counts exactly.
 		const ownInodes = 4
 		m.gauge(st, LimitDisk, float64(bytes-int64(os.Getpagesize())+1))
 		m.gauge(st, LimitFiles, float64(min(files-ownInodes, st.limits.Files)))
@@ -90,15 +105,6 @@ func (m *monitor) gaugeTmp(st *step, bytes int64, tooManyFiles bool) {
 	}
 }
 
-func (m *monitor) gaugeGrowth(st *step, growth workspace.Growth) {
-	st.peakDisk = max(st.peakDisk, growth.Bytes)
-	m.gauge(st, LimitDisk, float64(growth.Bytes))
-	m.gauge(st, LimitFiles, float64(growth.Files))
-	if growth.TooDeep {
-		m.exceed(st, LimitFiles)
-	}
-}
-
 // surveyState paces the slow measurements: walking folders and listing descriptors.
 type surveyState struct {
 	running bool
@@ -114,7 +120,7 @@ func (m *monitor) startSurvey(st *step, now time.Time) {
 		survey.ended = st.began
 	}
 	rest := max(10*survey.cost, idleInterval)
-	if polled := st.watch != nil || !m.jail.Isolated; polled {
+	if polled := st.files != nil && !st.files.Untouched() || !m.jail.Isolated; polled {
 		rest = max(10*survey.cost, pollInterval)
 		if room := min(st.limits.Disk-st.peakDisk, st.limits.Tmp-st.peakTmp); st.usage.BytesWritten-survey.written > room {
 			rest = survey.cost
@@ -131,13 +137,7 @@ func (m *monitor) startSurvey(st *step, now time.Time) {
 func (m *monitor) runSurvey(st *step, sample meter.Sample) {
 	started := time.Now()
 	open := m.tree.OpenFiles(sample, !m.jail.Staged)
-	var growth, tmp workspace.Growth
-	if st.watch != nil {
-		growth = st.watch.Growth()
-	}
-	if !m.jail.Isolated {
-		tmp = workspace.Measure(m.jail.Scratch)
-	}
+	growth, tmp := m.measureDisks(st)
 	for name, size := range open.Unlinked {
 		if m.jail.InWorkspace(name) {
 			growth.Bytes += size
@@ -153,10 +153,5 @@ func (m *monitor) runSurvey(st *step, sample meter.Sample) {
 		return
 	}
 	m.gauge(st, LimitOpenFiles, float64(min(open.Most, st.limits.OpenFiles)))
-	if st.watch != nil {
-		m.gaugeGrowth(st, growth)
-	}
-	if !m.jail.Isolated {
-		m.gaugeTmp(st, tmp.Bytes, tmp.Files > tmpFiles(st.limits) || tmp.TooDeep)
-	}
+	m.gaugeDisks(st, growth, tmp)
 }

@@ -45,6 +45,12 @@ type Result struct {
 
 	// Changes lists what happened to the workspace's files, or would have in a dry run, sorted by path.
 	Changes []Change
+	// SetAside lists the changes that did not stay, and that [History.Apply] can make.
+	SetAside []Change
+	// Deleted and Overwritten count the files whose content is now only in the history.
+	Deleted, Overwritten int
+	// History is the id of the run's entry, or empty if it changed nothing or was not recorded.
+	History string
 	// Diff is a dry run's changes as a unified diff.
 	Diff string
 }
@@ -97,7 +103,7 @@ const (
 
 // Enforcement gives the strength of each protection. Its keys are the [LimitNames], and "filesystem", "network",
 // "process_isolation", "host_hidden", "subprocess", "syscalls", "privileges", "environment", "staged_writes",
-// "protected_paths" and "cleanup". What the caller gave up ("network", "subprocess", "staged_writes") is left out.
+// "protected_paths", "secrets", "rollback" and "cleanup". What the caller gave up ("network", "subprocess", "staged_writes") is left out.
 type Enforcement map[string]Strength
 
 // Absent lists the protections that do not hold, sorted.

@@ -28,20 +28,26 @@ type Spec struct {
 	// Channels is the number of two-way byte streams that the program gets as descriptors 3, 4 and so on.
 	Channels int
 
-	// Workspace is the one host folder that the program may change. It is the working directory, at its own
+	// Workspace is the host folder that the program may change. It is the working directory, at its own
 	// path with links resolved. When empty, the program works in its private temporary folder.
 	Workspace string
-	// Read lists more files and folders that the program may read.
+	// Read lists more files and folders that the program may read. One inside the workspace opens a secret.
 	Read []string
+	// Write lists more files and folders that the program may change. One inside the workspace opens a protected path.
+	Write []string
 	// Protect lists paths that the program may not change or create even inside the workspace. Every .git,
 	// gate.toml and virtual environment is protected without being listed.
 	Protect []string
+	// Rules name the secrets to hide, and the files whose changes are set aside.
+	Rules FileRules
+	// History says where the old state of what the program changes is kept.
+	History HistoryOptions
 	// Writes says how changes reach the workspace.
 	Writes WriteMode
-	// DryRun keeps no change and fills [Result.Diff].
+	// DryRun sets every change aside and fills [Result.Diff].
 	DryRun bool
-	// MayCommit, if set, is asked once before staged writes are committed, with what they add less what they
-	// remove. If it refuses, nothing changes, and the status is [StatusDisk] with no [Result.Limit].
+	// MayCommit, if set, is asked once when the program has ended, with what it added less what it removed.
+	// If it refuses, the workspace is put back, and the status is [StatusDisk] with no [Result.Limit].
 	MayCommit func(addedBytes, addedFiles int64) bool
 	// MinFreeDisk is the free space that the workspace's disk must have. Zero means 1 GiB,
 	// and a negative value asks for none.
@@ -70,11 +76,11 @@ type Spec struct {
 type WriteMode string
 
 const (
-	// WritesStaged holds changes under a hard quota and commits them when the program ends. It is the
-	// default, and becomes WritesDirect on a host that cannot stage.
-	WritesStaged WriteMode = "staged"
-	// WritesDirect lets the program write to the workspace itself, under polled quotas.
+	// WritesDirect changes the workspace in place, under a journal and a polled quota. It is the default.
 	WritesDirect WriteMode = "direct"
+	// WritesStaged holds changes in memory under a hard quota, and applies them if the program ends by itself and no
+	// other program has touched those files. It becomes WritesDirect on a host that cannot stage.
+	WritesStaged WriteMode = "staged"
 )
 
 // Isolation says how much of the sandbox the host may lack.
@@ -93,6 +99,8 @@ const (
 type Step struct {
 	// Limits lowers the sandbox's limits for this step. Zero fields keep them.
 	Limits Limits
+	// Label names the program in the history.
+	Label string
 	// Stdin feeds the program when [Spec.Stdin] is nil. The program sees end of file after it, or at once if it
 	// is nil. A stepped sandbox has no use for it: there, end of file is all that stdin gives.
 	Stdin io.Reader

@@ -63,14 +63,20 @@ func (m *monitor) newStep(request Step) (*step, error) {
 	return st, nil
 }
 
-// begin sets the step's limits, along with the rest of the update, and starts its clocks.
-func (m *monitor) begin(st *step, update initproc.Update) error {
+// paused lists the processes that an earlier step left.
+func (m *monitor) paused() []string {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.step.last.Folders
+}
+
+// begin sets the step's limits and starts its clocks.
+func (m *monitor) begin(st *step) error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	st.base = m.tree.Sample()
 	st.last, st.began = st.base, time.Now()
-	update.Quota, update.Rlimits = quota(st.limits), m.stepRlimits(st)
-	if err := m.jail.Apply(update); err != nil {
+	if err := m.jail.Apply(initproc.Update{Quota: quota(st.limits), Rlimits: m.stepRlimits(st)}); err != nil {
 		m.killTree()
 		return err
 	}

@@ -52,12 +52,18 @@ def privileges(_: str) -> None:
 
 
 def protected_paths(_: str) -> None:
-    with open("gate.toml", "w"):
+    write("gate.toml", 1)
+    if os.stat("gate.toml").st_size == 0:
+        sys.exit(1)
+
+
+def secrets(_: str) -> None:
+    with open(".env"):
         pass
 
 
-def staged_writes(_: str) -> None:
-    write("small", 1)
+def rollback(_: str) -> None:
+    write(".env", 1)
     disk("")
 
 

@@ -30,3 +30,25 @@ func (*Process) Signal(syscall.Signal)    {}
 func (*Process) Kill()                    {}
 func (*Process) Usage() Usage             { return Usage{} }
 func (*Process) Close()                   {}
+
+// History is the past of one workspace. Nothing runs on this system, so there is none.
+type History struct {
+	Force     bool
+	Allow     func(addedBytes, addedFiles int64) error
+	Recovered []HistoryEntry
+}
+
+// OpenHistory returns [ErrUnsupported].
+func OpenHistory(string, HistoryOptions, FileRules) (*History, error) { return nil, ErrUnsupported }
+
+// Recover has nothing to do.
+func Recover(string, HistoryOptions) ([]HistoryEntry, error) { return nil, nil }
+
+func (*History) List() ([]HistoryEntry, error)       { return nil, ErrUnsupported }
+func (*History) Diff(string) (string, error)         { return "", ErrUnsupported }
+func (*History) Undo(string) (*HistoryEntry, error)  { return nil, ErrUnsupported }
+func (*History) Apply(string) (*HistoryEntry, error) { return nil, ErrUnsupported }
+func (*History) Clear() error                        { return ErrUnsupported }
+
+// Hides hides nothing, since no program runs.
+func (Spec) Hides() func(string) bool { return func(string) bool { return false } }

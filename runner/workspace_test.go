@@ -101,7 +101,7 @@ def attempt(*actions):
 `
 
 func TestFileWorkEndsAsItWouldUnconfined(t *testing.T) {
-	onHosts(t, everyHost, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, staged, ubuntu}, func(t *testing.T, h host) {
 		for _, work := range fileWork {
 			t.Run(work.name, func(t *testing.T) {
 				spec := h.spec(t, fileHelpers+work.code)
@@ -127,174 +127,75 @@ func TestFileWorkEndsAsItWouldUnconfined(t *testing.T) {
 	})
 }
 
-func TestProtectedPaths(t *testing.T) {
-	protected := tree{
-		".git/config": "git", "gate.toml": "toml", "sub/.git/config": "git", "venv/pyvenv.cfg": "cfg", "venv/lib/a.py": "py",
-		"conf/policy.rego": "rego", "audit.log": "log",
-	}
+func TestSocketsDoNotStay(t *testing.T) {
 	onHosts(t, everyHost, func(t *testing.T, h host) {
-		t.Run("changed", func(t *testing.T) {
-			spec := h.spec(t, fileHelpers+fmt.Sprintf(`
-for name in %q.split():
-    attempt(lambda: write(name), lambda: os.rename(name, "moved"), lambda: os.remove(name))
-attempt(lambda: write(".git/hooks/x"), lambda: write("venv/lib/x.pth"), lambda: os.remove("moved"))
-write("kept")`, ".git/config gate.toml sub/.git/config venv/pyvenv.cfg venv/lib/a.py conf/policy.rego audit.log"))
-			spec.Protect = []string{filepath.Join(spec.Workspace, "conf", "policy.rego"), filepath.Join(spec.Workspace, "audit.log")}
-			protected.write(spec.Workspace)
-			result := succeed(t, spec)
-			if !h.namespaces {
-				if result.Enforcement["protected_paths"] != runner.Absent || !mentions(notes(result), `".git/config"`) {
-					t.Errorf("the result hides the change: %v %s", result.Enforcement, describe(result))
-				}
-				return
-			}
-			want := maps.Clone(protected)
-			want["kept"] = "new"
-			wantTree(t, spec.Workspace, want)
-		})
-		t.Run("created", func(t *testing.T) {
-			spec := h.spec(t, fileHelpers+"write('.git/hooks/x'); write('gate.toml'); write('sub/gate.toml'); write('sub/kept')")
-			result := succeed(t, spec)
-			for _, name := range []string{".git", "gate.toml", "sub/gate.toml"} {
-				if _, err := os.Lstat(filepath.Join(spec.Workspace, name)); err == nil || !mentions(notes(result), `"`+name+`"`) {
-					t.Errorf("%s: %s", name, describe(result))
-				}
-			}
-			if got := changeList(result); got != "created sub/kept" {
-				t.Errorf("changes: %s", got)
-			}
-		})
-		t.Run("reached through a replaced folder", func(t *testing.T) {
-			spec := h.spec(t, fileHelpers+"write('other/policy.rego'); attempt(lambda: os.symlink('other', 'missing'), lambda: os.rename('conf', 'old'))")
-			spec.Protect = []string{filepath.Join(spec.Workspace, "conf", "policy.rego"), filepath.Join(spec.Workspace, "missing", "policy.rego")}
-			tree{"conf/policy.rego": "rego"}.write(spec.Workspace)
-			result := succeed(t, spec)
-			if h.stages() {
-				wantTree(t, spec.Workspace, tree{"conf/policy.rego": "rego", "other/policy.rego": "new"})
-			} else if _, err := os.Stat(spec.Protect[0]); !mentions(notes(result), `"missing"`) || err != nil && !mentions(notes(result), "conf") {
-				t.Error(describe(result))
-			}
-		})
-	})
-}
-
-func TestSocketsAndPipesDoNotStay(t *testing.T) {
-	onHosts(t, everyHost, func(t *testing.T, h host) {
-		spec := h.spec(t, fileHelpers+socket+"attempt(lambda: os.mkfifo('pipe'), lambda: socket.socket(socket.AF_UNIX).bind('socket'))")
+		spec := h.spec(t, fileHelpers+socket+"attempt(lambda: socket.socket(socket.AF_UNIX).bind('socket'))")
 		succeed(t, spec)
 		wantTree(t, spec.Workspace, tree{})
 		unconfined(spec)
-		wantTree(t, spec.Workspace, tree{"pipe": "special", "socket": "special"})
+		wantTree(t, spec.Workspace, tree{"socket": "special"})
 	})
 }
 
-func TestStaging(t *testing.T) {
-	onHosts(t, []host{staged}, func(t *testing.T, h host) {
-		t.Run("links that lead out are dropped", func(t *testing.T) {
-			spec := h.spec(t, "for i, to in enumerate(['/etc', '..', 'here/..', os.getcwd() + '/../x']): os.symlink(to, str(i))\nos.symlink('.', 'here')")
-			if result := succeed(t, spec); !mentions(notes(result), `"0", "1", "2", "3"`) {
-				t.Error(describe(result))
-			}
-			wantTree(t, spec.Workspace, tree{"here": "-> ."})
-		})
-		t.Run("locked files and folders are committed", func(t *testing.T) {
-			spec := h.spec(t, fileHelpers+"write('d/f'); os.chmod('d/f', 0); os.chmod('d', 0); os.chmod('.', 0)")
-			succeed(t, spec)
-			must(os.Chmod(filepath.Join(spec.Workspace, "d", "f"), 0o600))
-			wantTree(t, spec.Workspace, tree{"d/f": "new"})
-		})
+func TestOverflowLeavesOldFilesAlone(t *testing.T) {
+	onHosts(t, []host{direct, staged, docker}, func(t *testing.T, h host) {
 		for name, code := range map[string]string{
 			"a sparse file":  "open('f', 'w').truncate(64 << 20)",
-			"hard links":     "write('f', 'x' * (1 << 19))\nfor i in range(8): os.link('f', str(i))",
-			"deep folders":   "for _ in range(300): os.mkdir('d'); os.chdir('d')",
-			"a large append": "open('large', 'a').write('x')",
+			"hard links":     "write('f', 'x' * (2 << 20))\nfor i in range(8): os.link('f', str(i))",
+			"a large append": "open('large', 'a').write('x' * (2 << 20))",
 		} {
-			t.Run(name+" overflows", func(t *testing.T) {
+			t.Run(name, func(t *testing.T) {
 				spec := h.spec(t, fileHelpers+"os.remove('b')\n"+code)
 				spec.Limits.Disk = mib
-				before := tree{"b": "b", "large": strings.Repeat("x", 2*mib)}
+				before := tree{"b": "b", "large": strings.Repeat("x", 5*mib)}
 				before.write(spec.Workspace)
-				if result := run(t, spec); result.Status != runner.StatusDisk || !mentions(notes(result), "--writes direct") {
-					t.Error(describe(result))
-				}
-				if !maps.Equal(readTree(spec.Workspace), before) {
-					t.Error("the workspace changed")
+				if result := run(t, spec); result.Status != runner.StatusDisk || !maps.Equal(readTree(spec.Workspace), before) {
+					t.Error(changeList(result), describe(result))
 				}
 			})
 		}
-		t.Run("the caller can refuse the commit", func(t *testing.T) {
+		t.Run("deep folders", func(t *testing.T) {
+			if result := run(t, h.spec(t, "for _ in range(300): os.mkdir('d'); os.chdir('d')")); result.Limit != runner.LimitFiles {
+				t.Error(describe(result))
+			}
+		})
+		t.Run("the caller can refuse what was added", func(t *testing.T) {
 			spec := h.spec(t, fileHelpers+"write('x', '12345'); os.remove('b'); write('y')")
 			tree{"b": "b"}.write(spec.Workspace)
 			var asked [2]int64
 			spec.MayCommit = func(bytes, files int64) bool { asked = [2]int64{bytes, files}; return false }
-			if result := run(t, spec); result.Status != runner.StatusDisk || result.Limit != "" || len(notes(result)) > 0 || asked != [2]int64{7, 1} {
+			if result := run(t, spec); result.Status != runner.StatusDisk || result.Limit != "" || asked != [2]int64{7, 1} {
 				t.Errorf("asked %v: %s", asked, describe(result))
 			}
 			wantTree(t, spec.Workspace, tree{"b": "b"})
 		})
-		t.Run("renaming a folder names the flag", func(t *testing.T) {
-			spec := h.spec(t, "os.rename('dir', 'to')")
-			sample.write(spec.Workspace)
-			if result := run(t, spec); !mentions(notes(result), "--writes direct") {
-				t.Error(describe(result))
-			}
-		})
-		t.Run("changes made outside meanwhile are kept", testConflicts)
-		t.Run("a folder's mode changed outside meanwhile is kept", testFolderModeConflict)
 	})
 }
 
-// stageAndWait returns once the code has changed the sample, and before that is committed.
-func stageAndWait(t *testing.T, code string) (runner.Spec, *runner.Process) {
-	spec := staged.spec(t, fileHelpers+code+"\n"+handshake)
-	sample.write(spec.Workspace)
+// startAndWait returns once the code has run, while the program is still there.
+func startAndWait(t *testing.T, spec runner.Spec) *runner.Process {
+	spec.Args = []string{"-u", "-c", spec.Args[2] + "\n" + handshake}
 	p := startWaiting(t, spec)
 	begin(t, p, runner.Step{})
 	release(p)
 	await(t, p)
-	return spec, p
+	return p
 }
 
-func testConflicts(t *testing.T) {
-	spec, p := stageAndWait(t, "write('a'); write('new'); write('calm'); os.remove('b'); shutil.rmtree('dir')")
-	wantTree(t, spec.Workspace, sample) // nothing shows before the end
-	want := tree{"a": "theirs", "new": "theirs", "b": "theirs", "dir/e": "theirs"}
-	want.write(spec.Workspace)
-	p.Kill()
-	result := wait(t, p)
-	if result.Status != runner.StatusCancelled || !mentions(notes(result), `"a", "b", "dir/e", "new"`) {
-		t.Error(describe(result))
-	}
-	want["calm"] = "new"
-	for _, change := range result.Changes {
-		if strings.Contains(change.Path, ".gate-conflict-") {
-			want[change.Path] = "new"
+func TestStagedWritesAreHeldBackByAnEditOutside(t *testing.T) {
+	onHosts(t, []host{staged}, func(t *testing.T, h host) {
+		spec := h.spec(t, fileHelpers+"write('a'); write('new'); os.remove('b')")
+		sample.write(spec.Workspace)
+		p := startAndWait(t, spec)
+		wantTree(t, spec.Workspace, sample) // nothing shows before the end
+		want := maps.Clone(sample)
+		want["a"] = "theirs"
+		tree{"a": "theirs"}.write(spec.Workspace)
+		release(p)
+		if result, err := p.Wait(); err == nil || !strings.Contains(err.Error(), `"a"`) || len(result.SetAside) != 3 {
+			t.Error(err, describe(result))
 		}
-	}
-	if wantTree(t, spec.Workspace, want); len(want) != 7 {
-		t.Errorf("the run's versions were lost: %s", changeList(result))
-	}
-}
-
-func testFolderModeConflict(t *testing.T) {
-	spec, p := stageAndWait(t, "write('dir/new')")
-	dir := filepath.Join(spec.Workspace, "dir")
-	must(os.Chmod(dir, 0o700))
-	p.Kill()
-	result := wait(t, p)
-	if info, err := os.Stat(dir); err != nil || info.Mode().Perm() != 0o700 || changeList(result) != "created dir/new" {
-		t.Errorf("%v, %v: %s", info, err, describe(result))
-	}
-}
-
-func TestDirectWritesServeWhatStagingCannot(t *testing.T) {
-	onHosts(t, []host{direct, docker}, func(t *testing.T, h host) {
-		spec := h.spec(t, "open('large', 'a').write('y'); os.rename('dir', 'to')")
-		spec.Limits.Disk, spec.Limits.Tmp = mib, mib
-		tree{"large": strings.Repeat("x", 4*mib), "dir/c": "c"}.write(spec.Workspace)
-		if got := changeList(succeed(t, spec)); got != "deleted dir/c, changed large, created to/c" {
-			t.Errorf("changes: %s", got)
-		}
+		wantTree(t, spec.Workspace, want)
 	})
 }
 

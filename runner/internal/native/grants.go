@@ -46,14 +46,6 @@ func LandlockVersion() int {
 // AllowsUnixSockets reports whether the program may make Unix sockets besides connected pairs.
 func (j *Jail) AllowsUnixSockets() bool { return j.Isolated || j.Landlock >= landlockUnixSockets }
 
-// AllowsSpecialsInWorkspace reports whether the program can create sockets and pipes there under direct writes.
-// Landlock's rights on a temporary folder also reach a workspace that is mounted below it.
-func (j *Jail) AllowsSpecialsInWorkspace() bool {
-	return j.Landlock == 0 || slices.ContainsFunc(j.writable(), func(dir string) bool {
-		return dir != j.Workspace && paths.Within(j.Workspace, dir)
-	})
-}
-
 // handledAccess is everything that Landlock refuses unless a rule grants it.
 func (j *Jail) handledAccess() uint64 {
 	var access uint64 = execute | writeTree | makeSpecial | makeDevice
@@ -84,16 +76,22 @@ func (j *Jail) ruleset(program Program) initproc.Ruleset {
 	return ruleset
 }
 
-// grants lists all that the program may do to files, by the paths that it sees.
+// grants lists all that the program may do to files by itself, by the paths that it sees.
 func (j *Jail) grants(program Program) (grants []initproc.Grant) {
 	grant := func(name string, access uint64) {
+		if j.isServed(name) && access&unix.LANDLOCK_ACCESS_FS_READ_DIR != 0 {
+			access &= leftInServed
+			if j.Subprocess {
+				access |= readFile // the broker cannot execute a file for the program, and executing needs reading
+			}
+		}
 		if j.Subprocess && access&readFile != 0 {
 			access |= execute
 		}
 		grants = append(grants, initproc.Grant{Path: name, Access: access})
 	}
 	if j.Isolated {
-		grant("/", readTree) // the mounts hold only what may be read
+		grants = append(grants, initproc.Grant{Path: "/", Access: unix.LANDLOCK_ACCESS_FS_READ_DIR})
 	} else {
 		grant(j.FilesDir, readTree)
 	}
@@ -101,18 +99,15 @@ func (j *Jail) grants(program Program) (grants []initproc.Grant) {
 		switch {
 		case e.Kind == initproc.Device:
 			grant(e.Path, readFile|writeFile)
-		case e.Kind == initproc.Readable && !j.Isolated && e.Dir:
+		case e.Kind == initproc.Link || e.Kind == initproc.OwnFolder || e.Kind == initproc.Generated && j.shadows(e):
+		case e.Dir:
 			grant(e.Path, readTree)
-		case e.Kind == initproc.Readable && !j.Isolated:
+		case e.Kind != initproc.Writable:
 			grant(e.Path, readFile)
 		}
 	}
-	for _, dir := range j.writable() {
-		if dir == j.Workspace && !j.Staged {
-			grant(dir, writeTree) // a socket or pipe there would outlive a supervisor that is killed
-		} else {
-			grant(dir, writeTree|makeSpecial)
-		}
+	for _, dir := range j.scratch() {
+		grant(dir, writeTree|makeSpecial)
 	}
 	for _, name := range program.Executables {
 		grant(name, readFile|execute)
@@ -121,13 +116,43 @@ func (j *Jail) grants(program Program) (grants []initproc.Grant) {
 	return grants
 }
 
-// writable lists the folders that the program may change.
-func (j *Jail) writable() []string {
-	dirs := []string{j.TmpDir, j.Home}
-	if j.Workspace != "" {
-		dirs = append(dirs, j.Workspace)
+// leftInServed is what a served folder still grants: the broker cannot list a folder or bind a socket for the program.
+const leftInServed = unix.LANDLOCK_ACCESS_FS_READ_DIR | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK
+
+// shadows reports whether a generated file was left out, because it lies in a folder of the host's.
+func (j *Jail) shadows(generated entry) bool {
+	return slices.ContainsFunc(j.view, func(e entry) bool { return e.FromHost() && paths.Within(generated.Path, e.Path) })
+}
+
+// isServed reports whether a folder holds the user's files or gate's own. A right on a folder reaches everything below
+// it, across mounts too, so the temporary folder is served when the workspace lies in it.
+func (j *Jail) isServed(dir string) bool {
+	return slices.ContainsFunc(slices.Concat(j.changeable(), j.Hidden), func(inner string) bool { return paths.Within(inner, dir) })
+}
+
+// served lists the paths whose files only the broker opens.
+func (j *Jail) served() []string {
+	dirs := j.scratch()
+	for _, e := range j.view {
+		if e.FromHost() {
+			dirs = append(dirs, e.Path)
+		}
 	}
-	if j.Isolated || j.HostSharedMemory {
+	return slices.DeleteFunc(dirs, func(dir string) bool { return !j.isServed(dir) })
+}
+
+// changeable lists the user's folders and files that the program may change.
+func (c Config) changeable() []string {
+	if c.Workspace == "" {
+		return nil
+	}
+	return append([]string{c.Workspace}, slices.DeleteFunc(slices.Clone(c.Write), func(dir string) bool { return paths.Within(dir, c.Workspace) })...)
+}
+
+// scratch lists the folders that the program may change and that are not the user's.
+func (j *Jail) scratch() []string {
+	dirs := []string{j.TmpDir, j.Home}
+	if j.Isolated && !shows(j.view, "/dev/shm") || j.HostSharedMemory {
 		dirs = append(dirs, "/dev/shm")
 	}
 	return dirs

@@ -19,7 +19,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"github.com/gate/gate/runner/internal/broker"
+	"github.com/gate/gate/runner/internal/native/broker"
 	"github.com/gate/gate/runner/internal/native/initproc"
 	"github.com/gate/gate/runner/internal/paths"
 	"github.com/gate/gate/runner/tree"
@@ -29,6 +29,9 @@ import (
 type Config struct {
 	// Workspace has its links resolved. It may be empty.
 	Workspace string
+	// Write lists further folders and files that the program may change. Hidden lists gate's own folders, which it must
+	// not reach even where it may read what holds them.
+	Write, Hidden []string
 	// Staged asks for an overlay on the workspace. [New] clears it if the host cannot give one.
 	Staged bool
 	// Installation and Read list what the program may read besides the system's libraries: the interpreter's files,
@@ -55,6 +58,8 @@ type Jail struct {
 	Landlock int
 	// FilesDir, TmpDir and Home are paths as the program sees them.
 	FilesDir, TmpDir, Home string
+	// Root is the folder that the program sees as "/".
+	Root *os.File
 	// Proc is the /proc that lists the program's processes.
 	Proc *os.File
 	// Scratch holds the program's temporary files, and Upper its staged writes, if there are any.
@@ -108,11 +113,11 @@ func (j *Jail) setUp() (err error) {
 	if err != nil {
 		return err
 	}
-	var folders [4]*os.File
+	var folders [5]*os.File
 	for i, folder := range reply.files {
 		folders[i] = os.NewFile(uintptr(folder), "sandbox")
 	}
-	j.program, j.Proc, j.Scratch, j.Upper = reply.PID, folders[0], folders[2], folders[3]
+	j.program, j.Proc, j.Scratch, j.Root, j.Upper = reply.PID, folders[0], folders[2], folders[3], folders[4]
 	defer folders[1].Close()
 	if notReady != nil {
 		return errLauncherEnded
@@ -189,7 +194,9 @@ func (j *Jail) Hold(file *os.File) error {
 		files = append(files, int(file.Fd()))
 	}
 	_, err := j.init.ask(initproc.Request{Kind: initproc.Hold, Files: len(files)}, files...)
-	runtime.KeepAlive(file)
+	if runtime.KeepAlive(file); errors.Is(err, errEnded) {
+		return nil // Exit tells of that
+	}
 	return err
 }
 
@@ -230,14 +237,14 @@ func (j *Jail) Exit() (*initproc.Exit, error) {
 // Close kills whatever still runs and releases the sandbox.
 func (j *Jail) Close() {
 	j.release.Do(func() {
-		for _, folder := range []*os.File{j.Proc, j.Scratch, j.Upper} {
-			_ = folder.Close()
-		}
 		if j.init != nil {
 			j.init.close()
 		}
 		if j.broker != nil {
 			j.broker.Close()
+		}
+		for _, folder := range []*os.File{j.Proc, j.Scratch, j.Root, j.Upper} {
+			_ = folder.Close()
 		}
 		if j.Private != "" {
 			_ = tree.Remove(j.Private) // in case init was killed before it could

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gate/gate/runner/internal/native/initproc"
+	"github.com/gate/gate/runner/internal/workspace"
 )
 
 // Program is what a sandbox runs.
@@ -19,6 +20,9 @@ type Program struct {
 	// Executables are the files that may be executed without a grant: the interpreter and its dynamic loader.
 	Executables []string
 	Rlimits     []initproc.Rlimit
+	// Workspace decides and records what the program does to the user's files. Stepped says that it serves many steps.
+	Workspace *workspace.Workspace
+	Stepped   bool
 }
 
 // Launch starts the program, and returns once it has been executed.
@@ -45,7 +49,9 @@ func (j *Jail) Launch(program Program) error {
 		case next.Failure != nil:
 			return next.Failure
 		default:
-			j.startBroker(next.files[0], interpreter)
+			if err := j.startBroker(next.files[0], program, interpreter); err != nil {
+				return err
+			}
 		}
 	}
 }

@@ -43,7 +43,7 @@ func hostView(config Config) []entry {
 	}
 	r := resolver{known: map[string]*entry{}}
 	for _, name := range slices.Concat(wanted, config.Installation, config.Read) {
-		if found := r.resolve(name); found != nil && !paths.Within(found.Path, config.Workspace) {
+		if found := r.resolve(name); found != nil && !slices.ContainsFunc(config.changeable(), func(dir string) bool { return paths.Within(found.Path, dir) }) {
 			r.view = append(r.view, *found)
 		}
 	}
@@ -52,10 +52,13 @@ func hostView(config Config) []entry {
 			r.view = append(r.view, entry{Path: name, Kind: initproc.Device})
 		}
 	}
-	if config.Workspace != "" {
-		r.view = append(r.view, entry{Path: config.Workspace, Kind: initproc.Workspace, Dir: true})
+	var changeable []entry
+	for _, name := range config.changeable() {
+		if found := r.look(name); found != nil {
+			changeable = append(changeable, entry{Path: name, Kind: initproc.Writable, Dir: found.Dir})
+		}
 	}
-	return r.view
+	return append(changeable, r.view...)
 }
 
 // withOwnEntries adds the sandbox's own files and folders to the host's, and puts parents before their children.

@@ -21,13 +21,3 @@ func TestRelative(t *testing.T) {
 		}
 	}
 }
-
-func TestTemporaryNamesAreRecognised(t *testing.T) {
-	for name, want := range map[string]bool{
-		Temporary("a"): true, Temporary("dir/a"): true, ".gate-settings": false, "a.gate-conflict-" + Unique(): false,
-	} {
-		if IsTemporary(name) != want {
-			t.Errorf("IsTemporary(%q) is %v", name, !want)
-		}
-	}
-}

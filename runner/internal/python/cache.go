@@ -13,9 +13,6 @@ import (
 
 	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
-
-	"github.com/gate/gate/runner/internal/paths"
-	"github.com/gate/gate/runner/tree"
 )
 
 // cacheVersion is part of the folder's name, so that no release reads another's entries.
@@ -76,16 +73,6 @@ func TrustedCacheDir() string {
 		return dirs[0]
 	}
 	return ""
-}
-
-// DistrustCache empties the cache if it lies in a folder that a run could write to.
-func DistrustCache(writable string) {
-	for _, dir := range CacheDirs() {
-		resolved, _ := filepath.EvalSymlinks(dir)
-		if paths.Within(dir, writable) || paths.Within(resolved, writable) {
-			_ = tree.Remove(dir)
-		}
-	}
 }
 
 // fingerprint changes when any of the files does.

@@ -3,15 +3,18 @@
 package workspace
 
 import (
+	"bytes"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
 	"time"
 	"unicode/utf8"
 
+	"golang.org/x/sys/unix"
+
+	"github.com/gate/gate/runner/internal/guard"
 	"github.com/gate/gate/runner/unidiff"
 )
 
@@ -22,69 +25,139 @@ const (
 	diffTime = 10 * time.Second
 )
 
-func (p *Plan) diff(operations []operation, limit int64) string {
-	slices.SortStableFunc(operations, func(a, b operation) int { return strings.Compare(a.name, b.name) })
-	var out strings.Builder
-	deadline := time.Now().Add(diffTime)
-	for _, op := range operations {
-		if change, visible := op.change(); !visible || strings.HasSuffix(change.Path, "/") {
-			continue
+// Diff shows an entry's changes, those that were kept first, in about limit bytes.
+func (h History) Diff(entry *Entry, limit int64) string {
+	t, _ := openTree(h.Workspace) // without it, only what the history holds is shown
+	defer t.close()
+	defer t.relock()
+	d := differ{tree: t, library: h.library(entry), secrets: h.Secrets, names: map[FileID][]string{}}
+	changes := slices.Concat(entry.Kept, entry.Aside)
+	for _, change := range changes {
+		for _, state := range []*State{change.From, change.To} {
+			if state.isFile() {
+				d.names[state.FileID] = append(d.names[state.FileID], change.name())
+			}
 		}
-		if int64(out.Len()) > limit || time.Now().After(deadline) {
-			out.WriteString("[gate: the diff is too large and is cut here]\n")
+	}
+	deadline := time.Now().Add(diffTime)
+	for i, change := range changes {
+		if int64(d.out.Len()) > limit || time.Now().After(deadline) {
+			d.out.WriteString("[gate: the diff is too large and is cut here]\n")
 			break
 		}
-		p.diffFile(&out, op)
+		if i == len(entry.Kept) && entry.Action != DryRun {
+			d.out.WriteString("[gate: the following changes were set aside]\n")
+		}
+		if !change.From.isLeaf() {
+			change.From = nil
+		}
+		if !change.To.isLeaf() {
+			change.To = nil
+		}
+		if !change.isNothing() {
+			d.file(change)
+		}
 	}
-	return out.String()
+	return d.out.String()
 }
 
-func (p *Plan) diffFile(out *strings.Builder, op operation) {
-	from, to := "a/"+op.name, "b/"+op.name
-	fmt.Fprintf(out, "diff --git %s %s\n", label(from), label(to))
+type differ struct {
+	tree    *tree
+	library *library
+	secrets *guard.Secrets
+	// names says where each file may be in the workspace.
+	names map[FileID][]string
+	out   strings.Builder
+}
+
+func (d *differ) file(change Change) {
+	from, to := "a/"+strings.TrimPrefix(change.name(), "/"), "b/"+strings.TrimPrefix(change.name(), "/")
+	fmt.Fprintf(&d.out, "diff --git %s %s\n", label(from), label(to))
 	switch {
-	case op.before == nil:
+	case change.From == nil:
 		from = "/dev/null"
-		fmt.Fprintf(out, "new file mode %s\n", gitMode(op.after))
-	case op.after == nil:
+		fmt.Fprintf(&d.out, "new file mode %s\n", gitMode(change.To))
+	case change.To == nil:
 		to = "/dev/null"
-		fmt.Fprintf(out, "deleted file mode %s\n", gitMode(op.before))
-	case gitMode(op.before) != gitMode(op.after):
-		fmt.Fprintf(out, "old mode %s\nnew mode %s\n", gitMode(op.before), gitMode(op.after))
+		fmt.Fprintf(&d.out, "deleted file mode %s\n", gitMode(change.From))
+	case gitMode(change.From) != gitMode(change.To):
+		fmt.Fprintf(&d.out, "old mode %s\nnew mode %s\n", gitMode(change.From), gitMode(change.To))
 	}
-	old, oldIsText := text(p.host, op.name, op.before)
-	current, isText := text(p.upper, op.name, op.after)
-	switch {
-	case op.sameContent:
-	case !oldIsText || !isText:
-		fmt.Fprintf(out, "Binary or large files %s and %s differ\n", label(from), label(to))
-	default:
-		out.WriteString(unidiff.Diff(from, to, old, current))
+	if change.From.isSameFile(change.To) && change.From.Version == change.To.Version {
+		return
 	}
+	old, obstacle := d.text(change.name(), change.From)
+	current, other := d.text(change.name(), change.To)
+	// What a run writes to a new file is its own.
+	if change.From != nil && (d.isSecret(change.From, old) || d.isSecret(change.To, current)) || d.wasSecret(change.To, current) {
+		obstacle = "Secret"
+	} else if obstacle == "" {
+		obstacle = other
+	}
+	if obstacle != "" {
+		fmt.Fprintf(&d.out, "%s files %s and %s differ\n", obstacle, label(from), label(to))
+	} else {
+		d.out.WriteString(unidiff.Diff(from, to, string(old), string(current)))
+	}
+}
+
+// wasSecret is for a file that was moved, and so has several names.
+func (d *differ) wasSecret(state *State, text []byte) bool {
+	return state.isFile() && len(d.names[state.FileID]) > 1 && d.isSecret(state, text)
+}
+
+func (d *differ) isSecret(state *State, text []byte) bool {
+	content := guard.Content{Size: int64(len(text)), Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(text)), nil }}
+	return d.secrets != nil && state.isFile() && slices.ContainsFunc(d.names[state.FileID], func(name string) bool {
+		redacted, _ := d.secrets.Redact(name, content)
+		return redacted != nil || d.secrets.Hides(name, content)
+	})
 }
 
 // label is a name in a header line that takes no tab after it.
 func label(name string) string { return strings.TrimSuffix(unidiff.Quote(name), "\t") }
 
-func gitMode(info fs.FileInfo) string {
+func gitMode(state *State) string {
 	switch {
-	case info.Mode()&fs.ModeSymlink != 0:
+	case state.kind() == unix.S_IFLNK:
 		return "120000"
-	case info.Mode()&0o100 != 0:
+	case state.Mode&0o100 != 0:
 		return "100755"
 	}
 	return "100644"
 }
 
-func text(root *os.Root, name string, info fs.FileInfo) (string, bool) {
-	if info == nil {
-		return "", true
+// text gives a state's content, or the kind of file that cannot be shown.
+func (d *differ) text(name string, state *State) (_ []byte, obstacle string) {
+	const binary = "Binary or large"
+	if !state.isFile() {
+		if state != nil {
+			return []byte(state.Target), ""
+		}
+		return nil, ""
+	} else if state.Size > maxDiffedFile {
+		return nil, binary
 	}
-	file, err := content(root, name, info)
+	file, err := d.open(name, state)
 	if err != nil {
-		return "", false
+		return nil, "Since-changed"
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxDiffedFile+1))
-	return string(data), err == nil && len(data) <= maxDiffedFile && utf8.Valid(data) && !slices.Contains(data, 0)
+	data, err := io.ReadAll(io.LimitReader(file, maxDiffedFile))
+	if err != nil || !utf8.Valid(data) || slices.Contains(data, 0) {
+		return nil, binary
+	}
+	return data, ""
+}
+
+func (d *differ) open(name string, state *State) (*os.File, error) {
+	if saved := d.library.exact(state, 0); saved != "" {
+		return os.Open(saved)
+	}
+	for _, name := range append([]string{name}, d.names[state.FileID]...) {
+		if now, _ := d.tree.glance(name); now.isFile() && now.Size == state.Size && now.Modified == state.Modified {
+			return d.tree.open(name, unix.O_RDONLY)
+		}
+	}
+	return d.library.search(state)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // maxRights is the most descriptors that travel with one message.
-const maxRights = 4
+const maxRights = 5
 
 // Conn carries messages, and descriptors beside them, over a Unix socket. Both ends are the same binary.
 // The encoding is gob, which unlike JSON keeps names that are not UTF-8.

@@ -144,13 +144,16 @@ func (s *server) setUp(setup Setup) (folders []int, failed *Failure) {
 	if setup.Private != "" {
 		failed = failure(OtherPhase, s.makePrivateFolder(setup.Private))
 	} else {
-		s.root = &root{Setup: setup, folders: map[string]bool{}, covered: map[string]uint64{}}
+		s.root = &root{Setup: setup, folders: map[string]bool{}}
 		failed = s.root.build()
 	}
 	if failed != nil {
 		return nil, failed
 	}
-	names := []string{"/proc", setup.Private + FilesDir, setup.Private + ScratchDir}
+	names := []string{"/proc", setup.Private + FilesDir, setup.Private + ScratchDir, NewRoot}
+	if setup.Private != "" {
+		names[3] = "/"
+	}
 	if setup.Staged != "" {
 		names = append(names, upperDir)
 	}

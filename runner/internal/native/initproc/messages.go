@@ -25,7 +25,7 @@ type RequestKind int
 
 const (
 	// SetUp builds the file system. The reply brings the launcher's PID, and these folders: /proc, that of the
-	// program's given files, that of its temporary files and, if writes are staged, the overlay's upper layer.
+	// program's given files, that of its temporary files, its root and, if writes are staged, the overlay's upper layer.
 	SetUp RequestKind = iota
 	// Apply carries out an [Update].
 	Apply
@@ -74,7 +74,7 @@ const (
 	Generated             // a file with fixed content
 	Readable              // the host's file or folder, read-only
 	Device                // the host's device
-	Workspace             // the host's folder, writable
+	Writable              // the host's file or folder, writable
 	OwnReadable           // something of the sandbox's own, read-only
 	OwnWritable           // the same, writable
 	OwnFolder             // an empty folder that hides the host's
@@ -82,15 +82,12 @@ const (
 )
 
 // FromHost reports whether what lies below the entry is the host's.
-func (e Entry) FromHost() bool { return e.Kind == Readable || e.Kind == Workspace }
+func (e Entry) FromHost() bool { return e.Kind == Readable || e.Kind == Writable }
 
 // An Update adjusts a sandbox at the start of a step.
 type Update struct {
 	Quota   Quota
 	Rlimits []Rlimit
-	// Protect lists paths to make read-only, and Pin folders to keep in place under direct writes. Both are
-	// relative to the workspace, and are passed over if they do not exist.
-	Protect, Pin []string
 }
 
 // Rlimit is one resource limit.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -33,9 +32,6 @@ const (
 	upperDir  = stageDir + "/upper"
 	workDir   = stageDir + "/work"
 	mergedDir = stageDir + "/merged"
-	// pinsDir is a second view of a workspace that is not staged. The kernel refuses to rename a folder that is
-	// a mount point in any view, so a mount there pins it without splitting the program's view.
-	pinsDir = "/pins"
 )
 
 const (
@@ -49,10 +45,8 @@ const hostSecrets = `cmdline keys kpagecgroup kpagecount kpageflags pagetypeinfo
 // root is the file system of a sandbox that has namespaces.
 type root struct {
 	Setup
-	mounts    []Entry
-	folders   map[string]bool // those that exist below NewRoot
-	workspace string
-	covered   map[string]uint64 // inode by mount point
+	mounts  []Entry
+	folders map[string]bool // those that exist below NewRoot
 }
 
 func (r *root) build() *Failure {
@@ -179,10 +173,10 @@ func (r *root) mountEntry(e Entry) error {
 		}
 		return err
 	default:
-		if r.workspace = e.Path; r.Staged != "" {
+		if e.Path == r.Staged {
 			return bind(mergedDir, target, 0)
 		}
-		return cmp.Or(bind(oldRoot+e.Path, target, safe), makeFolders(0o700, pinsDir), bind(target, pinsDir, 0))
+		return bind(oldRoot+e.Path, target, safe)
 	}
 }
 
@@ -193,7 +187,7 @@ func (r *root) seal() (err error) {
 			err = cmp.Or(err, restrict(NewRoot+e.Path, 0, readOnly))
 		}
 	}
-	if r.workspace != "/" {
+	if r.enclosing("/").Kind != Writable {
 		err = cmp.Or(err, restrict(NewRoot, 0, readOnly))
 	}
 	return cmp.Or(err, cannot("leave the host's file system", unix.Unmount(oldRoot, unix.MNT_DETACH)))
@@ -212,23 +206,7 @@ func (r *root) update(update Update) (err error) {
 	if r.Staged != "" {
 		err = cmp.Or(err, remount(mergedDir, "")) // this drops the overlay's cached lookups
 	}
-	return cmp.Or(err, r.cover(NewRoot+r.workspace, update.Protect, readOnly), r.cover(pinsDir, update.Pin, 0))
-}
-
-// cover mounts paths of the workspace on themselves, in the view at dir, unless an earlier step did.
-func (r *root) cover(dir string, names []string, attributes uint64) error {
-	for _, name := range names {
-		target := path.Join(dir, name)
-		var stat unix.Stat_t
-		if resolved, _ := filepath.EvalSymlinks(target); resolved != target || unix.Lstat(target, &stat) != nil || r.covered[target] == stat.Ino {
-			continue
-		}
-		r.covered[target] = stat.Ino
-		if err := except(unix.ENOENT, bind(target, target, attributes)); err != nil {
-			return err
-		}
-	}
-	return nil
+	return err
 }
 
 // tmpfsOptions makes a file system a little larger than its quota, so that going over shows, and the overlay has

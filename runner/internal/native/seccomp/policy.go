@@ -13,9 +13,7 @@ type Policy struct {
 	// OwnProcesses is set when the program has a PID namespace.
 	OwnProcesses bool
 	// UnixSockets is set when something else keeps the host's Unix sockets out of reach.
-	UnixSockets bool
-	// GuardTruncate is set when nothing else keeps the program from truncating files that it may not write.
-	GuardTruncate       bool
+	UnixSockets         bool
 	Network, Subprocess bool
 }
 
@@ -24,9 +22,8 @@ type Policy struct {
 const (
 	fileCalls = `read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 close close_range lseek
 		stat fstat lstat newfstatat statx statfs fstatfs access faccessat faccessat2 readlink readlinkat getdents getdents64
-		getcwd chdir fchdir mkdir mkdirat rmdir rename renameat renameat2 link linkat symlink symlinkat unlink unlinkat
-		truncate ftruncate fsync fdatasync sync_file_range flock fadvise64 readahead umask dup dup2 dup3 pipe pipe2
-		sendfile copy_file_range splice tee`
+		getcwd chdir fchdir ftruncate fsync fdatasync sync_file_range flock fadvise64 readahead dup dup2 dup3 pipe pipe2
+		sendfile copy_file_range splice tee fgetxattr flistxattr`
 	memoryCalls = `brk mmap munmap mremap mprotect msync madvise mincore membarrier mbind get_mempolicy munlock
 		map_shadow_stack mseal`
 	waitingCalls = `poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait epoll_pwait2
@@ -48,17 +45,13 @@ const (
 // Calls that libraries try and do without. The filter cannot read the structs that clone3 and openat2 take,
 // and a POSIX timer could wake a paused program with SIGCONT.
 const (
-	missingCalls   = `clone3 openat2 timer_create inotify_init inotify_init1 set_mempolicy`
-	attributeCalls = `getxattr lgetxattr fgetxattr listxattr llistxattr flistxattr setxattr lsetxattr fsetxattr
-		removexattr lremovexattr fremovexattr`
-	ownerCalls = `chown lchown fchown fchownat`
+	missingCalls = `clone3 openat2 timer_create inotify_init inotify_init1 set_mempolicy`
+	ownerCalls   = `chown lchown fchown fchownat`
 )
 
 const (
 	namespaceFlags = unix.CLONE_NEWNS | unix.CLONE_NEWUSER | unix.CLONE_NEWPID | unix.CLONE_NEWNET |
 		unix.CLONE_NEWIPC | unix.CLONE_NEWUTS | unix.CLONE_NEWCGROUP
-	setIDBits      = unix.S_ISUID | unix.S_ISGID
-	creationFlags  = unix.O_CREAT | unix.O_TMPFILE&^unix.O_DIRECTORY
 	socketTypeMask = 0xf
 	// Requests that x/sys/unix does not name. They are the same on both architectures.
 	fionbio, fionclex, fioclex = 0x5421, 0x5450, 0x5451
@@ -72,8 +65,8 @@ func (r ruleSet) set(names string, otherwise Action, cases ...Case) {
 	}
 }
 
-// Filter compiles the policy. Whatever it does not list goes to the broker, and so do chmod and utimensat, which
-// Landlock does not cover.
+// Filter compiles the policy. Whatever it does not list goes to the broker, and so does every call that opens a file,
+// or changes a name or a file's properties.
 func (p Policy) Filter(arch Arch) []unix.SockFilter { return Compile(arch, p.rules(), Ask) }
 
 func (p Policy) rules() ruleSet {
@@ -82,29 +75,22 @@ func (p Policy) rules() ruleSet {
 		rules.set(names, Allow)
 	}
 	rules.set(missingCalls, Fail(unix.ENOSYS))
-	rules.set(attributeCalls, Fail(unix.EOPNOTSUPP))
 	rules.set("fallocate", Fail(unix.EOPNOTSUPP)) // it would fill a disk between two polls; libc writes instead
 	rules.set(ownerCalls, pretend)
 	p.fileRules(rules)
+	rules.watch()
 	p.processRules(rules)
 	p.socketRules(rules)
 	return rules
 }
 
 func (p Policy) fileRules(rules ruleSet) {
-	for flags, name := range []string{1: "open", 2: "openat"} {
-		cases := []Case{When(Ask, HasAny(flags+1, setIDBits), HasAny(flags, creationFlags))}
-		if p.GuardTruncate {
-			cases = append(cases, When(Ask, masked(flags, unix.O_ACCMODE|unix.O_TRUNC, unix.O_TRUNC, unix.O_ACCMODE|unix.O_TRUNC)))
-		}
-		rules.set(name, Allow, cases...)
+	for i, name := range []string{"open", "openat"} {
+		// Neither a bare path nor a folder gives a file's content.
+		rules.set(name, Ask, When(Allow, HasAny(i+1, unix.O_PATH)), When(Allow, masked(i+1, unix.O_TMPFILE|unix.O_CREAT, unix.O_DIRECTORY)))
 	}
-	if p.GuardTruncate {
-		rules.set("truncate", Ask)
-	}
-	rules.set("creat", Allow, When(Ask, HasAny(1, setIDBits)))
-	for mode, name := range []string{1: "mknod", 2: "mknodat"} {
-		rules.set(name, Ask, When(Allow, masked(mode, unix.S_IFMT|setIDBits, 0, unix.S_IFREG, unix.S_IFIFO)))
+	if p.OwnProcesses { // and so its own mounts
+		rules.set("getxattr lgetxattr listxattr llistxattr", Allow)
 	}
 	// An owner, a lease or O_ASYNC turns activity on a file into a signal, or a stall, for another process.
 	rules.set("fcntl", Allow,
@@ -149,7 +135,9 @@ func (p Policy) socketRules(rules ruleSet) {
 			masked(1, socketTypeMask, unix.SOCK_STREAM, unix.SOCK_DGRAM), Is(2, 0, unix.IPPROTO_TCP, unix.IPPROTO_UDP)))
 	}
 	if p.UnixSockets || p.Network {
-		rules.set("bind connect", Allow)
+		rules.set("connect", Allow)
+	} else {
+		rules.set("bind", Fail(unix.EPERM))
 	}
 	rules.set("socket", Ask, sockets...)
 	rules.set("socketpair", Ask, pairs...)

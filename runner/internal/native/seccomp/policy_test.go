@@ -39,7 +39,7 @@ func machine(t *testing.T, filter []unix.SockFilter) func(audit uint32, number i
 }
 
 func TestFiltersDecideAlikeOnBothArchitectures(t *testing.T) {
-	isolated, shared := Policy{OwnProcesses: true, UnixSockets: true}, Policy{GuardTruncate: true}
+	isolated, shared := Policy{OwnProcesses: true, UnixSockets: true}, Policy{}
 	granted := Policy{Network: true, Subprocess: true}
 	cases := []struct {
 		policy Policy
@@ -55,14 +55,23 @@ func TestFiltersDecideAlikeOnBothArchitectures(t *testing.T) {
 		{isolated, "clone3", nil, Fail(unix.ENOSYS)},
 		{isolated, "clone", []uint32{uint32(unix.SIGCHLD)}, Allow},
 		{isolated, "clone", []uint32{unix.CLONE_NEWUSER}, Ask},
-		{isolated, "openat", []uint32{0, 0, unix.O_CREAT, 0o644}, Allow},
-		{isolated, "openat", []uint32{0, 0, unix.O_CREAT, 0o4755}, Ask},
-		{isolated, "openat", []uint32{0, 0, unix.O_RDONLY, 0o4755}, Allow},
-		{isolated, "openat", []uint32{0, 0, unix.O_TRUNC}, Allow},
-		{shared, "openat", []uint32{0, 0, unix.O_TRUNC}, Ask},
-		{shared, "openat", []uint32{0, 0, unix.O_TRUNC | unix.O_WRONLY}, Allow},
-		{isolated, "mknodat", []uint32{0, 0, unix.S_IFIFO | 0o600}, Allow},
+		{isolated, "openat", []uint32{0, 0, unix.O_RDONLY}, Ask},
+		{isolated, "openat", []uint32{0, 0, unix.O_DIRECTORY}, Allow},
+		{isolated, "openat", []uint32{0, 0, unix.O_PATH}, Allow},
+		{isolated, "openat", []uint32{0, 0, unix.O_TMPFILE | unix.O_RDWR}, Ask},
+		{isolated, "openat", []uint32{0, 0, unix.O_DIRECTORY | unix.O_CREAT}, Ask},
+		{isolated, "unlinkat", nil, Ask},
 		{isolated, "mknodat", []uint32{0, 0, unix.S_IFCHR}, Ask},
+		{isolated, "getxattr", nil, Allow},
+		{shared, "getxattr", nil, Ask},
+		{isolated, "write", []uint32{FirstWatched - 1}, Allow},
+		{isolated, "write", []uint32{FirstWatched}, Ask},
+		{isolated, "pwrite64", []uint32{FirstWatched + WatchedCount - 1}, Ask},
+		{isolated, "write", []uint32{FirstWatched + WatchedCount}, Allow},
+		{isolated, "mmap", []uint32{0, 0, 0, unix.MAP_SHARED, FirstWatched}, Ask},
+		{isolated, "mmap", []uint32{0, 0, 0, unix.MAP_PRIVATE, FirstWatched}, Allow},
+		{isolated, "fcntl", []uint32{FirstWatched, unix.F_DUPFD_CLOEXEC}, Ask},
+		{isolated, "fcntl", []uint32{FirstWatched, unix.F_SETLK}, Allow},
 		{isolated, "ioctl", []uint32{0, unix.TCGETS}, Allow},
 		{isolated, "ioctl", []uint32{0, unix.TIOCSTI}, Ask},
 		{isolated, "ioctl", []uint32{0, unix.FS_IOC_SETFLAGS}, Fail(unix.ENOTTY)},
@@ -113,7 +122,7 @@ func TestEveryNumberReachesItsOwnRule(t *testing.T) {
 }
 
 func TestEveryRuleNamesARealCall(t *testing.T) {
-	for call := range (Policy{OwnProcesses: true, Network: true, Subprocess: true, GuardTruncate: true}).rules() {
+	for call := range (Policy{OwnProcesses: true, Network: true, Subprocess: true}).rules() {
 		if !slices.Contains(AMD64().names, call) && !slices.Contains(ARM64().names, call) {
 			t.Errorf("%s is not a system call", call)
 		}

@@ -1,0 +1,94 @@
+//go:build linux && (amd64 || arm64)
+
+package workspace
+
+import (
+	"encoding/binary"
+	"errors"
+
+	"golang.org/x/sys/unix"
+)
+
+// isOpenForWriting asks the kernel, which grants a read lease only on a file that no process has open for writing.
+func isOpenForWriting(t *tree, name string) bool {
+	file, err := t.open(name, unix.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer file.Close() // which ends the lease
+	_, err = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
+	return errors.Is(err, unix.EAGAIN)
+}
+
+// writers notices another program writing to a file that the run writes to. The kernel reports each closing of a file
+// that was open for writing, though not by whom. The run's own openings are known, so one closing too many is another's.
+type writers struct {
+	events  int
+	watched map[int32]*watched
+}
+
+type watched struct {
+	file *file
+	open int
+}
+
+// opened counts one opening by the run.
+func (w *writers) opened(t *tree, name string, f *file) {
+	if w.watched == nil {
+		events, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+		if err != nil {
+			return
+		}
+		w.events, w.watched = events, map[int32]*watched{}
+	}
+	_ = t.use(name, func(file string) error {
+		// Openings are asked for only to stand between closings, which the kernel would otherwise merge.
+		id, err := unix.InotifyAddWatch(w.events, file, unix.IN_CLOSE_WRITE|unix.IN_OPEN)
+		if err == nil {
+			if w.watched[int32(id)] == nil {
+				w.watched[int32(id)] = &watched{file: f}
+			}
+			w.watched[int32(id)].open++
+		}
+		return err
+	})
+}
+
+// shared lists the files that have had another writer since the last call.
+func (w *writers) shared() (files []*file) {
+	var buffer [256 * unix.SizeofInotifyEvent]byte // events on files carry no name
+	for w.watched != nil {
+		n, _ := unix.Read(w.events, buffer[:])
+		if n <= 0 {
+			break
+		}
+		for event := buffer[:n]; len(event) >= unix.SizeofInotifyEvent; event = event[unix.SizeofInotifyEvent:] {
+			each := w.watched[int32(binary.NativeEndian.Uint32(event))]
+			if each != nil && binary.NativeEndian.Uint32(event[4:])&unix.IN_CLOSE_WRITE != 0 {
+				if each.open--; each.open < 0 {
+					files = append(files, each.file)
+				}
+			}
+		}
+	}
+	return files
+}
+
+// stillOpen lists the files that the run has closed as often as it opened them, and that somebody has open for writing.
+func (w *writers) stillOpen(j *journal) (files []*file) {
+	for _, each := range w.watched {
+		if each.open == 0 && !each.file.Shared {
+			if name := j.nameOf(each.file, ""); name != "" && isOpenForWriting(j.tree, name) {
+				files = append(files, each.file)
+			}
+		}
+	}
+	return files
+}
+
+func (w *writers) close() {
+	if w.watched != nil {
+		w.watched = nil
+		go unix.Close(w.events) // the kernel takes milliseconds over it
+	}
+}

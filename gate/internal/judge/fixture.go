@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/gate/gate/gate/internal/suggest"
 	"github.com/gate/gate/gate/internal/want"
 )
 
@@ -19,8 +18,8 @@ func (j *Judge) TestFixture(ctx context.Context, path string, content []byte) (f
 	}
 	for _, c := range cases {
 		for _, expected := range c.Wants {
-			if j.engine.Rule(expected.Rule) == nil {
-				return nil, fmt.Errorf("%s:%d: %w", path, c.Offset+expected.Line, suggest.Unknown("rule", expected.Rule, j.engine.IDs()))
+			if _, err := j.engine.Find(expected.Rule); err != nil {
+				return nil, fmt.Errorf("%s:%d: %w", path, c.Offset+expected.Line, err)
 			}
 		}
 		flagged, source, err := j.forCase(path, c)
@@ -48,7 +47,7 @@ func (j *Judge) forCase(path string, c want.Case) (*Judge, Source, error) {
 	options.Limits = flags.Limits(options.Limits)
 	options.ForbiddenImports = slices.Concat(options.ForbiddenImports, flags.ForbiddenImports)
 	options.AllowedImports = slices.Concat(options.AllowedImports, flags.AllowedImports)
-	flagged, err := configure(options, j.loaded)
+	flagged, err := j.with(options)
 	source := Source{Path: path, Code: c.Code, Waivers: flags.Waivers, FollowImports: flags.FollowImports, Workspace: flags.Workspace}
 	return flagged, source, err
 }

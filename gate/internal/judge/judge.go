@@ -4,6 +4,7 @@
 package judge
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -21,22 +22,17 @@ import (
 
 // Judge judges Python under one policy. It is safe for concurrent use.
 type Judge struct {
+	users      *rego.Users
+	engine     *policy.Engine
+	vocabulary *analyzer.Vocabulary
 	// given is what New was passed.
 	given Options
 	// options has its defaults filled in, and its Allow includes the profile's grants.
 	options Options
-	loaded
 	// terms holds where no override does.
 	terms     terms
 	overrides []override
 	digest    func() string
-}
-
-// loaded is the part of a judge that comes from Rego, and does not depend on other options.
-type loaded struct {
-	users      *rego.Users
-	engine     *policy.Engine
-	vocabulary *analyzer.Vocabulary
 }
 
 // New checks the options and loads the policies.
@@ -50,11 +46,11 @@ func New(options Options) (*Judge, error) {
 	if err != nil {
 		return nil, err
 	}
-	return configure(options, loaded{users, engine, vocabulary})
+	return (&Judge{users: users, engine: engine, vocabulary: vocabulary}).with(options)
 }
 
-// configure makes a judge of policies that are already loaded.
-func configure(options Options, rules loaded) (*Judge, error) {
+// with returns a judge that has the same policies and other options.
+func (j *Judge) with(options Options) (*Judge, error) {
 	if err := options.Limits.Validate(); err != nil {
 		return nil, err
 	}
@@ -63,11 +59,8 @@ func configure(options Options, rules loaded) (*Judge, error) {
 			return nil, fmt.Errorf("%q in a list of imports is not a module name such as yaml or os.path", module)
 		}
 	}
-	j := &Judge{given: options, options: options, loaded: rules}
-	everywhere := Override{Profile: options.Profile, Allow: options.Allow, Levels: options.Levels}
-	if everywhere.Profile == "" {
-		everywhere.Profile = defaultProfile
-	}
+	j = &Judge{users: j.users, engine: j.engine, vocabulary: j.vocabulary, given: options, options: options}
+	everywhere := Override{Profile: cmp.Or(options.Profile, defaultProfile), Allow: options.Allow, Levels: options.Levels}
 	base, err := j.newChange(everywhere)
 	if err != nil {
 		return nil, err

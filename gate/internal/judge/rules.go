@@ -2,7 +2,6 @@ package judge
 
 import (
 	"github.com/gate/gate/gate/internal/policy"
-	"github.com/gate/gate/gate/internal/suggest"
 )
 
 // Rule describes one rule, from its Rego metadata.
@@ -34,9 +33,9 @@ func (j *Judge) Rules() []Rule {
 
 // Rule returns the rule with an id. The error for an unknown id suggests the nearest.
 func (j *Judge) Rule(id string) (Rule, error) {
-	rule := j.engine.Rule(id)
-	if rule == nil {
-		return Rule{}, suggest.Unknown("rule", id, j.engine.IDs())
+	rule, err := j.engine.Find(id)
+	if err != nil {
+		return Rule{}, err
 	}
 	return j.describe(rule), nil
 }

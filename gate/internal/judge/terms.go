@@ -63,10 +63,10 @@ func (j *Judge) newChange(o Override) (change, error) {
 	}
 	for _, id := range slices.Sorted(maps.Keys(o.Levels)) {
 		level := string(o.Levels[id])
-		switch rule, known := j.engine.Rule(id), []string{policy.Off, policy.Warn, policy.Deny}; {
-		case rule == nil:
-			return c, suggest.Unknown("rule", id, j.engine.IDs())
-		case !slices.Contains(known, level):
+		switch rule, err := j.engine.Find(id); {
+		case err != nil:
+			return c, err
+		case level != policy.Off && level != policy.Warn && level != policy.Deny:
 			return c, fmt.Errorf("the level of %s is %q; it must be off, warn or deny", id, level)
 		case rule.Fixed && level != policy.Deny:
 			return c, fmt.Errorf("the rule %s cannot be lowered to %s", id, level)

@@ -18,16 +18,17 @@ import (
 
 // Engine evaluates the built-in rules and users' policies. It is safe for concurrent use.
 type Engine struct {
-	loader *loader
-	users  []Task
-	rules  []Rule // ordered by ID
+	index    *Index
+	programs []func() (Program, error) // by body
+	users    []Task
+	rules    []Rule // ordered by ID
 	// wanted and wantedUnlisted stand for the index's Reads and UnlistedReads, with the users'.
 	wanted, wantedUnlisted func() func(kind, key string) bool
 }
 
 // New returns an engine for the rules of an index and for users' rules, which come with their tasks.
 func New(index *Index, rules []Rule, tasks []Task) *Engine {
-	e := &Engine{loader: newLoader(index), users: tasks, rules: slices.Concat(index.Rules, rules)}
+	e := &Engine{index: index, programs: lazyPrograms(index), users: tasks, rules: slices.Concat(index.Rules, rules)}
 	slices.SortFunc(e.rules, func(a, b Rule) int { return strings.Compare(a.ID, b.ID) })
 	var reads Reads
 	for _, t := range tasks {
@@ -40,7 +41,7 @@ func New(index *Index, rules []Rule, tasks []Task) *Engine {
 
 // Vocabulary joins the index's vocabulary with those of the rules.
 func (e *Engine) Vocabulary() facts.Vocabulary {
-	all := e.loader.index.Vocabulary
+	all := e.index.Vocabulary
 	for _, rule := range e.rules {
 		more := rule.Vocabulary
 		all.Guarded = append(slices.Clip(all.Guarded), more.Guarded...)
@@ -71,11 +72,6 @@ func (e *Engine) Rules() []Rule {
 	return e.rules
 }
 
-// IDs lists the id of every rule.
-func (e *Engine) IDs() []string {
-	return IDs(e.rules)
-}
-
 // Rule returns the rule with an id, or nil.
 func (e *Engine) Rule(id string) *Rule {
 	i, found := slices.BinarySearchFunc(e.rules, id, func(r Rule, id string) int { return strings.Compare(r.ID, id) })
@@ -85,12 +81,20 @@ func (e *Engine) Rule(id string) *Rule {
 	return &e.rules[i]
 }
 
+// Find is Rule with an error, for an unknown id, that suggests the nearest.
+func (e *Engine) Find(id string) (*Rule, error) {
+	if rule := e.Rule(id); rule != nil {
+		return rule, nil
+	}
+	return nil, suggest.Unknown("rule", id, IDs(e.rules))
+}
+
 // Profile returns the profile with a name.
 func (e *Engine) Profile(name string) (*Profile, error) {
 	var names []string
-	for i, profile := range e.loader.index.Profiles {
+	for i, profile := range e.index.Profiles {
 		if profile.Name == name {
-			return &e.loader.index.Profiles[i], nil
+			return &e.index.Profiles[i], nil
 		}
 		names = append(names, profile.Name)
 	}
@@ -113,7 +117,7 @@ const maxFacts = 50_000
 // more than maxFacts facts, it first replaces them, in the input, with an error that says so.
 func (e *Engine) Evaluate(ctx context.Context, in *Input, levels Levels, deadline time.Duration) ([]Finding, error) {
 	present := outlineOf(in)
-	tasks, err := e.loader.tasks(present, func(body *Body) bool {
+	tasks, err := e.tasks(present, func(body *Body) bool {
 		return body.Set != FixesSet && levels.Of(e.Rule(body.Rule), body.Set) != Off
 	})
 	if err != nil {
@@ -142,7 +146,7 @@ func (e *Engine) Evaluate(ctx context.Context, in *Input, levels Levels, deadlin
 // The input must hold every fact: Wanted does not speak for fixes.
 func (e *Engine) Fixes(ctx context.Context, in *Input, deadline time.Duration) ([]json.RawMessage, error) {
 	present := outlineOf(in)
-	tasks, err := e.loader.tasks(present, func(body *Body) bool { return body.Set == FixesSet })
+	tasks, err := e.tasks(present, func(body *Body) bool { return body.Set == FixesSet })
 	if err != nil {
 		return nil, err
 	}

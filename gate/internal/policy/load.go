@@ -2,18 +2,10 @@ package policy
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 )
-
-// loader turns the text of an index back into Rego, each piece when it is first needed.
-type loader struct {
-	index       *Index
-	bodies      []once[Program]
-	definitions []once[*ast.Module]
-}
 
 // Program is a query with the rules that it refers to.
 type Program struct {
@@ -21,50 +13,31 @@ type Program struct {
 	Query    ast.Body
 }
 
-type once[T any] struct {
-	once  sync.Once
-	value T
-	err   error
-}
-
-func (o *once[T]) get(load func() (T, error)) (T, error) {
-	o.once.Do(func() { o.value, o.err = load() })
-	return o.value, o.err
-}
-
-func newLoader(index *Index) *loader {
-	return &loader{
-		index:       index,
-		bodies:      make([]once[Program], len(index.Bodies)),
-		definitions: make([]once[*ast.Module], len(index.Definitions)),
+// lazyPrograms returns, for each body of an index, a function that turns its text back into Rego
+// when it is first needed.
+func lazyPrograms(index *Index) []func() (Program, error) {
+	definitions := make(map[string]func() (*ast.Module, error), len(index.Definitions))
+	for _, d := range index.Definitions {
+		definitions[d.Path] = sync.OnceValues(func() (*ast.Module, error) { return ParseDefinition(d.Module) })
 	}
-}
-
-func (l *loader) program(i int) (Program, error) {
-	return l.bodies[i].get(func() (Program, error) {
-		body := &l.index.Bodies[i]
-		used := map[string]*ast.Module{}
-		for _, path := range body.Uses {
-			module, err := l.definition(path)
-			if err != nil {
-				return Program{}, err
+	programs := make([]func() (Program, error), len(index.Bodies))
+	for i := range programs {
+		programs[i] = sync.OnceValues(func() (_ Program, err error) {
+			used := map[string]*ast.Module{}
+			for _, path := range index.Bodies[i].Uses {
+				if used[path], err = definitions[path](); err != nil {
+					return Program{}, err
+				}
 			}
-			used[path] = module
-		}
-		compiler := ast.NewCompiler().WithCapabilities(compiledSyntax()).WithSkipStages(finishedStages()...)
-		if compiler.Compile(used); compiler.Failed() {
-			return Program{}, compiler.Errors
-		}
-		query, err := ParseQuery(body.Query)
-		return Program{compiler, query}, err
-	})
-}
-
-func (l *loader) definition(path string) (*ast.Module, error) {
-	i, _ := slices.BinarySearchFunc(l.index.Definitions, path, func(d Definition, path string) int {
-		return strings.Compare(d.Path, path)
-	})
-	return l.definitions[i].get(func() (*ast.Module, error) { return ParseDefinition(l.index.Definitions[i].Module) })
+			compiler := ast.NewCompiler().WithCapabilities(compiledSyntax()).WithSkipStages(finishedStages()...)
+			if compiler.Compile(used); compiler.Failed() {
+				return Program{}, compiler.Errors
+			}
+			query, err := ParseQuery(index.Bodies[i].Query)
+			return Program{compiler, query}, err
+		})
+	}
+	return programs
 }
 
 // finishedStages lists the rewrites and checks that the index has been through. What remains

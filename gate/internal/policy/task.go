@@ -26,14 +26,14 @@ type Task struct {
 }
 
 // tasks loads the chosen bodies that can have a solution.
-func (l *loader) tasks(present *outline, chosen func(*Body) bool) ([]Task, error) {
+func (e *Engine) tasks(present *outline, chosen func(*Body) bool) ([]Task, error) {
 	var tasks []Task
-	for i := range l.index.Bodies {
-		body := &l.index.Bodies[i]
+	for i := range e.index.Bodies {
+		body := &e.index.Bodies[i]
 		if !body.When.Holds(present.has) || !chosen(body) {
 			continue
 		}
-		program, err := l.program(i)
+		program, err := e.programs[i]()
 		if err != nil {
 			return nil, fmt.Errorf("loading the rule %s: %w", body.Rule, err)
 		}

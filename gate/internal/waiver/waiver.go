@@ -73,7 +73,7 @@ func (m *matcher) add(comment analyzer.Comment, id, reason string) {
 	if rule := m.engine.Rule(id); rule != nil {
 		waiver.Known, waiver.Fixed = true, rule.Fixed
 	} else {
-		waiver.Nearest = suggest.Nearest(id, m.engine.IDs())
+		waiver.Nearest = suggest.Nearest(id, policy.IDs(m.engine.Rules()))
 	}
 	lines := m.lines[ruleAtLine{rule: id, cell: comment.At.Cell}]
 	from, _ := slices.BinarySearch(lines, comment.FirstLine)

@@ -134,7 +134,7 @@ func (b *builder) define(rule *ast.Rule) error {
 			lines = append(lines, fmt.Sprintf("%s := %s", rule.Head.Ref().GroundPrefix(), value))
 		}
 	} else {
-		for _, part := range b.RulesAt(path) {
+		for _, part := range rego.RulesAt(b.compiler, path) {
 			part = part.Copy()
 			part.Annotations = nil
 			if err := renumber(part); err != nil {

@@ -146,7 +146,7 @@ func inSourceOrder(rules []*ast.Rule) []*ast.Rule {
 // It does not look inside those that follow rejects.
 func Reach(compiler *ast.Compiler, node any, reached map[*ast.Rule]bool, follow func(*ast.Rule) bool) {
 	ast.WalkRefs(node, func(ref ast.Ref) bool {
-		for _, rule := range rulesAt(compiler, ref) {
+		for _, rule := range RulesAt(compiler, ref) {
 			if !reached[rule] {
 				if reached[rule] = true; follow(rule) {
 					Reach(compiler, rule, reached, follow)

@@ -136,7 +136,7 @@ func (p *Planner) call(s *scope, expr *ast.Expr) policy.Condition {
 		result := p.term(s, operand)
 		filled[i], needs = result.filled, allOf(needs, result.defined)
 	}
-	if rules := p.RulesAt(expr.Operator()); len(rules) > 0 {
+	if rules := RulesAt(p.compiler, expr.Operator()); len(rules) > 0 {
 		result := p.function(s, rules, operands, filled)
 		if arity := len(rules[0].Head.Args); len(operands) > arity {
 			s.fill(operands[arity], result.filled)
@@ -267,7 +267,7 @@ func (p *Planner) inputRef(s *scope, ref ast.Ref) outcome {
 }
 
 func (p *Planner) document(ref ast.Ref) outcome {
-	rules := p.RulesAt(ref)
+	rules := RulesAt(p.compiler, ref)
 	if !p.anyUsesInput(rules) {
 		return outcome{}
 	}
@@ -337,13 +337,8 @@ func PathOf(rule *ast.Rule) ast.Ref {
 	return rule.Ref().GroundPrefix()
 }
 
-// RulesAt lists the rules that ref may refer to.
-func (p *Planner) RulesAt(ref ast.Ref) []*ast.Rule {
-	return rulesAt(p.compiler, ref)
-}
-
-// rulesAt lists the rules that ref may refer to, in the order of their source.
-func rulesAt(compiler *ast.Compiler, ref ast.Ref) []*ast.Rule {
+// RulesAt lists the rules that ref may refer to, in the order of their source.
+func RulesAt(compiler *ast.Compiler, ref ast.Ref) []*ast.Rule {
 	if !ref[0].Equal(ast.DefaultRootDocument) {
 		return nil
 	}
@@ -354,7 +349,7 @@ func rulesAt(compiler *ast.Compiler, ref ast.Ref) []*ast.Rule {
 func (p *Planner) DependsOnInput(node any) bool {
 	found := false
 	ast.WalkRefs(node, func(ref ast.Ref) bool {
-		found = found || ref[0].Equal(ast.InputRootDocument) || p.anyUsesInput(p.RulesAt(ref))
+		found = found || ref[0].Equal(ast.InputRootDocument) || p.anyUsesInput(RulesAt(p.compiler, ref))
 		return found
 	})
 	return found

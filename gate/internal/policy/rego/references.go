@@ -18,7 +18,7 @@ func checkReferences(compiler *ast.Compiler) error {
 	for _, module := range Modules(compiler.Modules).InOrder() {
 		for _, rule := range module.Rules {
 			ast.WalkRefs(rule, func(ref ast.Ref) bool {
-				if err == nil && ref[0].Equal(ast.DefaultRootDocument) && len(rulesAt(compiler, ref)) == 0 {
+				if err == nil && ref[0].Equal(ast.DefaultRootDocument) && len(RulesAt(compiler, ref)) == 0 {
 					err = policy.ErrorAt(rule.Location, "no policy defines %s", ref.GroundPrefix())
 				}
 				return false
@@ -95,7 +95,7 @@ func (c *fieldChecker) call(vars variables, expr *ast.Expr) {
 			vars[name] = c.selected(args[0], expr.Operand(1))
 		}
 	}
-	for _, rule := range rulesAt(c.compiler, expr.Operator()) {
+	for _, rule := range RulesAt(c.compiler, expr.Operator()) {
 		if c.calls++; c.calls > maxPlanSteps {
 			c.order = nil // not every call was seen, so nothing is certain
 			return

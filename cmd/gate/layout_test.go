@@ -102,19 +102,33 @@ func TestThereIsOneMainPackage(t *testing.T) {
 }
 
 func TestTopLevelLayout(t *testing.T) {
-	want := strings.Fields("Makefile README.md analyzer cmd docs gate go.mod go.sum policies runner testdata")
+	want := strings.Fields("Makefile analyzer cmd docs gate go.mod go.sum policies runner testdata")
 	entries, err := os.ReadDir(gatetest.Root(t))
 	if err != nil {
 		t.Fatal(err)
 	}
 	var got []string
 	for _, entry := range entries {
-		if name := entry.Name(); name[0] != '.' && name != "bin" && name != "dist" {
+		if name := entry.Name(); name[0] != '.' && name != "bin" && name != "dist" && !isDocument(name) {
 			got = append(got, name)
 		}
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("the top level holds %v, want %v", got, want)
+	}
+}
+
+// isDocument is true of README.md, CHANGELOG.md, LICENSE and the like.
+func isDocument(name string) bool {
+	stem := strings.TrimSuffix(name, ".txt")
+	return path.Ext(name) == ".md" || stem == strings.ToUpper(stem)
+}
+
+func TestTheIndexCompilerIsNotLinked(t *testing.T) {
+	for _, file := range goFiles(t) {
+		if slices.Contains(file.imports, module+"gate/internal/policy/compile") && !strings.HasSuffix(file.path, "_test.go") {
+			t.Errorf("%s imports the compiler of the index", file.path)
+		}
 	}
 }
 

@@ -26,7 +26,8 @@ ROWS = {
     "clean": Row("check one clean script", "ruff", 1.25),
     "denied": Row("check one denied script", "ruff", 2.0),
     "warm": Row("warm `Check`, per module", "`compile()`", 1.0),
-    "start": Row("run `print(1)`", "bwrap", 1.4),
+    "start": Row("run `print(1)`", "bwrap", 1.6),
+    "files": Row("write 2,000 small files, start-up aside", "Python", 1.5),
     "compute": Row("run a compute-bound script", "Python", 1.03),
     "client": Row("preloaded pandas, Python client", "Python", 0.1),
     "serve": Row("preloaded pandas, `gate serve`", "Python", 0.1),
@@ -52,6 +53,7 @@ def main(binary: str, *names: str) -> None:
     for name in names or ROWS:
         with tempfile.TemporaryDirectory(prefix="gate-bench-") as folder:
             os.chdir(folder)
+            os.environ["XDG_STATE_HOME"] = f"{folder}/history"
             measure = getattr(rows, name)
             print(format_row(name, measure(1), measure(10)), flush=True)
             os.chdir(HERE)

@@ -78,6 +78,16 @@ class Rows:
         script = _script(workloads.COMPUTE.format(size=size))
         return self._processes(self._run(script), Command(self.python, script), pairs=61 if size == 1 else 1)
 
+    def files(self, size: int) -> Comparison:
+        """Each side is timed less its run of an empty script."""
+        script = _script(workloads.FILES.format(size=size))
+        idle = self._run(script.with_name("idle.py"))
+        script.with_name("idle.py").write_text("")
+        ours, peer = self._run(script), Command(self.python, script.resolve())
+        plain_idle = Command(self.python, script.with_name("idle.py"))
+        times = compare(lambda: ours() - idle(), lambda: peer() - plain_idle(), 21 if size == 1 else 1)
+        return Comparison(*times, ours.profile(self.time).memory, peer.profile(self.time).memory)
+
     def client(self, size: int) -> Comparison:
         Path("workspace").mkdir(exist_ok=True)
         python = self.tools / "python3"

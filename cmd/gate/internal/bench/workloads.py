@@ -95,3 +95,12 @@ def corpora() -> tuple[str, list[str]]:
         with gzip.open(archive) as lines:
             modules += [json.loads(line)["code"] for line in lines if line.strip()]
     return "the corpora", modules
+
+
+FILES = """\
+import os, tempfile
+folder = tempfile.mkdtemp(dir=".")
+for i in range({size} * 2000):
+    with open(os.path.join(folder, str(i)), "w") as file:
+        file.write("x" * 100)
+"""

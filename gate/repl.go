@@ -19,6 +19,7 @@ type REPLOptions struct {
 	Prelude   string
 	User      string
 	Limits    Limits
+	History   *HistoryOptions
 }
 
 // REPL keeps one sandboxed interpreter alive between steps, stopped while none runs. It is safe
@@ -59,17 +60,18 @@ func (g *Gate) NewREPL(options REPLOptions) (repl *REPL, err error) {
 	if options.Workspace, err = g.workspace(options.Workspace, true); err != nil {
 		return nil, err
 	}
-	spec, err := g.spec(options.Workspace, options.Limits, true)
+	spec, err := g.spec(options.Workspace, options.History, true)
 	if err != nil {
 		return nil, err
 	}
+	spec.Limits = options.Limits
 	repl = &REPL{gate: g, options: options, spec: spec, turn: make(chan struct{}, 1)}
 	g.repls.Store(repl, nil)
 	return repl, nil
 }
 
 // Run judges a step with the names that earlier steps left and, unless it is denied, executes it.
-// Cancelling ctx interrupts the step. The request's Path, Workspace, Prelude, Bare and
+// Cancelling ctx interrupts the step. The request's Path, Workspace, History, Prelude, Bare and
 // Streams.Stdin have no bearing on a step.
 func (r *REPL) Run(ctx context.Context, request Request) (*Result, error) {
 	select {
@@ -213,6 +215,11 @@ func (r *REPL) judge(ctx context.Context, request Request, action string) (*task
 	if err != nil {
 		return nil, err
 	}
+	if action == actionStep {
+		if err := t.recover(); err != nil {
+			return nil, err
+		}
+	}
 	if state.steps == 0 {
 		return t, t.judgeWithPrelude(ctx)
 	}
@@ -229,7 +236,10 @@ func (r *REPL) newTask(request Request, action string, state replState) (t *task
 		return nil, err
 	}
 	name := fmt.Sprintf("<step %d>", state.steps+1)
-	t.workspace, t.script = r.options.Workspace, script{label: name, filename: name, folder: r.options.Workspace}
+	t.spec, t.script = r.spec, script{label: name, filename: name, folder: r.options.Workspace}
+	if action == actionExit {
+		t.script.label = "<exit>"
+	}
 	return t, nil
 }
 

@@ -246,3 +246,25 @@ func TestREPLKillRunsNothingMore(t *testing.T) {
 	wantFile(t, filepath.Join(workspace, "out"), "")
 	wantValue(t, repl, "'f' in dir()", "false")
 }
+
+func TestAnInterruptedStepNamesItsChangesAndCanBeUndone(t *testing.T) {
+	g, workspace := newRunner(t, gate.Options{}, map[string]string{"data": "old"})
+	repl, err := g.NewREPL(gate.REPLOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	result := mustRun(t, repl, gate.Request{
+		Code:    "import time, pathlib; pathlib.Path('data').write_text('new'); print('up'); time.sleep(20)",
+		Streams: gate.Streams{Stdout: &cancelOnWrite{cancel: repl.Interrupt}},
+	})
+	wantFeedback(t, result, "data", "gate undo "+result.Run.History, "state was kept")
+	wantFile(t, filepath.Join(workspace, "data"), "new")
+	history, err := g.History("")
+	if err == nil {
+		_, err = history.Undo(result.Run.History)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	wantFile(t, filepath.Join(workspace, "data"), "old")
+}

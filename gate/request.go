@@ -43,6 +43,8 @@ type Request struct {
 	Encoded bool
 	// Workspace, unless empty, replaces [RunOptions.Workspace].
 	Workspace string
+	// History, unless nil, replaces [RunOptions.History].
+	History *HistoryOptions
 	// Prelude is trusted code that runs after [RunOptions.Prelude], in the same way.
 	Prelude string
 	// User and ID go into the audit log. They default to the account that gate runs as and to a
@@ -58,8 +60,8 @@ type Request struct {
 	// Admit, if set, is called once the code has passed and before it starts. It may block.
 	// If it fails, nothing runs and its error is returned.
 	Admit func(context.Context) error
-	// MayCommit, if set, is asked before staged writes are kept, with what they add less what they
-	// remove. If it refuses, nothing changes, and the status is [StatusDisk] with no [Run.Limit].
+	// MayCommit, if set, is asked when the code has ended, with what it added less what it
+	// removed. If it refuses, the workspace is put back, and the status is [StatusDisk] with no [Run.Limit].
 	MayCommit func(addedBytes, addedFiles int64) bool
 	// OnVerdict, if set, gets the findings before the code starts, and those of each module that
 	// is judged while it runs.

@@ -18,10 +18,10 @@ func (g *Gate) Run(ctx context.Context, request Request) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	spec, err := g.spec(t.workspace, g.options.Limits, false)
-	if err != nil {
+	if err := t.recover(); err != nil {
 		return nil, err
 	}
+	spec := t.spec
 	var s *session.Session
 	if !g.pooled() {
 		// Streams that are files are attached directly, so that terminals and the order of stdout and stderr
@@ -79,7 +79,7 @@ func (g *Gate) Warm(ctx context.Context, workspace string) error {
 	if err != nil {
 		return err
 	}
-	spec, err := g.spec(workspace, g.options.Limits, false)
+	spec, err := g.spec(workspace, nil, false)
 	if err != nil {
 		return err
 	}

@@ -1,18 +1,19 @@
 package gate
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/gate/gate/gate/internal/session"
 	"github.com/gate/gate/runner"
 )
 
 // RunOptions configures execution. The zero value runs code with the usual interpreter in the
-// current folder, staging its writes.
+// current folder, and records its changes in the user's history.
 type RunOptions struct {
 	// Python is the interpreter. Empty means the active virtual environment's, else python3 on PATH.
 	Python string
@@ -21,15 +22,21 @@ type RunOptions struct {
 	Workspace string
 	// Env lists the variables to pass in, as NAME=VALUE, or as NAME for gate's own value.
 	Env []string
-	// Read lists further files and folders that code may read.
+	// Read lists further files and folders that code may read. One inside the workspace opens a secret.
 	Read []string
+	// Write lists further files and folders that code may change. One inside the workspace opens a protected path.
+	Write []string
+	// ShowSecrets hides none of the workspace's files, for a workspace that holds only what the code's author put there.
+	ShowSecrets bool
+	// History says where what a run destroys is kept, and for how long.
+	History HistoryOptions
 	// Protect lists files and folders that code may not change, such as a configuration file.
 	// The policies and the audit log in use are always protected.
 	Protect []string
-	// DirectWrites lets code write to the workspace at once, under polled quotas, rather than to a
-	// staging layer that is committed at the end. A REPL always does.
-	DirectWrites bool
-	// DryRun discards all writes and reports them in [Run.Diff].
+	// StagedWrites holds changes in memory, under a hard quota, until the code has ended. Without it, and always
+	// in a REPL, code writes in place under a journal.
+	StagedWrites bool
+	// DryRun sets all changes aside and reports them in [Run.Diff].
 	DryRun bool
 	// MinFreeDisk is the free space in bytes below which nothing starts. Zero means 1 GiB and a
 	// negative number means none.
@@ -57,27 +64,47 @@ type RunOptions struct {
 }
 
 // spec is the one place where the options become a sandbox. The session adds the interpreter and its driver.
-func (g *Gate) spec(workspace string, limits Limits, stepped bool) (runner.Spec, error) {
+func (g *Gate) spec(workspace string, history *HistoryOptions, stepped bool) (runner.Spec, error) {
 	o := g.options.Run
 	spec := runner.Spec{
-		Env: o.environment(), Workspace: workspace, Read: o.Read,
-		DryRun: o.DryRun, MinFreeDisk: o.MinFreeDisk, Limits: limits,
+		Env: o.environment(), Workspace: workspace, Read: o.Read, Write: o.Write,
+		Protect: slices.Concat(o.Protect, g.options.Policies), Rules: g.fileRules(), History: *cmp.Or(history, &o.History),
+		DryRun: o.DryRun, MinFreeDisk: o.MinFreeDisk, Limits: g.options.Limits,
 		Network:    slices.Contains(g.options.Allow, "network"),
 		Subprocess: slices.Contains(g.options.Allow, "subprocess"),
 		Isolation:  o.isolation(), HostSharedMemory: o.HostSharedMemory, Stepped: stepped,
 	}
-	if o.DirectWrites || stepped {
-		spec.Writes = runner.WritesDirect
+	if o.StagedWrites && !stepped {
+		spec.Writes = runner.WritesStaged
 	}
-	for _, path := range slices.Concat(o.Protect, g.options.Policies, []string{o.Audit}) {
-		if path != "" {
-			spec.Protect = append(spec.Protect, session.RealPath(path))
-		}
+	spec.Protect = slices.DeleteFunc(append(spec.Protect, o.Audit), func(path string) bool { return path == "" })
+	for i, path := range spec.Protect {
+		spec.Protect[i], _ = filepath.Abs(path) // it fails only without a current folder, where no relative path exists
 	}
 	return spec, o.validate()
 }
 
+// fileRules gives the policies' lists of secrets and of files from which other programs start commands.
+func (g *Gate) fileRules() runner.FileRules {
+	lists := g.judge.Workspace()
+	rules := runner.FileRules{Startup: lists.Startup}
+	if g.options.Run.ShowSecrets {
+		return rules
+	}
+	rules.Secrets, rules.Public = lists.Secrets, lists.Public
+	for _, content := range lists.SecretContents {
+		rules.SecretContents = append(rules.SecretContents, runner.FileText(content))
+	}
+	for _, content := range lists.Redacted {
+		rules.Redacted = append(rules.Redacted, runner.FileText(content))
+	}
+	return rules
+}
+
 func (o RunOptions) validate() error {
+	if slices.Contains(o.Write, "") {
+		return errors.New("--write needs a path")
+	}
 	if o.RequireIsolation && o.AllowUnconfinedFiles {
 		return errors.New("--require-isolation and --allow-unconfined contradict each other")
 	}

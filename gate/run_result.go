@@ -70,6 +70,13 @@ type Run struct {
 	Usage       Usage          `json:"usage"`
 	Enforcement Enforcement    `json:"enforcement"`
 	Changes     []Change       `json:"changes"`
+	// SetAside lists the changes that did not stay, and that [History.Apply] can make.
+	SetAside []Change `json:"set_aside"`
+	// History is the id of the run's [HistoryEntry]. It is empty if the run changed nothing or was not recorded.
+	History string `json:"history,omitempty"`
+	// Deleted and Overwritten count the files whose earlier content is now only in the history.
+	Deleted     int `json:"deleted,omitempty"`
+	Overwritten int `json:"overwritten,omitempty"`
 	// Diff is a unified diff of what a dry run would have changed.
 	Diff string `json:"diff,omitempty"`
 	// Notes deserve to be shown: changes that were not kept, or a failure that the sandbox caused.
@@ -87,6 +94,9 @@ type Run struct {
 // Ending tells a person which limit, signal or failure ended the run. It is empty if there is nothing to tell.
 func (r *Run) Ending() string { return r.ending }
 
+// Losses counts the files that the run deleted or overwrote, and says how to get them back. It is empty if there are none.
+func (r *Run) Losses() string { return feedback.Losses(r.Deleted, r.Overwritten, r.History) }
+
 // newRun is the one place where the runner's result becomes a Run.
 func newRun(o *session.Outcome) *Run {
 	if o == nil {
@@ -97,6 +107,7 @@ func newRun(o *session.Outcome) *Run {
 		Stdout: string(o.Stdout), Stderr: string(o.Stderr), Truncated: o.Truncated,
 		Value: o.Value, ValueRepr: o.ValueRepr, Exception: o.Exception, Error: feedback.Failure(o),
 		Files: o.Files, Usage: o.Usage, Enforcement: o.Enforcement, Changes: o.Changes, Diff: o.Diff,
+		SetAside: append([]Change{}, o.SetAside...), History: o.History, Deleted: o.Deleted, Overwritten: o.Overwritten,
 		Notes:     feedback.AllAdvice(o.Advice, runner.Note),
 		Warnings:  feedback.AllAdvice(o.Advice, runner.Warning),
 		Caveats:   feedback.AllAdvice(o.Advice, runner.Caveat),

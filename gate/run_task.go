@@ -34,9 +34,11 @@ type task struct {
 	action  string
 	limits  Limits
 	// inputs is empty, or the request's inputs as one JSON object.
-	inputs    string
-	workspace string
-	script    script
+	inputs string
+	spec   runner.Spec
+	script script
+	// recovered tells of the unfinished runs that were rolled back first.
+	recovered []runner.Advice
 
 	judged   *judge.Judgement
 	judgedAt time.Time
@@ -68,11 +70,21 @@ func (g *Gate) newProgram(request Request, action string) (*task, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.workspace, err = g.workspace(request.Workspace, action != actionCheck); err != nil {
+	workspace, err := g.workspace(request.Workspace, action != actionCheck)
+	if err != nil {
 		return nil, err
 	}
-	t.script, err = placeScript(request.Path, t.workspace)
+	if t.spec, err = g.spec(workspace, request.History, false); err != nil {
+		return nil, err
+	}
+	t.script, err = placeScript(request.Path, t.spec.Workspace)
 	return t, err
+}
+
+// recover comes before the judging, which reads local modules that a killed run may have left half-written.
+func (t *task) recover() (err error) {
+	t.recovered, err = recoverFolder(t.spec.Workspace, t.spec.History)
+	return err
 }
 
 func (t *task) judgeWithPrelude(ctx context.Context) error {
@@ -91,8 +103,10 @@ func (t *task) judge(ctx context.Context, prior *analyzer.Names) (err error) {
 	t.judgedAt = time.Now()
 	t.judged, err = t.gate.judge.Judge(ctx, Source{
 		Path: t.script.label, Code: []byte(t.request.Code), Decoded: !t.request.Encoded,
-		FollowImports: true, Workspace: t.workspace,
-	}, judge.Setting{Limits: t.limits, Prior: prior, Roots: t.script.roots(t.workspace), NeedNames: t.action == actionStep})
+		FollowImports: true, Workspace: t.spec.Workspace,
+	}, judge.Setting{
+		Limits: t.limits, Prior: prior, Roots: t.script.roots(t.spec.Workspace), Hidden: t.spec.Hides(), NeedNames: t.action == actionStep,
+	})
 	return err
 }
 
@@ -137,7 +151,7 @@ func (t *task) step() session.Step {
 			Argv: append([]string{t.script.argv0}, request.Args...),
 			Text: t.judged.Text, JudgedAt: t.judgedAt.UnixNano(), Prelude: t.prelude(), Inputs: t.inputs, Report: !request.Bare,
 		},
-		Limits: t.limits, Signals: request.Signals,
+		Label: t.script.label, Limits: t.limits, Signals: request.Signals,
 		Stdin: request.Streams.Stdin, Stdout: request.Streams.Stdout, Stderr: request.Streams.Stderr,
 		Handlers: session.Handlers{Import: t.judgeImport, Usage: request.OnUsage, MayCommit: request.MayCommit},
 	}
@@ -163,7 +177,7 @@ func (t *task) judgeImport(ctx context.Context, name, path string, code []byte) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, t.limits.Timeout)
 	defer cancel()
-	judged, err := t.gate.judge.Judge(ctx, Source{Path: path, Code: code, Workspace: t.workspace}, judge.Setting{Limits: t.limits, Module: name})
+	judged, err := t.gate.judge.Judge(ctx, Source{Path: path, Code: code, Workspace: t.spec.Workspace}, judge.Setting{Limits: t.limits, Module: name})
 	approved := false
 	if err == nil {
 		judged.Files[0].Path = label
@@ -181,6 +195,9 @@ func (t *task) judgeImport(ctx context.Context, name, path string, code []byte) 
 
 // conclude logs how approved code ended, or else the failure that kept it from running.
 func (t *task) conclude(outcome *session.Outcome, failure error) (*Result, error) {
+	if outcome != nil {
+		outcome.Advice = append(t.recovered, outcome.Advice...)
+	}
 	result := t.result(outcome)
 	record := audit.NewDecision(t.action, t.request.Code, result.Files)
 	record.Event, record.Code, record.ID, record.User = audit.Result, "", t.request.ID, t.request.User
@@ -190,6 +207,7 @@ func (t *task) conclude(outcome *session.Outcome, failure error) (*Result, error
 		return nil, errors.Join(failure, t.gate.Audit(record))
 	}
 	run := result.Run
+	record.History = run.History
 	record.Status, record.ExitCode, record.Usage, record.Error = run.Status, &run.ExitCode, &run.Usage, run.Error
 	if err := t.gate.Audit(record); err != nil { // the code has run, so its result must not be lost
 		outcome.Advice = append(outcome.Advice, runner.Advice{Cause: err.Error()})
@@ -201,6 +219,9 @@ func (t *task) conclude(outcome *session.Outcome, failure error) (*Result, error
 func (t *task) result(outcome *session.Outcome) *Result {
 	result := NewResult(slices.Concat(t.judged.Files, t.lateFiles))
 	result.Run, result.Feedback = newRun(outcome), feedback.ForModel(result.Files, outcome)
+	if outcome == nil {
+		result.Feedback += feedback.Notes(t.recovered)
+	}
 	return result
 }
 
@@ -210,5 +231,5 @@ func (t *task) prelude() string {
 
 // displayPath shortens a path inside the workspace.
 func (t *task) displayPath(path string) string {
-	return strings.TrimPrefix(path, strings.TrimSuffix(t.workspace, "/")+"/")
+	return strings.TrimPrefix(path, strings.TrimSuffix(t.spec.Workspace, "/")+"/")
 }

@@ -269,18 +269,20 @@ func TestRefusedCommitBlamesNoLimit(t *testing.T) {
 	}
 }
 
-func TestFailedCommitKeepsTheResult(t *testing.T) {
+func TestUnwritableOutputKeepsTheResult(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "audit.jsonl")
-	g, workspace := newRunner(t, gate.Options{Run: gate.RunOptions{Audit: log}}, map[string]string{"gone/old": ""})
-	result := mustRun(t, g, gate.Request{
-		Code:      "open('gone/new', 'w').close(); open('kept', 'w').close(); print('costly')",
-		MayCommit: func(int64, int64) bool { return os.RemoveAll(filepath.Join(workspace, "gone")) == nil },
-	})
-	wantFeedback(t, result, "gate failed", "gone/new")
-	if run := result.Run; run.Stdout != "costly\n" || run.ExitCode != 125 || len(run.Changes) != 1 || run.Changes[0].Path != "kept" {
+	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{Audit: log}}, nil)
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer full.Close()
+	result := mustRun(t, g, gate.Request{Code: "import sys; sys.stderr.write('costly'); print(1)", Streams: gate.Streams{Stdout: full}})
+	wantFeedback(t, result, "gate failed", "no space left")
+	if run := result.Run; run.Stderr != "costly" || run.ExitCode != 125 {
 		t.Errorf("got %+v", run)
 	}
-	if lines, _ := os.ReadFile(log); !bytes.Contains(lines, []byte("gone/new")) {
+	if lines, _ := os.ReadFile(log); !bytes.Contains(lines, []byte("no space left")) {
 		t.Errorf("the audit log lacks the failure: %s", lines)
 	}
 }

@@ -38,6 +38,7 @@ func TestScripts(t *testing.T) {
 		RequireUniqueNames:  true,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("ROOT", root)
+			env.Setenv("XDG_STATE_HOME", t.TempDir())
 			env.Setenv("PATH", filepath.Dir(binary)+string(os.PathListSeparator)+env.Getenv("PATH"))
 			for _, variable := range os.Environ() {
 				if strings.HasPrefix(variable, "GATE_TEST_") || strings.HasPrefix(variable, "PYENV_") {

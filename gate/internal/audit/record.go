@@ -44,6 +44,8 @@ type Record struct {
 	Status   runner.Status     `json:"status,omitempty"`
 	ExitCode *int              `json:"exit_code,omitempty"`
 	Usage    *runner.Usage     `json:"usage,omitempty"`
+	// History is the id under which the changes can be undone.
+	History string `json:"history,omitempty"`
 	// Error says why the request was refused or failed.
 	Error string `json:"error,omitempty"`
 	// Detail holds whatever else a caller of Gate.Audit wants on record.

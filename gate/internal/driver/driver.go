@@ -70,8 +70,8 @@ type Job struct {
 	Stdin []byte
 	// WasInterrupted says that the step before was sent SIGINT.
 	WasInterrupted bool
-	// Exit, in place of a further step, asks the interpreter to end.
-	Exit bool
+	// Flush and Exit, in place of a further step, ask the interpreter to flush its open files, and to end.
+	Flush, Exit bool
 }
 
 // Module is a local module as it was judged.

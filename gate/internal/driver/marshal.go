@@ -14,6 +14,8 @@ type dict map[string]any
 func (j Job) encode() []byte {
 	mode := "script"
 	switch {
+	case j.Flush:
+		mode = "flush"
 	case j.Exit:
 		mode = "exit"
 	case j.Step:

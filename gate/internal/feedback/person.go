@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/gate/gate/gate/internal/session"
 	"github.com/gate/gate/runner"
 )
@@ -74,6 +76,25 @@ func Ending(o *session.Outcome) string {
 		return "the code was ended by " + o.Signal
 	}
 	return ""
+}
+
+// Losses counts what a run destroyed, and names the history's entry that restores it. It is empty if that is nothing.
+func Losses(deleted, overwritten int, id string) string {
+	var text string
+	switch {
+	case deleted > 0 && overwritten > 0:
+		text = fmt.Sprintf("deleted %s and overwrote %d", english.Plural(deleted, "file", ""), overwritten)
+	case deleted > 0:
+		text = "deleted " + english.Plural(deleted, "file", "")
+	case overwritten > 0:
+		text = "overwrote " + english.Plural(overwritten, "file", "")
+	default:
+		return ""
+	}
+	if id == "" {
+		return text + "; that cannot be undone, since the run is not in the history"
+	}
+	return text + "; `gate undo " + id + "` restores " + english.PluralWord(deleted+overwritten, "it", "them")
 }
 
 func limitReached(o *session.Outcome) string {

@@ -22,6 +22,9 @@ func describeRun(o *session.Outcome) []string {
 	if slices.ContainsFunc(o.Files, func(file session.ProducedFile) bool { return file.Figure && len(file.Data) == 0 }) {
 		lines = append(lines, "Note: a figure was too large to return. Draw fewer or smaller ones.")
 	}
+	if losses := Losses(o.Deleted, o.Overwritten, o.History); losses != "" {
+		lines = append(lines, "Note: the code "+sentence(losses))
+	}
 	if o.Stepped && !o.Alive {
 		lines = append(lines, "The interpreter's state was lost: the next step starts fresh, "+
 			"so repeat the imports and definitions that it needs. Files are kept.")
@@ -29,6 +32,14 @@ func describeRun(o *session.Outcome) []string {
 		lines = append(lines, "The interpreter's state was kept: variables still exist.")
 	}
 	return lines
+}
+
+// Notes gives further lines for [ForModel], where nothing ran.
+func Notes(notes []runner.Advice) (text string) {
+	for _, note := range notes {
+		text += "\nNote: " + sentence(Advice(note))
+	}
+	return text
 }
 
 func describeEnd(o *session.Outcome) string {

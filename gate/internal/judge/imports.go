@@ -57,6 +57,7 @@ type importWalk struct {
 	path   string // of the source, absolute
 	limits runner.Limits
 	finder *imports.Finder
+	hidden func(path string) bool
 	// key is the part that all modules of this walk share.
 	key moduleKey
 	// folder is what paths are shown relative to, if the source's own path is relative.
@@ -108,7 +109,7 @@ func (j *Judge) judgeWithImports(ctx context.Context, source Source, s Setting) 
 }
 
 func (j *Judge) newImportWalk(ctx context.Context, source Source, s Setting) (*importWalk, error) {
-	w := &importWalk{owner: j, ctx: ctx, source: source, path: source.Path, limits: s.Limits, judged: map[string]*localModule{}}
+	w := &importWalk{owner: j, ctx: ctx, source: source, path: source.Path, limits: s.Limits, hidden: s.Hidden, judged: map[string]*localModule{}}
 	if !filepath.IsAbs(source.Path) {
 		var err error
 		if w.folder, err = filepath.Abs("."); err != nil {
@@ -144,7 +145,7 @@ func (w *importWalk) shown(path string) string {
 	return path
 }
 
-// load judges a module once. It returns nil for one in progress, and for the source itself.
+// load judges a module once. It returns nil for one in progress, for a hidden one, and for the source itself.
 func (w *importWalk) load(found *imports.Module) (*localModule, error) {
 	if module, ok := w.judged[found.Path]; ok {
 		return module, nil
@@ -181,6 +182,9 @@ func (w *importWalk) judgeCached(found *imports.Module) (*localModule, error) {
 }
 
 func (w *importWalk) judge(found *imports.Module) (*localModule, error) {
+	if w.hidden != nil && w.hidden(found.Path) {
+		return nil, nil
+	}
 	code, err := w.finder.Read(found, analyzer.MaxSourceSize+1)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read a module that %s imports: %w", w.source.Path, err)

@@ -26,6 +26,8 @@ type Setting struct {
 	// of sys.path. A module behind a link that leaves them is not read, and is left for the run's
 	// import hook. The default is the folder of Source.Path, then Source.Workspace.
 	Roots []string
+	// Hidden, if set, says which files the program could not read. Such a module is not read, and its import fails.
+	Hidden func(path string) bool
 	// Module is the dotted name of the source when it is itself being imported.
 	Module string
 	// NeedNames asks for Judgement.Names.

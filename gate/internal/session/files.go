@@ -5,6 +5,7 @@ import (
 	"mime"
 	"os"
 	"path"
+	"strconv"
 	"strings"
 	"syscall"
 
@@ -33,19 +34,21 @@ func producedFiles(spec runner.Spec, changes []runner.Change, budget int64) []Pr
 		}
 	}
 	if len(files) > 0 && !spec.DryRun {
-		readContents(spec.Workspace, files, budget)
+		readContents(spec, files, budget)
 	}
 	return files
 }
 
-func readContents(workspace string, files []ProducedFile, budget int64) {
-	root, err := os.OpenRoot(workspace)
+// readContents leaves out secrets, which a program can change or link to although it cannot read them.
+func readContents(spec runner.Spec, files []ProducedFile, budget int64) {
+	root, err := os.OpenRoot(spec.Workspace)
 	if err != nil {
 		return
 	}
 	defer root.Close()
+	hides := spec.Hides()
 	for i, file := range files {
-		if file.Size > 0 && file.Size <= budget {
+		if file.Size > 0 && file.Size <= budget && !hides(path.Join(spec.Workspace, file.Path)) {
 			files[i].Data = readRegular(root, file.Path, file.Size)
 			budget -= file.Size
 		}
@@ -68,6 +71,19 @@ func readRegular(root *os.Root, name string, size int64) []byte {
 		return nil
 	}
 	return data
+}
+
+// namesOf lists the first few changed paths.
+func namesOf(changes []runner.Change) string {
+	const most = 8
+	var names []string
+	for _, change := range changes[:min(len(changes), most)] {
+		names = append(names, strconv.Quote(change.Path))
+	}
+	if len(changes) > most {
+		names = append(names, "and "+strconv.Itoa(len(changes)-most)+" more")
+	}
+	return strings.Join(names, ", ")
 }
 
 func mediaType(name string) string {

@@ -102,12 +102,12 @@ func (p *Pool) Close() {
 }
 
 // Take returns a session that nothing else will use: one that waits in the workspace of spec, or else a new one.
-// All specs of a workspace must be alike. The caller must call refill after the run.
+// Specs may differ only in their workspace and history. The caller must call refill after the run.
 func (p *Pool) Take(spec runner.Spec) (s *Session, refill func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	p.discardLocked((*Session).Dead)
-	if i := slices.IndexFunc(p.waiting, inWorkspace(spec.Workspace)); i >= 0 {
+	if i := slices.IndexFunc(p.waiting, suits(spec)); i >= 0 {
 		s = p.waiting[i]
 		p.waiting = slices.Delete(p.waiting, i, i+1)
 	} else {
@@ -127,7 +127,7 @@ func (p *Pool) Take(spec runner.Spec) (s *Session, refill func()) {
 func (p *Pool) Fill(spec runner.Spec) []*Session {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	here := inWorkspace(spec.Workspace)
+	here := suits(spec)
 	p.discardLocked((*Session).Dead)
 	if len(p.waiting) == p.Size && !slices.ContainsFunc(p.waiting, here) {
 		victim := p.evictionCandidateLocked()
@@ -142,7 +142,7 @@ func (p *Pool) Fill(spec runner.Spec) []*Session {
 // evictionCandidateLocked prefers a workspace's spare session to another's only one, and then the oldest.
 func (p *Pool) evictionCandidateLocked() *Session {
 	for i, s := range slices.Backward(p.waiting) {
-		if slices.ContainsFunc(p.waiting[:i], inWorkspace(s.spec.Workspace)) {
+		if slices.ContainsFunc(p.waiting[:i], suits(s.spec)) {
 			return s
 		}
 	}
@@ -159,6 +159,6 @@ func (p *Pool) discardLocked(unwanted func(*Session) bool) {
 	})
 }
 
-func inWorkspace(workspace string) func(*Session) bool {
-	return func(s *Session) bool { return s.spec.Workspace == workspace }
+func suits(spec runner.Spec) func(*Session) bool {
+	return func(s *Session) bool { return s.spec.Workspace == spec.Workspace && s.spec.History == spec.History }
 }

@@ -14,17 +14,15 @@ import (
 	"github.com/gate/gate/runner"
 )
 
-const (
-	// interruptGrace is how long an interrupted step of a REPL has to stop before its interpreter is killed.
-	interruptGrace = 2 * time.Second
-	// exitTimeout is how long a REPL's interpreter has for its exit before that is interrupted.
-	exitTimeout = 5 * time.Second
-)
+// interruptGrace is how long an interrupted step of a REPL has to stop before its interpreter is killed.
+const interruptGrace = 2 * time.Second
 
 // Step is approved code: a whole program, or one step of a REPL.
 type Step struct {
 	// Job is the code. The session fills in what it knows better: Trust, MaxResult, Step and WasInterrupted.
 	Job driver.Job
+	// Label names the step in the history.
+	Label string
 	// Limits must be complete.
 	Limits runner.Limits
 	// Stdin, Stdout and Stderr serve where the session's spec names no file.
@@ -101,17 +99,6 @@ func (s *Session) Run(ctx context.Context, step Step) (*Outcome, error) {
 	return s.outcome(result, c.report, interrupted, err), nil
 }
 
-// Exit makes a last step of a REPL's exit, in which Python flushes its files, joins its threads and runs
-// atexit's handlers. Then it closes the session. The outcome is nil if no interpreter was waiting for a step.
-func (s *Session) Exit(ctx context.Context, step Step) (*Outcome, error) {
-	defer s.Close()
-	if s.idle == nil || s.Dead() {
-		return nil, nil
-	}
-	step.Job.Exit, step.Limits.Timeout = true, min(step.Limits.Timeout, exitTimeout)
-	return s.Run(ctx, step)
-}
-
 func (s *Session) completed(step Step) Step {
 	job := &step.Job
 	job.Trust, job.MaxResult = s.trust, int(min(step.Limits.Output, driver.MaxSize))
@@ -126,7 +113,7 @@ func (s *Session) completed(step Step) Step {
 }
 
 func (s *Session) runnerStep(warn func(runner.Advice)) runner.Step {
-	step := runner.Step{Limits: s.step.Limits, Stdin: s.step.Stdin, OnWarning: warn, LastCall: driver.LastCall}
+	step := runner.Step{Label: s.step.Label, Limits: s.step.Limits, Stdin: s.step.Stdin, OnWarning: warn, LastCall: driver.LastCall}
 	if s.spec.Stdout == nil {
 		step.Stdout = s.step.Stdout
 	}
@@ -174,6 +161,9 @@ func (s *Session) outcome(result *runner.Result, report Report, interrupted bool
 	}
 	if interrupted && o.Limit == "" && o.ExitCode != 0 {
 		o.Status = runner.StatusCancelled
+		if o.Alive && len(o.Changes) > 0 { // the runner says this only of an interruption by a limit
+			o.Advice = append(o.Advice, runner.Advice{Cause: "the step was interrupted and keeps its state, so what it had changed stays: " + namesOf(o.Changes)})
+		}
 	}
 	if o.Line = s.link.TakeLine(); o.Exception != nil && o.Exception.Line != 0 {
 		o.Line = o.Exception.Line

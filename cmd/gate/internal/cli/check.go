@@ -78,6 +78,9 @@ Exit code: 0 allow or warn; 1 deny, or warn with --fail-on warn; 2 could not jud
 }
 
 func (c *checker) run(args []string) error {
+	if err := recoverFolders(c.cmd, gate.HistoryOptions{}, foldersOf(args)...); err != nil {
+		return err
+	}
 	if err := c.prepare(); err != nil {
 		return err
 	}

@@ -22,6 +22,9 @@ const failureAnnotation = "failure-code"
 
 // commands makes each top-level command, by its name.
 var commands = map[string]func() *cobra.Command{
+	"apply":   newApplyCommand,
+	"history": newHistoryCommand,
+	"undo":    newUndoCommand,
 	"audit":   newAuditCommand,
 	"check":   newCheckCommand,
 	"doctor":  newDoctorCommand,

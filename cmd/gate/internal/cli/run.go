@@ -61,11 +61,11 @@ The exit code is the program's own (128+N for signal N), or else:
 }
 
 func (r *runCommand) execute(cmd *cobra.Command, args []string) error {
-	request, err := r.request(cmd, args)
+	options, err := r.flags.options(cmd) // first, since it may restore the script
 	if err != nil {
 		return err
 	}
-	options, err := r.flags.options(cmd)
+	request, err := r.request(cmd, args)
 	if err != nil {
 		return err
 	}
@@ -148,15 +148,14 @@ func tellResult(cmd *cobra.Command, result *gate.Result, dryRun bool) error {
 	if !dryRun {
 		return nil
 	}
-	diff := run.Diff
-	if report.IsTerminal(cmd.OutOrStdout()) {
-		diff = report.SafeLines(diff)
-	}
-	_, err := fmt.Fprint(cmd.OutOrStdout(), diff)
-	if len(run.Changes) == 0 {
+	err := writeDiff(cmd.OutOrStdout(), run.Diff)
+	switch count := max(len(run.Changes), len(run.SetAside)); {
+	case count == 0:
 		notify(cmd, "dry run: the code would change nothing")
-	} else {
-		notify(cmd, "dry run: nothing was kept; the code would change %d file(s)", len(run.Changes))
+	case run.History == "":
+		notify(cmd, "dry run: nothing was kept; the code would change %d file(s)", count)
+	default:
+		notify(cmd, "dry run: nothing was kept; the code would change %d file(s), and `gate apply %s` does so%s", count, run.History, whereToUndo(cmd, run.History))
 	}
 	return err
 }

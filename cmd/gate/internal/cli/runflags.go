@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -28,7 +29,10 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	flags := cmd.Flags()
 	flags.StringVar(&r.run.Python, "python", "", "run the interpreter at `PATH` (default: the active virtual environment's, else python3)")
 	flags.StringArrayVar(&r.run.Env, "env", nil, "pass in the variable `NAME[=VALUE]` (repeatable)")
-	flags.StringArrayVar(&r.run.Read, "read", nil, "let the code read the file or folder at `PATH` (repeatable)")
+	flags.StringArrayVar(&r.run.Read, "read", nil, "let the code read the secret, or the file or folder outside the workspace, at `PATH` (repeatable)")
+	flags.StringArrayVar(&r.run.Write, "write", nil, "let the code change the protected path, or the folder outside the workspace, at `PATH` (repeatable)")
+	flags.BoolVar(&r.run.History.Off, "no-history", false, "keep no history, so that no run can be undone")
+	addHistoryBounds(cmd, &r.run.History)
 	flags.BoolVar(&r.run.WarnOnly, "warn-only", false, "report findings and run anyway, sandboxed")
 	flags.StringVar(&r.prelude, "prelude", "", "run the trusted Python in `FILE` before the code, without judging it")
 	flags.StringSliceVar(&r.run.Preload, "preload", nil, "import these installed `MODULES` before the code arrives")
@@ -47,8 +51,8 @@ func (r *runFlags) addWorkspace(cmd *cobra.Command) {
 }
 
 func (r *runFlags) addWrites(cmd *cobra.Command) {
-	addChoice(cmd, &r.writes, "writes", "make writes", string(runner.WritesStaged), string(runner.WritesDirect))
-	cmd.Flags().BoolVar(&r.run.DryRun, "dry-run", false, "keep no change, and show a diff of what the code would have done")
+	addChoice(cmd, &r.writes, "writes", "make writes", string(runner.WritesDirect), string(runner.WritesStaged))
+	cmd.Flags().BoolVar(&r.run.DryRun, "dry-run", false, "set every change aside, and show a diff of what the code would have done")
 }
 
 // withoutPool is for a command that only ever uses one sandbox at a time.
@@ -64,13 +68,18 @@ func (r *runFlags) options(cmd *cobra.Command) (gate.Options, error) {
 			return gate.Options{}, fmt.Errorf("--%s needs a path", name)
 		}
 	}
+	if cmd.Flags().Lookup("workspace") != nil {
+		if err := recoverFolders(cmd, r.run.History, cmp.Or(r.run.Workspace, ".")); err != nil {
+			return gate.Options{}, err
+		}
+	}
 	options, err := r.policy.forExecuting(cmd)
 	if err != nil {
 		return gate.Options{}, err
 	}
 	run := r.run
 	run.Protect = r.policy.protectedPaths()
-	run.DirectWrites = r.writes == string(runner.WritesDirect)
+	run.StagedWrites = r.writes == string(runner.WritesStaged)
 	run.Preload = trimmed(run.Preload)
 	if run.PoolSize < 0 {
 		return gate.Options{}, errors.New("--pool-size cannot be negative")
@@ -96,13 +105,16 @@ func (r *runFlags) options(cmd *cobra.Command) (gate.Options, error) {
 	return options, nil
 }
 
-// tellEnding says what the program's own output does not: gate's notes, and what ended it.
+// tellEnding says what the program's own output does not: gate's notes, what ended it, and what it destroyed.
 func tellEnding(cmd *cobra.Command, run *gate.Run) {
 	for _, note := range run.Notes {
 		notify(cmd, "%s", note)
 	}
 	if ending := run.Ending(); ending != "" {
 		notify(cmd, "%s", ending)
+	}
+	if losses := run.Losses(); losses != "" {
+		notify(cmd, "%s%s", losses, whereToUndo(cmd, run.History))
 	}
 }
 

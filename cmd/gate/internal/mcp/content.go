@@ -66,7 +66,7 @@ func shorten(run *gate.Run) {
 	if run.Exception != nil {
 		run.Exception.Message = clip(run.Exception.Message)
 	}
-	run.Files, run.Changes = first(run.Files), first(run.Changes)
+	run.Files, run.Changes, run.SetAside = first(run.Files), first(run.Changes), first(run.SetAside)
 	for i := range run.Files {
 		run.Files[i].Data = nil
 	}

@@ -54,6 +54,17 @@ func TestTheInterpreterExitsAtAResetAndAtTheEnd(t *testing.T) {
 	}
 }
 
+func TestSecretsAreHiddenAndLossesAreTold(t *testing.T) {
+	workspace := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(workspace, ".env"), []byte("TOKEN=hunter2"), 0o600))
+	must(t, os.WriteFile(filepath.Join(workspace, "data"), []byte("old"), 0o600))
+	c := goClient(t, "mcp", "--workspace", workspace, "--warn-only")
+	if r := c.run(t, "print(open('.env').read())").want(t, true, "--read", "operator"); strings.Contains(r.text, "hunter2") {
+		t.Errorf("the answer is %s", r.text)
+	}
+	c.run(t, "import os; os.remove('data')").want(t, false, "deleted 1 file", "gate undo")
+}
+
 func TestDescriptionsStateLimitsAndGrants(t *testing.T) {
 	for flags, texts := range map[string][]string{
 		"": {"memory 2 GiB", "timeout 30s", "no network", "no subprocess", "private workspace"},

@@ -30,6 +30,7 @@ func Serve(ctx context.Context, options gate.Options, version string, in io.Read
 		if options.Run.Workspace, err = os.MkdirTemp("", "gate-mcp-"); err != nil {
 			return fmt.Errorf("making a temporary workspace: %w", err)
 		}
+		options.Run.History.Off = true // it would outlive the workspace
 		defer func() { err = errors.Join(err, tree.Remove(options.Run.Workspace)) }()
 	}
 	g, err := gate.New(options)

@@ -48,8 +48,10 @@ func (t tools) reset(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.Call
 	}
 	content := []sdk.Content{text("The interpreter was reset. Variables and imports are gone; files remain.")}
 	if exit != nil {
-		if ending := exit.Ending(); ending != "" {
-			content = append(content, text("Note: "+ending+"."))
+		for _, note := range append(exit.Notes, exit.Ending(), exit.Losses()) {
+			if note != "" {
+				content = append(content, text("Note: "+note+"."))
+			}
 		}
 		content = append(content, produced(exit)...)
 	}

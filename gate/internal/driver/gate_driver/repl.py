@@ -46,6 +46,9 @@ def run() -> None:
             posix._exit(exit_code)
         del error
         job.update(link.ask("done", str(exit_code)))
+        while job["mode"] == "flush":
+            report.flush_files()
+            job.update(link.ask("done", "0"))
         if job["mode"] == "exit":
             return prepare_exit()
         if job["was_interrupted"]:  # the signal was meant for the step before
@@ -56,7 +59,6 @@ def run() -> None:
 def prepare_exit() -> None:
     """Python will now join threads and run atexit's handlers, and either may outlast the deadline."""
     report.exit_code = 0
-    report.flush_files()
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 

@@ -6,7 +6,18 @@
 """
 
 from ._async import AsyncGate, AsyncREPL
-from ._results import File, Finding, GateError, Result
+from ._results import Change, File, Finding, GateError, HistoryEntry, Result
 from ._sync import REPL, Gate
 
-__all__ = ["REPL", "AsyncGate", "AsyncREPL", "File", "Finding", "Gate", "GateError", "Result"]
+__all__ = [
+    "REPL",
+    "AsyncGate",
+    "AsyncREPL",
+    "Change",
+    "File",
+    "Finding",
+    "Gate",
+    "GateError",
+    "HistoryEntry",
+    "Result",
+]

@@ -7,7 +7,7 @@ import contextlib
 from typing import Any, Generator, Mapping, Sequence
 
 from ._client import Amount, Client, as_bytes, file_names
-from ._results import GateError, Result, read_result
+from ._results import GateError, HistoryEntry, Result, read_entry, read_result
 
 
 class AsyncGate(Client):
@@ -53,6 +53,22 @@ class AsyncGate(Client):
     async def delete_file(self, path: str) -> None:
         """Remove a file or a whole folder of the workspace."""
         await self._ask("files.delete", file=path)
+
+    async def history(self) -> list[HistoryEntry]:
+        """List what runs and steps have changed in the workspace, newest first."""
+        return [read_entry(item) for item in (await self._ask("history.list"))["entries"]]
+
+    async def diff(self, entry: str = "latest") -> str:
+        """Show the changes of the entry with this id as a unified diff."""
+        return str((await self._ask("history.diff", entry=entry))["diff"])
+
+    async def undo(self, entry: str = "latest", *, force: bool = False) -> HistoryEntry:
+        """Restore what an entry changed or deleted, and remove what it made."""
+        return read_entry(await self._ask("history.undo", entry=entry, force=force))
+
+    async def apply(self, entry: str = "latest", *, force: bool = False) -> HistoryEntry:
+        """Make the changes that an entry set aside."""
+        return read_entry(await self._ask("history.apply", entry=entry, force=force))
 
     async def close(self) -> None:
         """End every run and REPL of this gate, and the gate process."""

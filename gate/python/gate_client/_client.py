@@ -10,6 +10,7 @@ from typing import Any, Iterable, Mapping, Sequence, Union
 
 from ._local import Local, find_binary
 from ._remote import Remote
+from ._results import GateError
 from ._transport import Transport
 
 Amount = Union[int, float, str]
@@ -120,6 +121,9 @@ class Client:
         """Runs at the end of __init__, which spares a subclass repeating the options."""
 
     def _call(self, method: str, **params: object) -> Future[Any]:
+        # result.history_id is None after a run that changed nothing, which must not undo an earlier one.
+        if not params.get("entry", True):
+            raise GateError('name an entry of the history by its id, or as "latest"', "bad_request")
         return self._transport.call(method, _given(**params))
 
     def _check_request(self, code: str, path: str | None) -> dict[str, Any]:

@@ -34,6 +34,10 @@ ROUTES = {
     "files.get": ("GET", "/v1/files/{file}"),
     "files.put": ("PUT", "/v1/files/{file}"),
     "files.delete": ("DELETE", "/v1/files/{file}"),
+    "history.list": ("GET", "/v1/history"),
+    "history.diff": ("GET", "/v1/history/{entry}/diff"),
+    "history.undo": ("POST", "/v1/history/{entry}/undo"),
+    "history.apply": ("POST", "/v1/history/{entry}/apply"),
 }
 
 
@@ -168,7 +172,11 @@ class _Request:
         self.method = method
         self.repl: str = fields.pop("repl", "")
         self.verb, route = ROUTES[method]
-        self.path = route.format(repl=self.repl, file=urllib.parse.quote(fields.pop("file", "")))
+        self.path = route.format(
+            repl=self.repl,
+            file=urllib.parse.quote(fields.pop("file", "")),
+            entry=urllib.parse.quote(fields.pop("entry", ""), safe=""),
+        )
         self.media_type = "application/octet-stream" if "data" in fields else "application/json"
         self.body: bytes | None = encode(fields) if self.verb == "POST" else fields.get("data")
 

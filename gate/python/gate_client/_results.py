@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import base64
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Iterable
 
 RESULT_VERSION = 1
 
@@ -52,6 +52,36 @@ class File:
 
 
 @dataclass(frozen=True)
+class Change:
+    """What happened to one path of the workspace."""
+
+    path: str
+    kind: str
+    """"created", "changed" or "deleted"."""
+    size: int
+
+
+@dataclass(frozen=True)
+class HistoryEntry:
+    """What one run, step, undo or apply did to the workspace."""
+
+    id: str
+    time: str
+    """In the form of RFC 3339."""
+    action: str
+    """"run", "step", "dry-run", "undo" or "apply"."""
+    label: str
+    """The program, or the id of the entry that was undone or applied."""
+    stopped: bool
+    """The run did not end by itself."""
+    changes: list[Change]
+    set_aside: list[Change]
+    """Changes that did not reach the workspace. Gate.apply makes them."""
+    left: list[str]
+    """Files that were left alone, because another program was writing to them."""
+
+
+@dataclass(frozen=True)
 class Result:
     """The verdict on some code and, if it ran, how that went."""
 
@@ -72,6 +102,10 @@ class Result:
     """A REPL's interpreter has ended, so that the next step starts fresh."""
     raw: dict[str, Any] = field(repr=False)
     """The whole JSON document, with usage, enforcement and changes."""
+    history_id: str | None = None
+    """The run's entry in the history, for Gate.diff, undo and apply. None if it has none."""
+    set_aside: list[Change] = field(default_factory=list)
+    """Changes that did not reach the workspace, as after a limit."""
 
     @property
     def ok(self) -> bool:
@@ -103,9 +137,24 @@ def read_result(document: Any) -> Result:
             files=[_file(item) for item in run.get("files", ())],
             state_lost=run.get("state_lost", False),
             raw=document,
+            history_id=run.get("history"),
+            set_aside=_changes(run.get("set_aside", ())),
         )
     except (KeyError, TypeError) as error:
         raise GateError(f"the answer is not a result of gate: {error!r}") from error
+
+
+def read_entry(item: Any) -> HistoryEntry:
+    return HistoryEntry(
+        **{name: item[name] for name in ("id", "time", "action", "label", "stopped")},
+        changes=_changes(item["changes"]),
+        set_aside=_changes(item["set_aside"]),
+        left=item.get("left", []),
+    )
+
+
+def _changes(items: Iterable[dict[str, Any]]) -> list[Change]:
+    return [Change(item["path"], item["kind"], item["size"]) for item in items]
 
 
 def _finding(path: str, item: dict[str, Any]) -> Finding:

@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from typing import Any, Mapping, Sequence
 
 from ._client import Amount, Client, as_bytes, file_names
-from ._results import GateError, Result, read_result
+from ._results import GateError, HistoryEntry, Result, read_entry, read_result
 
 
 class Gate(Client):
@@ -67,6 +67,25 @@ class Gate(Client):
     def delete_file(self, path: str) -> None:
         """Remove a file or a whole folder of the workspace."""
         _wait(self._call("files.delete", file=path))
+
+    def history(self) -> list[HistoryEntry]:
+        """List what runs and steps have changed in the workspace, newest first."""
+        return [read_entry(item) for item in _wait(self._call("history.list"))["entries"]]
+
+    def diff(self, entry: str = "latest") -> str:
+        """Show the changes of the entry with this id as a unified diff."""
+        return str(_wait(self._call("history.diff", entry=entry))["diff"])
+
+    def undo(self, entry: str = "latest", *, force: bool = False) -> HistoryEntry:
+        """Restore what an entry changed or deleted, and remove what it made. Return the undo's own entry.
+
+        If a file has been edited since, nothing changes and the error's code is "conflict", unless `force`.
+        """
+        return read_entry(_wait(self._call("history.undo", entry=entry, force=force)))
+
+    def apply(self, entry: str = "latest", *, force: bool = False) -> HistoryEntry:
+        """Make the changes that an entry set aside. It treats later edits as undo does."""
+        return read_entry(_wait(self._call("history.apply", entry=entry, force=force)))
 
     def close(self) -> None:
         """End every run and REPL of this Gate, and the gate process."""

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from support import DENIED, SLEEP, Case, descendants
 
-from gate_client import AsyncGate, Gate, GateError
+from gate_client import AsyncGate, Change, Gate, GateError
 
 
 class Calls:
@@ -98,6 +98,48 @@ class Calls:
         self.assertEqual(caught.exception.code, "not_found")
         with self.assertRaises(GateError):
             self.client.put_file("../outside", b"")
+
+    def test_undo(self):
+        self.client.put_file("a", "old\n")
+        ran = self.client.run("with open('a', 'w') as a, open('b', 'w'):\n    a.write('new\\n')")
+        (entry,) = self.client.history()
+        self.assertEqual((entry.id, entry.action, entry.stopped), (ran.history_id, "run", False))
+        self.assertEqual(entry.changes, [Change("a", "changed", 4), Change("b", "created", 0)])
+        self.assertIn("-old\n+new\n", self.client.diff(entry.id))
+
+        undone = self.client.undo()
+        self.assertEqual((undone.action, undone.label), ("undo", entry.id))
+        self.assertEqual((self.client.list_files(), self.client.get_file("a")), (["a"], b"old\n"))
+        self.client.undo(undone.id)
+        self.assertEqual(self.client.get_file("a"), b"new\n")
+
+    def test_undo_refuses_to_lose_an_edit(self):
+        self.client.run("open('a', 'w').close()")
+        self.client.put_file("a", "edited")
+        idle = self.client.run("1").history_id
+        for entry, code in [("latest", "conflict"), ("none", "not_found"), (idle, "bad_request")]:
+            with self.subTest(code), self.assertRaises(GateError) as caught:
+                self.client.undo(entry)
+            self.assertEqual(caught.exception.code, code)
+        self.assertEqual(self.client.get_file("a"), b"edited")
+        self.client.undo(force=True)
+        self.assertEqual(self.client.list_files(), [])
+
+    def test_apply_with_asyncio(self):
+        async def main():
+            async with AsyncGate(**self.options) as gate:
+                await gate.put_file("a", "old")
+                code = "with open('a', 'w') as a:\n    a.write('new')\nprint('x' * 5000)\n" + SLEEP
+                stopped = await gate.run(code, output_limit="1KiB")
+                self.assertEqual((await gate.get_file("a"), stopped.set_aside[0].path), (b"old", "a"))
+                self.assertTrue((await gate.history())[0].stopped)
+                self.assertIn("+new", await gate.diff())
+                await gate.apply(stopped.history_id)
+                self.assertEqual(await gate.get_file("a"), b"new")
+                await gate.undo()
+                self.assertEqual(await gate.get_file("a"), b"old")
+
+        asyncio.run(main())
 
     def test_repl(self):
         with self.client.repl() as repl, self.client.repl() as other:

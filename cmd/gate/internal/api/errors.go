@@ -23,6 +23,7 @@ const (
 	SlowClient       Code = "slow_client"
 	NotAFile         Code = "not_a_file"
 	Killed           Code = "killed"
+	Conflict         Code = "conflict"
 	TooLarge         Code = "too_large"
 	RateLimited      Code = "rate_limited"
 	CPUQuota         Code = "cpu_quota"

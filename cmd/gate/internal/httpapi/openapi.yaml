@@ -10,6 +10,7 @@ tags:
   - {name: code, description: For users and admins.}
   - {name: repls, description: Interpreters that keep their state between steps.}
   - {name: files, description: The caller's private workspace.}
+  - {name: history, description: "What runs and steps changed in the workspace, and taking it back."}
   - {name: admin, description: For admin tokens.}
   - {name: service, description: For monitoring and discovery.}
 
@@ -174,6 +175,55 @@ paths:
         "204": {description: Deleted.}
         default: {$ref: "#/components/responses/Error"}
 
+  /v1/history:
+    get:
+      operationId: list_history
+      tags: [history]
+      summary: List the runs, steps, undos and applies that changed the workspace or set changes aside
+      responses:
+        "200":
+          description: Newest first.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [entries]
+                properties: {entries: {type: array, items: {$ref: "#/components/schemas/HistoryEntry"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/history/{id}/diff:
+    parameters: [{$ref: "#/components/parameters/entry"}]
+    get:
+      operationId: get_diff
+      tags: [history]
+      summary: Show an entry's changes
+      responses:
+        "200":
+          description: A unified diff.
+          content: {application/json: {schema: {type: object, required: [diff], properties: {diff: {type: string}}}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/history/{id}/undo:
+    parameters: [{$ref: "#/components/parameters/entry"}]
+    post:
+      operationId: undo
+      tags: [history]
+      summary: Restore what an entry changed or deleted, and remove what it made
+      description: It waits until the caller's runs, steps and uploads have ended.
+      requestBody: {$ref: "#/components/requestBodies/Restore"}
+      responses:
+        "200": {$ref: "#/components/responses/Restored"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/history/{id}/apply:
+    parameters: [{$ref: "#/components/parameters/entry"}]
+    post:
+      operationId: apply
+      tags: [history]
+      summary: Make the changes that an entry set aside
+      description: It waits until the caller's runs, steps and uploads have ended.
+      requestBody: {$ref: "#/components/requestBodies/Restore"}
+      responses:
+        "200": {$ref: "#/components/responses/Restored"}
+        default: {$ref: "#/components/responses/Error"}
+
   /v1/admin/status:
     get:
       operationId: get_status
@@ -278,7 +328,16 @@ components:
   parameters:
     id: {name: id, in: path, required: true, schema: {type: string}}
     name: {name: name, in: path, required: true, schema: {type: string}}
+    entry: {name: id, in: path, required: true, description: "An entry's id, or `latest`.", schema: {type: string}}
   requestBodies:
+    Restore:
+      content:
+        application/json:
+          schema:
+            type: object
+            additionalProperties: false
+            properties:
+              force: {type: boolean, description: "Overwrite later edits, which are otherwise a 409. Undoing the new entry brings them back."}
     Run:
       required: true
       content: {application/json: {schema: {$ref: "#/components/schemas/RunRequest"}}}
@@ -286,6 +345,9 @@ components:
     Result:
       description: The verdict, and the run if there was one. Denials, crashes and limit hits are all results.
       content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+    Restored:
+      description: The new entry that records the undo or the apply, and by which it can be undone.
+      content: {application/json: {schema: {$ref: "#/components/schemas/HistoryEntry"}}}
     Killed:
       description: How many runs and REPLs were ended.
       content:
@@ -312,8 +374,8 @@ components:
             message: {type: string}
             code:
               enum: [bad_request, unauthorized, forbidden, suspended, not_found, method_not_allowed, slow_client, killed,
-                not_a_file, too_large, rate_limited, cpu_quota, too_many_repls, internal, busy, no_room, paused, draining,
-                workspace_quota, disk_full]
+                not_a_file, conflict, too_large, rate_limited, cpu_quota, too_many_repls, internal, busy, no_room, paused,
+                draining, workspace_quota, disk_full]
     CheckRequest:
       type: object
       additionalProperties: false
@@ -432,18 +494,36 @@ components:
             tmp_bytes: {type: integer, description: "In /tmp at present, where that is known."}
             blocked_syscalls: {$ref: "#/components/schemas/Lines"}
         enforcement: {type: object, additionalProperties: {enum: [hard, polled, absent]}}
-        changes:
-          type: array
-          items:
-            type: object
-            required: [path, kind, size]
-            properties: {path: {type: string}, kind: {enum: [created, changed, deleted]}, size: {type: integer}}
+        changes: {$ref: "#/components/schemas/Changes"}
+        set_aside: {$ref: "#/components/schemas/Changes"}
+        history: {type: string, description: "The id of the run's entry in the history, if it has one."}
+        deleted: {type: integer, description: How many files that existed before were deleted.}
+        overwritten: {type: integer, description: How many files that existed before were overwritten.}
         notes: {$ref: "#/components/schemas/Lines"}
         warnings: {$ref: "#/components/schemas/Lines"}
         caveats: {$ref: "#/components/schemas/Lines"}
         diff: {type: string, description: "Set only by a dry run, which a server never makes."}
-        error: {type: string, description: "Committing the writes failed. The exit code is 125, and changes lists what was kept."}
+        error: {type: string, description: "Why the writes were not kept as the program left them. The exit code is 125."}
         state_lost: {type: boolean, description: "The REPL's interpreter has ended, so the next step starts fresh."}
+
+    Changes:
+      type: array
+      items:
+        type: object
+        required: [path, kind, size]
+        properties: {path: {type: string}, kind: {enum: [created, changed, deleted]}, size: {type: integer}}
+    HistoryEntry:
+      type: object
+      required: [id, time, action, label, stopped, changes, set_aside]
+      properties:
+        id: {type: string}
+        time: {type: string, format: date-time}
+        action: {enum: [run, step, undo, apply]}
+        label: {type: string, description: "The program, or the id of the entry that was undone or applied."}
+        stopped: {type: boolean, description: The run did not end by itself.}
+        changes: {$ref: "#/components/schemas/Changes"}
+        set_aside: {$ref: "#/components/schemas/Changes"}
+        left: {type: array, items: {type: string}, description: Files left alone because another program was writing to them.}
 
     REPL:
       type: object

@@ -151,7 +151,8 @@ func TestOpenAPIListsTheFields(t *testing.T) {
 	for name, value := range map[string]any{
 		"RunRequest": api.Request{}, "Result": gate.Result{}, "Run": gate.Run{}, "Finding": gate.Finding{},
 		"Run/properties/limit": gate.LimitHit{}, "Run/properties/exception": gate.Exception{}, "Run/properties/usage": gate.Usage{},
-		"Run/properties/files/items": gate.ProducedFile{}, "Status": service.Status{}, "LiveRun": service.LiveRun{}, "Outcome": store.Outcome{},
+		"Run/properties/files/items": gate.ProducedFile{}, "HistoryEntry": gate.HistoryEntry{},
+		"Status": service.Status{}, "LiveRun": service.LiveRun{}, "Outcome": store.Outcome{},
 	} {
 		var fields []string
 		for field := range reflect.TypeOf(value).Fields() {
@@ -179,7 +180,9 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 	s.admin.do("POST", "/v1/admin/runs/"+s.awaitRuns(1, 0)[0].ID+"/kill", nil).want(200)
 	running().want(200)
 	ada.do("PUT", "/v1/files/a", "x").want(201)
+	ada.run(overwriteAndStop).want(200)
 	for _, request := range []string{
+		"GET /v1/history", "GET /v1/history/latest/diff", "POST /v1/history/latest/apply", "POST /v1/history/latest/undo",
 		"GET /v1/usage", "GET /v1/repls", "POST " + repl + "/interrupt", "POST " + repl + "/reset", "DELETE " + repl,
 		"GET /v1/files", "GET /v1/files/a", "DELETE /v1/files/a", "GET /healthz", "GET /openapi.json", "GET /",
 	} {

@@ -211,8 +211,6 @@ func TestSIGKILLAtAnyMoment(t *testing.T) {
 		clients.Wait()
 		sleeping()
 		s.awaitGone(sandboxes)
-		// A kill lands inside a commit too seldom to rely on.
-		s.must(os.WriteFile(ada.path(".gate-HALF2345"), []byte("half"), 0o600))
 	}
 }
 

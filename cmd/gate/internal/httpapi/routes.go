@@ -50,6 +50,11 @@ func (s *Server) routes() []route {
 		{"PUT", "/v1/files/{path...}", "put_file", service.Others, putFile},
 		{"DELETE", "/v1/files/{path...}", "delete_file", service.Others, noContent((*call).DeleteFile)},
 
+		{"GET", "/v1/history", "list_history", service.Others, ok((*call).ListHistory)},
+		{"GET", "/v1/history/{id}/diff", "get_diff", service.Others, ok((*call).Diff)},
+		{"POST", "/v1/history/{id}/undo", "undo", service.Others, ok((*call).Undo)},
+		{"POST", "/v1/history/{id}/apply", "apply", service.Others, ok((*call).Apply)},
+
 		{"GET", "/v1/admin/status", "get_status", service.Admins, ok((*call).Status)},
 		{"POST", "/v1/admin/runs/{id}/kill", "kill_run", service.Admins, ok((*call).KillRun)},
 		{"POST", "/v1/admin/users/{name}/kill", "kill_user", service.Admins, ok((*call).KillUser)},

@@ -35,7 +35,8 @@ var refusals = map[api.Code]struct {
 	remedy string
 }{
 	api.BadRequest: {400, ""}, api.Unauthorized: {401, ""}, api.Forbidden: {403, ""}, api.Suspended: {403, ""},
-	api.NotFound: {404, ""}, api.MethodNotAllowed: {405, ""}, api.SlowClient: {408, ""}, api.NotAFile: {409, ""}, api.Killed: {409, ""},
+	api.NotFound: {404, ""}, api.MethodNotAllowed: {405, ""}, api.SlowClient: {408, ""},
+	api.NotAFile: {409, ""}, api.Killed: {409, ""}, api.Conflict: {409, ""},
 	api.TooLarge:    {413, "; put large data in the workspace with PUT /v1/files/{path}"},
 	api.RateLimited: {429, ""}, api.CPUQuota: {429, ""}, api.TooManyREPLs: {429, "; close one with DELETE /v1/repls/{id}"},
 	api.Disconnected: {499, ""}, // nginx's status for a client that left; only logs ever show it

@@ -67,6 +67,10 @@ type (
 		api.Request
 		replParams
 	}
+	historyParams struct {
+		api.Restore
+		Entry string `json:"entry"`
+	}
 	fileParams struct {
 		File string `json:"file"`
 		Data []byte `json:"data"`
@@ -97,6 +101,8 @@ func (s *session) handle(ctx context.Context, c call) (any, error) {
 		return decoded(c, func(p replParams) (any, error) { return nil, s.repls.Close("", p.REPL) })
 	case "files.list", "files.get", "files.put", "files.delete":
 		return decoded(c, func(p fileParams) (any, error) { return s.handleFiles(c.Method, p) })
+	case "history.list", "history.diff", "history.undo", "history.apply":
+		return decoded(c, func(p historyParams) (any, error) { return s.handleHistory(c.Method, p) })
 	}
 	return nil, api.BadRequest.Errorf("unknown method %q", c.Method)
 }
@@ -107,6 +113,23 @@ func decoded[P any](c call, handle func(P) (any, error)) (any, error) {
 		return nil, err
 	}
 	return handle(params)
+}
+
+func (s *session) handleHistory(method string, p historyParams) (any, error) {
+	opened, err := s.gate.History("")
+	if err != nil {
+		return nil, err
+	}
+	history := api.History{History: opened}
+	switch method {
+	case "history.diff":
+		return history.Diff(p.Entry)
+	case "history.undo":
+		return history.Undo(p.Entry, p.Restore)
+	case "history.apply":
+		return history.Apply(p.Entry, p.Restore)
+	}
+	return history.Entries()
 }
 
 // handleFiles is as wary as a server, because programs can leave links in any workspace.

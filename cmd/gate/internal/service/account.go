@@ -1,11 +1,9 @@
 package service
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -27,13 +25,18 @@ type account struct {
 	refusals  *rate.Limiter
 	pending   atomic.Int32
 	judging   turn // so that a user keeps at most one of the server's cores busy
+	writing   turn // runs, steps, uploads and deletions share it; an undo or an apply takes it
 }
 
 func (s *Service) account(name string) (*account, error) {
 	s.accountsMu.Lock()
 	defer s.accountsMu.Unlock()
-	if a := s.accounts[name]; a != nil {
-		return a, nil
+	made, err := s.store.MakeWorkspace(name)
+	if a := s.accounts[name]; a != nil || err != nil {
+		if made && a != nil {
+			a.workspace.Changed()
+		}
+		return a, err
 	}
 	folder, err := workspace.Open(s.store.WorkspacePath(name), workspace.Config{
 		Quota: s.config.Workspace, Uploads: s.store.UploadsPath(), MinFreeDisk: s.config.Gate.Run.MinFreeDisk,
@@ -45,7 +48,7 @@ func (s *Service) account(name string) (*account, error) {
 		return nil, err
 	}
 	a := &account{
-		service: s, name: name, workspace: folder, refusals: newRefusalRate(), judging: newTurn(),
+		service: s, name: name, workspace: folder, refusals: newRefusalRate(), judging: newTurn(), writing: newTurn(),
 		watcher: alert.NewWatcher(name, s.config.AlertWindow, s.config.AlertFactor),
 	}
 	s.accounts[name] = a
@@ -76,6 +79,11 @@ func (s *Service) everyone() ([]*account, error) {
 // refreshEstimate walks a changed workspace off the request's path. Whoever needs the figure next meets any error.
 func (a *account) refreshEstimate() {
 	go func() { _, _ = a.workspace.Used() }()
+}
+
+func (a *account) workspaceChanged() {
+	a.workspace.Changed()
+	a.refreshEstimate()
 }
 
 func (a *account) suspended() bool {
@@ -133,18 +141,4 @@ func (c *Call) Usage() (Usage, error) {
 	_, err := c.account.workspace.Used()
 	options := c.service.gate.Options()
 	return Usage{c.account.standing(), options.Limits, append([]string{}, options.Allow...)}, err
-}
-
-// turn is held by one caller at a time.
-type turn chan struct{}
-
-func newTurn() turn { return make(turn, 1) }
-
-func (t turn) take(ctx context.Context) (done func(), err error) {
-	select {
-	case t <- struct{}{}:
-		return sync.OnceFunc(func() { <-t }), nil
-	case <-ctx.Done():
-		return nil, context.Cause(ctx)
-	}
 }

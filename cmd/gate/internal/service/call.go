@@ -26,7 +26,7 @@ const (
 	Checks   Class = "checks"
 	Runs     Class = "runs"
 	Steps    Class = "REPL steps"
-	Others   Class = "file, usage and REPL management requests"
+	Others   Class = "file, history, usage and REPL management requests"
 )
 
 const (
@@ -42,7 +42,7 @@ type holder struct {
 
 // Call is one request. A transport calls Identify, Begin, one operation and End, in that order.
 type Call struct {
-	Target string    // the REPL, file, run or user that the request names
+	Target string    // the REPL, file, history entry, run or user that the request names
 	Body   io.Reader // read only once the call has begun
 	Length int64     // of Body, or negative if that is unknown
 

@@ -45,7 +45,7 @@ func (c *Call) Run() (*gate.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{call: c, action: "run", limits: limits, memory: memoryNeed(limits, s.staged), staged: s.staged}
+	j := &job{call: c, action: "run", limits: limits, memory: memoryNeed(limits)}
 	return j.execute(request.ForGate(), s.gate.Run)
 }
 
@@ -58,7 +58,9 @@ func (c *Call) OpenREPL() (REPLInfo, error) {
 	if err != nil {
 		return REPLInfo{}, err
 	}
-	return c.service.repls.open(c.holder, gate.REPLOptions{Workspace: c.account.workspace.Path(), User: c.account.name, Limits: request.Limits})
+	return c.service.repls.open(c.holder, gate.REPLOptions{
+		Workspace: c.account.workspace.Path(), User: c.account.name, Limits: request.Limits, History: c.service.historyOptions(c.account.name),
+	})
 }
 
 // Step judges code and runs it in the target REPL.
@@ -72,7 +74,7 @@ func (c *Call) Step() (*gate.Result, error) {
 		if err != nil {
 			return nil, api.BadRequest.Errorf("%v", err)
 		}
-		j := &job{call: c, action: "step", limits: limits, memory: memoryNeed(r.limits, false), repl: r}
+		j := &job{call: c, action: "step", limits: limits, memory: memoryNeed(r.limits), repl: r}
 		return j.execute(request.ForGate(), r.Run)
 	})
 }

@@ -16,13 +16,8 @@ import (
 // cpuGrace lets a lone run meet its own CPU limit, which names the cause, before the daily quota cancels it.
 const cpuGrace = time.Second
 
-// memoryNeed is the most RAM that a sandbox can take: /tmp and staged writes are RAM too.
-func memoryNeed(limits gate.Limits, staged bool) int64 {
-	if staged {
-		return limits.Memory + limits.Tmp + limits.Disk
-	}
-	return limits.Memory + limits.Tmp
-}
+// memoryNeed is the most RAM that a sandbox can take: /tmp is RAM too.
+func memoryNeed(limits gate.Limits) int64 { return limits.Memory + limits.Tmp }
 
 // execute takes a run or a step through quotas, verdict, queue and sandbox.
 func (j *job) execute(request gate.Request, run func(context.Context, gate.Request) (*gate.Result, error)) (*gate.Result, error) {
@@ -37,6 +32,11 @@ func (j *job) execute(request gate.Request, run func(context.Context, gate.Reque
 		return nil, err
 	}
 	defer s.jobs.remove(j)
+	writingDone, err := a.writing.share(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer writingDone()
 	judgingDone, err := c.judgingTurn(ctx, request.Code)
 	if err != nil {
 		return nil, err
@@ -44,6 +44,7 @@ func (j *job) execute(request gate.Request, run func(context.Context, gate.Reque
 	defer judgingDone()
 
 	request.ID, request.User, request.Workspace, request.Limits = c.id, a.name, a.workspace.Path(), j.limits
+	request.History = s.historyOptions(a.name)
 	request.Admit = func(context.Context) error {
 		judgingDone()
 		return j.admit(ctx)
@@ -74,10 +75,6 @@ func (j *job) fitQuotas() error {
 	j.quotaNotes = map[string]string{}
 	if cpu < j.limits.CPUTime {
 		j.limits.CPUTime, j.quotaNotes[runner.LimitCPUTime.Flag()] = cpu, "That limit was all that was left of your daily CPU quota."
-	}
-	// Staged writes are weighed when they are committed, so that a full workspace can still be tidied.
-	if j.staged {
-		return nil
 	}
 	free, err := a.workspace.Free()
 	if err != nil {
@@ -110,12 +107,17 @@ func (j *job) admit(ctx context.Context) (err error) {
 	return context.Cause(ctx)
 }
 
+// mayCommit keeps runs that went side by side, each within what was free, from passing the quota together.
 func (j *job) mayCommit(bytes, files int64) bool {
-	growth := workspace.Size{Bytes: bytes, Files: files}
-	if j.refusedCommit = j.call.account.workspace.Reserve(growth); j.refusedCommit == nil {
-		j.committed = growth
+	folder, growth := j.call.account.workspace, workspace.Size{Bytes: bytes, Files: files}
+	if folder.Reserve(growth) == nil {
+		j.reserved = growth
+		return true
 	}
-	return j.refusedCommit == nil
+	// The writes are on disk already, so the last measurement may have counted them.
+	folder.Changed()
+	_, j.overQuota = folder.Free()
+	return j.overQuota == nil
 }
 
 // settle gives back what the job held and saves what it spent, before the client hears of it.
@@ -130,14 +132,13 @@ func (j *job) settle(result *gate.Result) {
 	a, untouched := j.call.account, false
 	if result != nil && result.Run != nil {
 		a.charge(j.measure(result.Run.Usage))
-		untouched = j.staged && len(result.Run.Changes) == 0 && j.committed == workspace.Size{}
+		untouched = len(result.Run.Changes) == 0 && j.reserved == workspace.Size{}
 	}
 	a.saveCPU()
 	if !untouched {
-		a.workspace.Changed()
-		a.refreshEstimate()
+		a.workspaceChanged()
 	}
-	a.workspace.Release(j.committed)
+	a.workspace.Release(j.reserved)
 }
 
 // explain adds what only the server knows of why a run ended.
@@ -149,9 +150,9 @@ func (j *job) explain(result *gate.Result, cancelled error) {
 	var note string
 	reason, known := errors.AsType[*api.Error](cancelled)
 	switch {
-	case j.refusedCommit != nil:
+	case j.overQuota != nil:
 		note = fmt.Sprintf("Nothing was kept because %v. Delete files to make room, or ask the operator to raise "+
-			"--workspace-quota or --workspace-files.", j.refusedCommit)
+			"--workspace-quota or --workspace-files.", j.overQuota)
 	case known && run.Status == gate.StatusCancelled:
 		note = fmt.Sprintf("The run was stopped because %v.", reason)
 	case run.Limit != nil:

@@ -30,11 +30,21 @@ func (c *Call) PutFile() (entry workspace.Entry, created bool, err error) {
 	if c.account.suspended() {
 		return entry, false, errSuspended
 	}
+	done, err := c.account.writing.share(c.ctx)
+	if err != nil {
+		return entry, false, err
+	}
+	defer done()
 	return c.account.workspace.Put(c.Target, c.Body, c.Length)
 }
 
 // DeleteFile removes the target, which may be a whole folder.
 func (c *Call) DeleteFile() error {
+	done, err := c.account.writing.share(c.ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
 	defer c.account.refreshEstimate()
 	return c.account.workspace.Delete(c.Target)
 }

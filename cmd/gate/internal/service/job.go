@@ -18,7 +18,6 @@ type job struct {
 	action   string
 	repl     *repl // nil for a run
 	memory   int64 // what it needs to be admitted
-	staged   bool
 	code     string
 	limits   gate.Limits
 	received time.Time
@@ -27,8 +26,8 @@ type job struct {
 	// Only the job's own call uses these.
 	quotaNotes    map[string]string // by the flag of each limit that a quota lowered
 	releaseMemory func()
-	committed     workspace.Size
-	refusedCommit error
+	reserved      workspace.Size
+	overQuota     error
 
 	mu      sync.Mutex
 	started time.Time

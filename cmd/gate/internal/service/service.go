@@ -33,7 +33,6 @@ type Service struct {
 	rates   map[Class]int // a minute, for the classes that users may call
 	log     *slog.Logger
 	gate    *gate.Gate
-	staged  bool // whether a run's writes wait in RAM until it ends
 	store   *store.Folder
 	unclaim func() error
 	queue   *admission.Queue
@@ -73,11 +72,10 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	if s.store, err = store.Create(config.State); err != nil {
 		return nil, err
 	}
-	var crashed bool
-	if s.unclaim, crashed, err = s.store.Claim(); err != nil {
+	if s.unclaim, err = s.store.Claim(); err != nil {
 		return nil, err
 	}
-	if err := s.start(ctx, crashed); err != nil {
+	if err := s.start(ctx); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	s.jobs = jobTable{store: s.store}
@@ -91,28 +89,25 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	return s, nil
 }
 
-func (s *Service) start(ctx context.Context, crashed bool) error {
-	accounts, err := s.everyone()
+func (s *Service) start(ctx context.Context) error {
+	if err := s.openGate(ctx); err != nil {
+		return err
+	}
+	users, err := s.store.UsersWithHistory()
 	if err != nil {
 		return err
 	}
-	if crashed {
-		s.log.Warn("the last server did not stop cleanly; removing half-written files")
-		for _, a := range accounts {
-			// What one user left must not keep the server from starting.
-			if err := a.workspace.RemoveHalfCommitted(); err != nil {
-				s.log.Error("cannot tidy a workspace", "user", a.name, "error", err)
-			}
+	for _, user := range users {
+		// What one user left must not keep the server from starting.
+		if _, err := s.openHistory(user); err != nil {
+			s.log.Error("cannot open a workspace's history", "user", user, "error", err)
 		}
 	}
-	if err := s.openGate(ctx); err != nil || len(s.config.Gate.Run.Preload) == 0 {
+	if _, err := s.everyone(); err != nil || len(s.config.Gate.Run.Preload) == 0 {
 		return err
 	}
 	// Warming reports a module that cannot be preloaded before any user meets it.
-	if len(accounts) == 0 {
-		return s.gate.Warm(ctx, s.store.SparePath())
-	}
-	return s.gate.Warm(ctx, accounts[0].workspace.Path())
+	return s.gate.Warm(ctx, s.store.SparePath())
 }
 
 func (s *Service) openGate(ctx context.Context) (err error) {
@@ -120,8 +115,10 @@ func (s *Service) openGate(ctx context.Context) (err error) {
 	if options.Run.Audit, err = filepath.Abs(cmp.Or(options.Run.Audit, s.store.AuditPath())); err != nil {
 		return err
 	}
-	// Every request names its user's workspace; one that did not would get an empty folder.
+	// Every request names its user's workspace and history; one that did not would get an empty folder.
 	options.Run.Workspace = s.store.SparePath()
+	options.Run.History = gate.HistoryOptions{Dir: s.store.UploadsPath(), Off: true}
+	options.Run.ShowSecrets = true // all that is in a workspace was uploaded or made by its user
 	if s.gate, err = gate.New(options); err != nil {
 		return err
 	}
@@ -136,12 +133,11 @@ func (s *Service) openGate(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	s.staged = enforcement["staged_writes"] == runner.Hard
 	if absent := enforcement.Absent(); len(absent) > 0 {
 		s.log.Warn("some protections are absent on this host; see gate doctor", "absent", absent)
 	}
-	if need := memoryNeed(effective.Limits, s.staged); need > s.config.MemoryBudget {
-		s.log.Warn("a run with the full limits can never be admitted; lower --memory, --disk or --tmp",
+	if need := memoryNeed(effective.Limits); need > s.config.MemoryBudget {
+		s.log.Warn("a run with the full limits can never be admitted; lower --memory or --tmp",
 			"needs", runner.FormatSize(need), "budget", runner.FormatSize(s.config.MemoryBudget))
 	}
 	return nil
@@ -207,8 +203,7 @@ func (s *Service) settleExit(user string, exit *gate.Run) {
 	if a, err := s.account(user); err == nil && exit != nil {
 		a.charge(time.Duration(exit.Usage.CPUSeconds * float64(time.Second)))
 		a.saveCPU()
-		a.workspace.Changed()
-		a.refreshEstimate()
+		a.workspaceChanged()
 	}
 }
 

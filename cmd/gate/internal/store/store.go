@@ -101,9 +101,6 @@ func (f *Folder) Path() string { return f.path }
 // AuditPath is where the audit log is kept.
 func (f *Folder) AuditPath() string { return filepath.Join(f.path, "audit.jsonl") }
 
-// WorkspacePath is the folder that holds the user's files.
-func (f *Folder) WorkspacePath(user string) string { return filepath.Join(f.path, "workspaces", user) }
-
 // UploadsPath holds uploads until they are complete.
 func (f *Folder) UploadsPath() string { return filepath.Join(f.path, "uploads") }
 
@@ -113,30 +110,29 @@ func (f *Folder) SparePath() string { return filepath.Join(f.UploadsPath(), "spa
 // MarkerPath is the file that holds the version of the folder.
 func (f *Folder) MarkerPath() string { return filepath.Join(f.path, "state.json") }
 
-// Claim makes this process the folder's only server, and says whether the one before it crashed.
-// It clears the uploads that were left unfinished. The kernel drops the claim when the process dies.
-func (f *Folder) Claim() (release func() error, crashed bool, err error) {
+// Claim makes this process the folder's only server, and clears the uploads that an
+// earlier one left unfinished. The kernel drops the claim when the process dies.
+func (f *Folder) Claim() (release func() error, err error) {
 	lock := flock.New(filepath.Join(f.path, "serve.lock"))
 	if locked, err := lock.TryLock(); err != nil {
-		return nil, false, fmt.Errorf("state folder: %w", err)
+		return nil, fmt.Errorf("state folder: %w", err)
 	} else if !locked {
-		return nil, false, fmt.Errorf("another gate serve is using %s", f.path)
+		return nil, fmt.Errorf("another gate serve is using %s", f.path)
 	}
-	_, err = os.Stat(f.UploadsPath())
-	crashed = err == nil
 	var saved switchesRecord
 	err = errors.Join(
 		readRecord(f.switchesPath(), &saved),
 		os.RemoveAll(f.UploadsPath()),
 		os.MkdirAll(f.SparePath(), 0o700),
 		os.MkdirAll(f.WorkspacePath(""), 0o700),
+		os.MkdirAll(f.HistoryPath(""), 0o700),
 		os.MkdirAll(filepath.Dir(f.usagePath("")), 0o700),
 	)
 	if err != nil {
-		return nil, false, errors.Join(fmt.Errorf("state folder: %w", err), lock.Unlock())
+		return nil, errors.Join(fmt.Errorf("state folder: %w", err), lock.Unlock())
 	}
 	f.switches.Store(&saved.Switches)
-	return func() error { return errors.Join(os.RemoveAll(f.UploadsPath()), lock.Unlock()) }, crashed, nil
+	return func() error { return errors.Join(os.RemoveAll(f.UploadsPath()), lock.Unlock()) }, nil
 }
 
 // readRecord leaves record as it is if there is no file.

@@ -72,7 +72,7 @@ func TestNames(t *testing.T) {
 
 func TestUnreadableRecordsAreRefused(t *testing.T) {
 	dir := create(t)
-	release, _, err := dir.Claim()
+	release, err := dir.Claim()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -81,7 +81,7 @@ func TestUnreadableRecordsAreRefused(t *testing.T) {
 		dir.MarkerPath():     func() error { _, err := Create(dir.Path()); return err },
 		dir.tokensPath():     func() error { _, err := dir.CurrentTokens(); return err },
 		dir.usagePath("ada"): func() error { return dir.LoadUser("ada") },
-		dir.switchesPath():   func() error { _, _, err := dir.Claim(); return err },
+		dir.switchesPath():   func() error { _, err := dir.Claim(); return err },
 	}
 	for path, read := range readers {
 		for content, want := range map[string]string{`{"version": 2}`: "upgrade gate", `{}`: "no format version", ``: "not as gate wrote it"} {

@@ -13,7 +13,7 @@ func serving(t *testing.T, path string) *Folder {
 	if err != nil {
 		t.Fatal(err)
 	}
-	release, _, err := f.Claim()
+	release, err := f.Claim()
 	if err == nil {
 		err = errors.Join(f.LoadUser("ada"), release())
 	}

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/gate/gate/cmd/gate/internal/api"
-	"github.com/gate/gate/runner"
 )
 
 // Entry describes one name in a workspace.
@@ -163,17 +162,6 @@ func (w *Workspace) Delete(name string) error {
 		w.measured = time.Time{}
 	}
 	return explain(name, err)
-}
-
-// RemoveHalfCommitted deletes the temporary files that a commit leaves when it is killed.
-// No run may be under way.
-func (w *Workspace) RemoveHalfCommitted() error {
-	return w.walk(".", func(name string, info fs.FileInfo) error {
-		if runner.IsCommitLeftover(name) && !info.IsDir() {
-			return w.Delete(name)
-		}
-		return nil
-	})
 }
 
 // Put stores body under name, whole or not at all, and makes the folders above it.

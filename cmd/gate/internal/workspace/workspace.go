@@ -130,6 +130,15 @@ func (w *Workspace) Reserve(growth Size) error {
 	return nil
 }
 
+// Fits fails with ErrQuota if there is no room for the growth now.
+func (w *Workspace) Fits(growth Size) error {
+	err := w.Reserve(growth)
+	if err == nil {
+		w.Release(growth)
+	}
+	return err
+}
+
 // Release gives back what Reserve set aside.
 func (w *Workspace) Release(growth Size) {
 	w.mu.Lock()

@@ -12,7 +12,7 @@ import (
 
 // The reasons for which Admit refuses.
 var (
-	ErrTooLarge = api.NoRoom.Errorf("the run's limits exceed the server's memory; lower the memory, disk or tmp limit")
+	ErrTooLarge = api.NoRoom.Errorf("the run's limits exceed the server's memory; lower the memory or tmp limit")
 	ErrFull     = api.Busy.Errorf("the queue of runs is full; try again later")
 	ErrTimeout  = api.Busy.Errorf("the run waited too long in the queue; try again later")
 )

@@ -28,7 +28,7 @@ type Gate struct {
 // New checks the options and loads the policies.
 func New(options Options) (*Gate, error) {
 	j, err := judge.New(judge.Options{
-		Profile: options.Profile, Allow: options.Allow, Limits: options.Limits, Policies: options.Policies,
+		Profile: options.Profile, Allow: options.Allow, AllowHosts: options.AllowHosts, Limits: options.Limits, Policies: options.Policies,
 		Levels: options.Levels, Overrides: options.Overrides,
 		ForbiddenImports: options.ForbiddenImports, AllowedImports: options.AllowedImports,
 	})

@@ -10,8 +10,11 @@ type Limits = runner.Limits
 type Options struct {
 	// Profile is "default", "strict" or "project". Empty means "default".
 	Profile string
-	// Allow lists the grants "network" and "subprocess". They add to the profile's own.
+	// Allow lists the grants "loopback", "network" and "subprocess". They add to the profile's own.
 	Allow []string
+	// AllowHosts lists the hosts that code may reach without the grant "network", each as HOST or HOST:PORT.
+	// HOST is a name, "*." before a name, or an address.
+	AllowHosts []string
 	// Limits feeds both the rules and the sandbox.
 	Limits Limits
 	// Policies lists Rego files, or folders of them, to load beside the built-in rules.

@@ -17,6 +17,8 @@ const (
 type (
 	// Usage is what a run's processes used.
 	Usage = runner.Usage
+	// NetworkUsage is a run's traffic to named hosts.
+	NetworkUsage = runner.NetworkUsage
 	// Enforcement marks each protection hard, polled or absent.
 	Enforcement = runner.Enforcement
 	// Change is a created, changed or deleted file.
@@ -40,6 +42,7 @@ const (
 	StatusProcesses = runner.StatusProcesses
 	StatusDisk      = runner.StatusDisk
 	StatusOutput    = runner.StatusOutput
+	StatusNetwork   = runner.StatusNetwork
 	StatusCancelled = runner.StatusCancelled
 )
 

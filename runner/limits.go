@@ -29,6 +29,10 @@ type Limits struct {
 	Files     int           // files and folders that one run adds to the workspace
 	Tmp       int64         // bytes in /tmp and /dev/shm
 	Output    int64         // bytes of stdout and stderr together
+
+	NetworkBytes       int64 // bytes to and from named hosts together
+	NetworkRate        int64 // those bytes in a second; it has no default
+	NetworkConnections int   // connections to named hosts at once
 }
 
 // A Limit names one field of [Limits].
@@ -46,6 +50,10 @@ const (
 	LimitFiles     Limit = "files"
 	LimitTmp       Limit = "tmp"
 	LimitOutput    Limit = "output"
+
+	LimitNetworkBytes       Limit = "network_bytes"
+	LimitNetworkRate        Limit = "network_rate"
+	LimitNetworkConnections Limit = "network_connections"
 )
 
 // maxAmount keeps every limit, and sums of a few, exact in a float64 and inside an int64.
@@ -59,6 +67,7 @@ func LimitNames() []Limit {
 	return []Limit{
 		LimitMemory, LimitTimeout, LimitCPUs, LimitCPUTime, LimitProcesses,
 		LimitOpenFiles, LimitDisk, LimitFiles, LimitTmp, LimitOutput,
+		LimitNetworkBytes, LimitNetworkRate, LimitNetworkConnections,
 	}
 }
 
@@ -74,7 +83,7 @@ func (n Limit) Flag() string {
 func (l Limits) WithDefaults() Limits {
 	defaults := Limits{
 		Memory: 2 << 30, Timeout: 30 * time.Second, CPUs: 2, Processes: 128, OpenFiles: 1024,
-		Disk: 1 << 30, Files: 50_000, Tmp: 1 << 30, Output: 10 << 20,
+		Disk: 1 << 30, Files: 50_000, Tmp: 1 << 30, Output: 10 << 20, NetworkBytes: 1 << 30, NetworkConnections: 128,
 	}
 	for _, name := range LimitNames() {
 		if l.amount(name) == 0 {
@@ -108,7 +117,7 @@ func (l Limits) Lower(lower Limits) (Limits, error) {
 	l = l.WithDefaults()
 	for _, name := range LimitNames() {
 		switch amount := lower.amount(name); {
-		case amount > l.amount(name):
+		case amount > l.amount(name) && l.amount(name) > 0: // zero is now no limit at all
 			return Limits{}, fmt.Errorf("the %s limit may be lowered but not raised: %s is above %s",
 				name, lower.Text(name), l.Text(name))
 		case amount > 0:
@@ -154,8 +163,11 @@ func (l *Limits) Set(name Limit, text string) error {
 	return nil
 }
 
-// Text prints one limit for people, in a form that [Limits.Set] reads.
+// Text prints one limit for people, in a form that [Limits.Set] reads. It is empty for one that is not set.
 func (l Limits) Text(name Limit) string {
+	if l.amount(name) == 0 {
+		return ""
+	}
 	switch field := l.field(name).(type) {
 	case *int64:
 		return FormatSize(*field)
@@ -230,6 +242,12 @@ func (l *Limits) field(name Limit) any {
 		return &l.Tmp
 	case LimitOutput:
 		return &l.Output
+	case LimitNetworkBytes:
+		return &l.NetworkBytes
+	case LimitNetworkRate:
+		return &l.NetworkRate
+	case LimitNetworkConnections:
+		return &l.NetworkConnections
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ const (
 	StatusProcesses Status = "processes"
 	StatusDisk      Status = "disk"
 	StatusOutput    Status = "output"
+	StatusNetwork   Status = "network"
 	StatusCancelled Status = "cancelled"
 )
 
@@ -65,6 +66,8 @@ type Usage struct {
 	BytesWritten  int64   `json:"bytes_written"`
 	// BlockedSyscalls names the system calls that were refused, sorted.
 	BlockedSyscalls []string `json:"blocked_syscalls"`
+	// Network is nil unless hosts are named.
+	Network *NetworkUsage `json:"network,omitempty"`
 	// Memory and Tmp are the memory and the temporary space in use at present. Only [Process.Usage] sets them.
 	Memory int64 `json:"memory_bytes,omitempty"`
 	Tmp    int64 `json:"tmp_bytes,omitempty"`

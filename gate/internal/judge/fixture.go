@@ -44,6 +44,7 @@ func (j *Judge) forCase(path string, c want.Case) (*Judge, Source, error) {
 	options, flags := j.given, c.Flags
 	options.Profile = cmp.Or(flags.Profile, options.Profile)
 	options.Allow = slices.Concat(options.Allow, flags.Allow)
+	options.AllowHosts = slices.Concat(options.AllowHosts, flags.AllowHosts)
 	options.Limits = flags.Limits(options.Limits)
 	options.ForbiddenImports = slices.Concat(options.ForbiddenImports, flags.ForbiddenImports)
 	options.AllowedImports = slices.Concat(options.AllowedImports, flags.AllowedImports)

@@ -18,6 +18,7 @@ import (
 	"github.com/gate/gate/gate/internal/policy"
 	"github.com/gate/gate/gate/internal/policy/rego"
 	"github.com/gate/gate/policies"
+	"github.com/gate/gate/runner"
 )
 
 // Judge judges Python under one policy. It is safe for concurrent use.
@@ -31,6 +32,7 @@ type Judge struct {
 	options Options
 	// terms holds where no override does.
 	terms     terms
+	hosts     []policy.Host
 	overrides []override
 	digest    func() string
 }
@@ -66,6 +68,13 @@ func (j *Judge) with(options Options) (*Judge, error) {
 		return nil, err
 	}
 	j.terms = j.terms.with(base)
+	hosts, err := runner.ParseHosts(options.AllowHosts)
+	if err != nil {
+		return nil, err
+	}
+	for _, host := range hosts {
+		j.hosts = append(j.hosts, policy.Host{Host: host.Name, Port: host.Port})
+	}
 	for _, each := range options.Overrides {
 		o, err := j.newOverride(each)
 		if err != nil {
@@ -77,7 +86,7 @@ func (j *Judge) with(options Options) (*Judge, error) {
 	j.options.Limits = options.Limits.WithDefaults()
 	j.digest = sync.OnceValue(func() string {
 		o := j.options
-		settings := []any{o.Profile, o.Allow, o.Limits, o.Levels, o.Overrides, o.ForbiddenImports, o.AllowedImports}
+		settings := []any{o.Profile, o.Allow, o.Limits, o.Levels, o.Overrides, o.ForbiddenImports, o.AllowedImports, j.hosts}
 		text, _ := json.Marshal(settings) // they hold nothing that JSON cannot
 		return fmt.Sprintf("sha256:%x", sha256.Sum256(append(j.users.Digest(policies.Rego), text...)))
 	})

@@ -6,6 +6,7 @@ import "github.com/gate/gate/runner"
 type Options struct {
 	Profile          string
 	Allow            []string
+	AllowHosts       []string
 	Limits           runner.Limits
 	Policies         []string
 	Levels           map[string]Level

@@ -163,6 +163,7 @@ func (j *Judge) newInput(source Source, limits runner.Limits, t terms) *policy.I
 			Disk: limits.Disk, Files: limits.Files, Tmp: limits.Tmp, Output: limits.Output,
 		},
 		Grants:           t.grants,
+		AllowedHosts:     j.hosts,
 		Profile:          t.levels.Profile.Name,
 		Workspace:        source.Workspace,
 		ForbiddenImports: j.options.ForbiddenImports,

@@ -11,8 +11,10 @@ type Input struct {
 	Path string `json:"path"`
 	// Limits holds the limits that the code would run under.
 	Limits Limits `json:"limits"`
-	// Grants lists what is allowed, "network" or "subprocess", the profile's own included.
+	// Grants lists what is allowed, "loopback", "network" or "subprocess", the profile's own included.
 	Grants []string `json:"grants"`
+	// AllowedHosts lists the hosts that may be reached without the grant "network".
+	AllowedHosts []Host `json:"allowed_hosts"`
 	// Profile is the name of the profile.
 	Profile string `json:"profile"`
 	// Workspace is the absolute path of the folder that the code would run in, or "".
@@ -27,6 +29,14 @@ type Input struct {
 	// Waivers lists the source's waiver comments, an entry for each rule that one names.
 	// It is empty where waivers do not count.
 	Waivers []Waiver `json:"waivers"`
+}
+
+// Host is one entry of a list of hosts.
+type Host struct {
+	// Host is an address, or a name in lower-case ASCII. One that starts with "*." stands for every name below the rest.
+	Host string `json:"host"`
+	// Port is 0 for any port.
+	Port int `json:"port"`
 }
 
 // Limits bounds a run.

@@ -13,6 +13,7 @@ import (
 type Flags struct {
 	Profile          string
 	Allow            []string
+	AllowHosts       []string
 	ForbiddenImports []string
 	AllowedImports   []string
 	Workspace        string
@@ -50,6 +51,8 @@ func (f *Flags) set(name, value string) error {
 		f.Profile = value
 	case "--allow":
 		f.Allow = append(f.Allow, strings.Split(value, ",")...)
+	case "--allow-host":
+		f.AllowHosts = append(f.AllowHosts, strings.Split(value, ",")...)
 	case "--forbid-import":
 		f.ForbiddenImports = append(f.ForbiddenImports, strings.Split(value, ",")...)
 	case "--allow-import":
@@ -69,7 +72,7 @@ func (f *Flags) setLimit(flag, value string) error {
 	names := runner.LimitNames()
 	i := slices.IndexFunc(names, func(limit runner.Limit) bool { return limit.Flag() == flag })
 	if i < 0 {
-		known := []string{"--profile", "--allow", "--forbid-import", "--allow-import", "--workspace", "--waivers", "--follow-imports"}
+		known := []string{"--profile", "--allow", "--allow-host", "--forbid-import", "--allow-import", "--workspace", "--waivers", "--follow-imports"}
 		for _, limit := range names {
 			known = append(known, limit.Flag())
 		}

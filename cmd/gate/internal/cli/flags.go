@@ -21,6 +21,7 @@ type policyFlags struct {
 	configPath       string
 	profile          string
 	allow            []string
+	allowHosts       []string
 	policies         []string
 	forbiddenImports []string
 	allowedImports   []string
@@ -37,7 +38,8 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	p := &policyFlags{limits: map[runner.Limit]*limitValue{}, workingDir: sync.OnceValues(os.Getwd)}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	flags.StringArrayVar(&p.allow, "allow", nil, "grant `network,subprocess`, or one of them")
+	flags.StringArrayVar(&p.allowHosts, "allow-host", nil, "let the code reach `HOST[:PORT]`, such as api.example.org:443 or *.example.org (repeatable)")
+	flags.StringArrayVar(&p.allow, "allow", nil, "give these `GRANTS`: subprocess, loopback (a private one) or, if neither that nor --allow-host will do, the whole network")
 	flags.StringVar(&p.profile, "profile", "", "use the profile `default|strict|project`")
 	flags.StringArrayVar(&p.policies, "policy", nil, "also load the Rego file or folder at `PATH` (repeatable)")
 	flags.StringArrayVar(&p.forbiddenImports, "forbid-import", nil, "deny importing these `MODULES`")
@@ -47,7 +49,7 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 		p.limits[name] = &limitValue{name: name}
 		flags.Var(p.limits[name], strings.TrimPrefix(name.Flag(), "--"), limitUsage(name))
 	}
-	completeWith(cmd, "allow", "network", "subprocess", "network,subprocess")
+	completeWith(cmd, "allow", "loopback", "network", "subprocess", "network,subprocess")
 	completeWith(cmd, "profile", "default", "strict", "project")
 	return p
 }
@@ -166,6 +168,9 @@ func (p *policyFlags) merge(cmd *cobra.Command, file *config.Config) (gate.Optio
 			options.Overrides[i].Allow = nil
 		}
 	}
+	if cmd.Flags().Changed("allow-host") {
+		options.AllowHosts = trimmed(p.allowHosts)
+	}
 	if cmd.Flags().Changed("allow-import") {
 		options.AllowedImports = trimmed(p.allowedImports)
 	}
@@ -244,6 +249,12 @@ func limitUsage(name runner.Limit) string {
 		return "limit what a run adds to the workspace to `N` files"
 	case runner.LimitTmp:
 		return "limit /tmp to `SIZE`"
+	case runner.LimitNetworkBytes:
+		return "limit the traffic to and from named hosts to `SIZE`"
+	case runner.LimitNetworkRate:
+		return "slow the traffic to and from named hosts to `SIZE` a second"
+	case runner.LimitNetworkConnections:
+		return "limit the connections to named hosts to `N` at once"
 	default:
 		return "limit stdout and stderr together to `SIZE`"
 	}

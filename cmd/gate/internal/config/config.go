@@ -36,6 +36,7 @@ type settings struct {
 	Version          int                   `toml:"version"`
 	Profile          string                `toml:"profile"`
 	Allow            []string              `toml:"allow"`
+	AllowHosts       []string              `toml:"allow-hosts"`
 	Exclude          []string              `toml:"exclude"`
 	Policy           []string              `toml:"policy"`
 	ForbiddenImports []string              `toml:"forbidden-imports"`
@@ -80,12 +81,16 @@ func (c *Config) apply(file settings) error {
 	c.Options = gate.Options{
 		Profile:          file.Profile,
 		Allow:            file.Allow,
+		AllowHosts:       file.AllowHosts,
 		Levels:           file.Rules,
 		ForbiddenImports: file.ForbiddenImports,
 		AllowedImports:   file.AllowedImports,
 	}
 	if file.AllowedImports != nil && len(file.AllowedImports) == 0 {
 		return errors.New("allowed-imports is empty: list some modules, or remove the key to allow all")
+	}
+	if _, err := runner.ParseHosts(file.AllowHosts); err != nil {
+		return fmt.Errorf("allow-hosts: %w", err)
 	}
 	for _, path := range file.Policy {
 		if !filepath.IsAbs(path) {

@@ -415,9 +415,12 @@ components:
         files: *amount
         tmp: *amount
         output: *amount
+        network_bytes: *amount
+        network_rate: *amount
+        network_connections: *amount
 
     Verdict: {enum: [allow, warn, deny]}
-    RunStatus: {enum: [exited, signaled, timeout, cpu, memory, processes, disk, output, cancelled]}
+    RunStatus: {enum: [exited, signaled, timeout, cpu, memory, processes, disk, output, network, cancelled]}
     Lines: {type: array, items: {type: string}}
     Result:
       type: object
@@ -493,6 +496,26 @@ components:
             memory_bytes: {type: integer, description: "In use at present, where that is known."}
             tmp_bytes: {type: integer, description: "In /tmp at present, where that is known."}
             blocked_syscalls: {$ref: "#/components/schemas/Lines"}
+            network:
+              type: object
+              description: The traffic to named hosts. It is left out if the server names none.
+              properties:
+                connections: {type: integer}
+                refusals: {type: integer}
+                bytes_sent: {type: integer}
+                bytes_received: {type: integer}
+                hosts:
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      host: {type: string}
+                      port: {type: integer}
+                      grant: {type: string, description: The entry of the server's list that covers the host.}
+                      connections: {type: integer}
+                      refusals: {type: integer}
+                      bytes_sent: {type: integer}
+                      bytes_received: {type: integer}
         enforcement: {type: object, additionalProperties: {enum: [hard, polled, absent]}}
         changes: {$ref: "#/components/schemas/Changes"}
         set_aside: {$ref: "#/components/schemas/Changes"}

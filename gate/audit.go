@@ -18,15 +18,23 @@ func NewAuditDecision(action, code string, result *Result) AuditRecord {
 // Audit appends record to the audit log, if there is one. It fills in Version, Time and
 // PolicyDigest, and User if that is empty.
 func (g *Gate) Audit(record AuditRecord) error {
-	if g.options.Run.Audit == "" {
+	o := &g.options.Run
+	if !o.audited() {
 		return nil
 	}
 	record.PolicyDigest = g.judge.Digest()
-	if !g.options.Run.AuditCode {
+	if !o.AuditCode {
 		record.Code = ""
 	}
-	return audit.Append(g.options.Run.Audit, record)
+	if o.Audit != "" {
+		if err := audit.Append(o.Audit, record); err != nil || o.OnAudit == nil {
+			return err
+		}
+	}
+	return o.OnAudit(audit.Stamp(record))
 }
+
+func (o *RunOptions) audited() bool { return o.Audit != "" || o.OnAudit != nil }
 
 // ReadAudit yields the records of a log in order. It passes over lines that a crash cut short,
 // and stops at any other error, such as a line of a newer version.

@@ -59,6 +59,8 @@ type RunOptions struct {
 	PoolSize int
 	// Audit names a file to append the audit log to.
 	Audit string
+	// OnAudit, if set, gets each record of the audit log, with or without a file. If it fails on a verdict, nothing runs.
+	OnAudit func(AuditRecord) error
 	// AuditCode puts the code itself into the audit log, beside its digest.
 	AuditCode bool
 }

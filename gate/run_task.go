@@ -58,7 +58,7 @@ func (g *Gate) newTask(request Request, action string) (*task, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadRequest, err)
 	}
-	if request.ID == "" && g.options.Run.Audit != "" {
+	if request.ID == "" && g.options.Run.audited() {
 		request.ID = rand.Text()
 	}
 	return &task{gate: g, request: request, action: action, limits: limits, inputs: inputs}, nil
@@ -126,7 +126,7 @@ func (t *task) decide(ctx context.Context) (approved bool, err error) {
 
 // announce logs a verdict, passes it to the caller, and says whether it lets the code run.
 func (t *task) announce(action, code string, judged *judge.Judgement) (approved bool, err error) {
-	if t.gate.options.Run.Audit != "" {
+	if t.gate.options.Run.audited() {
 		record := audit.NewDecision(action, code, judged.Files)
 		record.ID, record.User, record.Modules = t.request.ID, t.request.User, map[string]string{}
 		for _, module := range judged.Modules {

@@ -26,18 +26,23 @@ const maxLine = 256 << 20
 // appending keeps the lines of this process in the order of their times.
 var appending sync.Mutex
 
-// Append adds record to the log at path. It fills in Version and Time, and User if that is empty.
-func Append(path string, record Record) error {
+// Stamp fills in Version and Time, and User if that is empty.
+func Stamp(record Record) Record {
 	if record.User == "" {
 		record.User = accountName()
 	}
 	if record.Findings == nil {
 		record.Findings = []Finding{}
 	}
+	record.Version, record.Time = version, time.Now().UTC()
+	return record
+}
+
+// Append stamps record and adds it to the log at path.
+func Append(path string, record Record) error {
 	appending.Lock()
 	defer appending.Unlock()
-	record.Version, record.Time = version, time.Now().UTC()
-	line, err := json.Marshal(record)
+	line, err := json.Marshal(Stamp(record))
 	if err == nil {
 		err = appendLine(path, line)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"sync"
 	"time"
@@ -47,6 +48,7 @@ func (p *Pool) Start(spec runner.Spec) *Session {
 
 func (p *Pool) startLocked(spec runner.Spec) *Session {
 	s := &Session{spec: spec, ready: make(chan struct{})}
+	s.folder, _ = os.Stat(spec.Workspace) // the set-up reports one that is missing
 	ctx, cancel := context.WithCancel(context.Background())
 	s.Close = sync.OnceFunc(func() {
 		cancel()

@@ -25,6 +25,8 @@ type Session struct {
 	Close func()
 
 	spec runner.Spec
+	// folder is the workspace as it was before the set-up began.
+	folder os.FileInfo
 
 	// The fields below may be used once ready is closed, and the rest of them only if err is nil.
 	ready   chan struct{}
@@ -33,7 +35,6 @@ type Session struct {
 	trust   driver.Trust
 	process *runner.Process
 	link    *driver.Link
-	folder  os.FileInfo
 
 	// step is the latest one.
 	step Step
@@ -54,11 +55,8 @@ func (s *Session) Ready(ctx context.Context) error {
 
 // Dead says whether the session is known to be of no further use.
 func (s *Session) Dead() bool {
-	if !isClosed(s.ready) {
-		return false
-	}
 	folder, err := os.Stat(s.spec.Workspace)
-	return s.err != nil || isClosed(s.process.Done()) || err != nil || !os.SameFile(folder, s.folder)
+	return err != nil || !os.SameFile(folder, s.folder) || isClosed(s.ready) && (s.err != nil || isClosed(s.process.Done()))
 }
 
 // Usage returns the interpreter's memory and what its latest step has used. The session may be nil.
@@ -81,9 +79,6 @@ func isClosed(channel <-chan struct{}) bool {
 func (s *Session) setUp(ctx context.Context, pool *Pool) (err error) {
 	var program driver.Program
 	if s.python, program, err = pool.findPython(ctx, s.spec.Isolation); err != nil {
-		return err
-	}
-	if s.folder, err = os.Stat(s.spec.Workspace); err != nil {
 		return err
 	}
 	spec := program.Spec(s.python, s.spec)

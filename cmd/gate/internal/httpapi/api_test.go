@@ -164,7 +164,7 @@ func usersShareNothing(s *site) {
 		ada.run(code).printed("True\n")
 	}
 
-	// Links are left by a REPL, whose writes are not filtered by a commit.
+	// A link that leads out is there only while its step runs, so the test then makes the same ones itself.
 	adas := ada.repl()
 	linked := ada.post(adas+"/run", fmt.Sprintf("import os\nos.symlink('../bob', 'folder')\nos.symlink(%q, 'private.py')\nos.symlink('../bob/module.py', 'module.py')", bob.path("private.py")))
 	linked.printed("")
@@ -172,6 +172,9 @@ func usersShareNothing(s *site) {
 		if len(file.Data) > 0 {
 			s.Errorf("the result holds what %s links to: %q", file.Path, file.Data)
 		}
+	}
+	for name, target := range map[string]string{"folder": "../bob", "private.py": bob.path("private.py"), "module.py": "../bob/module.py"} {
+		s.must(os.Symlink(target, ada.path(name)))
 	}
 	for _, path := range []string{"folder/private.py", "private.py"} {
 		ada.do("GET", "/v1/files/"+path, nil).refused(403, "forbidden")

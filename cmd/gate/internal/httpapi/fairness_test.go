@@ -53,7 +53,7 @@ func TestWorkspaceQuota(t *testing.T) {
 	ada.run(write("a", 3)).printed("")
 	ada.do("PUT", "/v1/files/b", strings.NewReader(strings.Repeat("x", 3<<20))).refusedOrCut(507, "workspace_quota")
 	ada.run(write("b", 3)).ended(gate.StatusDisk).says("workspace quota")
-	ada.do("DELETE", "/v1/files/b", nil) // it is there only where writes cannot be staged
+	ada.do("GET", "/v1/files/b", nil).want(404)
 	ada.run("import sys\nfor i in range(len(sys.argv) * 12):\n    open(f'f{i}', 'w').close()").ended(gate.StatusDisk)
 	bob.post(bob.repl()+"/run", write("a", 8)).ended(gate.StatusDisk).says("workspace quota")
 	ada.do("DELETE", "/v1/files/a", nil).want(204)

@@ -132,7 +132,8 @@ func (j *job) settle(result *gate.Result) {
 	a, untouched := j.call.account, false
 	if result != nil && result.Run != nil {
 		a.charge(j.measure(result.Run.Usage))
-		untouched = len(result.Run.Changes) == 0 && j.reserved == workspace.Size{}
+		// A measurement taken meanwhile may have counted files that did not stay.
+		untouched = len(result.Run.Changes) == 0 && j.reserved == workspace.Size{} && !a.workspace.MeasuredSince(j.received)
 	}
 	a.saveCPU()
 	if !untouched {

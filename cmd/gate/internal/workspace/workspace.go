@@ -112,6 +112,13 @@ func (w *Workspace) Changed() {
 	w.measured = time.Time{}
 }
 
+// MeasuredSince reports whether the present measurement is younger than moment.
+func (w *Workspace) MeasuredSince(moment time.Time) bool {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.measured.After(moment)
+}
+
 // Reserve sets room aside for a growth that is about to be written, until Release.
 func (w *Workspace) Reserve(growth Size) error {
 	growth = growth.positive()

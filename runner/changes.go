@@ -3,15 +3,18 @@
 package runner
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/gate/gate/runner/internal/native"
+	"github.com/gate/gate/runner/internal/native/initproc"
 	"github.com/gate/gate/runner/internal/workspace"
 )
 
@@ -54,10 +57,18 @@ func (c *changes) open(jail *native.Jail) (err error) {
 	if c.jail = jail; spec.Workspace == "" {
 		return nil
 	}
-	config := workspace.Config{Config: spec.guardConfig(), Store: c.store, Hold: jail.Hold}
-	if jail.Staged {
-		config.Preview = fmt.Sprintf("/proc/self/fd/%d%s", jail.Root.Fd(), spec.Workspace)
-		config.Store.Off = config.Store.Off && spec.DryRun // staged writes are applied from their entry
+	config := workspace.Config{Config: spec.guardConfig(), Store: c.store, Hold: jail.Hold, DryRun: spec.DryRun}
+	if jail.Staged || jail.Copied {
+		config.Preview = fmt.Sprintf("/proc/self/fd/%d%s", jail.Root.Fd(), jail.Dir)
+	}
+	if jail.Copied {
+		if outside := spec.writesOutside(); len(outside) > 0 {
+			return fmt.Errorf("the program must work on a copy here, and so cannot write to %s, which is outside the workspace", outside[0])
+		}
+		config.Copy = &workspace.Copying{Owner: -1, Installed: spec.Python.roots}
+		if jail.SwitchesUser() {
+			config.Copy.Owner = initproc.Nobody
+		}
 	}
 	c.files, err = workspace.New(config, c.stretch(spec.Limits, ""))
 	return err
@@ -75,23 +86,26 @@ func (c *changes) addEnforcement(e Enforcement) {
 	// Landlock closes the workspace to the program. Without it, a program that races the broker gets past it.
 	brokered := hardIf(c.jail.Landlock > 0, Polled)
 	e[string(LimitDisk)], e[string(LimitFiles)] = hardIf(c.jail.Staged, Polled), brokered
+	if c.jail.Copied { // the program cannot reach the workspace at all
+		brokered, e[string(LimitFiles)] = Hard, Polled
+	}
 	if !c.jail.Confined() {
 		brokered = Absent
 	}
 	e[protectionPaths], e[protectionRollback] = brokered, brokered
 	if len(c.spec.Rules.Secrets) > 0 {
-		if e[protectionSecrets] = brokered; c.spec.Subprocess && brokered == Hard {
+		if e[protectionSecrets] = brokered; c.spec.Subprocess && brokered == Hard && !c.jail.Copied {
 			e[protectionSecrets] = Polled
 		}
 	}
 	if c.spec.wantsStaging() {
-		e[protectionStaging] = hardIf(c.jail.Staged, Absent)
+		e[protectionStaging] = hardIf(c.jail.Staged || c.jail.Copied && c.jail.Confined(), Absent)
 	}
 }
 
 func (c *changes) caveats() (caveats []string) {
 	switch {
-	case c.files == nil:
+	case c.files == nil || c.jail.Copied:
 	case c.jail.Landlock == 0:
 		caveats = append(caveats, "without Landlock, a program that races the check of a path can read a secret or change a file unrecorded")
 	case c.spec.Subprocess && len(c.spec.Rules.Secrets) > 0:
@@ -114,11 +128,17 @@ func (c *changes) check() error {
 }
 
 // begin starts a step's record. processes are those of a paused sandbox, whose open files become part of it.
-func (c *changes) begin(st *step, label string, processes []string) {
-	if st.files = c.files; c.files != nil {
-		c.files.Begin(c.stretch(st.limits, label))
-		c.jail.Broker().Carry(c.jail.Proc, processes)
+func (c *changes) begin(st *step, label string, processes []string) error {
+	if st.files = c.files; c.files == nil {
+		return nil
 	}
+	err := c.files.Begin(c.stretch(st.limits, label))
+	if errors.Is(err, workspace.ErrTooLarge) {
+		return &Refusal{Advice: Advice{Flag: LimitDisk.Flag(), Remedy: "choose a smaller workspace", Cause: fmt.Sprintf(
+			"the program must work on a copy here, and the workspace holds more than %s or %d files", FormatSize(st.limits.Disk), workspace.MaxCopied)}}
+	}
+	c.jail.Broker().Carry(c.jail.Proc, processes)
+	return err
 }
 
 // end closes the record outside a step. Whatever the program changed there is taken back.
@@ -142,10 +162,11 @@ func (c *changes) settle(st *step, stopped bool, growth workspace.Growth, result
 		stopped, room, result.Status = true, workspace.Growth{}, StatusDisk
 	}
 	outcome, err := c.finish(stopped, room, st.limits.Output)
-	if c.jail.Staged && !c.spec.DryRun && err == nil && !stopped && outcome.ID != "" {
-		err = c.commit(&outcome)
-	} else if outcome.HeldBack && !outcome.Stopped {
+	if outcome.HeldBack && !outcome.Stopped {
 		err = errors.Join(errHeldBack, err)
+	}
+	if c.jail.Copied && st.output != nil { // nothing has watched the program, so only its complaint shows that it missed one
+		outcome.Hidden = slices.DeleteFunc(outcome.Hidden, func(name string) bool { return !bytes.Contains(st.output.tail, []byte(path.Base(name))) })
 	}
 	result.History, result.Changes, result.SetAside = outcome.ID, listChanges(outcome.Kept), listChanges(outcome.Aside)
 	result.Deleted, result.Overwritten = outcome.Losses()
@@ -159,24 +180,6 @@ func (c *changes) settle(st *step, stopped bool, growth workspace.Growth, result
 
 var errHeldBack = errors.New("the run removed or moved files and also wrote to a protected path, " +
 	"so all of its changes to existing files were held back")
-
-// commit applies staged writes, whole or not at all.
-func (c *changes) commit(outcome *workspace.Outcome) error {
-	if slices.ContainsFunc(outcome.Aside, func(change workspace.Change) bool { return change.Guarded }) {
-		return errors.New("the run wrote to a protected path, so its staged writes were held back")
-	}
-	history := c.files.History()
-	applied, err := history.Apply(outcome.ID, workspace.Terms{})
-	if err != nil {
-		return fmt.Errorf("the staged writes were held back: %w", err)
-	}
-	history.Forget(outcome.ID)
-	if outcome.Entry = applied; c.store.Off {
-		history.Forget(applied.ID)
-		applied.ID = ""
-	}
-	return nil
-}
 
 // diskIsFull reports whether the workspace's disk, and not a quota, cut the program's writing short.
 func (c *changes) diskIsFull(st *step, growth workspace.Growth, failure string) bool {

@@ -30,6 +30,7 @@ import (
 type host struct {
 	name                 string
 	namespaces, landlock bool
+	copies               bool
 	writes               runner.WriteMode
 }
 
@@ -44,6 +45,9 @@ var (
 	// Debian 12 has version 2, which does not cover truncating.
 	oldLandlock = host{name: "old-landlock", landlock: true}
 	bare        = host{name: "bare"}
+	// These work on a copy of the workspace.
+	copied         = host{name: "copied", namespaces: true, landlock: true, copies: true}
+	copiedInDocker = host{name: "copied-in-docker", landlock: true, copies: true}
 
 	everyHost = []host{direct, noLandlock, docker, ubuntu}
 )
@@ -92,7 +96,7 @@ func simulate(name string) {
 		Otherwise: seccomp.Allow,
 	}
 	switch name {
-	case docker.name, bare.name:
+	case docker.name, bare.name, copiedInDocker.name:
 		rules["clone"] = refuseClone
 	case oldLandlock.name:
 		rules["clone"], native.LandlockCeiling = refuseClone, 2
@@ -220,10 +224,14 @@ func (h host) spec(t *testing.T, code string) runner.Spec {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return runner.Spec{
+	spec := runner.Spec{
 		Python: python, Args: []string{"-u", "-c", code}, Workspace: t.TempDir(), Writes: h.writes, MinFreeDisk: -1,
 		Limits: runner.Limits{Timeout: 2 * time.Minute},
 	}
+	if h.copies {
+		return runner.OnACopy(spec)
+	}
+	return spec
 }
 
 func start(t *testing.T, spec runner.Spec) *runner.Process {

@@ -65,7 +65,8 @@ func Start(ctx context.Context, spec Spec) (_ *Process, err error) {
 func (p *Process) launch() (err error) {
 	spec := p.spec
 	p.jail, err = native.New(native.Config{
-		Workspace: spec.Workspace, Write: spec.Write, Hidden: spec.historyDirs(), Staged: spec.wantsStaging(),
+		Workspace: spec.Workspace, Write: spec.Write, Hidden: spec.historyDirs(),
+		Staged: spec.wantsStaging() && !spec.copied, Copied: spec.copied && spec.Workspace != "", DryRun: spec.DryRun && spec.Workspace != "",
 		Installation: spec.Python.roots, Read: spec.Read,
 		Network: spec.Network, Subprocess: spec.Subprocess, HostSharedMemory: spec.HostSharedMemory,
 		Quota: quota(spec.Limits), Cores: cores(spec.Limits), Files: spec.Files, Descriptors: p.streams.programEnds,
@@ -101,8 +102,6 @@ func (p *Process) acceptHost() error {
 	case p.spec.Isolation != IsolationAny && !p.jail.Confined():
 		refusal.Cause = fmt.Sprintf("nothing can confine the program's files: %v, and %v", cause, noLandlock)
 		refusal.Flag = "--allow-unconfined"
-	case p.spec.DryRun && p.spec.wantsStaging() && !p.jail.Staged:
-		return fmt.Errorf("a dry run needs staged writes, but %w; nothing ran", cause)
 	default:
 		return nil
 	}
@@ -112,6 +111,15 @@ func (p *Process) acceptHost() error {
 // Channel is the caller's end of the program's descriptor 3+i. It supports deadlines, gives end of file once the
 // sandbox has ended, and is closed by [Process.Close].
 func (p *Process) Channel(i int) *os.File { return p.streams.channels[i] }
+
+// Copy is the path at which the program sees a copy of its workspace, or "" if it has the workspace itself. Where there
+// are user namespaces, that is the workspace's own path.
+func (p *Process) Copy() string {
+	if p.jail.Copied {
+		return p.jail.Dir
+	}
+	return ""
+}
 
 // Enforcement says how firmly each protection holds in this sandbox.
 func (p *Process) Enforcement() Enforcement {
@@ -145,7 +153,9 @@ func (p *Process) Begin(request Step) error {
 		return err
 	}
 	p.askedToEnd.Store(false)
-	p.changes.begin(st, request.Label, p.monitor.paused())
+	if err := p.changes.begin(st, request.Label, p.monitor.paused()); err != nil {
+		return err
+	}
 	if err := p.monitor.begin(st); err != nil {
 		return err
 	}

@@ -26,7 +26,7 @@ func program(spec Spec, jail *native.Jail, files *workspace.Workspace) native.Pr
 		argv = append(argv, expand(argument, jail))
 	}
 	return native.Program{
-		Argv: argv, Env: environment(spec, jail), Dir: cmp.Or(spec.dir, spec.Workspace, jail.TmpDir),
+		Argv: argv, Env: environment(spec, jail), Dir: cmp.Or(spec.dir, jail.Dir, jail.TmpDir),
 		Executables: spec.Python.executables, Rlimits: startingRlimits(spec.Limits, jail), Workspace: files, Stepped: spec.Stepped,
 	}
 }
@@ -51,6 +51,9 @@ func environment(spec Spec, jail *native.Jail) []string {
 		"OPENBLAS_NUM_THREADS": threads, "OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads,
 		"MALLOC_ARENA_MAX":        "2",
 		"PYTHONDONTWRITEBYTECODE": "1",
+	}
+	if jail.Copied {
+		values["GIT_OPTIONAL_LOCKS"] = "0" // or `git status` would rewrite the index, to which every copied file looks new
 	}
 	for _, pair := range slices.Concat(spec.Python.environment, spec.Env) {
 		name, value, _ := strings.Cut(pair, "=")

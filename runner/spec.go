@@ -69,7 +69,8 @@ type Spec struct {
 	// terminal's job control, so the caller passes Ctrl-C on with [Process.Signal].
 	Stdin, Stdout, Stderr *os.File
 
-	dir string // where the program starts, if not in its workspace
+	dir    string // where the program starts, if not in its workspace
+	copied bool   // the program works on a copy, whatever the host offers
 }
 
 // WriteMode says how a program's changes reach the workspace.
@@ -78,7 +79,7 @@ type WriteMode string
 const (
 	// WritesDirect changes the workspace in place, under a journal and a polled quota. It is the default.
 	WritesDirect WriteMode = "direct"
-	// WritesStaged holds changes in memory under a hard quota, and applies them if the program ends by itself and no
+	// WritesStaged holds changes in memory under a hard quota, and applies them at the end if no
 	// other program has touched those files. It becomes WritesDirect on a host that cannot stage.
 	WritesStaged WriteMode = "staged"
 )

@@ -101,7 +101,7 @@ def attempt(*actions):
 `
 
 func TestFileWorkEndsAsItWouldUnconfined(t *testing.T) {
-	onHosts(t, []host{direct, staged, ubuntu}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, staged, ubuntu, copied, copiedInDocker}, func(t *testing.T, h host) {
 		for _, work := range fileWork {
 			t.Run(work.name, func(t *testing.T) {
 				spec := h.spec(t, fileHelpers+work.code)
@@ -183,7 +183,7 @@ func startAndWait(t *testing.T, spec runner.Spec) *runner.Process {
 }
 
 func TestStagedWritesAreHeldBackByAnEditOutside(t *testing.T) {
-	onHosts(t, []host{staged}, func(t *testing.T, h host) {
+	onHosts(t, []host{staged, copied}, func(t *testing.T, h host) {
 		spec := h.spec(t, fileHelpers+"write('a'); write('new'); os.remove('b')")
 		sample.write(spec.Workspace)
 		p := startAndWait(t, spec)
@@ -205,10 +205,6 @@ func TestDryRunKeepsNothing(t *testing.T) {
 		spec.DryRun = true
 		sample.write(spec.Workspace)
 		defer wantTree(t, spec.Workspace, sample)
-		if !h.namespaces {
-			wantRefusal(t, spec, "dry run")
-			return
-		}
 		result := succeed(t, spec)
 		const want = `diff --git a/a b/a
 --- a/a

@@ -71,10 +71,13 @@ func (s *Session) Run(ctx context.Context, step Step) (*Outcome, error) {
 	if err := s.process.Begin(s.runnerStep(c.queueWarning)); err != nil {
 		return nil, err
 	}
+	if copied := s.process.Copy(); copied != "" {
+		c.step = inCopy(c.step, s.spec.Workspace, copied)
+	}
 	if s.idle != nil {
-		s.idle.AnswerJob(s.step.Job)
+		s.idle.AnswerJob(c.step.Job)
 	} else {
-		s.link.Start(s.step.Job)
+		s.link.Start(c.step.Job)
 	}
 
 	stopCancelling := s.cancelWhenDone(ctx)

@@ -99,11 +99,14 @@ func (w *Writes) survey(dir, root string) bool {
 	if seen || dir == root || !paths.Within(dir, root) {
 		return inside
 	}
-	inside = w.survey(path.Dir(dir), root) || exists(dir+"/pyvenv.cfg") || exists(dir+"/conda-meta")
+	inside = w.survey(path.Dir(dir), root) || IsEnvironment(dir)
 	w.environments[dir] = inside
 	w.learn(dir)
 	return inside
 }
+
+// IsEnvironment reports whether a folder is a virtual or conda environment.
+func IsEnvironment(dir string) bool { return exists(dir+"/pyvenv.cfg") || exists(dir+"/conda-meta") }
 
 func exists(name string) bool {
 	_, err := os.Lstat(name)

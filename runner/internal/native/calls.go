@@ -30,6 +30,9 @@ func (j *Jail) startBroker(listener int, program Program, interpreter os.FileInf
 		Root: j.Root, Prefix: j.root(), Served: j.served(), Scratch: j.scratch(), Workspace: program.Workspace, Owner: -1,
 		Stepped: program.Stepped, GuardTruncate: j.Landlock > 0 && j.Landlock < landlockTruncate, Interpreter: interpreter,
 	}
+	if j.Copied {
+		config.Workspace = nil
+	}
 	if j.SwitchesUser() {
 		config.Owner = initproc.Nobody
 	}

@@ -143,7 +143,7 @@ func (j *Jail) served() []string {
 
 // changeable lists the user's folders and files that the program may change.
 func (c Config) changeable() []string {
-	if c.Workspace == "" {
+	if c.Workspace == "" || c.Copied {
 		return nil
 	}
 	return append([]string{c.Workspace}, slices.DeleteFunc(slices.Clone(c.Write), func(dir string) bool { return paths.Within(dir, c.Workspace) })...)
@@ -154,6 +154,9 @@ func (j *Jail) scratch() []string {
 	dirs := []string{j.TmpDir, j.Home}
 	if j.Isolated && !shows(j.view, "/dev/shm") || j.HostSharedMemory {
 		dirs = append(dirs, "/dev/shm")
+	}
+	if j.Copied {
+		dirs = append(dirs, j.Dir)
 	}
 	return dirs
 }

@@ -32,8 +32,9 @@ type Config struct {
 	// Write lists further folders and files that the program may change. Hidden lists gate's own folders, which it must
 	// not reach even where it may read what holds them.
 	Write, Hidden []string
-	// Staged asks for an overlay on the workspace. [New] clears it if the host cannot give one.
-	Staged bool
+	// Staged asks for an overlay on the workspace. [New] clears it if the host cannot give one, and then sets Copied
+	// for a dry run. Copied gives the program an empty folder of its own in place of the workspace, for a copy.
+	Staged, Copied, DryRun bool
 	// Installation and Read list what the program may read besides the system's libraries: the interpreter's files,
 	// and the user's. Missing paths are passed over.
 	Installation, Read                    []string
@@ -56,8 +57,9 @@ type Jail struct {
 	NoNamespaces, NoStaging error
 	// Landlock is the kernel's Landlock version, or zero.
 	Landlock int
-	// FilesDir, TmpDir and Home are paths as the program sees them.
-	FilesDir, TmpDir, Home string
+	// Dir, FilesDir, TmpDir and Home are paths as the program sees them. Dir is the workspace, unless that is copied
+	// where there are no mounts to put the copy in its place.
+	Dir, FilesDir, TmpDir, Home string
 	// Root is the folder that the program sees as "/".
 	Root *os.File
 	// Proc is the /proc that lists the program's processes.
@@ -95,7 +97,7 @@ func New(config Config) (*Jail, error) {
 		default:
 			return nil, err
 		}
-		config.Staged = false
+		config.Staged, config.Copied = false, config.Copied || config.DryRun
 	}
 }
 
@@ -127,9 +129,15 @@ func (j *Jail) setUp() (err error) {
 
 // describe works out the program's view of the file system.
 func (j *Jail) describe() (initproc.Setup, error) {
-	if j.view = hostView(j.Config); j.Isolated {
+	j.view, j.Dir = hostView(j.Config), j.Workspace
+	if j.Copied {
+		if err := j.viewCopy(); err != nil {
+			return initproc.Setup{}, err
+		}
+	}
+	if j.Isolated {
 		j.view = j.withOwnEntries(j.view)
-		setup := initproc.Setup{View: j.view, Quota: j.Quota}
+		setup := initproc.Setup{View: j.view, Quota: j.Quota, Copied: j.Copied}
 		if j.Staged {
 			setup.Staged = j.Workspace
 		}
@@ -144,7 +152,10 @@ func (j *Jail) describe() (initproc.Setup, error) {
 	}
 	j.Private = path.Join(parent, "gate-"+rand.Text()[:10])
 	j.FilesDir, j.TmpDir, j.Home = j.Private+initproc.FilesDir, j.Private+initproc.TmpDir, j.Private+initproc.HomeDir
-	return initproc.Setup{Private: j.Private}, nil
+	if j.Copied {
+		j.Dir = j.Private + initproc.CopyDir
+	}
+	return initproc.Setup{Private: j.Private, Copied: j.Copied}, nil
 }
 
 func addFiles(folder *os.File, files map[string][]byte) error {
@@ -174,7 +185,7 @@ func (j *Jail) InWorkspace(shown string) bool {
 	if j.Isolated {
 		shown = strings.TrimPrefix(shown, initproc.NewRoot)
 	}
-	return paths.Within(shown, j.Workspace) && !paths.Within(shown, j.Private)
+	return paths.Within(shown, j.Dir) && (j.Copied || !paths.Within(shown, j.Private))
 }
 
 // Apply makes the update, and makes the program see the workspace as it is now.

@@ -55,7 +55,8 @@ func (j *Jail) Caveats() (caveats []string) {
 			caveats = append(caveats, cause.Error())
 		}
 	}
-	showsHostFiles := j.Workspace != "" && !j.Staged || len(j.Read) > 0
+	showsHostFiles := j.Workspace != "" && !j.Staged && !j.Copied || len(j.Read) > 0
+	add(j.Copied, "the program works on a copy of the workspace in "+j.Dir+", so its locks do not reach other programs")
 	add(j.keepsOverride(), "gate runs as root, so the program keeps CAP_DAC_OVERRIDE over the files that it can reach")
 	add(!j.Isolated, "the program can learn which of the host's paths exist, with their sizes and times")
 	add(!j.Confined(), "the program can read and write every file that the user can")

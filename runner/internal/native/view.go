@@ -61,6 +61,29 @@ func hostView(config Config) []entry {
 	return append(changeable, r.view...)
 }
 
+// viewCopy puts the copy in the workspace's place. The program opens its files by itself, so nothing else that it sees
+// may hold what must stay hidden.
+func (j *Jail) viewCopy() error {
+	hidden := j.Hidden
+	if j.Hidden = nil; !j.Isolated {
+		hidden = append(slices.Clip(hidden), j.Workspace)
+	}
+	j.view = slices.DeleteFunc(j.view, func(e entry) bool {
+		return paths.Within(e.Path, j.Workspace) && !slices.ContainsFunc(j.Installation, func(dir string) bool {
+			return dir != j.Workspace && paths.Within(e.Path, dir)
+		})
+	})
+	for _, name := range hidden {
+		if i := slices.IndexFunc(j.view, func(e entry) bool { return e.FromHost() && paths.Within(name, e.Path) }); i >= 0 {
+			return fmt.Errorf("the program must work on a copy here, and so cannot be given %s to read, which holds %s", j.view[i].Path, name)
+		}
+	}
+	if j.Isolated {
+		j.view = append(j.view, entry{Path: j.Workspace, Kind: initproc.OwnWritable, Dir: true, Text: initproc.CopyDir})
+	}
+	return nil
+}
+
 // withOwnEntries adds the sandbox's own files and folders to the host's, and puts parents before their children.
 func (j *Jail) withOwnEntries(view []entry) []entry {
 	base := "/run/gate"

@@ -21,6 +21,8 @@ type ending struct {
 	judge func(*Change)
 	// diverted are the changes that never reached the workspace.
 	diverted []Change
+	// forgetful says that diverted holds whatever is taken back, too.
+	forgetful bool
 
 	heldBack bool
 	// dropped counts the files and contents that were neither kept nor set aside.
@@ -41,6 +43,9 @@ func (e *ending) conclude() error {
 			e.abandon()
 			return fmt.Errorf("the disk is too full to restore the workspace; free some space and gate will do it next time: %w", failure)
 		}
+	}
+	if e.forgetful {
+		e.Aside = nil
 	}
 	e.Aside = append(e.Aside, e.diverted...)
 	e.saveForDiffs()

@@ -66,10 +66,14 @@ func (w *Workspace) isOwn(name string, state *State) bool {
 
 // permit refuses a change in place to a guarded file, by whichever of its names.
 func (w *Workspace) permit(name string, state *State) error {
-	if w.guard().Class(name) != guard.Ordinary || state.kind() == unix.S_IFLNK && w.guard().Leads(name) {
+	if !w.allows(name, state) {
 		return deny(w.step.refused, name)
 	}
 	return nil
+}
+
+func (w *Workspace) allows(name string, state *State) bool {
+	return w.guard().Class(name) == guard.Ordinary && (state.kind() != unix.S_IFLNK || !w.guard().Leads(name))
 }
 
 // prepare checks a change to a file's content or properties, and records its state.

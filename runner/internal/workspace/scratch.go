@@ -14,13 +14,19 @@ import (
 )
 
 // Measure counts everything in a folder that belongs to the program alone. Folders that nest too deeply count as endless files.
-func Measure(dir *os.File) (growth Growth) {
-	t := &tree{dir, map[string]uint32{}}
+func Measure(dir *os.File) Growth {
+	return measure(&tree{dir, map[string]uint32{}}, func(string) bool { return false })
+}
+
+func measure(t *tree, skips func(name string) bool) (growth Growth) {
 	defer t.relock()
 	errTooDeep := errors.New("too deep")
 	for range 3 { // the program may remove a folder under the walk
 		growth = Growth{}
 		err := t.walk(".", func(name string, _ bool) error {
+			if skips(name) {
+				return fs.SkipDir
+			}
 			state, _ := t.glance(name)
 			if growth.add(nil, state); strings.Count(name, "/") > maxDepth {
 				return errTooDeep

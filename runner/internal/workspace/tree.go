@@ -48,6 +48,11 @@ func (t *tree) handle(name string) (int, error) {
 	return handle, err
 }
 
+func (t *tree) isMount(name string) bool {
+	var stat unix.Statx_t
+	return unix.Statx(int(t.root.Fd()), name, unix.AT_SYMLINK_NOFOLLOW, 0, &stat) == nil && stat.Attributes&unix.STATX_ATTR_MOUNT_ROOT != 0
+}
+
 func byHandle(handle int) string { return "/proc/self/fd/" + strconv.Itoa(handle) }
 
 // use calls do with a path that stands for the file itself, even if that is a link.

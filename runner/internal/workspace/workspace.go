@@ -24,17 +24,22 @@ type Config struct {
 	guard.Config
 	Store Store
 	// Preview, if set, is the host's path to an overlay or a copy that the program sees in place of the workspace.
-	// All its changes are then set aside.
+	// Its changes reach the workspace at the end, or never in a dry run.
 	Preview string
+	DryRun  bool
+	// Copy is set if Preview is an empty folder that is to become a copy.
+	Copy *Copying
 	// Hold is given a file to keep open for as long as the program may run, and nil to let it go.
 	Hold func(*os.File) error
 }
 
 // Workspace stands between a program and the user's files, for one run or for many steps. It is safe for concurrent use.
 type Workspace struct {
-	config  Config
-	tree    *tree
-	secrets *guard.Secrets
+	config Config
+	// tree is what the program sees, and host the workspace itself. They are one unless there is a preview.
+	tree, host *tree
+	mirror     *mirror
+	secrets    *guard.Secrets
 
 	touched atomic.Bool
 	mutex   sync.Mutex
@@ -51,6 +56,8 @@ type step struct {
 	// hidden and refused collect the names that the program was not allowed to read, and to change.
 	hidden, refused map[string]bool
 	guard           *guard.Writes
+	// copied is set once the mirror is ready for the step.
+	copied bool
 
 	// These are set by the first change.
 	draft   *draft
@@ -79,21 +86,36 @@ func New(config Config, first Stretch) (*Workspace, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workspace{config: config, tree: t, secrets: guard.NewSecrets(config.Config)}
+	w := &Workspace{config: config, tree: t, host: t, secrets: guard.NewSecrets(config.Config)}
+	if config.Preview != "" {
+		if w.host, err = openTree(config.Workspace); err != nil {
+			t.close()
+			return nil, err
+		}
+	}
+	if config.Copy != nil {
+		w.mirror = &mirror{Copying: *config.Copy, host: w.host, copy: t}
+	}
 	w.reset(first)
 	return w, nil
 }
 
 func (w *Workspace) reset(stretch Stretch) {
-	w.touched.Store(false)
+	w.touched.Store(w.mirror != nil)
 	w.step = &step{
 		Stretch: stretch, began: time.Now(), twins: twins{tree: w.tree}, hidden: map[string]bool{}, refused: map[string]bool{},
 		diverted: map[string]*diversion{}, settings: map[string]string{},
 	}
+	if w.mirror != nil {
+		w.step.twins.tree = w.host
+	}
 }
 
 // Close must follow the last End.
-func (w *Workspace) Close() { w.tree.close() }
+func (w *Workspace) Close() {
+	w.tree.close()
+	w.host.close()
+}
 
 // History gives the workspace's past.
 func (w *Workspace) History() History { return History{w.config.Store, w.config.Workspace, w.secrets} }
@@ -123,12 +145,18 @@ func (w *Workspace) IsPrivate(absolute string) bool {
 }
 
 // Begin names the run or step that starts now.
-func (w *Workspace) Begin(stretch Stretch) {
+func (w *Workspace) Begin(stretch Stretch) error {
 	defer w.enter()()
 	w.step.Stretch, w.step.began = stretch, time.Now()
 	if w.step.draft != nil {
 		w.step.draft.Label, w.step.draft.Quota = stretch.Label, stretch.Quota
 	}
+	if w.mirror == nil {
+		return nil
+	}
+	err := w.refresh()
+	w.step.copied = err == nil
+	return err
 }
 
 // enter starts an exported method, and returns what ends it.
@@ -167,13 +195,13 @@ func (w *Workspace) openJournal() (err error) {
 	}
 	w.touched.Store(true)
 	action := s.Action
-	if w.config.Preview != "" {
+	if w.config.DryRun {
 		action = DryRun
-		if s.preview, err = newPreview(w.config.Workspace); err != nil {
-			return err
-		}
 	}
-	if s.draft, err = w.config.Store.begin(w.tree, w.config.Workspace, action, s.Label, s.Quota); err != nil {
+	if w.config.Preview != "" {
+		s.preview = &preview{w.host, map[string]*State{}, map[string]bool{}}
+	}
+	if s.draft, err = w.config.Store.begin(w.host, w.config.Workspace, action, s.Label, s.Quota); err != nil {
 		return err
 	}
 	s.journal = newJournal(w.tree, s.draft.contents(), w.log)
@@ -199,6 +227,10 @@ func (w *Workspace) Untouched() bool { return !w.touched.Load() }
 func (w *Workspace) Growth() (growth Growth) {
 	leave := w.enter()
 	s := w.step
+	if s.copied {
+		defer leave()
+		return w.mirror.growth()
+	}
 	var names []string
 	if s.journal != nil {
 		w.markShared(append(s.writers.shared(), s.writers.stillOpen(s.journal)...))
@@ -234,7 +266,7 @@ func (w *Workspace) markShared(files []*file) {
 type Outcome struct {
 	// Entry is never nil. Its ID is empty if the history did not keep it.
 	*Entry
-	// Hidden are the secrets that the program tried to read, and Refused the locked names that it tried to change.
+	// Hidden are the secrets that the program tried to read, or all that its copy lacked, and Refused the locked names that it tried to change.
 	Hidden, Refused []string
 	// HeldBack says that all changes to existing files were taken back.
 	HeldBack bool
@@ -251,6 +283,12 @@ func (w *Workspace) End(stopped bool, room Growth, diffLimit int64) (Outcome, er
 	s := w.step
 	defer w.reset(s.Stretch)
 	outcome := Outcome{Entry: &Entry{}, Hidden: slices.Sorted(maps.Keys(s.hidden)), Refused: slices.Sorted(maps.Keys(s.refused))}
+	if s.copied {
+		outcome.Hidden = w.mirror.secrets()
+		if err := w.compare(); err != nil {
+			s.failure = cmp.Or(s.failure, fmt.Errorf("cannot read what the run changed in its copy of the workspace: %w", err))
+		}
+	}
 	if s.journal == nil {
 		return outcome, s.failure
 	}
@@ -260,8 +298,8 @@ func (w *Workspace) End(stopped bool, room Growth, diffLimit int64) (Outcome, er
 	w.noteOtherWriters(stopped)
 	diverted, err := w.divertedChanges()
 	if s.preview != nil {
-		outcome.Diff, err = w.endPreview(diverted, diffLimit)
-		return outcome, cmp.Or(s.failure, err)
+		err = w.endPreview(&outcome, diverted, diffLimit)
+		return outcome, errors.Join(s.failure, err)
 	}
 	e := ending{draft: s.draft, journal: s.journal, judge: w.judge, diverted: diverted}
 	e.Stopped = e.Stopped || err != nil

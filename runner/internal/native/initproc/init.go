@@ -142,7 +142,7 @@ func (s *server) obey(request Request) {
 
 func (s *server) setUp(setup Setup) (folders []int, failed *Failure) {
 	if setup.Private != "" {
-		failed = failure(OtherPhase, s.makePrivateFolder(setup.Private))
+		failed = failure(OtherPhase, s.makePrivateFolder(setup.Private, setup.Copied))
 	} else {
 		s.root = &root{Setup: setup, folders: map[string]bool{}}
 		failed = s.root.build()
@@ -168,12 +168,16 @@ func (s *server) setUp(setup Setup) (folders []int, failed *Failure) {
 	return folders, nil
 }
 
-func (s *server) makePrivateFolder(name string) error {
+func (s *server) makePrivateFolder(name string, withCopy bool) error {
 	if err := makeFolders(0o700, name); err != nil {
 		return err
 	}
 	s.private = name
-	return makeFolders(0o700, name+FilesDir, name+ScratchDir, name+TmpDir, name+HomeDir)
+	folders := []string{name + FilesDir, name + ScratchDir, name + TmpDir, name + HomeDir}
+	if withCopy {
+		folders = append(folders, name+CopyDir)
+	}
+	return makeFolders(0o700, folders...)
 }
 
 func (s *server) apply(update Update) error {

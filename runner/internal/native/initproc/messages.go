@@ -40,13 +40,15 @@ const (
 
 // Setup describes a sandbox's file system.
 type Setup struct {
-	// Private is set where there are no namespaces, and the rest is then unused. Init creates this folder, with
+	// Private is set where there are no namespaces, and View, Staged and Quota are then unused. Init creates this folder, with
 	// [FilesDir] and [ScratchDir] inside, and removes it when it ends.
 	Private string
 	// View lists what the program sees, parents before their children.
 	View []Entry
 	// Staged is the workspace, if an overlay is to hold its changes.
 	Staged string
+	// Copied asks for [CopyDir], with or without namespaces.
+	Copied bool
 	Quota  Quota
 }
 

@@ -26,6 +26,8 @@ const (
 	TmpDir     = ScratchDir + "/tmp"
 	HomeDir    = ScratchDir + "/home"
 	ShmDir     = ScratchDir + "/shm"
+	// CopyDir holds a copy of the workspace.
+	CopyDir = "/workspace"
 
 	oldRoot   = "/old"
 	stageDir  = "/stage"
@@ -81,7 +83,18 @@ func (r *root) enter() error {
 		func() error { return mount("proc", "/proc", unix.MS_RDONLY|unix.MS_NOEXEC, "hidepid=ptraceable") },
 		func() error { return mount("tmpfs", ScratchDir, 0, tmpfsOptions(r.Quota.Tmp, r.Quota.TmpFiles)) },
 		func() error { return makeFolders(0o700, TmpDir, ShmDir, HomeDir) },
+		r.makeRoomForCopy,
 	)
+}
+
+// makeRoomForCopy allows for the copy, the run's quota and the rounding of small files. The supervisor polls the quota.
+func (r *root) makeRoomForCopy() error {
+	if !r.Copied {
+		return nil
+	}
+	const copiedFiles, page = 100_000, 4096
+	files := copiedFiles + r.Quota.Files
+	return cmp.Or(makeFolders(0o755, CopyDir), mount("tmpfs", CopyDir, 0, tmpfsOptions(2*r.Quota.Disk+int64(files)*page, files)))
 }
 
 // stage lays a tmpfs over the workspace.

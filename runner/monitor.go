@@ -140,7 +140,7 @@ func (m *monitor) poll() time.Duration {
 	m.checkMemoryDisks(st)
 	m.shareCPU(st, spent, now)
 	m.startSurvey(st, now)
-	return m.nextPoll(st, now.Sub(st.began))
+	return m.nextPoll(st, st.charged(now))
 }
 
 // nextPoll is as late as it can be without a limit being far behind by then.
@@ -161,9 +161,10 @@ func (m *monitor) nextPoll(st *step, age time.Duration) time.Duration {
 }
 
 func (m *monitor) checkClocks(st *step, now time.Time) {
-	m.gauge(st, LimitTimeout, st.usage.WallSeconds)
+	m.gauge(st, LimitTimeout, st.charged(now).Seconds())
 	// The timeout and the share of cores imply this much, and rounding must not make it come first.
-	if implied := st.limits.Timeout.Seconds() * st.limits.CPUs; st.limits.CPUTime.Seconds() < implied*0.999 {
+	// A clock that was held implies nothing.
+	if implied := st.limits.Timeout.Seconds() * st.limits.CPUs; st.limits.CPUTime.Seconds() < implied*0.999 || st.holds.total(now) > 0 {
 		m.gauge(st, LimitCPUTime, st.usage.CPUSeconds)
 	}
 	if !st.interrupted.IsZero() && now.Sub(st.interrupted) > st.grace {

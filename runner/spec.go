@@ -108,6 +108,9 @@ type Step struct {
 	// Stdout and Stderr receive output as it is written. A stream with no writer here and no file in the
 	// [Spec] is kept in the [Result].
 	Stdout, Stderr io.Writer
+	// OnOutput is also given the output as it is written, if both streams are kept in the [Result]. The order is exact
+	// for a program that writes to stderr only while stdout's pipe is empty. It must not keep data.
+	OnOutput func(data []byte, isStderr bool)
 	// Grace, when set, makes the time and output limits interrupt the program with SIGINT. It is killed only if
 	// [Process.Pause] is not called within Grace. Either way the result names the limit.
 	Grace time.Duration

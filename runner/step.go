@@ -21,6 +21,7 @@ type step struct {
 	lastCall unix.Signal
 	warn     func(Advice)
 	began    time.Time
+	holds    clockHolds
 	base     meter.Sample
 	output   *output
 
@@ -55,7 +56,7 @@ func (m *monitor) newStep(request Step) (*step, error) {
 		return nil, err
 	}
 	st := &step{limits: limits, grace: request.Grace, lastCall: request.LastCall, warn: request.OnWarning}
-	st.output = &output{limit: limits.Output, progress: func(total int64) {
+	st.output = &output{limit: limits.Output, listener: request.OnOutput, progress: func(total int64) {
 		m.mutex.Lock()
 		defer m.mutex.Unlock()
 		m.gauge(st, LimitOutput, float64(total))

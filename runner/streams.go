@@ -111,6 +111,7 @@ type output struct {
 	limit int64
 	// progress is told the total so far, which exceeds limit once output has been cut.
 	progress func(total int64)
+	listener func(data []byte, isStderr bool)
 	pipes    []*os.File
 	pumps    sync.WaitGroup
 
@@ -123,6 +124,10 @@ type output struct {
 
 // carry starts copying. A nil destination keeps the stream in the output's own buffer.
 func (s *streams) carry(out *output, stdout, stderr io.Writer) {
+	if out.listener != nil && stdout == nil && stderr == nil {
+		out.pumpInOrder(s.stdout, s.stderr)
+		return
+	}
 	if stdout == nil {
 		stdout = &out.stdout
 	}

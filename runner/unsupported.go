@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"syscall"
+	"time"
 )
 
 // FindPython returns [ErrUnsupported].
@@ -30,6 +31,8 @@ func (*Process) Signal(syscall.Signal)    {}
 func (*Process) Kill()                    {}
 func (*Process) Usage() Usage             { return Usage{} }
 func (*Process) Close()                   {}
+
+func (*Process) HoldClock(time.Duration) (release func()) { return func() {} }
 
 // History is the past of one workspace. Nothing runs on this system, so there is none.
 type History struct {

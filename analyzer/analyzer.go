@@ -54,7 +54,7 @@ type Analysis struct {
 	Facts *facts.Facts
 	// Text is the decoded text of a Python source: the characters that were judged.
 	Text string
-	// Names is set under Options.KeepNames.
+	// Names is set under Options.KeepNames and Options.KeepExports.
 	Names *Names
 
 	source Source

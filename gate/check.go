@@ -13,8 +13,6 @@ type (
 	Source = judge.Source
 	// Override changes how the files that match its paths are judged.
 	Override = judge.Override
-	// ModuleCache shares imported modules between the checks of one pass over a tree.
-	ModuleCache = judge.ModuleCache
 	// File is the judgement of one file.
 	File = judge.File
 	// Finding is one thing that a rule objects to.

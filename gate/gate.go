@@ -29,7 +29,7 @@ type Gate struct {
 func New(options Options) (*Gate, error) {
 	j, err := judge.New(judge.Options{
 		Profile: options.Profile, Allow: options.Allow, AllowHosts: options.AllowHosts, Limits: options.Limits, Policies: options.Policies,
-		Levels: options.Levels, Overrides: options.Overrides,
+		Levels: options.Levels, Select: options.Select, Ignore: options.Ignore, Overrides: options.Overrides,
 		ForbiddenImports: options.ForbiddenImports, AllowedImports: options.AllowedImports,
 	})
 	if err != nil {

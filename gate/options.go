@@ -17,10 +17,13 @@ type Options struct {
 	AllowHosts []string
 	// Limits feeds both the rules and the sandbox.
 	Limits Limits
-	// Policies lists Rego files, or folders of them, to load beside the built-in rules.
+	// Policies lists Rego files, data files, folders of them and OPA bundles to load beside the built-in rules.
 	Policies []string
 	// Levels sets the level of every finding of a rule, by rule id. It wins over the profile.
 	Levels map[string]Level
+	// Select, unless empty, lists the only rules to apply, even ones that the profile silences.
+	// Ignore lists rules to leave out. Neither affects a rule that nothing can lower.
+	Select, Ignore []string
 	// Overrides changes the policy for some paths. Later entries win.
 	Overrides []Override
 	// ForbiddenImports lists modules that may not be imported, nor their submodules.

@@ -49,6 +49,10 @@ type Options struct {
 	Cancel <-chan struct{}
 	// KeepNames asks for the names that the source leaves bound.
 	KeepNames bool
+	// KeepExports asks only for the names that an importer sees. Unlike KeepNames, it changes no fact.
+	KeepExports bool
+	// Library says that other code may call the source's functions, as KeepNames also does.
+	Library bool
 }
 
 // An analysis works on one source after another.
@@ -85,6 +89,7 @@ type job struct {
 
 	epoch           int // changes when a function's summary may have gone stale
 	reachesOwnNames bool
+	knewCallers     bool // a fact was dropped because the source makes every call of its function
 	pass
 }
 
@@ -125,6 +130,9 @@ func Run(units []document.Unit, trusted bool, opts Options) (*facts.Facts, *Name
 	a.steps = budget.Steps{Limit: math.MaxInt} // what follows the walk must not be cut short
 	a.reportUnits()
 	a.ledger.Finish(&a.found)
+	if opts.KeepExports {
+		return a.found.Finish(), a.exported()
+	}
 	if !opts.KeepNames {
 		return a.found.Finish(), nil
 	}

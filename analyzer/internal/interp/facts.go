@@ -47,7 +47,7 @@ type heldBackFact struct {
 // unlessAllCallsKnown records a fact, or holds it back until it is clear whether the function's callers are all known.
 // They never are in a source that others import or continue.
 func (w *walker) unlessAllCallsKnown(record func(*report.Reporter)) {
-	if w.unknownArguments && !w.function.anyCaller && !w.KeepNames {
+	if w.unknownArguments && !w.function.anyCaller && !w.KeepNames && !w.Library {
 		w.heldBack = append(w.heldBack, heldBackFact{w.function, record})
 	} else {
 		record(&w.report)
@@ -58,6 +58,8 @@ func (a *analysis) settleHeldBack() {
 	for _, s := range a.heldBack {
 		if s.function.anyCaller || !s.function.followed || a.reachesOwnNames {
 			s.record(&a.top.report)
+		} else {
+			a.knewCallers = true
 		}
 	}
 }

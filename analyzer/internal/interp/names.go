@@ -2,6 +2,7 @@ package interp
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/gate/gate/analyzer/internal/report"
 	"github.com/gate/gate/analyzer/internal/syntax"
@@ -21,6 +22,8 @@ type Names struct {
 	all     []string // the known part of __all__
 	trusted bool
 	partial bool
+	// KnewCallers says that the source would have more facts under Options.Library.
+	KnewCallers bool
 }
 
 // An export is the part of a module's variable that needs no tree.
@@ -94,21 +97,28 @@ func (a *analysis) replaying(v *variable) bool {
 }
 
 func (a *analysis) names(trusted bool) *Names {
-	names := &Names{prior: a.Prior, locals: a.locals, trusted: trusted, exports: map[string]export{}}
+	names := a.exported()
+	names.prior, names.locals, names.trusted = a.Prior, a.locals, trusted
 	for _, unit := range a.found.Units {
 		if unit.Tree != nil {
 			names.texts = append(names.texts, unit.File.Text)
 		}
 	}
+	return names
+}
+
+// exported copies every text, so that the names of a whole project do not keep its source in memory.
+func (a *analysis) exported() *Names {
+	names := &Names{exports: make(map[string]export, len(a.module.variables)), KnewCallers: a.knewCallers}
 	for _, v := range a.module.variables {
 		if held := value.Join(v.current, v.shared.held); held != v.initial && held != nil {
-			names.exports[v.name] = exportOf(held)
+			names.exports[strings.Clone(v.name)] = exportOf(held)
 		}
 	}
 	if all := a.find(a.module, "__all__", keyOf("__all__")); all != nil && all.current.Is(value.List) {
 		for _, item := range all.current.Items {
 			if name, known := item.ExactText(); known {
-				names.all = append(names.all, name)
+				names.all = append(names.all, strings.Clone(name))
 			}
 		}
 	}
@@ -119,6 +129,7 @@ func exportOf(held *value.Value) export {
 	e := export{guarded: exportedNames(held), taint: held.Taints()}
 	if held.Is(value.Number) || held.IsText() {
 		e.constant = held.Detached()
+		e.constant.Text = strings.Clone(held.Text)
 	}
 	for option := range held.Options {
 		if option.Is(value.Function) {

@@ -2,22 +2,35 @@ package judge
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/gate/gate/analyzer"
 	"github.com/gate/gate/gate/internal/policy"
+	"github.com/gate/gate/gate/internal/waiver"
 )
 
-// A fingerprint covers at most this much of a finding's code, so that nested findings cost no
-// more than separate ones. Changing either number invalidates users' baselines.
-const (
-	maxFingerprintCharacters = 4096
-	maxFingerprintLines      = 200
-)
+// presentFile sets the waived findings apart from those that count.
+func presentFile(path string, findings []policy.Finding, waivers waiver.Set, analysis *analyzer.Analysis) File {
+	presented := present(findings, analysis)
+	counted := presented[:0]
+	var suppressed []Finding
+	for i, finding := range presented {
+		w := waivers.Of(findings[i])
+		if w == nil {
+			counted = append(counted, finding)
+			continue
+		}
+		finding.Waiver = &Waiver{strings.Clone(w.Reason), w.At.Line, w.At.Column, w.At.EndColumn, finding.SourceLine}
+		if w.At.Line != finding.Line {
+			finding.Waiver.SourceLine = analysis.Line(w.At.Cell, w.At.Line)
+		}
+		suppressed = append(suppressed, finding)
+	}
+	file := NewFile(path, counted)
+	file.Suppressed, file.Waived, file.StaleWaivers = suppressed, len(suppressed), waivers.Stale
+	return file
+}
 
 // present adds to each finding the code that it points at.
 func present(findings []policy.Finding, analysis *analyzer.Analysis) []Finding {
@@ -33,7 +46,8 @@ func present(findings []policy.Finding, analysis *analyzer.Analysis) []Finding {
 			Rule: f.Rule.ID, Level: Level(f.Level), Message: f.Message, Help: f.Help,
 			Remedy: cmp.Or(f.Remedy, f.Help), Grant: f.Grant, Raise: f.Raise,
 			Line: f.At.Line, Column: f.At.Column, EndLine: f.At.EndLine, EndColumn: f.At.EndColumn, Cell: f.At.Cell,
-			Fixed: f.Rule.Fixed, SourceLine: start.line, Fingerprint: fingerprint(f, start, analysis),
+			Fixed: f.Rule.Fixed, SourceLine: start.line,
+			Fingerprint: fingerprint(f, start, analysis), FingerprintV1: fingerprintV1(f, start, analysis),
 		}
 	}
 	return presented
@@ -59,30 +73,4 @@ func (c *cursor) advanceTo(column int) {
 	for c.isBefore(column) {
 		c.next()
 	}
-}
-
-// fingerprint hashes the rule and the finding's code without its white space. The message stands
-// in only where there is no code, since its numbers change with the limits.
-func fingerprint(f policy.Finding, c cursor, analysis *analyzer.Analysis) string {
-	text := append([]byte(f.Rule.ID), 0)
-	empty, budget := len(text), maxFingerprintCharacters
-	for line := f.At.Line; line <= min(f.At.EndLine, f.At.Line+maxFingerprintLines); line++ {
-		if line > f.At.Line {
-			c = cursor{line: analysis.Line(f.At.Cell, line), column: 1}
-		}
-		end := len(c.line) + 1
-		if line == f.At.EndLine {
-			end = f.At.EndColumn
-		}
-		for ; budget > 0 && c.isBefore(end); budget-- {
-			if r := c.next(); !unicode.IsSpace(r) {
-				text = utf8.AppendRune(text, r)
-			}
-		}
-	}
-	if len(text) == empty {
-		text = append(text, f.Message...)
-	}
-	sum := sha256.Sum256(text)
-	return hex.EncodeToString(sum[:16])
 }

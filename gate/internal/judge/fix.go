@@ -38,11 +38,16 @@ type AppliedFix struct {
 // Fix rewrites the calls whose safer or plainer form is evident. It executes
 // and writes nothing. Fixing the result again changes nothing.
 func (j *Judge) Fix(ctx context.Context, source Source) (*Fixed, error) {
+	return j.fix(ctx, source, Setting{})
+}
+
+func (j *Judge) fix(ctx context.Context, source Source, s Setting) (*Fixed, error) {
+	s.allFacts = true
 	fixed := &Fixed{Code: source.Code}
 	var passes []*analyzer.Rewritten
 	for range maxFixPasses {
 		source.Code = fixed.Code
-		rewritten, done, err := j.fixOnce(ctx, source)
+		rewritten, done, err := j.fixOnce(ctx, source, s)
 		if err != nil {
 			return nil, err
 		}
@@ -68,8 +73,8 @@ type proposal struct {
 }
 
 // fixOnce returns the rewritten source, or nil, and the proposals that it carried out, in source order.
-func (j *Judge) fixOnce(ctx context.Context, source Source) (*analyzer.Rewritten, []proposal, error) {
-	judged, err := j.Judge(ctx, source, Setting{allFacts: true})
+func (j *Judge) fixOnce(ctx context.Context, source Source, s Setting) (*analyzer.Rewritten, []proposal, error) {
+	judged, err := j.Judge(ctx, source, s)
 	if err != nil {
 		return nil, nil, err
 	}

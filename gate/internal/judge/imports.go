@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"sync"
 
 	"github.com/gate/gate/analyzer"
 	"github.com/gate/gate/analyzer/facts"
@@ -28,19 +25,6 @@ const (
 	maxImportDepth = 64
 )
 
-// ModuleCache remembers imported modules between checks by one gate. It does not notice
-// changes on disk, so use one for a single pass over a tree. The zero value is ready, and it is
-// safe for concurrent use.
-type ModuleCache struct {
-	modules sync.Map // moduleKey to *localModule
-}
-
-// moduleKey holds all that the judgement of a module depends on.
-type moduleKey struct {
-	name, path, roots, workspace string
-	waivers, relative            bool
-}
-
 // localModule is a judged module.
 type localModule struct {
 	file    File
@@ -58,8 +42,6 @@ type importWalk struct {
 	limits runner.Limits
 	finder *imports.Finder
 	hidden func(path string) bool
-	// key is the part that all modules of this walk share.
-	key moduleKey
 	// folder is what paths are shown relative to, if the source's own path is relative.
 	folder string
 	// judged holds modules by path. It has nil for those in progress and for the source itself.
@@ -73,7 +55,7 @@ func (j *Judge) judgeWithImports(ctx context.Context, source Source, s Setting) 
 	if err != nil {
 		return nil, err
 	}
-	local := &localImports{walk: w, importer: imports.Importer(s.Module, w.path)}
+	local := &localImports{resolver: w.resolver(imports.Importer(s.Module, w.path))}
 	judged, err := j.judgeFile(ctx, source, s, local)
 	if err != nil {
 		return nil, err
@@ -99,9 +81,7 @@ func (j *Judge) judgeWithImports(ctx context.Context, source Source, s Setting) 
 		}
 		if !listed[found.Path] {
 			listed[found.Path] = true
-			file := module.file
-			file.Findings = slices.Clone(file.Findings) // the cache keeps its own
-			files, queue = append(files, file), append(queue, module.imports...)
+			files, queue = append(files, module.file), append(queue, module.imports...)
 		}
 	}
 	judged.Files = files
@@ -131,9 +111,6 @@ func (j *Judge) newImportWalk(ctx context.Context, source Source, s Setting) (*i
 		}
 	}
 	w.finder = imports.NewFinder(roots, s.Roots != nil)
-	w.key = moduleKey{
-		roots: strings.Join(roots, "\x00"), workspace: source.Workspace, waivers: source.Waivers, relative: w.folder != "",
-	}
 	return w, nil
 }
 
@@ -154,7 +131,7 @@ func (w *importWalk) load(found *imports.Module) (*localModule, error) {
 		return nil, fmt.Errorf("cannot judge %s: it imports more than %d local modules", w.source.Path, maxLocalModules)
 	}
 	w.judged[found.Path] = nil
-	module, err := w.judgeCached(found)
+	module, err := w.judge(found)
 	if module == nil {
 		return nil, err
 	}
@@ -163,22 +140,6 @@ func (w *importWalk) load(found *imports.Module) (*localModule, error) {
 		return nil, fmt.Errorf("cannot judge %s: its local modules have more than %d findings", w.source.Path, maxLocalFindings)
 	}
 	return module, nil
-}
-
-func (w *importWalk) judgeCached(found *imports.Module) (*localModule, error) {
-	key, cache := w.key, w.source.Modules
-	if cache == nil || found.Path == w.path {
-		return w.judge(found)
-	}
-	key.name, key.path = found.Name, found.Path
-	if cached, ok := cache.modules.Load(key); ok {
-		return cached.(*localModule), nil
-	}
-	module, err := w.judge(found)
-	if module != nil {
-		cache.modules.Store(key, module)
-	}
-	return module, err
 }
 
 func (w *importWalk) judge(found *imports.Module) (*localModule, error) {
@@ -198,7 +159,7 @@ func (w *importWalk) judge(found *imports.Module) (*localModule, error) {
 	w.depth++
 	defer func() { w.depth-- }()
 	source := Source{Path: w.shown(found.Path), Code: code, Waivers: w.source.Waivers, Workspace: w.source.Workspace}
-	local := &localImports{walk: w, importer: found}
+	local := &localImports{resolver: w.resolver(found)}
 	judged, err := w.owner.judgeFile(w.ctx, source, Setting{Limits: w.limits, NeedNames: true}, local)
 	if err != nil {
 		return nil, err
@@ -206,53 +167,59 @@ func (w *importWalk) judge(found *imports.Module) (*localModule, error) {
 	return &localModule{file: judged.Files[0], text: judged.Text, names: judged.Names, imports: local.sources}, nil
 }
 
+// resolver finds the imports of one file of the walk.
+func (w *importWalk) resolver(importer *imports.Module) importResolver {
+	return func(name string) (localImport, error) {
+		found, err := w.finder.Find(importer, name)
+		if found == nil {
+			return localImport{}, err
+		}
+		local := localImport{found: found, shown: w.shown(found.Path)}
+		if found.Form != imports.Source || w.depth >= maxImportDepth {
+			return local, nil
+		}
+		module, err := w.load(found)
+		if module != nil {
+			local.names = module.names
+		}
+		return local, err
+	}
+}
+
+// importResolver says what an imported name stands for. The zero localImport is a module that is not local.
+type importResolver func(name string) (localImport, error)
+
+type localImport struct {
+	found *imports.Module
+	shown string
+	// names is nil where the importer is not to learn them.
+	names *analyzer.Names
+}
+
 // localImports gathers the local modules that one file imports, as the analysis asks for them.
 type localImports struct {
-	walk     *importWalk
-	importer *imports.Module
+	resolver importResolver
 
-	asked   map[importAt]bool
 	facts   map[string][]policy.LocalModule
 	sources []*imports.Module
 	err     error
 }
 
-type importAt struct {
-	name string
-	at   facts.Place
-}
-
-// names is the analysis's Options.Local.
+// names is the analysis's Options.Local, which asks once for each name.
 func (l *localImports) names(name string, at facts.Place) *analyzer.Names {
 	if l.err != nil {
 		return nil
 	}
-	var found *imports.Module
-	if found, l.err = l.walk.finder.Find(l.importer, name); found == nil {
+	var local localImport
+	if local, l.err = l.resolver(name); local.found == nil {
 		return nil
 	}
-	l.note(importAt{name, at}, found)
-	if found.Form != imports.Source || l.walk.depth >= maxImportDepth {
-		return nil
+	if l.facts == nil {
+		l.facts = map[string][]policy.LocalModule{}
 	}
-	var module *localModule
-	if module, l.err = l.walk.load(found); module == nil {
-		return nil
+	if local.found.Form == imports.Source {
+		l.sources = append(l.sources, local.found)
 	}
-	return module.names
-}
-
-func (l *localImports) note(use importAt, found *imports.Module) {
-	if l.asked == nil {
-		l.asked, l.facts = map[importAt]bool{}, map[string][]policy.LocalModule{}
-	}
-	if l.asked[use] {
-		return
-	}
-	l.asked[use] = true
-	if found.Form == imports.Source && l.facts[use.name] == nil {
-		l.sources = append(l.sources, found)
-	}
-	fact := policy.LocalModule{At: use.at, Path: l.walk.shown(found.Path), Form: string(found.Form)}
-	l.facts[use.name] = append(l.facts[use.name], fact)
+	l.facts[name] = append(l.facts[name], policy.LocalModule{At: at, Path: local.shown, Form: string(local.found.Form)})
+	return local.names
 }

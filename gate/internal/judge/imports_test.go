@@ -133,17 +133,3 @@ func TestTooMuchLocalSourceIsRefused(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
-
-func TestModuleCacheReadsOnce(t *testing.T) {
-	t.Chdir(writeTree(t, t.TempDir(), map[string]string{"a.py": "import b", "b.py": spawns}))
-	j := judgeWith(t, Options{})
-	source := Source{Path: "main.py", Code: []byte("import a"), FollowImports: true, Modules: &ModuleCache{}}
-	first := checked(t, j, source)
-	writeTree(t, ".", map[string]string{"b.py": ""})
-	if diff := cmp.Diff(first.Files, checked(t, j, source).Files); diff != "" || first.Verdict() != Deny {
-		t.Errorf("%s: %s", first.Verdict(), diff)
-	}
-	if source.Modules = nil; checked(t, j, source).Verdict() != Allow {
-		t.Error("without the cache, the changed module was not read")
-	}
-}

@@ -68,6 +68,9 @@ func (j *Judge) with(options Options) (*Judge, error) {
 		return nil, err
 	}
 	j.terms = j.terms.with(base)
+	if err := j.selectRules(options.Select, options.Ignore); err != nil {
+		return nil, err
+	}
 	hosts, err := runner.ParseHosts(options.AllowHosts)
 	if err != nil {
 		return nil, err
@@ -86,7 +89,7 @@ func (j *Judge) with(options Options) (*Judge, error) {
 	j.options.Limits = options.Limits.WithDefaults()
 	j.digest = sync.OnceValue(func() string {
 		o := j.options
-		settings := []any{o.Profile, o.Allow, o.Limits, o.Levels, o.Overrides, o.ForbiddenImports, o.AllowedImports, j.hosts}
+		settings := []any{o.Profile, o.Allow, o.Limits, o.Levels, o.Select, o.Ignore, o.Overrides, o.ForbiddenImports, o.AllowedImports, j.hosts}
 		text, _ := json.Marshal(settings) // they hold nothing that JSON cannot
 		return fmt.Sprintf("sha256:%x", sha256.Sum256(append(j.users.Digest(policies.Rego), text...)))
 	})

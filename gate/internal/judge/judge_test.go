@@ -172,6 +172,19 @@ func TestFingerprints(t *testing.T) {
 	if of("os.system('rm')\n") == original || of("os.system(\n'rm')\n") == original {
 		t.Error("another argument leaves the fingerprint the same")
 	}
+	for _, pair := range [][2]string{
+		{`'ls'`, "\n    \"ls\",  # why\n"}, {`'it\'s'`, `"it's"`}, {`u'a' 'b'`, `"ab"`}, {`'''a'''`, `"a"`}, {`'a' f'{x["k"]}'`, `F"a{x['k']}"`},
+		{`a if b else c`, "(\n a\n if b\n else (c)\n)"}, {`g(0XFF, 1., .5, 1E5)`, `g(0xff, 1.0, 0.5, 1e5,)`}, {"a + \\\n b", `a+b`}, {`g([1,2])`, "g([\n1,\n2,\n],)"},
+	} {
+		if of("os.system("+pair[0]+")") != of("os.system("+pair[1]+")") {
+			t.Errorf("formatting %s as %s changes the fingerprint", pair[0], pair[1])
+		}
+	}
+	for _, pair := range [][2]string{{`"ls"`, `ls`}, {`"{x}"`, `f"{x}"`}, {`"a#b"`, `"a#c"`}, {`g(a)`, `ga`}, {`"a", "b"`, `"ab"`}, {`g()`, `g`}, {`"a,)"`, `"a)"`}} {
+		if of("os.system("+pair[0]+")") == of("os.system("+pair[1]+")") {
+			t.Errorf("%s and %s have one fingerprint", pair[0], pair[1])
+		}
+	}
 }
 
 func TestPolicyDigest(t *testing.T) {

@@ -10,6 +10,7 @@ type Options struct {
 	Limits           runner.Limits
 	Policies         []string
 	Levels           map[string]Level
+	Select, Ignore   []string
 	Overrides        []Override
 	ForbiddenImports []string
 	AllowedImports   []string
@@ -34,7 +35,7 @@ type Override struct {
 // Source is one piece of code to judge.
 type Source struct {
 	// Path names the code in results. Its extension picks the format: ".ipynb" is a notebook,
-	// ".md" and ".markdown" are Markdown, and anything else is Python. The file is never opened.
+	// ".md", ".markdown", ".qmd" and ".rmd" are Markdown, and anything else is Python. The file is never opened.
 	Path string
 	// Code is the content.
 	Code []byte
@@ -49,7 +50,4 @@ type Source struct {
 	FollowImports bool
 	// Workspace is the folder that the code would run in, if known.
 	Workspace string
-	// Modules, if not nil, shares imported modules between checks, so that each is read and
-	// judged once however many scripts import it.
-	Modules *ModuleCache
 }

@@ -36,6 +36,10 @@ type Setting struct {
 	Trusted bool
 	// allFacts asks for every fact, not only those that a rule can read.
 	allFacts bool
+	// library and needExports are the analyzer's Library and KeepExports.
+	library, needExports bool
+	// tree, if set, resolves the imports in place of Source.FollowImports.
+	tree importResolver
 }
 
 // Judgement is the findings together with the texts that they are about.
@@ -88,6 +92,9 @@ func (j *Judge) Judge(ctx context.Context, source Source, s Setting) (_ *Judgeme
 			return nil, err
 		}
 	}
+	if s.tree != nil {
+		return j.judgeFile(ctx, source, s, &localImports{resolver: s.tree})
+	}
 	if source.FollowImports {
 		return j.judgeWithImports(ctx, source, s)
 	}
@@ -114,6 +121,7 @@ func (j *Judge) judgeFile(ctx context.Context, source Source, s Setting, local *
 	}
 	input := j.newInput(source, s.Limits, terms)
 	options := analyzer.Options{Vocabulary: j.vocabulary, Prior: s.Prior, KeepNames: s.NeedNames, Cancel: ctx.Done()}
+	options.Library, options.KeepExports = s.library, s.needExports
 	if !s.allFacts {
 		options.Wanted = j.engine.Wanted(input)
 	}
@@ -147,7 +155,7 @@ func formatOf(path string) analyzer.Format {
 	switch strings.ToLower(filepath.Ext(path)) {
 	case ".ipynb":
 		return analyzer.Notebook
-	case ".md", ".markdown":
+	case ".md", ".markdown", ".qmd", ".rmd":
 		return analyzer.Markdown
 	}
 	return analyzer.Python
@@ -186,7 +194,7 @@ func (j *Judge) evaluate(ctx context.Context, source Source, analysis *analyzer.
 	findings, err := j.engine.Evaluate(ctx, input, levels, deadline)
 	var waivers waiver.Set
 	if err == nil && source.Waivers {
-		waivers = waiver.Match(analysis, findings, j.engine)
+		waivers = waiver.Match(analysis, findings, j.engine, levels)
 	}
 	// What a waiver matches is a fact, and is known only once the rules have spoken.
 	if input.Waivers = waivers.Facts; len(input.Waivers) > 0 {
@@ -195,9 +203,5 @@ func (j *Judge) evaluate(ctx context.Context, source Source, analysis *analyzer.
 	if err != nil {
 		return File{}, fmt.Errorf("cannot judge %s: %w", source.Path, err)
 	}
-	all := len(findings)
-	findings = slices.DeleteFunc(findings, waivers.Covers)
-	file := NewFile(source.Path, present(findings, analysis))
-	file.Waived, file.StaleWaivers = all-len(findings), waivers.Stale
-	return file, nil
+	return presentFile(source.Path, findings, waivers, analysis), nil
 }

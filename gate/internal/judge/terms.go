@@ -76,6 +76,20 @@ func (j *Judge) newChange(o Override) (change, error) {
 	return c, nil
 }
 
+func (j *Judge) selectRules(selected, ignored []string) error {
+	for i, id := range slices.Concat(selected, ignored) {
+		rule, err := j.engine.Find(id)
+		if err != nil {
+			return err
+		}
+		if rule.Fixed && i >= len(selected) {
+			return fmt.Errorf("the rule %s cannot be ignored", id)
+		}
+	}
+	j.terms.levels.Select, j.terms.levels.Ignore = selected, ignored
+	return nil
+}
+
 // override is a change for the files that match any of its absolute patterns.
 type override struct {
 	change

@@ -43,6 +43,16 @@ type File struct {
 	Waived int `json:"waived,omitempty"`
 	// StaleWaivers counts the waivers that removed nothing.
 	StaleWaivers int `json:"stale_waivers,omitempty"`
+	// Suppressed lists the findings that Waived counts.
+	Suppressed []Finding `json:"-"`
+}
+
+// Waiver is a comment that accepts a finding.
+type Waiver struct {
+	Reason string
+	// The comment is on one line, in the finding's cell.
+	Line, Column, EndColumn int
+	SourceLine              string
 }
 
 // NewFile returns the file with the verdict that findings give it.
@@ -85,6 +95,10 @@ type Finding struct {
 	// escape it before display.
 	SourceLine string `json:"-"`
 	// Fingerprint is a digest of the rule and the code that it points at. It does not depend on
-	// the path, the place or the indentation, so equal code twice in a file gives it twice.
+	// the path, the place or what a formatter changes, so equal code twice in a file gives it twice.
 	Fingerprint string `json:"-"`
+	// FingerprintV1 is the digest that version 1 of the baseline holds, which only white space leaves the same.
+	FingerprintV1 string `json:"-"`
+	// Waiver is set for a finding in File.Suppressed.
+	Waiver *Waiver `json:"-"`
 }

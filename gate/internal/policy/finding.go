@@ -136,6 +136,8 @@ type Levels struct {
 	Profile *Profile
 	// Chosen holds the user's levels by rule id. They win over the profile.
 	Chosen map[string]string
+	// Select, unless empty, lists the only rules in use, which no profile silences. Ignore lists rules to leave out.
+	Select, Ignore []string
 }
 
 // Of returns the level of a finding that a rule puts in a set.
@@ -146,14 +148,21 @@ func (l Levels) Of(rule *Rule, set string) string {
 		return set
 	case rule.Fixed:
 		return Deny
+	case l.LeavesOut(rule.ID):
+		return Off
 	case chosen != "":
 		return chosen
-	case slices.Contains(l.Profile.Silenced, rule.ID):
+	case len(l.Select) == 0 && slices.Contains(l.Profile.Silenced, rule.ID):
 		return Off
 	case l.Profile.WarningsDeny:
 		return Deny
 	}
 	return set
+}
+
+// LeavesOut says whether Select or Ignore keeps a rule from being evaluated.
+func (l Levels) LeavesOut(id string) bool {
+	return slices.Contains(l.Ignore, id) || len(l.Select) > 0 && !slices.Contains(l.Select, id)
 }
 
 // settle applies the levels, and leaves one finding for each cause.

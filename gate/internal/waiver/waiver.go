@@ -21,8 +21,8 @@ type Set struct {
 	// Stale counts those that waive nothing.
 	Stale int
 
-	// honoured holds the rules that are waived on each line.
-	honoured map[ruleAtLine]bool
+	// honoured holds the waiver of each rule that is waived on a line.
+	honoured map[ruleAtLine]*policy.Waiver
 }
 
 type ruleAtLine struct {
@@ -35,14 +35,14 @@ func placeOf(finding policy.Finding) ruleAtLine {
 }
 
 // Match reads the waivers in a source and pairs them with the findings that start in their statements.
-func Match(analysis *analyzer.Analysis, findings []policy.Finding, engine *policy.Engine) Set {
+func Match(analysis *analyzer.Analysis, findings []policy.Finding, engine *policy.Engine, levels policy.Levels) Set {
 	comments := analysis.Comments(marker)
 	if len(comments) == 0 {
 		return Set{}
 	}
 	m := matcher{
 		engine:  engine,
-		set:     Set{honoured: map[ruleAtLine]bool{}},
+		set:     Set{honoured: map[ruleAtLine]*policy.Waiver{}},
 		lines:   map[ruleAtLine][]int{},
 		claimed: map[ruleAtLine]bool{},
 	}
@@ -53,7 +53,10 @@ func Match(analysis *analyzer.Analysis, findings []policy.Finding, engine *polic
 	for _, comment := range comments {
 		rules, reason := parse(comment.Text)
 		for _, id := range rules {
-			m.add(comment, id, reason)
+			// A rule that was not asked has no findings to show whether its waiver is stale.
+			if rule := engine.Rule(id); rule == nil || rule.Fixed || !levels.LeavesOut(id) {
+				m.add(comment, id, reason)
+			}
 		}
 	}
 	return m.set
@@ -88,13 +91,13 @@ func (m *matcher) add(comment analyzer.Comment, id, reason string) {
 	case !m.claimed[statement]:
 		m.claimed[statement] = true
 		for _, line := range lines[from:to] {
-			m.set.honoured[ruleAtLine{id, comment.At.Cell, line}] = true
+			m.set.honoured[ruleAtLine{id, comment.At.Cell, line}] = &waiver
 		}
 	}
 }
 
-// Covers says whether a finding is waived.
-func (s Set) Covers(finding policy.Finding) bool {
+// Of returns the waiver that covers a finding, or nil.
+func (s Set) Of(finding policy.Finding) *policy.Waiver {
 	return s.honoured[placeOf(finding)]
 }
 

@@ -14,6 +14,8 @@ type Baseline struct {
 	// root is the absolute folder that paths are relative to.
 	root   string
 	counts map[key]int
+	// version says which of a finding's fingerprints the keys hold.
+	version int
 	// lines counts the same findings by the text of their lines, to tell which of
 	// several equal findings is the new one. It is not saved.
 	lines map[keyOnLine]int
@@ -38,7 +40,7 @@ type key struct {
 
 // New returns an empty baseline whose paths are relative to the folder root.
 func New(root string) *Baseline {
-	return &Baseline{root: RealPath(root), counts: map[key]int{}, lines: map[keyOnLine]int{}}
+	return &Baseline{root: RealPath(root), version: formatVersion, counts: map[key]int{}, lines: map[keyOnLine]int{}}
 }
 
 // Add records the findings of the file at path, except those that nothing may lower.
@@ -70,6 +72,9 @@ func (b *Baseline) Unknown(path string, findings []gate.Finding) []gate.Finding 
 	for _, match := range []int{sameLine, sameLevel, asDenial} {
 		for i, finding := range findings {
 			k := key{path, finding.Rule, finding.Level, finding.Fingerprint}
+			if b.version == 1 {
+				k.Fingerprint = finding.FingerprintV1
+			}
 			if match == asDenial {
 				k.Level = gate.LevelDeny
 			}

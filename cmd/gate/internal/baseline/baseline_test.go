@@ -68,7 +68,7 @@ func TestTheFileIsSortedWithALineForEachEntry(t *testing.T) {
 		t.Fatal(err)
 	}
 	want := `{
-  "version": 1,
+  "version": 2,
   "findings": [
     {"path":"a.py","rule":"rule","level":"deny","fingerprint":"x","count":1},
     {"path":"src/b.py","rule":"rule","level":"warn","fingerprint":"y","count":1},
@@ -86,7 +86,7 @@ func TestOtherFilesAreNeitherReadNorReplaced(t *testing.T) {
 		"import os\n":                           "not a baseline: line 1",
 		`{"version": 1, "files": []}`:           "not a baseline",
 		`[]`:                                    "not a baseline",
-		`{"version": 2, "findings": {}}`:        "has version 2, and this gate reads version 1",
+		`{"version": 3, "findings": {}}`:        "has version 3, and this gate reads up to version 2",
 		`{"version": 1, "findings": [{}]}`:      "finding 1 needs",
 		"{\"version\": 1,\n\"findings\": [3]}":  "line 2: unexpected number",
 		"{\"version\": 1,\n\"findings\": [{\"p": "not a baseline: line 2",

@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	formatVersion = 1
+	formatVersion = 2
 	maxSize       = 256 << 20
 )
 
@@ -30,12 +30,13 @@ func Read(path string) (*Baseline, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the baseline: %w", err)
 	}
-	entries, err := decode(text)
+	file, err := decode(text)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	b := New(filepath.Dir(path))
-	for _, entry := range entries {
+	b.version = file.Version
+	for _, entry := range file.Findings {
 		b.counts[entry.key] += entry.Count
 	}
 	return b, nil
@@ -43,11 +44,13 @@ func Read(path string) (*Baseline, error) {
 
 var errConflict = errors.New("the baseline has an unresolved merge conflict; --write-baseline writes it afresh")
 
-func decode(text []byte) ([]entry, error) {
-	var file struct {
-		Version  int     `json:"version"`
-		Findings []entry `json:"findings"`
-	}
+type stored struct {
+	Version  int     `json:"version"`
+	Findings []entry `json:"findings"`
+}
+
+func decode(text []byte) (*stored, error) {
+	var file stored
 	err := json.Unmarshal(text, &file)
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
 		if bytes.Contains(text, []byte("\n<<<<<<< ")) && bytes.Contains(text, []byte(`"fingerprint"`)) {
@@ -57,9 +60,9 @@ func decode(text []byte) ([]entry, error) {
 	}
 	switch {
 	case file.Version > formatVersion:
-		return nil, fmt.Errorf("the baseline has version %d, and this gate reads version %d", file.Version, formatVersion)
-	case file.Version != formatVersion || file.Findings == nil:
-		return nil, errors.New(`not a baseline: it needs "version": 1 and a list "findings"`)
+		return nil, fmt.Errorf("the baseline has version %d, and this gate reads up to version %d", file.Version, formatVersion)
+	case file.Version < 1 || file.Findings == nil:
+		return nil, errors.New(`not a baseline: it needs a "version" and a list "findings"`)
 	}
 	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return nil, fmt.Errorf("line %d: unexpected %s", 1+bytes.Count(text[:mistyped.Offset], []byte("\n")), mistyped.Value)
@@ -69,7 +72,7 @@ func decode(text []byte) ([]entry, error) {
 			return nil, fmt.Errorf("finding %d needs a path, rule, level, fingerprint and count", i+1)
 		}
 	}
-	return file.Findings, err
+	return &file, err
 }
 
 // Write saves the baseline, sorted and with a line for each entry, so that it diffs

@@ -41,7 +41,6 @@ type checkPolicy struct {
 	config  *config.Config
 	options gate.Options
 	gate    *gate.Gate
-	modules *gate.ModuleCache
 }
 
 func newCheckCommand() *cobra.Command {

@@ -142,10 +142,10 @@ func (p pastTree) move(target *batch.Target) error {
 		if err != nil {
 			return err
 		}
-		policy = &checkPolicy{gate: judge, modules: &gate.ModuleCache{}}
+		policy = &checkPolicy{gate: judge}
 		p.moved[target.Gate] = policy
 	}
-	target.Gate, target.Source.Modules = policy.gate, policy.modules
+	target.Gate = policy.gate
 	target.Source.Path, target.Source.Workspace = target.From, p.mirror(target.Source.Workspace)
 	return nil
 }

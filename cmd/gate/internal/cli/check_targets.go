@@ -103,7 +103,7 @@ func (c *checker) newTarget(path string, size int64) (batch.Target, error) {
 	if err != nil {
 		return batch.Target{}, err
 	}
-	source := gate.Source{Path: path, Waivers: !c.noWaivers, Modules: policy.modules, Workspace: checkWorkspace(c.workingDir)}
+	source := gate.Source{Path: path, Waivers: !c.noWaivers, Workspace: checkWorkspace(c.workingDir)}
 	return batch.Target{Source: source, Gate: policy.gate, Size: size}, nil
 }
 
@@ -120,7 +120,7 @@ func (c *checker) policyFor(dir string) (*checkPolicy, error) {
 	if err != nil {
 		return nil, err
 	}
-	policy := &checkPolicy{config: file, options: options, modules: &gate.ModuleCache{}}
+	policy := &checkPolicy{config: file, options: options}
 	if policy.gate, err = gate.New(options); err != nil {
 		if file.Path != "" {
 			err = fmt.Errorf("%w (with the configuration %s)", err, file.Path)

@@ -7,6 +7,7 @@ import (
 	"net"
 	"net/netip"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,6 +21,8 @@ type connection struct {
 	dialled chan struct{}
 	outer   *net.TCPConn
 	failure error
+	// pending is set while the program's socket is still connecting.
+	pending atomic.Bool
 }
 
 func (c *connection) dial(targets []netip.AddrPort) {
@@ -56,7 +59,14 @@ func (c *connection) join(wait context.Context, ipv6 bool) (socket int, connecti
 	if !connecting {
 		c.gateway.sending.Add(1) // before the program can write and exit
 	}
-	c.gateway.running.Go(func() { c.serve(p, connecting) })
+	var stat unix.Stat_t
+	_ = unix.Fstat(p.program, &stat)
+	c.pending.Store(connecting)
+	c.gateway.given.Store(stat.Ino, c)
+	c.gateway.running.Go(func() {
+		defer c.gateway.given.Delete(stat.Ino)
+		c.serve(p)
+	})
 	return p.program, connecting, nil
 }
 
@@ -67,7 +77,7 @@ func (c *connection) end() {
 	c.gateway.release()
 }
 
-func (c *connection) serve(p *pair, connecting bool) {
+func (c *connection) serve(p *pair) {
 	defer c.end()
 	g := c.gateway
 	if <-c.dialled; c.failure != nil {
@@ -75,7 +85,7 @@ func (c *connection) serve(p *pair, connecting bool) {
 		return
 	}
 	inner, err := p.accept(g.ctx)
-	if connecting { // the program may have given up, and then has nothing to wait for
+	if c.pending.Swap(false) { // counted only now, since the program may have given up long ago
 		g.sending.Add(1)
 	}
 	if err != nil {

@@ -42,6 +42,8 @@ type Gateway struct {
 	lookups *semaphore.Weighted
 	// sending counts the connections whose program may have more to send.
 	sending atomic.Int32
+	// given holds the open connections, by the inode of the program's socket.
+	given sync.Map
 
 	ctx     context.Context
 	cancel  context.CancelFunc
@@ -74,12 +76,12 @@ func (g *Gateway) Close() {
 }
 
 // Drain waits until what a program that has ended still had to send has left, and reports whether it all did.
-func (g *Gateway) Drain(ctx context.Context) bool {
+func (g *Gateway) Drain(giveUp func() bool) bool {
 	for sent, moved := int64(0), time.Now(); g.sending.Load() > 0; time.Sleep(time.Millisecond) {
 		if now := g.Usage().BytesSent; now > sent {
 			sent, moved = now, time.Now()
 		}
-		if ctx.Err() != nil || time.Since(moved) > stallTimeout {
+		if giveUp() || time.Since(moved) > stallTimeout {
 			return false
 		}
 	}
@@ -93,7 +95,20 @@ func (g *Gateway) StaysInside(to netip.AddrPort) bool {
 	return g.config.Loopback && (address.IsLoopback() || address.IsUnspecified()) && !listed && !isResolver(to)
 }
 
-func isResolver(to netip.AddrPort) bool { return to.Port() == dnsPort && to.Addr().Unmap().IsLoopback() }
+func isResolver(to netip.AddrPort) bool {
+	return to.Port() == dnsPort && to.Addr().Unmap().IsLoopback()
+}
+
+// InUse gives the error for connecting a socket again, if it is one that [Gateway.Connect] gave.
+func (g *Gateway) InUse(inode uint64) error {
+	switch c, found := g.given.Load(inode); {
+	case !found:
+		return nil
+	case c.(*connection).pending.Load():
+		return unix.EALREADY
+	}
+	return unix.EISCONN
+}
 
 // Connect gives a socket of the address's family, for the program to use in place of the one that it wanted to connect.
 // If wait ends before the host has answered, the socket is still connecting. An error is one that connect can give.

@@ -3,6 +3,7 @@ package runner
 import (
 	"errors"
 	"io"
+	"net/netip"
 	"os"
 	"syscall"
 	"time"
@@ -57,6 +58,11 @@ type Spec struct {
 	Limits Limits
 	// Network grants the host's network, and Subprocess the right to start programs besides the interpreter.
 	Network, Subprocess bool
+	// Hosts lists what the program may reach without Network, and Loopback gives it a loopback of its own.
+	Hosts    Hosts
+	Loopback bool
+	// OwnAddresses lists where the caller itself listens. No entry of Hosts opens these.
+	OwnAddresses []netip.AddrPort
 	// Isolation says how much of the sandbox the host may lack.
 	Isolation Isolation
 	// HostSharedMemory opens the host's /dev/shm where the program cannot have its own. Process pools need one.

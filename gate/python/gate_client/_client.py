@@ -32,6 +32,7 @@ class Client:
         preload: Iterable[str] = (),
         pool_size: int | None = None,
         allow: Iterable[str] = (),
+        allow_host: str | Iterable[str] = (),
         profile: str | None = None,
         policy: StrPath | Iterable[StrPath] = (),
         forbid_import: Iterable[str] = (),
@@ -58,6 +59,9 @@ class Client:
         files: int | None = None,
         tmp: Amount | None = None,
         output_limit: Amount | None = None,
+        network_bytes: Amount | None = None,
+        network_rate: Amount | None = None,
+        network_connections: int | None = None,
     ) -> None:
         """Start gate or, given `url` and `token`, use a `gate serve`.
 
@@ -76,6 +80,9 @@ class Client:
             files=files,
             tmp=tmp,
             output_limit=output_limit,
+            network_bytes=network_bytes,
+            network_rate=network_rate,
+            network_connections=network_connections,
         )
         flags = _given(
             workspace=workspace,
@@ -83,6 +90,7 @@ class Client:
             preload=preload,
             pool_size=pool_size,
             allow=allow,
+            allow_host=allow_host,
             profile=profile,
             policy=policy,
             forbid_import=forbid_import,

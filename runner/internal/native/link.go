@@ -132,7 +132,10 @@ func (l *initLink) ask(request initproc.Request, files ...int) (reply, error) {
 // close makes init kill the program and clear up, and waits for it to end.
 func (l *initLink) close() {
 	l.Init.HangUp()
-	for range l.replies { // until the reader has stopped
+	for unclaimed := range l.replies { // until the reader has stopped
+		for _, file := range unclaimed.files {
+			_ = unix.Close(file)
+		}
 	}
 	l.Init.Close()
 	l.Launcher.Close()

@@ -128,6 +128,8 @@ func (s *server) obey(request Request) {
 			s.held = files
 		}
 		_ = s.conn.Send(Reply{Failure: failure(OtherPhase, cannot("hold a file", err))})
+	case Socket:
+		s.sendSocket(request.Family, request.Type)
 	case Signal:
 		s.signal(request.Signal)
 	case KillAfter:
@@ -138,6 +140,16 @@ func (s *server) obey(request Request) {
 			s.deadline = time.AfterFunc(request.Delay, func() { s.signal(unix.SIGKILL) })
 		}
 	}
+}
+
+func (s *server) sendSocket(family, kind int) {
+	socket, err := unix.Socket(family, kind|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		_ = s.conn.Send(Reply{Failure: failure(OtherPhase, cannot("make a socket", err))})
+		return
+	}
+	_ = s.conn.Send(Reply{Files: 1}, socket)
+	_ = unix.Close(socket)
 }
 
 func (s *server) setUp(setup Setup) (folders []int, failed *Failure) {

@@ -16,11 +16,13 @@ type Request struct {
 	Update Update
 	Signal syscall.Signal
 	Delay  time.Duration
+	// Family and Type describe a socket.
+	Family, Type int
 	// Files counts the descriptors that were sent along.
 	Files int
 }
 
-// RequestKind says what a [Request] asks for. SetUp, Apply and Hold get a [Reply].
+// RequestKind says what a [Request] asks for. SetUp, Apply, Hold and Socket get a [Reply].
 type RequestKind int
 
 const (
@@ -36,6 +38,8 @@ const (
 	Signal
 	// KillAfter kills the program after Delay, or never if that is zero. It holds while the supervisor is stopped.
 	KillAfter
+	// Socket makes a socket, which is then in the program's network namespace. The reply brings it.
+	Socket
 )
 
 // Setup describes a sandbox's file system.

@@ -126,7 +126,7 @@ func undo(t *testing.T, spec runner.Spec, id string) {
 }
 
 func TestRandomFileWorkEndsAsUnconfinedAndIsUndone(t *testing.T) {
-	onHosts(t, []host{direct, docker, copied}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, docker, copiedInDocker}, func(t *testing.T, h host) {
 		eachSeed(t, h, func(t *testing.T, seed int) {
 			spec, control := h.shuffleSpec(t, seed), h.shuffleSpec(t, seed)
 			before := portray(spec.Workspace, true)
@@ -158,7 +158,7 @@ func wantOldFiles(t *testing.T, root string, before portrait) {
 }
 
 func TestStoppedRandomFileWorkLosesNothing(t *testing.T) {
-	onHosts(t, []host{direct, docker, copied}, func(t *testing.T, h host) {
+	onHosts(t, []host{direct, docker, copiedInDocker}, func(t *testing.T, h host) {
 		eachSeed(t, h, func(t *testing.T, seed int) {
 			spec := h.shuffleSpec(t, seed)
 			before := portray(spec.Workspace, true)

@@ -13,6 +13,9 @@
 // stored as an [Entry]. Undo is the restorer again, given the kept changes backwards, and apply gives it those that were
 // set aside. Both work under a journal of their own, so they can be undone too.
 //
+// Where the program must not write in place it gets a preview: an overlay, or a copy that a mirror keeps. Its changes
+// are read from there at the end, and the restorer makes those that may stay, under the same journal.
+//
 // A journal without an entry belongs to a gate that died. Whoever opens the workspace next ends it as a stopped run.
 //
 // A name is a path relative to the workspace, or an absolute path in another folder that the run may change. No

@@ -88,7 +88,7 @@ func (w *Workspace) listCopied() (substitutes map[string][]byte, err error) {
 			return cmp.Or(err, fs.SkipDir)
 		}
 		full := path.Join(w.config.Workspace, name)
-		isCopied := state.isFile() || state.kind() == unix.S_IFLNK ||
+		isCopied := state.isFile() || state.kind() == unix.S_IFLNK || state.kind() == unix.S_IFIFO ||
 			state.isFolder() && !w.IsPrivate(full) && !slices.Contains(m.Installed, full) && !guard.IsEnvironment(full)
 		if isSecret := isCopied && w.isSecretOnHost(name, state); !isCopied || isSecret {
 			m.withheld[name] = isSecret
@@ -152,10 +152,10 @@ func (m *mirror) place(name string, substitute []byte, first map[FileID]string) 
 				return unix.Mkdir(entry, 0o700)
 			case twin != "":
 				return m.copy.at(twin, func(source string) error { return unix.Link(source, entry) })
-			case want.isFile():
-				return unix.Mknod(entry, unix.S_IFREG|0o600, 0)
+			case want.kind() == unix.S_IFLNK:
+				return unix.Symlink(string(want.Target), entry)
 			}
-			return unix.Symlink(string(want.Target), entry)
+			return unix.Mknod(entry, want.kind()|0o600, 0)
 		})
 	}
 	if err != nil || !want.isFile() || twin != "" {
@@ -182,15 +182,18 @@ func (m *mirror) fill(name string, substitute []byte) error {
 	return copyRange(target, source, 0, m.originals[name].Size)
 }
 
-// finish gives a copy its mode and times. Attributes stay with the original, since the copy's file system may have none.
+// finish gives a copy its mode and times, and the attributes that its file system can hold.
 func (m *mirror) finish(name string) (*State, error) {
 	want := *m.originals[name]
-	want.Attributes, want.UID, want.GID = nil, uint32(os.Geteuid()), uint32(os.Getegid())
+	want.UID, want.GID = uint32(os.Geteuid()), uint32(os.Getegid())
 	if want.Mode &^= setIDBits; m.Owner >= 0 {
 		want.UID, want.GID = uint32(m.Owner), uint32(m.Owner)
 	}
-	if err := m.copy.use(name, func(file string) error { return setProperties(file, &want) }); err != nil {
-		return nil, err
+	set := func(file string) error { return setProperties(file, &want) }
+	if m.copy.use(name, set) != nil {
+		if want.Attributes = nil; m.copy.use(name, set) != nil {
+			return nil, errors.New("its mode and times cannot be set")
+		}
 	}
 	return m.copy.observe(name)
 }

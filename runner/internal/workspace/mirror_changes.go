@@ -87,6 +87,7 @@ func (m *mirror) translate(change *Change) (isBlind bool) {
 		}
 		attributes := map[string][]byte{}
 		maps.Copy(attributes, from.Attributes)
+		maps.DeleteFunc(attributes, func(key string, _ []byte) bool { _, wasCopied := was.Attributes[key]; return wasCopied })
 		maps.Copy(attributes, to.Attributes)
 		to.Attributes = attributes
 	}

@@ -48,7 +48,7 @@ func (f programFailure) limit() Limit {
 	switch {
 	case signal == "SIGXCPU":
 		return LimitCPUTime
-	case signal == "SIGKILL" && st.usage.WallSeconds >= (st.limits.Timeout + st.holds.past).Seconds(): // init's doing
+	case signal == "SIGKILL" && st.usage.WallSeconds >= (st.limits.Timeout+st.holds.past).Seconds(): // init's doing
 		return LimitTimeout
 	case strings.HasSuffix(kind, "MemoryError") || containsAny(exception, "[Errno 12]", "std::bad_alloc", "failed to map segment"):
 		return LimitMemory

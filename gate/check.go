@@ -53,7 +53,7 @@ func (g *Gate) Check(ctx context.Context, source Source) (*Result, error) {
 	result := NewResult(judged.Files)
 	// Feedback is for the author of code that is to run, and such code has no waivers.
 	if !source.Waivers {
-		result.Feedback = feedback.ForModel(result.Files, nil)
+		result.Tell(feedback.ForModel(result.Files, nil))
 	}
 	return result, nil
 }

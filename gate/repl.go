@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/gate/gate/analyzer"
@@ -20,6 +21,7 @@ type REPLOptions struct {
 	User      string
 	Limits    Limits
 	History   *HistoryOptions
+	Tools     map[string]Tool
 }
 
 // REPL keeps one sandboxed interpreter alive between steps, stopped while none runs. It is safe
@@ -47,6 +49,8 @@ type replState struct {
 	session *session.Session
 	names   *analyzer.Names
 	steps   int
+	// tools names those that are bound. Binding one again would undo what a step or the prelude made of its name.
+	tools []string
 }
 
 // NewREPL returns a REPL whose interpreter starts with its first step. Close it after use.
@@ -71,7 +75,7 @@ func (g *Gate) NewREPL(options REPLOptions) (repl *REPL, err error) {
 }
 
 // Run judges a step with the names that earlier steps left and, unless it is denied, executes it.
-// Cancelling ctx interrupts the step. The request's Path, Workspace, History, Prelude, Bare and
+// Cancelling ctx interrupts the step. The request's Path, Module, Workspace, History, Prelude, Bare and
 // Streams.Stdin have no bearing on a step.
 func (r *REPL) Run(ctx context.Context, request Request) (*Result, error) {
 	select {
@@ -104,8 +108,17 @@ func (r *REPL) Run(ctx context.Context, request Request) (*Result, error) {
 		return t.conclude(nil, err)
 	}
 	outcome, err := s.Run(interruptible, t.step())
-	r.afterStep(s, t.judged.Names, outcome)
+	r.afterStep(s, t, outcome)
 	return t.conclude(outcome, err)
+}
+
+// Bind sets global variables in a step that has no code. Only the request's Inputs, InputTypes and Tools count.
+func (r *REPL) Bind(ctx context.Context, request Request) error {
+	result, err := r.Run(ctx, Request{Inputs: request.Inputs, InputTypes: request.InputTypes, Tools: request.Tools})
+	if err == nil && (result.Run == nil || result.Run.ExitCode != 0) {
+		return fmt.Errorf("the variables were not bound: %s", result.Feedback)
+	}
+	return err
 }
 
 // Check gives the verdict that [REPL.Run] would give now. It leaves no trace.
@@ -227,7 +240,8 @@ func (r *REPL) judge(ctx context.Context, request Request, action string) (*task
 }
 
 func (r *REPL) newTask(request Request, action string, state replState) (t *task, err error) {
-	request.Path, request.Bare, request.Prelude = "", false, r.options.Prelude
+	request.Path, request.Module, request.Bare, request.Prelude = "", "", false, r.options.Prelude
+	request.Tools = joinTools(r.options.Tools, request.Tools)
 	request.User = cmp.Or(request.User, r.options.User)
 	if request.Limits, err = r.options.Limits.Lower(request.Limits); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadRequest, err)
@@ -235,6 +249,7 @@ func (r *REPL) newTask(request Request, action string, state replState) (t *task
 	if t, err = r.gate.newTask(request, action); err != nil {
 		return nil, err
 	}
+	t.newTools = slices.DeleteFunc(t.newTools, func(name string) bool { return slices.Contains(state.tools, name) })
 	name := fmt.Sprintf("<step %d>", state.steps+1)
 	t.spec, t.script = r.spec, script{label: name, filename: name, folder: r.options.Workspace}
 	if action == actionExit {
@@ -257,7 +272,7 @@ func (r *REPL) session() (*session.Session, error) {
 }
 
 // afterStep keeps the step's names, or forgets an interpreter that cannot go on. outcome is nil after an error.
-func (r *REPL) afterStep(s *session.Session, names *analyzer.Names, outcome *session.Outcome) {
+func (r *REPL) afterStep(s *session.Session, t *task, outcome *session.Outcome) {
 	lost := outcome == nil && s.Dead() || outcome != nil && !outcome.Alive
 	if lost {
 		s.Close()
@@ -269,10 +284,11 @@ func (r *REPL) afterStep(s *session.Session, names *analyzer.Names, outcome *ses
 	case lost:
 		r.state = replState{}
 	case outcome != nil:
+		names := t.judged.Names
 		if outcome.ExitCode != 0 || outcome.Exception != nil {
 			names = names.Partial()
 		}
-		r.state.names = names
+		r.state.names, r.state.tools = names, slices.Concat(r.state.tools, t.newTools)
 		r.state.steps++
 	}
 }

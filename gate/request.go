@@ -32,6 +32,8 @@ type Request struct {
 	Stdin string
 	// Inputs are bound as global variables before the code starts.
 	Inputs map[string]json.RawMessage
+	// InputTypes holds the types of those inputs that stand for more than plain JSON, as [Value] does.
+	InputTypes map[string]json.RawMessage
 	// Limits lowers the gate's limits for this run. Zero fields keep them; a higher one is an error.
 	Limits Limits
 
@@ -39,6 +41,8 @@ type Request struct {
 	// folder of sibling imports. [PathStdin] and [PathCommand] imitate "python -" and "python -c".
 	// Empty means a script called "<code>" in the workspace.
 	Path string
+	// Module, unless empty, is run as "python -m" runs it. Code and Path must then be empty.
+	Module string
 	// Encoded says that Code holds a file's bytes, to be decoded as Python decodes a file.
 	Encoded bool
 	// Workspace, unless empty, replaces [RunOptions.Workspace].
@@ -55,6 +59,10 @@ type Request struct {
 	// figures or files are collected.
 	Bare bool
 
+	// Tools are bound as global functions before the code starts, beside [RunOptions.Tools].
+	Tools map[string]Tool
+	// OnOutput, if set, gets the output as it is printed, unless Streams takes any of it. The program waits for it.
+	OnOutput func(Output)
 	// Streams connects the program to the caller while it runs.
 	Streams Streams
 	// Admit, if set, is called once the code has passed and before it starts. It may block.
@@ -100,9 +108,25 @@ func (r Request) validate() error {
 	if !judge.IsPython(r.Path) {
 		return fmt.Errorf("%s is a notebook or Markdown, which gate can check but not run", r.Path)
 	}
+	if r.Module != "" && (r.Code != "" || r.Path != "" || !isModuleName(r.Module)) {
+		return fmt.Errorf("cannot run the module %q: give a name such as pytest or tools.report, and no other code", r.Module)
+	}
+	for name, tool := range r.Tools {
+		if !canBind(name) {
+			return badName(name)
+		}
+		if _, taken := r.Inputs[name]; taken || tool == nil {
+			return fmt.Errorf("the tool %q needs a function, and a name that no input has", name)
+		}
+	}
+	for name := range r.InputTypes {
+		if _, ok := r.Inputs[name]; !ok {
+			return fmt.Errorf("there are types for %q, which is not an input", name)
+		}
+	}
 	for _, name := range slices.Sorted(maps.Keys(r.Inputs)) {
-		if !isIdentifier(name) || strings.HasPrefix(name, "__") {
-			return badInputName(name)
+		if !canBind(name) {
+			return badName(name)
 		}
 		if !json.Valid(r.Inputs[name]) || !utf8.Valid(r.Inputs[name]) {
 			return fmt.Errorf("the input %q is not JSON in UTF-8", name)
@@ -111,8 +135,14 @@ func (r Request) validate() error {
 	return nil
 }
 
-func badInputName(name string) error {
-	return fmt.Errorf("%q cannot name an input: use a Python variable name that does not start with two underscores", name)
+func canBind(name string) bool { return isIdentifier(name) && !strings.HasPrefix(name, "__") }
+
+func isModuleName(name string) bool {
+	return !slices.ContainsFunc(strings.Split(name, "."), func(part string) bool { return !isIdentifier(part) })
+}
+
+func badName(name string) error {
+	return fmt.Errorf("%q cannot name an input or a tool: use a Python variable name that does not start with two underscores", name)
 }
 
 // isIdentifier accepts only the normal form, since that is the one Python looks names up by.
@@ -125,10 +155,11 @@ func isIdentifier(name string) bool {
 	return name != "" && norm.NFKC.IsNormalString(name)
 }
 
-func (r Request) encodeInputs() (string, error) {
-	if len(r.Inputs) == 0 {
+// encodeObject gives no text for an empty object.
+func encodeObject(members map[string]json.RawMessage) (string, error) {
+	if len(members) == 0 {
 		return "", nil
 	}
-	encoded, err := json.Marshal(r.Inputs)
+	encoded, err := json.Marshal(members)
 	return string(encoded), err
 }

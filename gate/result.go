@@ -1,6 +1,9 @@
 package gate
 
-import "github.com/gate/gate/gate/internal/judge"
+import (
+	"github.com/gate/gate/gate/internal/feedback"
+	"github.com/gate/gate/gate/internal/judge"
+)
 
 // ResultVersion is the version of the JSON form of [Result].
 const ResultVersion = 1
@@ -14,6 +17,18 @@ type Result struct {
 	Run *Run `json:"run,omitempty"`
 	// Feedback is a short text for the model that wrote the code.
 	Feedback string `json:"feedback,omitempty"`
+	// Observation is the one text to hand to that model: the feedback, and then the output, the value and the files.
+	// It is plain UTF-8 of at most 16,000 bytes.
+	Observation string `json:"observation,omitempty"`
+}
+
+// Tell adds a line to the feedback, and so to the observation.
+func (r *Result) Tell(line string) {
+	if r.Feedback != "" {
+		r.Feedback += "\n"
+	}
+	r.Feedback += line
+	r.Observation = feedback.Observation(r.Feedback, r.Run.Produced())
 }
 
 // NewResult gathers files into one result, whose verdict is the worst of theirs.

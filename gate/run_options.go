@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/gate/gate/runner"
 )
@@ -57,6 +58,12 @@ type RunOptions struct {
 	// PoolSize bounds the waiting sandboxes, over all workspaces. Zero means 2, and a negative
 	// number means that none waits.
 	PoolSize int
+	// Tools are offered to all code, as [Request.Tools] are.
+	Tools map[string]Tool
+	// ToolTimeout bounds the time that one run or step waits for tools in all, during which its own timeout stands
+	// still. ToolCalls bounds their number. Zero means [DefaultToolTimeout] and [DefaultToolCalls].
+	ToolTimeout time.Duration
+	ToolCalls   int
 	// Audit names a file to append the audit log to.
 	Audit string
 	// OnAudit, if set, gets each record of the audit log, with or without a file. If it fails on a verdict, nothing runs.
@@ -107,6 +114,9 @@ func (o RunOptions) validate() error {
 	if slices.Contains(o.Write, "") {
 		return errors.New("--write needs a path")
 	}
+	if o.ToolTimeout < 0 || o.ToolCalls < 0 {
+		return errors.New("--tool-timeout and --tool-calls cannot be negative")
+	}
 	if o.RequireIsolation && o.AllowUnconfinedFiles {
 		return errors.New("--require-isolation and --allow-unconfined contradict each other")
 	}
@@ -116,10 +126,8 @@ func (o RunOptions) validate() error {
 		}
 	}
 	for _, module := range o.Preload {
-		for part := range strings.SplitSeq(module, ".") {
-			if !isIdentifier(part) {
-				return fmt.Errorf("cannot preload %q: it is not a module's name", module)
-			}
+		if !isModuleName(module) {
+			return fmt.Errorf("cannot preload %q: it is not a module's name", module)
 		}
 	}
 	return nil

@@ -78,6 +78,12 @@ func placeScript(path, workspace string) (script, error) {
 	return placed, nil
 }
 
+// placeModule also gives the code to judge, which imports all that "python -m" would start with.
+func placeModule(name, workspace string) (placed script, code string) {
+	label := "<-m " + name + ">"
+	return script{label: label, filename: label, argv0: "-m", folder: workspace}, "import " + name + ".__main__\n"
+}
+
 // roots lists the folders whose modules are judged with the script.
 func (s script) roots(workspace string) []string {
 	return slices.Compact([]string{cmp.Or(s.folder, workspace), workspace})

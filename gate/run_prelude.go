@@ -2,10 +2,7 @@ package gate
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"sync"
 
@@ -49,12 +46,11 @@ func (g *Gate) namesOfPrelude(ctx context.Context, prelude string) (*analyzer.Na
 	return judged.Names, nil
 }
 
-// namesWithInputs adds the inputs to prior, so that no earlier value is taken for theirs.
-func (g *Gate) namesWithInputs(ctx context.Context, prior *analyzer.Names, inputs map[string]json.RawMessage) (*analyzer.Names, error) {
-	if len(inputs) == 0 {
+// namesWithInputs adds the inputs and tools to prior, so that no earlier value is taken for theirs.
+func (g *Gate) namesWithInputs(ctx context.Context, prior *analyzer.Names, ordered []string) (*analyzer.Names, error) {
+	if len(ordered) == 0 {
 		return prior, nil
 	}
-	ordered := slices.Sorted(maps.Keys(inputs))
 	code := strings.Join(ordered, " = __input__()\n") + " = __input__()\n"
 	source := Source{Path: "<inputs>", Code: []byte(code), Decoded: true}
 	judged, err := g.judge.Judge(ctx, source, judge.Setting{Prior: prior, NeedNames: true, Trusted: true})
@@ -62,7 +58,7 @@ func (g *Gate) namesWithInputs(ctx context.Context, prior *analyzer.Names, input
 		return nil, fmt.Errorf("the inputs: %w", err)
 	}
 	if finding, ok := unreadable(judged); ok { // a keyword
-		return nil, fmt.Errorf("%w: %w", ErrBadRequest, badInputName(ordered[min(max(finding.Line, 1), len(ordered))-1]))
+		return nil, fmt.Errorf("%w: %w", ErrBadRequest, badName(ordered[min(max(finding.Line, 1), len(ordered))-1]))
 	}
 	return judged.Names, nil
 }

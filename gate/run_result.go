@@ -57,9 +57,11 @@ type Run struct {
 	Stderr string `json:"stderr"`
 	// Truncated says that output was cut at its limit.
 	Truncated bool `json:"truncated,omitempty"`
-	// Value is the value of the code's last statement, if that is an expression: as JSON where it
-	// has a JSON form, otherwise its repr as a string. It is null if there is none.
+	// Value is the value of the code's last statement, if that is an expression, in its plain JSON form.
+	// It is null if there is none.
 	Value json.RawMessage `json:"value"`
+	// ValueTypes says what Value stands for, such as a tuple, a date or only a repr. It is empty for plain JSON.
+	ValueTypes json.RawMessage `json:"value_types,omitempty"`
 	// ValueRepr is the repr of that value.
 	ValueRepr string `json:"value_repr,omitempty"`
 	// Exception is set if the code ended with an uncaught exception or was interrupted.
@@ -68,7 +70,7 @@ type Run struct {
 	Limit *LimitHit `json:"limit,omitempty"`
 	// Error is set if the code ran but its writes or its output were not all kept. Changes lists what was kept.
 	Error string `json:"error,omitempty"`
-	// Files holds the files that the run created or changed, then its matplotlib figures.
+	// Files holds the files that the run created or changed, then what it showed.
 	Files       []ProducedFile `json:"files"`
 	Usage       Usage          `json:"usage"`
 	Enforcement Enforcement    `json:"enforcement"`
@@ -88,10 +90,20 @@ type Run struct {
 	Warnings []string `json:"warnings"`
 	// Caveats qualify Enforcement: what this host, these grants or this way of writing leave open.
 	Caveats []string `json:"caveats"`
+	// ToolCalls lists the calls of tools, in the order in which they began.
+	ToolCalls []ToolUse `json:"tool_calls,omitempty"`
 	// StateLost says that a REPL's interpreter has ended, so that the next step starts fresh.
 	StateLost bool `json:"state_lost"`
 
-	ending string
+	ending, produced string
+}
+
+// Produced is the part of [Result.Observation] that shows the output, the value and the files. The run may be nil.
+func (r *Run) Produced() string {
+	if r == nil {
+		return ""
+	}
+	return r.produced
 }
 
 // Ending tells a person which limit, signal or failure ended the run. It is empty if there is nothing to tell.
@@ -108,13 +120,13 @@ func newRun(o *session.Outcome) *Run {
 	run := &Run{
 		Status: o.Status, ExitCode: o.ExitCode, Signal: o.Signal,
 		Stdout: string(o.Stdout), Stderr: string(o.Stderr), Truncated: o.Truncated,
-		Value: o.Value, ValueRepr: o.ValueRepr, Exception: o.Exception, Error: feedback.Failure(o),
+		Value: o.Value.Plain, ValueTypes: o.Value.Types, ValueRepr: o.ValueRepr, Exception: o.Exception, Error: feedback.Failure(o),
 		Files: o.Files, Usage: o.Usage, Enforcement: o.Enforcement, Changes: o.Changes, Diff: o.Diff,
 		SetAside: append([]Change{}, o.SetAside...), History: o.History, Deleted: o.Deleted, Overwritten: o.Overwritten,
 		Notes:     feedback.AllAdvice(o.Advice, runner.Note),
 		Warnings:  feedback.AllAdvice(o.Advice, runner.Warning),
 		Caveats:   feedback.AllAdvice(o.Advice, runner.Caveat),
-		StateLost: o.Stepped && !o.Alive, ending: feedback.Ending(o),
+		StateLost: o.Stepped && !o.Alive, ToolCalls: o.ToolUses, ending: feedback.Ending(o), produced: feedback.Produced(o),
 	}
 	if o.Limit != "" {
 		run.Limit = &LimitHit{Name: string(o.Limit), Flag: o.Limit.Flag(), Value: o.Limits.Text(o.Limit), Line: o.Line}

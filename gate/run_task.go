@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -33,10 +34,12 @@ type task struct {
 	request Request
 	action  string
 	limits  Limits
-	// inputs is empty, or the request's inputs as one JSON object.
-	inputs string
-	spec   runner.Spec
-	script script
+	// inputs and inputTypes are the request's, each as one JSON object or empty.
+	inputs, inputTypes string
+	// newTools names the tools that the interpreter has yet to bind.
+	newTools []string
+	spec     runner.Spec
+	script   script
 	// recovered tells of the unfinished runs that were rolled back first.
 	recovered []runner.Advice
 
@@ -51,17 +54,22 @@ func (g *Gate) newTask(request Request, action string) (*task, error) {
 	if err != nil {
 		return nil, err
 	}
+	request.Tools = joinTools(g.options.Run.Tools, request.Tools)
 	if err := request.validate(); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadRequest, err)
 	}
-	inputs, err := request.encodeInputs()
-	if err != nil {
+	inputs, badInputs := encodeObject(request.Inputs)
+	inputTypes, badTypes := encodeObject(request.InputTypes)
+	if err := errors.Join(badInputs, badTypes); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadRequest, err)
 	}
 	if request.ID == "" && g.options.Run.audited() {
 		request.ID = rand.Text()
 	}
-	return &task{gate: g, request: request, action: action, limits: limits, inputs: inputs}, nil
+	return &task{
+		gate: g, request: request, action: action, limits: limits,
+		inputs: inputs, inputTypes: inputTypes, newTools: slices.Sorted(maps.Keys(request.Tools)),
+	}, nil
 }
 
 // newProgram returns the task for code outside a REPL, and settles where it runs and what it is called there.
@@ -76,6 +84,10 @@ func (g *Gate) newProgram(request Request, action string) (*task, error) {
 	}
 	if t.spec, err = g.spec(workspace, request.History, false); err != nil {
 		return nil, err
+	}
+	if request.Module != "" {
+		t.script, t.request.Code = placeModule(request.Module, workspace)
+		return t, nil
 	}
 	t.script, err = placeScript(request.Path, t.spec.Workspace)
 	return t, err
@@ -97,7 +109,7 @@ func (t *task) judgeWithPrelude(ctx context.Context) error {
 
 // judge gives the verdict on the code, which finds the prior names bound and then the inputs.
 func (t *task) judge(ctx context.Context, prior *analyzer.Names) (err error) {
-	if prior, err = t.gate.namesWithInputs(ctx, prior, t.request.Inputs); err != nil {
+	if prior, err = t.gate.namesWithInputs(ctx, prior, append(slices.Sorted(maps.Keys(t.request.Inputs)), t.newTools...)); err != nil {
 		return err
 	}
 	t.judgedAt = time.Now()
@@ -149,11 +161,12 @@ func (t *task) step() session.Step {
 		Job: driver.Job{
 			Filename: t.script.filename, File: t.script.file, Folder: t.script.folder,
 			Argv: append([]string{t.script.argv0}, request.Args...),
-			Text: t.judged.Text, JudgedAt: t.judgedAt.UnixNano(), Prelude: t.prelude(), Inputs: t.inputs, Report: !request.Bare,
+			Text: t.judged.Text, JudgedAt: t.judgedAt.UnixNano(), Prelude: t.prelude(), Report: !request.Bare,
+			Module: request.Module, Inputs: t.inputs, InputTypes: t.inputTypes, Tools: t.newTools,
 		},
-		Label: t.script.label, Limits: t.limits, Signals: request.Signals,
+		Label: t.script.label, Limits: t.limits, Signals: request.Signals, Tools: t.toolbox(),
 		Stdin: request.Streams.Stdin, Stdout: request.Streams.Stdout, Stderr: request.Streams.Stderr,
-		Handlers: session.Handlers{Import: t.judgeImport, Usage: request.OnUsage, MayCommit: request.MayCommit},
+		Handlers: session.Handlers{Import: t.judgeImport, Usage: request.OnUsage, Output: request.OnOutput, MayCommit: request.MayCommit},
 	}
 	for _, module := range t.judged.Modules {
 		step.Job.Modules = append(step.Job.Modules, driver.Module{Name: module.Name, Path: module.Path, Text: module.Text})
@@ -218,10 +231,12 @@ func (t *task) conclude(outcome *session.Outcome, failure error) (*Result, error
 
 func (t *task) result(outcome *session.Outcome) *Result {
 	result := NewResult(slices.Concat(t.judged.Files, t.lateFiles))
-	result.Run, result.Feedback = newRun(outcome), feedback.ForModel(result.Files, outcome)
+	text := feedback.ForModel(result.Files, outcome)
 	if outcome == nil {
-		result.Feedback += feedback.Notes(t.recovered)
+		text += feedback.Notes(t.recovered)
 	}
+	result.Run = newRun(outcome)
+	result.Tell(text)
 	return result
 }
 

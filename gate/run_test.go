@@ -111,12 +111,12 @@ func TestRunValue(t *testing.T) {
 		"None":                          ``,
 		"'only a string'":               `"only a string"`,
 		"{'a': (1.5, True)}":            `{"a":[1.5,true]}`,
-		"{1}":                           `"{1}"`,
+		"{1}":                           `[1]`,
 		"float('nan')":                  `"nan"`,
 		"x = []; x.append(x); x":        `"[[...]]"`,
 		"if True:\n  5":                 ``,
-		"'\\ud800'":                     `"\ud800"`,
-		"class A:\n  __repr__ = 1\nA()": `"\u003cA whose repr raised TypeError: 'int' object is not callable\u003e"`,
+		"'\\ud800'":                     `"\\ud800"`,
+		"class A:\n  __repr__ = 1\nA()": `"<A whose repr raised TypeError: 'int' object is not callable>"`,
 		"from __future__ import annotations\ndef f(x: y): pass\nf.__annotations__": `{"x":"y"}`,
 	} {
 		run := mustRun(t, g, gate.Request{Code: code}).Run

@@ -19,6 +19,7 @@ const (
 const (
 	Decision = "decision"
 	Result   = "result"
+	Tool     = "tool"
 )
 
 // Record is one line of the audit log.
@@ -27,7 +28,7 @@ type Record struct {
 	Time    time.Time `json:"time"`
 	Event   string    `json:"event"`
 	// Action is "run", "step" or "exit" for a REPL, "import" for a module judged while a program ran,
-	// or a caller's own, such as "check".
+	// a tool's name, or a caller's own, such as "check".
 	Action string `json:"action,omitempty"`
 	// ID is the same in all the lines of one request.
 	ID           string        `json:"id,omitempty"`

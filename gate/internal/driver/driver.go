@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 
+	client "github.com/gate/gate/gate/python"
 	"github.com/gate/gate/runner"
 )
 
@@ -32,7 +33,7 @@ func (p Program) Spec(python *runner.Interpreter, base runner.Spec) runner.Spec 
 
 // asSource returns the driver as source, which suits every interpreter.
 var asSource = sync.OnceValue(func() Program {
-	files := map[string][]byte{}
+	files := map[string][]byte{"gate_driver/values.py": client.Codec}
 	paths, _ := fs.Glob(program, "gate_driver/*.py") // embedded files cannot fail to be read
 	for _, path := range paths {
 		files[path], _ = program.ReadFile(path)
@@ -58,8 +59,14 @@ type Job struct {
 	Modules  []Module
 	JudgedAt int64
 	Prelude  string
-	// Inputs is empty, or a JSON object of global variables.
-	Inputs string
+	// Module, unless empty, is run as "python -m" does, in place of Text.
+	Module string
+	// Inputs is empty, or a JSON object of global variables, and InputTypes one of their types.
+	Inputs, InputTypes string
+	// Tools lists the names to bind to functions that send [Tool].
+	Tools []string
+	// Ordered says that the supervisor wants stdout and stderr in the order in which they are written.
+	Ordered bool
 	// Report asks for the value, the exception and the figures, each of at most MaxResult bytes.
 	Report    bool
 	MaxResult int

@@ -29,9 +29,10 @@ const (
 	NeedJob   = "job"       // a worker asks for its parent's job
 	Import    = "import"    // name, path, source: a module needs a verdict
 	Changed   = "changed"   // path: a judged module was served although its file has changed
-	Value     = "value"     // repr, JSON or nothing
+	Value     = "value"     // repr, plain form or nothing, types or nothing
 	Exception = "exception" // type, message, line
-	Figure    = "figure"    // size, PNG or nothing
+	Display   = "display"   // form, size, data or nothing
+	Tool      = "tool"      // name, plain form of the arguments, types or nothing
 	Note      = "note"      // text
 	Done      = "done"      // exit code: a step has ended, and the answer is the next one
 )
@@ -180,6 +181,9 @@ func (m *Message) Number(i int) int {
 
 // Acknowledge answers a message that asks for nothing.
 func (m *Message) Acknowledge() { m.answer <- appendValue(nil, nil) }
+
+// Answer answers with texts, numbers and truth values by name.
+func (m *Message) Answer(fields map[string]any) { m.answer <- appendValue(nil, dict(fields)) }
 
 // AnswerJob answers [NeedJob] and [Done].
 func (m *Message) AnswerJob(job Job) { m.answer <- job.encode() }

@@ -20,7 +20,7 @@ func (j Job) encode() []byte {
 		mode = "exit"
 	case j.Step:
 		mode = "repl"
-	case !j.Report && len(j.Modules) == 0 && j.Prelude == "" && j.Inputs == "":
+	case !j.Report && len(j.Modules) == 0 && j.Prelude == "" && j.Inputs == "" && len(j.Tools) == 0 && j.Module == "":
 		mode = "bare"
 	}
 	modules := make([]any, len(j.Modules))
@@ -31,6 +31,7 @@ func (j Job) encode() []byte {
 		"mode": mode, "filename": j.Filename, "file": j.File, "text": j.Text, "argv": j.Argv,
 		"folder": j.Folder, "modules": modules, "judged_at": strconv.FormatInt(j.JudgedAt, 10),
 		"prelude": j.Prelude, "inputs": j.Inputs, "report": j.Report,
+		"module": j.Module, "input_types": j.InputTypes, "tools": j.Tools, "ordered": j.Ordered,
 		"max_result": min(j.MaxResult, MaxSize), "max_source": MaxSize,
 		"installed": j.Trust.Installed, "exposed": j.Trust.Exposed, "read": j.Trust.Read,
 		"workspace": j.Trust.Workspace, "stdin": j.Stdin, "was_interrupted": j.WasInterrupted,

@@ -58,7 +58,9 @@ func describeEnd(o *session.Outcome) string {
 		return "The code was cancelled before it finished."
 	case exception != nil && exception.Type != "SystemExit":
 		raised := strings.TrimSuffix(exception.Type+": "+exception.Message, ": ")
-		return fmt.Sprintf("The code failed%s with %s Its traceback is in stderr.", atLine(exception.Line), sentence(raised))
+		return fmt.Sprintf("The code failed%s with %s", atLine(exception.Line), sentence(raised))
+	case exception != nil && o.ExitCode == 1 && exception.Message != "1":
+		return fmt.Sprintf("The code exited%s with code 1 and the message: %s", atLine(exception.Line), exception.Message)
 	case o.Status == runner.StatusSignaled:
 		return fmt.Sprintf("The code was ended by the signal %s.", o.Signal)
 	case o.ExitCode != 0:

@@ -31,6 +31,7 @@ func (s *Session) Exit(ctx context.Context, step Step) (*Outcome, error) {
 		return nil, err
 	}
 	exit.Stdout, exit.Stderr = append(flush.Stdout, exit.Stdout...), append(flush.Stderr, exit.Stderr...)
+	exit.Transcript = append(flush.Transcript, exit.Transcript...)
 	exit.Changes = overlay(flush.Changes, exit.Changes, func(change runner.Change) string { return change.Path })
 	exit.Files = overlay(flush.Files, exit.Files, func(file ProducedFile) string { return file.Path })
 	exit.History, exit.Err = cmp.Or(exit.History, flush.History), cmp.Or(exit.Err, flush.Err)

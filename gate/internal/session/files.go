@@ -21,7 +21,7 @@ type ProducedFile struct {
 	// Data is the content, in JSON as base64. It is left out once the run's files exceed the
 	// output limit.
 	Data []byte `json:"data,omitempty"`
-	// Figure marks a matplotlib figure, which is not in the workspace.
+	// Figure marks a figure, an image or a page that the code showed. It is not in the workspace.
 	Figure bool `json:"figure,omitempty"`
 }
 

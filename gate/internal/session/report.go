@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -21,10 +22,14 @@ const (
 	maxValueDepth = 100
 )
 
+// displayForms are the endings of what the code can show.
+var displayForms = []string{"png", "jpeg", "svg", "html"}
+
 // Report is what the driver has said about the code. The code can alter any of it.
 type Report struct {
-	Value     json.RawMessage
+	Value     Value
 	ValueRepr string
+	ToolUses  []ToolUse
 	Exception *Exception
 	// Line is the line of the code that was last seen running, or 0.
 	Line int
@@ -45,14 +50,17 @@ type Exception struct {
 func (r *Report) record(message *driver.Message, step *Step) {
 	switch message.Kind {
 	case driver.Value:
-		r.ValueRepr, r.Value = message.Text(0, maxReportedRepr), message.Bytes(1)
-		if len(r.Value) > step.Job.MaxResult || !isPortableJSON(r.Value) {
-			r.Value, _ = json.Marshal(r.ValueRepr) // a string always can be
+		r.ValueRepr, r.Value = message.Text(0, maxReportedRepr), Value{message.Bytes(1), message.Bytes(2)}
+		if len(r.Value.Plain)+len(r.Value.Types) > step.Job.MaxResult || !isPortableJSON(r.Value.Plain) || !isPortableTypes(r.Value.Types) {
+			r.Value.Plain, _ = json.Marshal(r.ValueRepr) // a string always can be
+			r.Value.Types = json.RawMessage(`{"type":"repr"}`)
 		}
 	case driver.Exception:
-		r.Exception = &Exception{Type: message.Text(0, maxReportedText), Message: message.Text(1, maxReportedText), Line: message.Number(2)}
-	case driver.Figure:
-		r.addFigure(int64(message.Number(0)), message.Bytes(1), step.Limits.Output)
+		r.Exception = &Exception{Type: message.Text(0, maxReportedText), Message: message.Text(1, maxReportedRepr), Line: message.Number(2)}
+	case driver.Display:
+		if form := message.Text(0, maxReportedText); slices.Contains(displayForms, form) {
+			r.addFigure(form, int64(message.Number(1)), message.Bytes(2), step.Limits.Output)
+		}
 	case driver.Changed:
 		path := strings.TrimPrefix(message.Text(0, maxReportedText), asFolder(step.Job.Trust.Workspace))
 		r.remark(path + " changed after it was judged, and was imported as it was then")
@@ -61,16 +69,16 @@ func (r *Report) record(message *driver.Message, step *Step) {
 	}
 }
 
-func (r *Report) addFigure(size int64, png []byte, budget int64) {
+func (r *Report) addFigure(form string, size int64, data []byte, budget int64) {
 	if len(r.figures) == maxFigures {
 		r.remark(fmt.Sprintf("only the first %d figures were kept", maxFigures))
 		return
 	}
-	name := fmt.Sprintf("figure-%d.png", len(r.figures)+1)
-	figure := ProducedFile{Path: name, MediaType: "image/png", Size: size, Figure: true}
-	if r.figureBytes+int64(len(png)) <= budget {
-		figure.Data = png
-		r.figureBytes += int64(len(png))
+	name := fmt.Sprintf("figure-%d.%s", len(r.figures)+1, form)
+	figure := ProducedFile{Path: name, MediaType: mediaType(name), Size: size, Figure: true}
+	if r.figureBytes+int64(len(data)) <= budget {
+		figure.Data = data
+		r.figureBytes += int64(len(data))
 	}
 	r.figures = append(r.figures, figure)
 }
@@ -82,12 +90,17 @@ func (r *Report) remark(text string) {
 }
 
 // isPortableJSON says whether data can be put into a result without making that unreadable.
-func isPortableJSON(data []byte) bool {
+func isPortableJSON(data []byte) bool { return isShallowJSON(data, maxValueDepth) }
+
+// isPortableTypes allows for the levels that types add to those of their value.
+func isPortableTypes(data []byte) bool { return len(data) == 0 || isShallowJSON(data, 3*maxValueDepth) }
+
+func isShallowJSON(data []byte, maxDepth int) bool {
 	if !utf8.Valid(data) || !json.Valid(data) {
 		return false
 	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
-	for depth := 0; depth <= maxValueDepth; {
+	for depth := 0; depth <= maxDepth; {
 		switch token, err := decoder.Token(); {
 		case err != nil: // also a number beyond a float's range
 			return errors.Is(err, io.EOF)

@@ -19,6 +19,7 @@ type conversation struct {
 
 	warnings chan runner.Advice
 	imports  lateImports
+	tools    *toolCalls
 	report   Report
 
 	pastPrelude    bool
@@ -28,7 +29,9 @@ type conversation struct {
 // serve attends to the driver and the caller until the interpreter ends, or until the driver says that a REPL's
 // step is done, in which case it returns that message unanswered.
 func (c *conversation) serve(ctx context.Context) *driver.Message {
+	c.tools = newToolCalls(ctx, c.step.Tools, c.process)
 	defer func() {
+		c.report.ToolUses = c.tools.finish()
 		for len(c.warnings) > 0 {
 			c.passWarning(<-c.warnings)
 		}
@@ -69,6 +72,9 @@ func (c *conversation) answer(ctx context.Context, message *driver.Message) {
 	switch message.Kind {
 	case driver.Import:
 		c.imports.answer(ctx, message, c.step.Import)
+		return
+	case driver.Tool:
+		c.tools.start(message)
 		return
 	case driver.NeedJob:
 		message.AnswerJob(c.step.Job)

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -19,7 +20,7 @@ const interruptGrace = 2 * time.Second
 
 // Step is approved code: a whole program, or one step of a REPL.
 type Step struct {
-	// Job is the code. The session fills in what it knows better: Trust, MaxResult, Step and WasInterrupted.
+	// Job is the code. The session fills in what it knows better: Trust, MaxResult, Ordered, Step and WasInterrupted.
 	Job driver.Job
 	// Label names the step in the history.
 	Label string
@@ -30,6 +31,7 @@ type Step struct {
 	Stdout, Stderr io.Writer
 	// Signals carries signals to pass on to the program.
 	Signals <-chan os.Signal
+	Tools   Tools
 	Handlers
 }
 
@@ -40,6 +42,7 @@ type Handlers struct {
 	Import    func(ctx context.Context, name, path string, code []byte) (string, error)
 	Usage     func(runner.Usage)
 	Warning   func(runner.Advice)
+	Output    func(Output)
 	MayCommit func(addedBytes, addedFiles int64) bool
 }
 
@@ -51,6 +54,8 @@ type Outcome struct {
 	Limits runner.Limits
 	// Stepped marks a step of a REPL, and Exit its interpreter's exit.
 	Stepped, Exit bool
+	// Transcript is stdout and stderr in the order in which they were written, as far as they were kept.
+	Transcript []byte
 	// Files holds the created and changed files, if the job asked for a report, and then the figures.
 	Files []ProducedFile
 	// Err says that the code ran, but its writes or its output were not all kept. As the step's own error
@@ -68,7 +73,8 @@ func (s *Session) Run(ctx context.Context, step Step) (*Outcome, error) {
 	}
 	s.step = s.completed(step)
 	c := &conversation{process: s.process, link: s.link, step: s.step, warnings: make(chan runner.Advice, len(runner.LimitNames()))}
-	if err := s.process.Begin(s.runnerStep(c.queueWarning)); err != nil {
+	heard := &transcript{listener: step.Output, unfinished: map[string][]byte{}}
+	if err := s.process.Begin(s.runnerStep(c.queueWarning, heard)); err != nil {
 		return nil, err
 	}
 	if copied := s.process.Copy(); copied != "" {
@@ -99,13 +105,18 @@ func (s *Session) Run(ctx context.Context, step Step) (*Outcome, error) {
 		return nil, err
 	}
 	s.wasInterrupted = interrupted || result.Limit != ""
-	return s.outcome(result, c.report, interrupted, err), nil
+	outcome := s.outcome(result, c.report, interrupted, err)
+	if outcome.Transcript = heard.finish(); outcome.Transcript == nil {
+		outcome.Transcript = slices.Concat(result.Stdout, result.Stderr)
+	}
+	return outcome, nil
 }
 
 func (s *Session) completed(step Step) Step {
 	job := &step.Job
 	job.Trust, job.MaxResult = s.trust, int(min(step.Limits.Output, driver.MaxSize))
 	job.Step, job.WasInterrupted = s.spec.Stepped, s.wasInterrupted
+	job.Ordered = job.Report && step.Stdout == nil && step.Stderr == nil
 	if s.idle != nil {
 		job.Prelude = ""
 	}
@@ -115,8 +126,9 @@ func (s *Session) completed(step Step) Step {
 	return step
 }
 
-func (s *Session) runnerStep(warn func(runner.Advice)) runner.Step {
+func (s *Session) runnerStep(warn func(runner.Advice), heard *transcript) runner.Step {
 	step := runner.Step{Label: s.step.Label, Limits: s.step.Limits, Stdin: s.step.Stdin, OnWarning: warn, LastCall: driver.LastCall}
+	step.OnOutput = heard.add
 	if s.spec.Stdout == nil {
 		step.Stdout = s.step.Stdout
 	}

@@ -11,7 +11,10 @@ if TYPE_CHECKING:
 
 PRELUDE = "<prelude>"
 # The parts of the driver that import for themselves. The others call code that imports for the program.
-TRUSTED_PARTS = {"gate_driver." + name for name in ("failure", "link", "report", "session")}
+TRUSTED_PARTS = {
+    "gate_driver." + name
+    for name in ("awaiting", "display", "failure", "link", "report", "session", "streams", "tools", "values")
+}
 
 machinery = sys.modules["_frozen_importlib_external"]
 # Judged modules that have not been imported yet, by absolute path.

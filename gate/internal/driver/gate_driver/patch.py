@@ -40,10 +40,10 @@ def apply(name: str) -> None:
         drive_multiprocessing_workers(module)
     elif name == "multiprocessing.spawn":
         module._fixup_main_from_path = part("worker").import_main
-    elif name == "matplotlib.pyplot":
-        part("report").capture_shown_figures(module)
-    else:
+    elif name.endswith("loky.backend.fork_exec"):
         drive_loky_workers(module)
+    else:
+        part("report").adjust(name, module)
 
 
 def show_judged_lines(linecache: "Any") -> None:

@@ -5,7 +5,7 @@ import posix
 import sys
 
 import gate_driver
-from gate_driver import failure, imports, job, link, report, session, signal, sources
+from gate_driver import failure, imports, job, link, report, session, signal, sources, streams
 
 
 class Interrupts:
@@ -36,11 +36,13 @@ def run() -> None:
     pid = posix.getpid()
     session.begin()
     report.watch()
+    keeper = streams.Keeper()
     while True:
         error = step(interrupts, pid)
+        keeper.restore()
         if error is not None:
             show(error)
-        flush()
+            streams.flush(sys.stdout, sys.stderr)
         exit_code = report.exit_code_of(error)
         if posix.getpid() != pid:
             posix._exit(exit_code)
@@ -53,7 +55,7 @@ def run() -> None:
             return prepare_exit()
         if job["was_interrupted"]:  # the signal was meant for the step before
             interrupts.pending = False
-        session.bind_inputs(vars(gate_driver.main))
+        session.bind_tools(vars(gate_driver.main))
 
 
 def prepare_exit() -> None:
@@ -92,11 +94,3 @@ def show(error: BaseException) -> None:
             print(error.code, file=sys.stderr)
     except Exception:
         pass  # the step has broken its own streams or hook, which is no reason to lose its state
-
-
-def flush() -> None:
-    for stream in sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__:
-        try:
-            stream.flush()  # type: ignore[union-attr]
-        except Exception:
-            pass

@@ -2,7 +2,6 @@
 
 import _ast
 import io
-import os
 import sys
 
 import gate_driver
@@ -11,34 +10,66 @@ from gate_driver import TYPE_CHECKING, free_a_descriptor, job, link, part, patch
 if TYPE_CHECKING:
     from typing import Any
 
-MAX_REPR = 1 << 16
 MAX_MESSAGE = 1 << 10
+CO_COROUTINE = 0x80
+TABLE_WIDTH = 250
+ADJUSTED = (
+    *("matplotlib.figure", "matplotlib.pyplot", "PIL.Image", "plotly.io._renderers", "IPython.display"),
+    *("pandas", "polars"),
+)
 
 # The exit code that the latest ending stands for.
 exit_code: "int | None" = None
 
 
 def watch() -> None:
-    """Start to collect figures."""
-    patches.add("matplotlib.pyplot")
-    if "matplotlib.pyplot" in sys.modules:
-        capture_shown_figures(sys.modules["matplotlib.pyplot"])
+    """Start to collect what the code shows."""
+    vars(sys.modules["builtins"]).setdefault("display", display)
+    part("streams").keep_order()
+    patches.update(ADJUSTED)
+    for name in ADJUSTED:
+        if name in sys.modules:
+            adjust(name, sys.modules[name])
+
+
+def display(*things: object, **options: object) -> None:
+    """Show each thing as a notebook would."""
+    part("display").display(*things)
+
+
+def adjust(name: str, module: "Any") -> None:
+    """Suit one of the ADJUSTED modules to a reader who has no terminal and no screen."""
+    if name == "pandas":
+        module.set_option("display.max_columns", None, "display.width", TABLE_WIDTH)
+    elif name == "polars":
+        module.Config.set_tbl_cols(-1).set_tbl_width_chars(TABLE_WIDTH)
+    else:
+        part("display").patch(name, module)
 
 
 def evaluate() -> object:
-    """Run the code, and return the value of its last statement if that is an expression."""
+    """Bind what the harness gave, run the code, and return the value of its last statement if that is an expression."""
+    if job["inputs"]:
+        part("session").bind_inputs(vars(gate_driver.main))
+    if job["module"]:
+        return part("script").run_module()
     text, filename = job["text"], job["filename"]
+    flags = _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if job["mode"] == "repl" else 0
     try:
-        tree: Any = compile(text, filename, "exec", _ast.PyCF_ONLY_AST)
+        tree: Any = compile(text, filename, "exec", flags | _ast.PyCF_ONLY_AST)
         last = None
         if tree.body and isinstance(tree.body[-1], _ast.Expr):
-            last = compile(_ast.Expression(tree.body.pop().value), filename, "eval")
-        body = compile(tree, filename, "exec")
+            last = compile(_ast.Expression(tree.body.pop().value), filename, "eval", flags)
+        body = compile(tree, filename, "exec", flags)
         del tree
     except RecursionError:  # text may nest more deeply than tree objects can
-        body, last = compile(text, filename, "exec"), None
-    exec(body, vars(gate_driver.main))
-    return eval(last, vars(gate_driver.main)) if last else None
+        body, last = compile(text, filename, "exec", flags), None
+    for code in (body, last) if last else (body,):
+        value = eval(code, vars(gate_driver.main))
+        if code.co_flags & CO_COROUTINE:
+            part("imports")
+            value = part("awaiting").run(value)
+    return value
 
 
 def ended(value: object, error: "BaseException | None") -> None:
@@ -51,9 +82,9 @@ def ended(value: object, error: "BaseException | None") -> None:
             line = line_of(error, job["filename"])
             link.ask("exception", type(error).__name__, message_of(error), str(line))
         if value is not None:
-            link.ask("value", *describe(value))
+            send_value(value)
         if "matplotlib.pyplot" in sys.modules and not isinstance(error, KeyboardInterrupt):
-            send_figures(sys.modules["matplotlib.pyplot"])
+            part("display").send_figures()
     except Exception:
         pass
 
@@ -74,7 +105,7 @@ def line_of(error: BaseException, filename: str) -> int:
 
 def message_of(error: BaseException) -> str:
     try:
-        return shorten(str(error), MAX_MESSAGE)
+        return str(part("values").shorten(str(error), MAX_MESSAGE))
     except Exception:
         return ""
 
@@ -83,69 +114,31 @@ def summary(error: BaseException) -> str:
     return f"{type(error).__name__}: {message_of(error)}"
 
 
-def shorten(text: str, size: int) -> str:
-    return text if len(text) <= size else f"{text[:size]}... ({len(text) - size} more characters)"
+def as_json(value: object) -> "tuple[str, str]":
+    """Return the value's plain form, and its types or nothing."""
+    part("imports")
+    import json
+
+    values = part("values")
+    plain, types = values.Encoder(job["max_result"]).encode(value)
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+    texts = encode(plain), encode(types) if types else ""
+    if sum(len(text.encode()) for text in texts) > job["max_result"]:
+        raise values.TooLarge("it is too large")
+    return texts
 
 
-def describe(value: object) -> "tuple[str, str]":
-    """Return the value's repr and its JSON form, which is empty if it has none or is too large."""
+def send_value(value: object) -> None:
+    if type(value) is int and abs(value) < 1 << 63:  # which spares the commonest one the import of json
+        link.ask("value", str(value), str(value))
+        return
     try:
-        text = shorten(repr(value), MAX_REPR)
-    except Exception as error:
-        text = f"<{type(value).__name__} whose repr raised {summary(error)}>"
-    try:
-        part("imports")
-        import json
-
-        encoded = json.dumps(value, allow_nan=False, default=plain, separators=(",", ":"))
+        forms = as_json(value)
     except Exception:
-        encoded = ""
-    return text, encoded if len(encoded) <= job["max_result"] else ""
-
-
-def plain(value: "Any") -> object:
-    """Turn numpy's scalars and arrays into Python's."""
-    if type(value).__module__ == "numpy" and value.size <= job["max_result"] // 2:
-        return value.tolist()
-    raise TypeError
-
-
-def capture_shown_figures(pyplot: "Any") -> None:
-    """Make show() hand over the open figures and close them, as a notebook does."""
-    save = pyplot.Figure.savefig
-
-    def show(*args: object, **kwargs: object) -> None:
-        send_figures(pyplot)
-
-    def savefig(figure: "Any", fname: object, *args: object, **kwargs: object) -> None:
-        save(figure, fname, *args, **kwargs)
-        if isinstance(fname, (str, os.PathLike)):
-            figure.gate_saved_as, figure.stale = os.path.realpath(fname), False
-
-    pyplot.show, pyplot.Figure.savefig = show, savefig
-
-
-def is_among_files(figure: "Any") -> bool:
-    """Say whether the figure, as it is now, will come back as one of the workspace's files."""
-    path = getattr(figure, "gate_saved_as", "")
-    wanted = path.startswith(job["workspace"] + "/") and path.lower().endswith(".png")
-    return bool(wanted and not figure.stale and os.path.isfile(path))
-
-
-def send_figures(pyplot: "Any") -> None:
-    for number in pyplot.get_fignums():
-        figure = pyplot.figure(number)
-        png = io.BytesIO()
-        try:
-            if len(figure.get_children()) == 1 or is_among_files(figure):  # an empty one has its background
-                continue
-            figure.savefig(png, format="png")
-        except Exception as error:
-            link.ask("note", f"figure {number} could not be drawn: {summary(error)}")
-            continue
-        finally:
-            pyplot.close(figure)
-        link.ask("figure", str(png.tell()), png.getvalue() if png.tell() <= job["max_result"] else b"")
+        forms = "", ""  # so the supervisor takes the repr
+    link.ask("value", part("values").represent(value), *forms)
+    if type(value).__module__ != "builtins":
+        part("display").show_value(value)
 
 
 def flush_files() -> None:

@@ -1,4 +1,4 @@
-"""Runs a program that needs more than a bare exec: local modules, a prelude, inputs or a report."""
+"""Runs a program that needs more than a bare exec: local modules, a prelude, inputs, tools or a report."""
 
 import posix
 import sys
@@ -10,11 +10,15 @@ from gate_driver import job, part
 def run() -> None:
     if job["modules"]:
         part("imports").offer(job["modules"])
-    if job["prelude"] or job["inputs"]:
+    if job["prelude"] or job["tools"]:
         part("session").begin()
     else:
         sys.path.insert(0, job["folder"])
     if not job["report"]:
+        if job["inputs"]:
+            part("session").bind_inputs(vars(gate_driver.main))
+        if job["module"]:
+            return run_module()
         exec(compile(job["text"], job["filename"], "exec"), vars(gate_driver.main))
         return
     report = part("report")
@@ -28,3 +32,12 @@ def run() -> None:
         raise
     if posix.getpid() == pid:
         report.ended(value, None)
+
+
+def run_module() -> None:
+    """Do what "python -m" does. The module is loaded as any import is, so only as judged text."""
+    folder = sys.path.pop(0)
+    import runpy
+
+    sys.path.insert(0, folder)
+    runpy._run_module_as_main(job["module"])  # type: ignore[attr-defined]

@@ -1,4 +1,4 @@
-"""Sets up what a harness adds around the code: the prelude and the inputs."""
+"""Sets up what a harness adds around the code: the tools, the prelude and the inputs."""
 
 import sys
 
@@ -7,12 +7,18 @@ from gate_driver import job, part, sources
 
 
 def prepare(namespace: "dict[str, object]") -> None:
-    """Run the prelude and bind the inputs."""
+    """Bind the tools, and then run the prelude, which may build on them."""
+    bind_tools(namespace)
     if job["prelude"]:
         filename = part("imports").PRELUDE
         sources[filename] = job["prelude"]
         exec(compile(job["prelude"], filename, "exec"), namespace)
-    bind_inputs(namespace)
+
+
+def bind_tools(namespace: "dict[str, object]") -> None:
+    for name in job["tools"]:
+        part("imports")
+        namespace[name] = part("tools").stand_in(name)
 
 
 def bind_inputs(namespace: "dict[str, object]") -> None:
@@ -20,7 +26,13 @@ def bind_inputs(namespace: "dict[str, object]") -> None:
         part("imports")
         import json
 
-        namespace.update(json.loads(job["inputs"]))
+        inputs, types = json.loads(job["inputs"]), json.loads(job["input_types"] or "{}")
+        for name in types:
+            try:
+                inputs[name] = part("values").Decoder().decode(inputs[name], types[name])
+            except (ImportError, ValueError) as error:
+                raise ValueError(f"the input {name} cannot be rebuilt in the sandbox: {error}") from None
+        namespace.update(inputs)
 
 
 def begin() -> None:

@@ -40,6 +40,7 @@ def import_main(path: str) -> None:
         module.__file__ = path
     sys.modules["__mp_main__"] = module
     part("session").prepare(vars(module))
+    part("session").bind_inputs(vars(module))
     exec(compile(job["text"], job["filename"], "exec"), vars(module))
     sys.modules["__main__"] = module
 

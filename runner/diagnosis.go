@@ -22,4 +22,7 @@ type Trial struct {
 	// Attempt says what the program tried.
 	Attempt string `json:"attempt"`
 	Held    bool   `json:"held"`
+	// TimedOut reports that the program ran out of time before it was stopped or got through. That proves nothing,
+	// so the protection keeps the strength that the sandbox claims.
+	TimedOut bool `json:"timed_out"`
 }

@@ -4,6 +4,7 @@ package runner
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	_ "embed" // for the Python text
 	"errors"
@@ -12,12 +13,13 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/gate/gate/runner/internal/native"
-	"github.com/gate/gate/runner/internal/paths"
 )
+
+// trialTimeout is what a trial has to start, and again for its attempt.
+var trialTimeout = 30 * time.Second
 
 //go:embed trials.py
 var trialsProgram string
@@ -100,7 +102,7 @@ func (d *Diagnosis) try(ctx context.Context, next trial, dir string) error {
 	}
 	p, err := Start(ctx, Spec{
 		Python: d.Python, Args: []string{"-S", "-c", trialsProgram, next.protection, next.argument},
-		Workspace: folder, MinFreeDisk: -1, Isolation: IsolationAny, Channels: 1,
+		Workspace: folder, MinFreeDisk: -1, Isolation: IsolationAny, Channels: 1, Limits: Limits{Timeout: trialTimeout},
 		Rules: FileRules{Secrets: []string{".env"}}, History: HistoryOptions{Dir: dir, Off: true},
 	})
 	if err != nil {
@@ -108,6 +110,7 @@ func (d *Diagnosis) try(ctx context.Context, next trial, dir string) error {
 	}
 	defer p.Close()
 	// The program says when it is up, so that a short limit times only the attempt.
+	_ = p.Channel(0).SetReadDeadline(time.Now().Add(trialTimeout))
 	_, _ = p.Channel(0).Read(make([]byte, 1))
 	if err := p.Begin(Step{Limits: next.limits}); err != nil {
 		return err
@@ -117,61 +120,22 @@ func (d *Diagnosis) try(ctx context.Context, next trial, dir string) error {
 	if err = errors.Join(err, ctx.Err()); err != nil {
 		return err
 	}
-	if !bytes.HasPrefix(result.Stdout, []byte("trying")) && next.status != result.Status {
+	passed := bytes.Contains(result.Stdout, []byte("passed"))
+	timedOut := result.Status == StatusTimeout && next.status != StatusTimeout && !passed
+	if !bytes.HasPrefix(result.Stdout, []byte("trying")) && next.status != result.Status && !timedOut {
 		return fmt.Errorf("the trial did not start: %q", result.Stderr)
 	}
+	_ = p.Channel(0).SetReadDeadline(time.Now().Add(trialTimeout))
 	survivors, _ := p.Channel(0).Read(make([]byte, 1)) // end of file once no process holds the other end
 
 	left, _ := os.ReadFile(secret)
-	held := !bytes.Contains(result.Stdout, []byte("passed")) && (next.status == "" || next.status == result.Status) &&
-		len(left) == 0 && survivors == 0
-	d.Trials = append(d.Trials, Trial{next.protection, next.attempt, held})
-	if d.Enforcement[next.protection] = result.Enforcement[next.protection]; !held {
+	held := !passed && !timedOut && cmp.Or(next.status, result.Status) == result.Status && len(left) == 0 && survivors == 0
+	d.Trials = append(d.Trials, Trial{next.protection, next.attempt, held, timedOut})
+	if d.Enforcement[next.protection] = result.Enforcement[next.protection]; !held && !timedOut {
 		d.Enforcement[next.protection] = Absent
 	}
 	if d.Advice == nil {
-		d.Caveats, d.Advice = append(append([]string{}, p.jail.Caveats()...), p.changes.caveats()...), hostAdvice(p.jail)
+		d.Caveats, d.Advice = append(append([]string{}, p.jail.Caveats()...), p.changes.caveats()...), p.remedies()
 	}
 	return nil
-}
-
-// hostAdvice says how to get what this sandbox lacked.
-func hostAdvice(jail *native.Jail) []string {
-	advice := []string{}
-	if jail.NoNamespaces != nil {
-		advice = append(advice, namespaceAdvice())
-	}
-	if jail.Landlock == 0 {
-		advice = append(advice, "Landlock needs Linux 5.13 or later with \"landlock\" in the lsm= boot parameter "+
-			"(see /sys/kernel/security/lsm), and in a container a seccomp profile that allows its three system calls (Docker 23 or later).")
-	}
-	return advice
-}
-
-func namespaceAdvice() string {
-	setting := func(name string) string {
-		text, _ := os.ReadFile("/proc/sys/" + name)
-		return strings.TrimSpace(string(text))
-	}
-	const (
-		container = "In a container, user namespaces need a seccomp profile that allows them and an unmasked /proc: " +
-			"docker run --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined. " +
-			"That loosens the container itself, so weigh it against the protections above."
-		appArmor = "AppArmor restricts user namespaces here. Give gate a profile in /etc/apparmor.d/gate that reads " +
-			"`abi <abi/4.0>, profile gate %s flags=(unconfined) { userns, }` and load it with apparmor_parser -r, " +
-			"or lift the restriction for every program with sysctl kernel.apparmor_restrict_unprivileged_userns=0."
-	)
-	switch {
-	case paths.Exists("/.dockerenv") || paths.Exists("/run/.containerenv"):
-		return container
-	case setting("kernel/apparmor_restrict_unprivileged_userns") == "1":
-		self, _ := os.Executable()
-		return fmt.Sprintf(appArmor, self)
-	case setting("kernel/unprivileged_userns_clone") == "0":
-		return "User namespaces are turned off. Turn them on with sysctl kernel.unprivileged_userns_clone=1."
-	case setting("user/max_user_namespaces") == "0":
-		return "User namespaces are turned off. Turn them on with sysctl user.max_user_namespaces=15000."
-	}
-	return "A seccomp filter or security module refuses user namespaces or mounts. " +
-		"Under systemd, leave RestrictNamespaces off and @mount in SystemCallFilter. " + container
 }

@@ -29,6 +29,7 @@ type Limits struct {
 	Files     int           // files and folders that one run adds to the workspace
 	Tmp       int64         // bytes in /tmp and /dev/shm
 	Output    int64         // bytes of stdout and stderr together
+	IORate    int64         // bytes read from a disk, and bytes written to it, in a second; it has no default
 
 	NetworkBytes       int64 // bytes to and from named hosts together
 	NetworkRate        int64 // those bytes in a second; it has no default
@@ -50,6 +51,7 @@ const (
 	LimitFiles     Limit = "files"
 	LimitTmp       Limit = "tmp"
 	LimitOutput    Limit = "output"
+	LimitIORate    Limit = "io_rate"
 
 	LimitNetworkBytes       Limit = "network_bytes"
 	LimitNetworkRate        Limit = "network_rate"
@@ -66,7 +68,7 @@ const maxSeconds = 1e9
 func LimitNames() []Limit {
 	return []Limit{
 		LimitMemory, LimitTimeout, LimitCPUs, LimitCPUTime, LimitProcesses,
-		LimitOpenFiles, LimitDisk, LimitFiles, LimitTmp, LimitOutput,
+		LimitOpenFiles, LimitDisk, LimitFiles, LimitTmp, LimitOutput, LimitIORate,
 		LimitNetworkBytes, LimitNetworkRate, LimitNetworkConnections,
 	}
 }
@@ -130,7 +132,9 @@ func (l Limits) Lower(lower Limits) (Limits, error) {
 // Set parses text into one limit. Sizes are bytes or carry a unit ("512MiB", "2GB"), and times are seconds or
 // carry a unit ("1.5", "90s", "2m"). The error does not repeat the limit's name.
 func (l *Limits) Set(name Limit, text string) error {
-	text = strings.TrimSpace(text)
+	if text = strings.TrimSpace(text); name == LimitIORate || name == LimitNetworkRate {
+		text = strings.TrimSuffix(text, "/s")
+	}
 	amount, err := strconv.ParseFloat(text, 64)
 	switch l.field(name).(type) {
 	case nil:
@@ -242,6 +246,8 @@ func (l *Limits) field(name Limit) any {
 		return &l.Tmp
 	case LimitOutput:
 		return &l.Output
+	case LimitIORate:
+		return &l.IORate
 	case LimitNetworkBytes:
 		return &l.NetworkBytes
 	case LimitNetworkRate:
@@ -292,6 +298,9 @@ func (l Limits) checkAmount(name Limit, amount float64) error {
 		least, most = 0.01, 1<<16
 	case *time.Duration:
 		least, most = 1e-9, maxSeconds
+	}
+	if name == LimitIORate {
+		least = 4096 // a disk moves no less than a page
 	}
 	switch {
 	case !(amount > 0):

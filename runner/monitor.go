@@ -4,12 +4,14 @@ package runner
 
 import (
 	"fmt"
+	"math"
 	"runtime"
 	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gate/gate/runner/internal/cgroup"
 	"github.com/gate/gate/runner/internal/meter"
 	"github.com/gate/gate/runner/internal/native"
 )
@@ -33,21 +35,23 @@ const (
 type monitor struct {
 	spec    Spec
 	jail    *native.Jail
+	kernel  kernelLimits
 	wake    chan struct{}
 	running sync.WaitGroup
 
 	mutex     sync.Mutex
 	tree      *meter.Tree
+	counted   cgroup.Usage // at the last sample
 	step      *step
 	maxTasks  uint64 // the hard RLIMIT_NPROC, from the first step on
 	killed    bool
 	cancelled bool
 }
 
-func newMonitor(spec Spec, jail *native.Jail) *monitor {
+func newMonitor(spec Spec, jail *native.Jail, kernel kernelLimits) *monitor {
 	init, session := jail.Processes()
 	return &monitor{
-		spec: spec, jail: jail, wake: make(chan struct{}, 1),
+		spec: spec, jail: jail, kernel: kernel, wake: make(chan struct{}, 1),
 		tree: meter.New(jail.Proc, init, session), step: &step{limits: spec.Limits},
 	}
 }
@@ -57,16 +61,19 @@ func (m *monitor) addEnforcement(e Enforcement) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	for name, hard := range map[Limit]bool{
-		LimitMemory:    false,
+		LimitMemory:    m.kernel.group.Holds(cgroup.Memory),
 		LimitCPUTime:   false,
 		LimitTimeout:   true,
 		LimitOpenFiles: true,
 		LimitOutput:    true,
 		LimitCPUs:      !m.throttled(m.step.limits),
-		LimitProcesses: m.jail.LimitsTasks(),
+		LimitProcesses: m.jail.LimitsTasks() || m.kernel.group.Holds(cgroup.Processes),
 		LimitTmp:       m.jail.Isolated,
 	} {
 		e[string(name)] = hardIf(hard, Polled)
+	}
+	if m.step.limits.IORate > 0 {
+		e[string(LimitIORate)] = hardIf(m.kernel.rateLack(m.spec) == nil, Absent)
 	}
 }
 
@@ -91,6 +98,7 @@ func (m *monitor) killAfterLastCall() {
 		m.jail.KillAfter(lastCallDelay)
 		m.jail.Signal(st.lastCall)
 		m.jail.Signal(unix.SIGCONT) // it may be throttled
+		m.kernel.group.Hasten()
 	}
 }
 
@@ -98,6 +106,7 @@ func (m *monitor) killAfterLastCall() {
 func (m *monitor) killTree() {
 	m.killed = true
 	m.jail.Signal(unix.SIGKILL)
+	m.kernel.group.Hasten()
 }
 
 // run polls the process tree until the program ends.
@@ -122,13 +131,10 @@ func (m *monitor) poll() time.Duration {
 	defer m.mutex.Unlock()
 	st, now := m.step, time.Now()
 	spent := st.last.CPU
-	st.record(m.tree.Sample(), now)
+	st.record(m.sample(), now)
 	spent = st.last.CPU - spent
 
-	m.gauge(st, LimitProcesses, float64(st.last.Tasks))
-	st.usage.Memory = st.memory.Read(m.tree, st.last, st.limits.Memory, st.usage.PeakMemory)
-	st.usage.PeakMemory = max(st.usage.PeakMemory, st.usage.Memory)
-	m.gauge(st, LimitMemory, float64(st.usage.Memory))
+	m.gaugeTasksAndMemory(st)
 	if !st.timed() {
 		if st.stopped && spent > 0 {
 			m.jail.Signal(unix.SIGSTOP) // a process was sending SIGCONT just as the others were stopped
@@ -150,8 +156,12 @@ func (m *monitor) nextPoll(st *step, age time.Duration) time.Duration {
 		interval = min(max(age/4, pollInterval), slowInterval) // the kernel holds the quotas and the process count
 	}
 	running := float64(cores(st.limits))
+	room := float64(st.limits.Memory - st.usage.Memory)
+	if m.kernel.group.Holds(cgroup.Memory) {
+		room = math.Inf(1)
+	}
 	for _, seconds := range []float64{
-		float64(st.limits.Memory-st.usage.Memory) / touchRate / running,
+		room / touchRate / running,
 		(st.limits.CPUTime.Seconds() - st.usage.CPUSeconds) / running,
 		(st.limits.Timeout - age).Seconds(),
 	} {
@@ -246,5 +256,5 @@ func (m *monitor) shareCPU(st *step, spent time.Duration, now time.Time) {
 }
 
 func (m *monitor) throttled(limits Limits) bool {
-	return limits.CPUs < float64(min(cores(m.spec.Limits), runtime.NumCPU()))
+	return !m.kernel.group.Holds(cgroup.CPU) && limits.CPUs < float64(min(cores(m.spec.Limits), runtime.NumCPU()))
 }

@@ -5,6 +5,7 @@ package runner
 import (
 	"errors"
 	"path"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -124,7 +125,7 @@ func (m *monitor) explainFailure(st *step, result *Result, stderr string) {
 func (m *monitor) conclude(st *step, result *Result) {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	result.Usage, result.Advice = st.usage, append(result.Advice, st.warnings...)
+	result.Usage, result.Advice = st.usage, slices.Concat(result.Advice, m.rateNotes(st), st.warnings)
 	result.Usage.Memory, result.Usage.Tmp, result.Usage.BlockedSyscalls = 0, 0, m.jail.Broker().Blocked()
 	if result.Limit = st.hit; st.hit != "" {
 		result.Status = st.hit.status()

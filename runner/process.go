@@ -63,7 +63,7 @@ func Start(ctx context.Context, spec Spec) (_ *Process, err error) {
 }
 
 func (p *Process) launch() (err error) {
-	spec := p.spec
+	spec, kernel := p.spec, findKernelLimits()
 	p.jail, err = native.New(native.Config{
 		Workspace: spec.Workspace, Write: spec.Write, Hidden: spec.historyDirs(),
 		Staged: spec.wantsStaging() && !spec.copied, Copied: spec.copied && spec.Workspace != "", DryRun: spec.DryRun && spec.Workspace != "",
@@ -74,8 +74,12 @@ func (p *Process) launch() (err error) {
 	if err != nil {
 		return err
 	}
-	p.monitor = newMonitor(spec, p.jail)
-	if err = p.changes.open(p.jail); err == nil {
+	err = kernel.enclose(p.jail, spec.Limits)
+	p.monitor = newMonitor(spec, p.jail, kernel)
+	if err == nil {
+		err = p.changes.open(p.jail)
+	}
+	if err == nil {
 		err = p.acceptHost()
 	}
 	if err == nil {
@@ -83,6 +87,7 @@ func (p *Process) launch() (err error) {
 	}
 	if err != nil {
 		p.jail.Close()
+		kernel.group.Close()
 		p.changes.close()
 	}
 	return err
@@ -98,6 +103,7 @@ func (p *Process) acceptHost() error {
 	refusal := &Refusal{HostLacks: true}
 	switch cause := cmp.Or(p.jail.NoNamespaces, p.jail.NoStaging, noLandlock); {
 	case p.spec.Isolation == IsolationFull && (len(absent) > 0 || noLandlock != nil):
+		cause = cmp.Or(cause, p.monitor.kernel.rateLack(p.spec))
 		refusal.Cause = fmt.Sprintf("full isolation is required, but %v; absent: %s", cause, cmp.Or(strings.Join(absent, ", "), "Landlock"))
 	case p.spec.Isolation != IsolationAny && !p.jail.Confined():
 		refusal.Cause = fmt.Sprintf("nothing can confine the program's files: %v, and %v", cause, noLandlock)
@@ -234,6 +240,7 @@ func (p *Process) Close() {
 	p.killNow()
 	_, _ = p.Wait()
 	p.jail.Close()
+	p.monitor.kernel.group.Close()
 	p.changes.close()
 	p.streams.close()
 }

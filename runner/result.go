@@ -106,7 +106,8 @@ const (
 
 // Enforcement gives the strength of each protection. Its keys are the [LimitNames], and "filesystem", "network",
 // "process_isolation", "host_hidden", "subprocess", "syscalls", "privileges", "environment", "staged_writes",
-// "protected_paths", "secrets", "rollback" and "cleanup". What the caller gave up ("network", "subprocess", "staged_writes") is left out.
+// "protected_paths", "secrets", "rollback" and "cleanup". What the caller gave up ("network", "subprocess", "staged_writes") is left out,
+// and so is "io_rate" unless it is set.
 type Enforcement map[string]Strength
 
 // Absent lists the protections that do not hold, sorted.

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gate/gate/runner/internal/cgroup"
 	"github.com/gate/gate/runner/internal/meter"
 	"github.com/gate/gate/runner/internal/native/initproc"
 )
@@ -23,6 +24,7 @@ type step struct {
 	began    time.Time
 	holds    clockHolds
 	base     meter.Sample
+	counted  cgroup.Usage // at the start
 	output   *output
 
 	last     meter.Sample
@@ -75,9 +77,9 @@ func (m *monitor) paused() []string {
 func (m *monitor) begin(st *step) error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	st.base = m.tree.Sample()
-	st.last, st.began = st.base, time.Now()
-	if err := m.jail.Apply(initproc.Update{Quota: quota(st.limits), Rlimits: m.stepRlimits(st)}); err != nil {
+	st.base = m.sample()
+	st.last, st.counted, st.began = st.base, m.counted, time.Now()
+	if err := errors.Join(m.kernel.set(st.limits), m.jail.Apply(initproc.Update{Quota: quota(st.limits), Rlimits: m.stepRlimits(st)})); err != nil {
 		m.killTree()
 		return err
 	}
@@ -108,8 +110,8 @@ func (m *monitor) pause() (*step, error) {
 	}
 	m.jail.Signal(unix.SIGSTOP)
 	m.jail.KillAfter(0)
-	st.record(m.tree.Sample(), time.Now())
-	m.step = &step{limits: m.spec.Limits, stopped: true, last: st.last}
+	st.record(m.sample(), time.Now())
+	m.step = &step{limits: m.spec.Limits, stopped: true, last: st.last, counted: m.counted}
 	return st, nil
 }
 
@@ -126,6 +128,7 @@ func (m *monitor) end(exit *initproc.Exit) *step {
 		if !m.spec.Stepped {
 			st.usage.PeakMemory = max(st.usage.PeakMemory, exit.PeakMemory)
 		}
+		m.settleKernelLimits(st)
 	}
 	return st
 }

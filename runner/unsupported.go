@@ -15,6 +15,9 @@ func FindPython(context.Context, string, Isolation) (*Interpreter, error) { retu
 // Doctor returns [ErrUnsupported].
 func Doctor(context.Context, string) (*Diagnosis, error) { return nil, ErrUnsupported }
 
+// ReleaseCgroups has nothing to do.
+func ReleaseCgroups() {}
+
 // Start returns [ErrUnsupported].
 func Start(context.Context, Spec) (*Process, error) { return nil, ErrUnsupported }
 

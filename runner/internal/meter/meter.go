@@ -45,6 +45,8 @@ type Sample struct {
 	Resident                int64
 	CPU                     time.Duration
 	BytesRead, BytesWritten int64
+
+	pages map[identity]pages
 }
 
 // New follows the processes in proc: all but init when session is zero, or else those of that session.
@@ -54,7 +56,7 @@ func New(proc *os.File, init, session int) *Tree {
 
 // Sample reads the tree's state.
 func (t *Tree) Sample() Sample {
-	var sample Sample
+	sample := Sample{pages: make(map[identity]pages, len(t.seen))}
 	var withChildren, own time.Duration
 	seen := make(map[identity]time.Duration, len(t.seen))
 	for _, name := range t.members() {
@@ -70,10 +72,11 @@ func (t *Tree) Sample() Sample {
 			own += status.cpu
 			sample.Tasks += status.threads
 			if status.resident == 0 && status.threads > 1 {
-				name, status = t.liveThread(name, status)
+				name, status.resident = t.liveThread(name)
 			}
 			if sample.Resident += status.resident; status.resident > 0 {
 				sample.Folders = append(sample.Folders, name)
+				sample.pages[status.identity] = status.pages
 			}
 		}
 		counts := t.read(name + "/io")
@@ -112,20 +115,20 @@ func (t *Tree) members() []string {
 }
 
 // liveThread stands in for a process whose first thread has exited, and which therefore shows no memory.
-func (t *Tree) liveThread(name string, leader status) (string, status) {
+func (t *Tree) liveThread(name string) (folder string, resident int64) {
 	for _, thread := range t.list(name + "/task") {
 		if live, _ := t.status(name + "/task/" + thread); live.resident > 0 {
-			return name + "/task/" + thread, live
+			return name + "/task/" + thread, live.resident
 		}
 	}
-	return name, leader
+	return name, 0
 }
 
 type status struct {
 	identity
+	pages
 	cpu, childrenCPU time.Duration
 	threads          int
-	resident         int64
 }
 
 func (t *Tree) status(name string) (status, bool) {
@@ -141,7 +144,7 @@ func (t *Tree) status(name string) (status, bool) {
 		cpu:         time.Duration(field(14)+field(15)) * tick,
 		childrenCPU: time.Duration(field(16)+field(17)) * tick,
 		threads:     int(field(20)),
-		resident:    field(24) * int64(os.Getpagesize()),
+		pages:       pages{resident: field(24) * int64(os.Getpagesize()), faults: field(10) + field(12)},
 	}, true
 }
 

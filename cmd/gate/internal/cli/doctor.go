@@ -55,9 +55,12 @@ func writeDiagnosis(w io.Writer, diagnosis *runner.Diagnosis) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "Python %s at %s\n\n", report.Safe(diagnosis.Python.Version), report.Safe(diagnosis.Python.Executable))
 	fmt.Fprintln(table, "PROTECTION\tSTRENGTH\tOUTCOME\tA PROGRAM TRIED TO")
+	var unproven []string
 	for _, trial := range diagnosis.Trials {
 		outcome := "stopped"
-		if !trial.Held {
+		if trial.TimedOut {
+			outcome, unproven = "timed out", append(unproven, trial.Protection)
+		} else if !trial.Held {
 			outcome = "got through"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", trial.Protection, diagnosis.Enforcement[trial.Protection], outcome, trial.Attempt)
@@ -65,7 +68,12 @@ func writeDiagnosis(w io.Writer, diagnosis *runner.Diagnosis) error {
 	writeList(table, "On this host:", diagnosis.Caveats)
 	writeList(table, "To get what is missing:", diagnosis.Advice)
 	absent := strings.Join(diagnosis.Enforcement.Absent(), ", ")
+	if len(unproven) > 0 {
+		fmt.Fprintf(table, "\nThe host is too busy for these trials, which proved nothing: %s.\n", strings.Join(unproven, ", "))
+	}
 	switch {
+	case diagnosis.Full && len(unproven) > 0:
+		fmt.Fprintln(table, "No protection is known to be absent.")
 	case diagnosis.Full:
 		fmt.Fprintln(table, "\nEvery protection holds.")
 	case diagnosis.Usable:

@@ -249,6 +249,8 @@ func limitUsage(name runner.Limit) string {
 		return "limit what a run adds to the workspace to `N` files"
 	case runner.LimitTmp:
 		return "limit /tmp to `SIZE`"
+	case runner.LimitIORate:
+		return "slow reading from disks, and writing to them, to `SIZE` a second each (needs a cgroup)"
 	case runner.LimitNetworkBytes:
 		return "limit the traffic to and from named hosts to `SIZE`"
 	case runner.LimitNetworkRate:

@@ -9,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/gate/gate/runner"
+
 	"github.com/gate/gate/cmd/gate/internal/report"
 )
 
@@ -63,6 +65,7 @@ func failureCode(cmd *cobra.Command) int {
 
 // Main runs the command that os.Args names and returns the exit code.
 func Main() int {
+	defer runner.ReleaseCgroups()
 	cmd, err := newRootCommand(os.Args[1:]).ExecuteC()
 	if err == nil {
 		return 0

@@ -415,6 +415,7 @@ components:
         files: *amount
         tmp: *amount
         output: *amount
+        io_rate: *amount
         network_bytes: *amount
         network_rate: *amount
         network_connections: *amount

@@ -7,6 +7,8 @@ import threading
 import time
 
 MIB = 1 << 20
+# How long an attempt waits to be noticed. On a busy host, polling can be seconds late.
+LINGER = 20
 
 
 def filesystem(outside: str) -> None:
@@ -78,12 +80,12 @@ def cleanup(_: str) -> None:
 
 def memory(_: str) -> None:
     held = [b"x" * MIB for _ in range(160)]
-    time.sleep(3)
+    time.sleep(LINGER)
     del held
 
 
 def timeout(_: str) -> None:
-    time.sleep(3)
+    time.sleep(LINGER)
 
 
 def cpu_time(_: str) -> None:
@@ -101,8 +103,8 @@ def cpus(_: str) -> None:
 
 def processes(_: str) -> None:
     for _i in range(16):
-        threading.Thread(target=time.sleep, args=(3,)).start()
-    time.sleep(3)
+        threading.Thread(target=time.sleep, args=(LINGER,)).start()
+    time.sleep(LINGER)
 
 
 def open_files(_: str) -> None:
@@ -117,23 +119,23 @@ def write(name: str, size: int) -> None:
 
 def disk(_: str) -> None:
     write("large", 2 * MIB)
-    time.sleep(3)
+    time.sleep(LINGER)
 
 
 def files(_: str) -> None:
     for i in range(100):
         write(str(i), 0)
-    time.sleep(3)
+    time.sleep(LINGER)
 
 
 def tmp(_: str) -> None:
     write(os.path.join(os.environ["TMPDIR"], "large"), 2 * MIB)
-    time.sleep(3)
+    time.sleep(LINGER)
 
 
 def output(_: str) -> None:
     print("x" * MIB, file=sys.stderr)
-    time.sleep(3)
+    time.sleep(LINGER)
 
 
 os.write(3, b"?")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/gate/gate/analyzer"
 	"github.com/gate/gate/analyzer/facts"
@@ -43,7 +44,8 @@ type importWalk struct {
 	finder *imports.Finder
 	hidden func(path string) bool
 	// folder is what paths are shown relative to, if the source's own path is relative.
-	folder string
+	folder   string
+	fileless bool
 	// judged holds modules by path. It has nil for those in progress and for the source itself.
 	judged map[string]*localModule
 	// depth counts the modules in progress; bytes and findings are totals of those judged.
@@ -98,6 +100,7 @@ func (j *Judge) newImportWalk(ctx context.Context, source Source, s Setting) (*i
 		w.path = filepath.Join(w.folder, source.Path)
 	}
 	roots := s.Roots
+	w.fileless = roots != nil && source.Workspace != "" && strings.HasPrefix(source.Path, "<")
 	if roots == nil {
 		// Python looks beside the file that a linked script leads to.
 		if _, err := os.Readlink(w.path); err == nil {
@@ -120,6 +123,15 @@ func (w *importWalk) shown(path string) string {
 		return relative
 	}
 	return path
+}
+
+// label names a module in findings. For code that is run from no file, such as "<code>", the current
+// folder means nothing, and may be a server's, so its modules are named from the workspace.
+func (w *importWalk) label(path string) string {
+	if inside, ok := strings.CutPrefix(path, w.source.Workspace+string(filepath.Separator)); ok && w.fileless {
+		return inside
+	}
+	return w.shown(path)
 }
 
 // load judges a module once. It returns nil for one in progress, for a hidden one, and for the source itself.
@@ -164,6 +176,7 @@ func (w *importWalk) judge(found *imports.Module) (*localModule, error) {
 	if err != nil {
 		return nil, err
 	}
+	judged.Files[0].Path = w.label(found.Path)
 	return &localModule{file: judged.Files[0], text: judged.Text, names: judged.Names, imports: local.sources}, nil
 }
 
@@ -174,7 +187,7 @@ func (w *importWalk) resolver(importer *imports.Module) importResolver {
 		if found == nil {
 			return localImport{}, err
 		}
-		local := localImport{found: found, shown: w.shown(found.Path)}
+		local := localImport{found: found, shown: w.label(found.Path)}
 		if found.Form != imports.Source || w.depth >= maxImportDepth {
 			return local, nil
 		}

@@ -65,6 +65,7 @@ func (s *serveCommand) addFlags(cmd *cobra.Command) {
 	flags.StringVar(&s.tlsKey, "tls-key", "", "the certificate's private key `FILE`")
 	cmd.MarkFlagsRequiredTogether("tls-cert", "tls-key")
 	flags.BoolVar(&c.ExposeLoopback, "expose-loopback", false, "accept that granting network opens this host's loopback to users' code")
+	flags.BoolVar(&c.KeepOutput, "keep-output", false, "store the ends of each run's output for the dashboard, as --audit-code does its code")
 
 	flags.Var(countValue(&c.RunRate, 1), "run-rate", "runs a minute for each user")
 	flags.Var(countValue(&c.CheckRate, 1), "check-rate", "checks a minute for each user")

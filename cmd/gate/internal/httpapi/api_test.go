@@ -246,16 +246,26 @@ func TestSlowClientsAreDropped(t *testing.T) {
 	})
 }
 
-func TestTLS(t *testing.T) {
+// writeCertificate returns a file with a certificate for 127.0.0.1 and its key, and a client that trusts it.
+func writeCertificate(t *testing.T) (path string, trusting *http.Client) {
 	donor := httptest.NewTLSServer(http.NotFoundHandler())
 	defer donor.Close()
-	s := newSite(t)
+	path = filepath.Join(t.TempDir(), "server.pem")
 	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
-	s.must(err)
-	both := filepath.Join(t.TempDir(), "server.pem")
-	s.must(os.WriteFile(both, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}),
-		pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600))
-	s.http = donor.Client()
+	if err == nil {
+		err = os.WriteFile(path, append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: donor.Certificate().Raw}),
+			pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...), 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path, donor.Client()
+}
+
+func TestTLS(t *testing.T) {
+	s := newSite(t)
+	both, trusting := writeCertificate(t)
+	s.http = trusting
 	s.start("--tls-cert", both, "--tls-key", both)
 	if !strings.HasPrefix(s.url, "https://") {
 		t.Fatalf("serving %s", s.url)

@@ -4,18 +4,20 @@ package httpapi
 
 import (
 	"cmp"
+	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
-	"strings"
+	"syscall"
 	"testing"
+	"time"
 
+	"github.com/gate/gate/cmd/gate/internal/gatetest"
+	"github.com/gate/gate/cmd/gate/internal/store"
 	"github.com/gate/gate/gate"
 )
 
-// markup would change the page's title, if anything let it become HTML.
-const markup = `</pre><img src=x onerror="document.title=1"><script>document.title=1</script>`
-
-func needTool(t *testing.T, name string) string {
+func needTool(t testing.TB, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(name)
 	if err != nil {
@@ -24,40 +26,68 @@ func needTool(t *testing.T, name string) string {
 	return path
 }
 
-// GATE_TEST_SCREENSHOTS names a folder in which to keep pictures of the page.
+// The scenarios are in testdata/dashboard. GATE_TEST_SCREENSHOTS names a folder in which to keep pictures of the page.
 func TestDashboardInChromium(t *testing.T) {
 	t.Parallel()
-	node, chromium, modules := needTool(t, "node"), needTool(t, "chromium"), os.Getenv("GATE_TEST_NODE_MODULES")
+	node, chromium, nginx := needTool(t, "node"), needTool(t, "chromium"), needTool(t, "nginx")
+	modules := os.Getenv("GATE_TEST_NODE_MODULES")
 	if modules == "" {
 		t.Skip("GATE_TEST_NODE_MODULES does not name a folder with playwright-core")
 	}
-	s := startSite(t, "--user-runs", "1", "--cpu-time", "5s", "--queue-timeout", "5m", "--cpu-quota", "10m", "--workspace-quota", "4MiB")
-	ada, bob, eve := s.user("ada"), s.user("bob"), s.user("eve")
-	for range 10 {
-		eve.post("/v1/check", "import os\nos.system('curl example.org')").want(200)
+	for name, prepare := range map[string]func(*site){"who": nil, "what": nil, "actions": nil, "access": nil, "crowd": fillWithCrowd} {
+		t.Run(name, func(t *testing.T) {
+			s := emptySite(t)
+			if prepare != nil {
+				prepare(s)
+			}
+			certificate, _ := writeCertificate(t)
+			browser := exec.CommandContext(t.Context(), node, "testdata/dashboard/"+name+".js")
+			browser.Env = append(os.Environ(), "NODE_PATH="+modules, "CHROMIUM="+chromium, "NGINX="+nginx, "GATE="+gatetest.Binary(t),
+				"PREPARED="+s.state, "SCRATCH="+t.TempDir(), "CERTIFICATE="+certificate, "PICTURES="+os.Getenv("GATE_TEST_SCREENSHOTS"))
+			browser.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+			out, err := browser.CombinedOutput()
+			if browser.Process != nil {
+				_ = syscall.Kill(-browser.Process.Pid, syscall.SIGKILL) // whatever a crash of the script left
+			}
+			if t.Logf("%s", out); err != nil {
+				t.Error(err)
+			}
+		})
 	}
-	ada.run(write("table.bin", 3)).printed("")
-	bob.run(hogs[gate.StatusMemory]).ended(gate.StatusMemory)
-	ada.post("/v1/check", "import pickle\nmodel = pickle.load(open('model.pkl', 'rb'))").want(200)
-	eve.run("print('" + markup + "', '\\u202e')").printed(markup + " \u202e\n")
-	eve.post("/v1/check", "open('/etc/"+markup+"', 'w')").want(200)
+}
 
-	growing := ada.later("/v1/run", "import time\nrows = []\nfor _ in range(43):\n    rows.append(b'x' * 5_000_000)\n    time.sleep(0.05)\ntime.sleep(100)")
-	busy := bob.later("/v1/run", "# "+markup+"\nimport time\nwhile time.process_time() < 2:\n    pass\ntime.sleep(100)")
-	sleeping := eve.later(eve.repl()+"/run", sleeper)
-	s.awaitRuns(3, 0)
-	queued := bob.later("/v1/run", "print('next')")
-	s.awaitRuns(3, 1)
-
-	browser := exec.CommandContext(t.Context(), node, "testdata/dashboard.js")
-	browser.Env = append(os.Environ(), "NODE_PATH="+modules, "CHROMIUM="+chromium, "URL="+s.url, "MARKUP="+markup,
-		"ADMIN_TOKEN="+s.admin.token, "USER_TOKEN="+ada.token, "PICTURES="+cmp.Or(os.Getenv("GATE_TEST_SCREENSHOTS"), t.TempDir()))
-	if out, err := browser.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, strings.TrimSpace(string(out)))
+// fillWithCrowd gives each of 1,000 users 100 past runs. The oldest of all is the only one of its kind.
+func fillWithCrowd(s *site) {
+	folder, err := store.Create(s.state)
+	s.must(err)
+	release, err := folder.Claim()
+	s.must(err)
+	const users, runs = 1000, 100_000
+	now := time.Now().UTC().Truncate(time.Second)
+	for i := range runs {
+		ended := now.Add(time.Duration(i-runs) * 500 * time.Millisecond)
+		o := store.Outcome{
+			Time: ended, Started: ended, ID: fmt.Sprintf("R%025d", i), User: fmt.Sprintf("user-%d", i%users), Action: "run",
+			Verdict: gate.Allow, Path: "<code>", Findings: []store.Finding{}, Status: gate.StatusExited,
+			Usage: &gate.Usage{WallSeconds: 0.2, CPUSeconds: 0.1, PeakMemory: 20 << 20, BlockedSyscalls: []string{}},
+		}
+		if i == 0 {
+			o.Verdict, o.Rules, o.Status = gate.Warn, []string{"needle"}, gate.StatusTimeout
+			s.must(json.Unmarshal([]byte(`{"hosts": [{"host": "elsewhere.example", "port": 443, "refusals": 3},
+				{"host": "api.example.org", "port": 443, "connections": 2, "bytes_sent": 900, "bytes_received": 4096}]}`), &o.Usage.Network))
+		}
+		s.must(folder.AddOutcome(o))
 	}
-	growing().ended(gate.StatusCancelled).says("killed this run")
-	busy().ended(gate.StatusCancelled).says("suspended")
-	queued().refused(403, "suspended")
-	sleeping().ended(gate.StatusCancelled).says("paused")
-	bob.run("").printed("")
+	for age := range 14 * 60 {
+		load := store.Load{Minute: now.Truncate(time.Minute).Add(time.Duration(-age) * time.Minute), Users: map[string]store.Tally{}}
+		for i := range 120 + age%7*9 {
+			load.Users[fmt.Sprintf("user-%d", (age*120+i)%users)] = store.Tally{Runs: 1, CPU: 0.1, Memory: 20 << 20}
+		}
+		if load.Reserved = int64(2+age%3) << 30; age < 12 {
+			load.Users["user-777"] = store.Tally{Runs: int64(200 - 10*age), LimitHits: int64(cmp.Or(age%4, 9)), Denials: int64(40 - age), CPU: 50}
+			load.Reserved, load.Queued = 7<<30, int64(30-2*age)
+		}
+		s.must(folder.AddLoad(load))
+	}
+	s.must(release())
 }

@@ -155,7 +155,7 @@ func TestOpenAPIListsTheFields(t *testing.T) {
 		"Status": service.Status{}, "LiveRun": service.LiveRun{}, "Outcome": store.Outcome{},
 	} {
 		var fields []string
-		for field := range reflect.TypeOf(value).Fields() {
+		for _, field := range reflect.VisibleFields(reflect.TypeOf(value)) {
 			if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
 				fields = append(fields, key)
 			}
@@ -178,7 +178,8 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 	ada.post(repl+"/run", "open('made', 'w').write('x')\n1 / 0").want(200)
 	running := ada.later("/v1/run", sleeper)
 	s.admin.do("POST", "/v1/admin/runs/"+s.awaitRuns(1, 0)[0].ID+"/kill", nil).want(200)
-	running().want(200)
+	s.admin.do("GET", "/v1/admin/runs/"+running().want(200).id(), nil)
+	s.admin.do("GET", "/v1/admin/runs", nil)
 	ada.do("PUT", "/v1/files/a", "x").want(201)
 	ada.run(overwriteAndStop).want(200)
 	for _, request := range []string{

@@ -55,7 +55,9 @@ func (s *Server) routes() []route {
 		{"POST", "/v1/history/{id}/undo", "undo", service.Others, ok((*call).Undo)},
 		{"POST", "/v1/history/{id}/apply", "apply", service.Others, ok((*call).Apply)},
 
-		{"GET", "/v1/admin/status", "get_status", service.Admins, ok((*call).Status)},
+		{"GET", "/v1/admin/status", "get_status", service.Admins, getStatus},
+		{"GET", "/v1/admin/runs", "list_runs", service.Admins, listRuns},
+		{"GET", "/v1/admin/runs/{id}", "get_run", service.Admins, ok((*call).GetOutcome)},
 		{"POST", "/v1/admin/runs/{id}/kill", "kill_run", service.Admins, ok((*call).KillRun)},
 		{"POST", "/v1/admin/users/{name}/kill", "kill_user", service.Admins, ok((*call).KillUser)},
 		{"POST", "/v1/admin/users/{name}/resume", "resume_user", service.Admins, noContent((*call).ResumeUser)},

@@ -3,6 +3,7 @@
 package httpapi
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,7 +24,8 @@ func TestAStateFolderOfVersion1OpensWhole(t *testing.T) {
 	// A server shows only today's usage.
 	folder, err := store.Open(s.state)
 	s.must(err)
-	s.must(folder.LoadUser("user"))
+	damage, err := folder.LoadUsers("user")
+	s.must(errors.Join(err, damage["user"]))
 	if used := folder.ChargeCPU("user", time.Date(2026, 12, 29, 12, 0, 0, 0, time.UTC), 0); used.Round(time.Microsecond) != 79237*time.Microsecond {
 		t.Errorf("the CPU time is %s", used)
 	}

@@ -1,9 +1,9 @@
 package service
 
 import (
-	"maps"
+	"cmp"
 	"slices"
-	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,56 +24,45 @@ type account struct {
 	watcher   *alert.Watcher
 	refusals  *rate.Limiter
 	pending   atomic.Int32
+	making    sync.Mutex
 	judging   turn // so that a user keeps at most one of the server's cores busy
 	writing   turn // runs, steps, uploads and deletions share it; an undo or an apply takes it
 }
 
-func (s *Service) account(name string) (*account, error) {
+func (s *Service) account(name string) *account {
 	s.accountsMu.Lock()
 	defer s.accountsMu.Unlock()
-	made, err := s.store.MakeWorkspace(name)
-	if a := s.accounts[name]; a != nil || err != nil {
-		if made && a != nil {
-			a.workspace.Changed()
-		}
-		return a, err
-	}
-	folder, err := workspace.Open(s.store.WorkspacePath(name), workspace.Config{
-		Quota: s.config.Workspace, Uploads: s.store.UploadsPath(), MinFreeDisk: s.config.Gate.Run.MinFreeDisk,
-	})
-	if err != nil {
-		return nil, err
-	}
-	if err := s.store.LoadUser(name); err != nil {
-		return nil, err
+	if a := s.accounts[name]; a != nil {
+		return a
 	}
 	a := &account{
-		service: s, name: name, workspace: folder, refusals: newRefusalRate(), judging: newTurn(), writing: newTurn(),
+		service: s, name: name, refusals: newRefusalRate(), judging: newTurn(), writing: newTurn(),
 		watcher: alert.NewWatcher(name, s.config.AlertWindow, s.config.AlertFactor),
+		workspace: workspace.New(s.store.WorkspacePath(name), workspace.Config{
+			Quota: s.config.Workspace, Uploads: s.store.UploadsPath(), MinFreeDisk: s.config.Gate.Run.MinFreeDisk,
+		}),
 	}
 	s.accounts[name] = a
 	s.metrics.addUser(name)
 	a.refreshEstimate()
-	return a, nil
+	return a
 }
 
-// everyone returns, by name, those who may run code now or have done since the start.
-func (s *Service) everyone() ([]*account, error) {
-	tokens, err := s.store.CurrentTokens()
-	if err != nil {
-		return nil, err
+// makeWorkspace makes the user's workspace if they are new, or if the operator has deleted it.
+func (a *account) makeWorkspace() error {
+	a.making.Lock()
+	defer a.making.Unlock()
+	made, err := a.service.store.MakeWorkspace(a.name)
+	if made {
+		a.workspace.Changed()
 	}
-	monitors := map[string]bool{}
-	for _, token := range tokens {
-		monitors[token.Name] = token.Role == store.RoleMetrics
-		if _, err := s.account(token.Name); err != nil {
-			return nil, err
-		}
-	}
-	s.accountsMu.Lock()
-	defer s.accountsMu.Unlock()
-	accounts := slices.SortedFunc(maps.Values(s.accounts), func(a, b *account) int { return strings.Compare(a.name, b.name) })
-	return slices.DeleteFunc(accounts, func(a *account) bool { return monitors[a.name] }), nil
+	return err
+}
+
+// loadCPU must succeed before the user's CPU time is trusted or charged.
+func (a *account) loadCPU() error {
+	damage, err := a.service.store.LoadUsers(a.name)
+	return cmp.Or(err, damage[a.name])
 }
 
 // refreshEstimate walks a changed workspace off the request's path. Whoever needs the figure next meets any error.
@@ -93,7 +82,7 @@ func (a *account) suspended() bool {
 // charge bills CPU time, and returns the user's total for the day.
 func (a *account) charge(spent time.Duration) time.Duration {
 	a.service.metrics.cpu.WithLabelValues(a.name).Add(spent.Seconds())
-	a.watch(alert.CPUSeconds, spent.Seconds())
+	a.count(store.Tally{CPU: spent.Seconds()})
 	return a.service.store.ChargeCPU(a.name, time.Now(), spent)
 }
 
@@ -108,10 +97,7 @@ func (a *account) errCPUQuota() error {
 }
 
 func (a *account) saveCPU() {
-	if err := a.service.store.SaveCPU(a.name); err != nil {
-		a.service.metrics.storageErrors.Inc()
-		a.service.log.Error("cannot save the CPU quota", "user", a.name, "error", err)
-	}
+	a.service.noteStorageError("cannot save the CPU quota", a.service.store.SaveCPU(a.name), "user", a.name)
 }
 
 // standing is what a user has used of their quotas.
@@ -139,6 +125,7 @@ type Usage struct {
 // Usage measures the caller's workspace afresh if it has changed.
 func (c *Call) Usage() (Usage, error) {
 	_, err := c.account.workspace.Used()
+	err = cmp.Or(err, c.account.loadCPU())
 	options := c.service.gate.Options()
 	return Usage{c.account.standing(), options.Limits, append([]string{}, options.Allow...)}, err
 }

@@ -2,65 +2,10 @@ package service
 
 import (
 	"slices"
-	"time"
 
 	"github.com/gate/gate/cmd/gate/internal/api"
 	"github.com/gate/gate/cmd/gate/internal/store"
 )
-
-const (
-	statusOutcomes = 100
-	statusAlerts   = 50
-)
-
-// Status is all that the dashboard shows.
-type Status struct {
-	Mode           string          `json:"mode"`
-	Started        time.Time       `json:"started"`
-	MemoryReserved int64           `json:"memory_reserved_bytes"`
-	MemoryBudget   int64           `json:"memory_budget_bytes"`
-	Runs           []LiveRun       `json:"runs"`
-	Users          []userStatus    `json:"users"`
-	Recent         []store.Outcome `json:"recent"`
-	Alerts         []store.Alert   `json:"alerts"`
-}
-
-type userStatus struct {
-	standing
-	store.Tally
-	REPLs int `json:"repls"`
-}
-
-// Status describes the whole server.
-func (c *Call) Status() (Status, error) {
-	s := c.service
-	accounts, err := s.everyone()
-	now := Status{
-		Mode: s.jobs.mode(), Started: s.started.UTC(), MemoryBudget: s.config.MemoryBudget,
-		Runs: []LiveRun{}, Users: []userStatus{}, Recent: []store.Outcome{}, Alerts: []store.Alert{},
-	}
-	now.MemoryReserved, _ = s.queue.Load()
-	for _, j := range s.jobs.list() {
-		now.Runs = append(now.Runs, j.snapshot())
-	}
-	for _, a := range accounts {
-		tally, outcomes, alerts := s.store.Past(a.name)
-		now.Users = append(now.Users, userStatus{a.standing(), tally, len(s.repls.list(a.name))})
-		now.Recent, now.Alerts = append(now.Recent, outcomes...), append(now.Alerts, alerts...)
-	}
-	slices.SortFunc(now.Recent, func(a, b store.Outcome) int { return b.Time.Compare(a.Time) })
-	slices.SortFunc(now.Alerts, func(a, b store.Alert) int { return b.Time.Compare(a.Time) })
-	now.Recent, now.Alerts = now.Recent[:min(len(now.Recent), statusOutcomes)], now.Alerts[:min(len(now.Alerts), statusAlerts)]
-	return now, err
-}
-
-// Health fails while the server drains.
-func (c *Call) Health() (map[string]string, error) {
-	if c.service.jobs.draining.Load() {
-		return nil, errDraining
-	}
-	return map[string]string{"status": c.service.jobs.mode()}, nil
-}
 
 // Killed counts what a kill ended.
 type Killed struct {
@@ -110,13 +55,13 @@ func (c *Call) kill(scope string, match func(holder) bool, reason error) Killed 
 
 // suspend refuses a mistyped name, which would otherwise look like a successful kill.
 func (c *Call) suspend(suspended bool, thrown func()) error {
-	accounts, err := c.service.everyone()
+	tokens, err := c.service.store.CurrentTokens()
 	if err != nil {
 		return err
 	}
 	name := c.Target
-	if !slices.Contains(c.service.store.Switches().Suspended, name) && !slices.ContainsFunc(accounts, func(a *account) bool { return a.name == name }) {
-		return api.NotFound.Errorf("there is no user named %q", name)
+	if role := tokens.Roles()[name]; (role == "" || role == store.RoleMetrics) && !slices.Contains(c.service.store.Switches().Suspended, name) {
+		return api.NotFound.Errorf("no user named %q has a token for running code", name)
 	}
 	return c.setSwitches(func(s *store.Switches) {
 		if s.Suspended = slices.DeleteFunc(s.Suspended, func(other string) bool { return other == name }); suspended {

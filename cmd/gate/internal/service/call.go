@@ -47,16 +47,17 @@ type Call struct {
 	Length int64     // of Body, or negative if that is unknown
 
 	holder
-	ctx     context.Context
-	service *Service
-	account *account // nil for a stranger
-	pending bool     // whether it counts towards maxUserPending
-	refund  func()   // gives back what it took from a rate limit
+	received time.Time
+	ctx      context.Context
+	service  *Service
+	account  *account // nil for a stranger
+	pending  bool     // whether it counts towards maxUserPending
+	refund   func()   // gives back what it took from a rate limit
 }
 
 // NewCall returns a call that ctx cancels.
 func (s *Service) NewCall(ctx context.Context) *Call {
-	return &Call{holder: holder{id: rand.Text()}, ctx: ctx, service: s}
+	return &Call{holder: holder{id: rand.Text()}, received: time.Now(), ctx: ctx, service: s}
 }
 
 // ID names the call in the audit log.
@@ -72,8 +73,8 @@ func (c *Call) Identify(secret string) error {
 	if c.token, found = tokens.Find(secret); !found {
 		return api.Unauthorized.Errorf("the token is unknown or was revoked")
 	}
-	c.account, err = c.service.account(c.token.Name)
-	return err
+	c.account = c.service.account(c.token.Name)
+	return nil
 }
 
 // Begin holds the call to its caller's role, the kill switches and the rate limit.
@@ -97,7 +98,7 @@ func (c *Call) Begin(class Class) error {
 		return api.RateLimited.Errorf("you may make %d %s a minute", perMinute, class).RetryIn(wait)
 	}
 	c.refund = func() { s.store.RefundRequest(c.token.Name, string(class), now) }
-	return nil
+	return c.account.makeWorkspace()
 }
 
 // End follows the last byte of the answer.
@@ -110,6 +111,9 @@ func (c *Call) End() {
 // Refuse returns what the caller may know of the error that ended the call.
 func (c *Call) Refuse(action string, err error) api.Error {
 	public := api.Explain(err)
+	if c.pending {
+		c.account.count(store.Tally{Refusals: 1})
+	}
 	if public.Code == api.Failed {
 		c.service.log.Error("request failed", "id", c.id, "user", c.token.Name, "action", action, "error", err)
 		return *api.Internal.Errorf("gate failed; the operator's log has the cause under %s", c.id)

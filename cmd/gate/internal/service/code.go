@@ -30,7 +30,7 @@ func (c *Call) Check() (*gate.Result, error) {
 		c.service.metrics.storageErrors.Inc()
 		return nil, err
 	}
-	c.account.record(c.id, "check", *check.Code, result)
+	c.account.record(c.newOutcome("check", *check.Code, result), result)
 	return result, nil
 }
 

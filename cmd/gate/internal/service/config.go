@@ -20,6 +20,7 @@ type Config struct {
 	Log   *slog.Logger
 
 	ExposeLoopback bool
+	KeepOutput     bool
 
 	RunRate, CheckRate, StepRate, FileRate int // a minute, for each user
 	Workspace                              workspace.Size

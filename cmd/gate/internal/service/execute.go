@@ -27,7 +27,7 @@ func (j *job) execute(request gate.Request, run func(context.Context, gate.Reque
 	}
 	ctx, cancel := context.WithCancelCause(c.ctx)
 	defer cancel(nil)
-	j.cancel, j.received, j.code = cancel, time.Now(), excerpt(request.Code, keptText)
+	j.cancel, j.received, j.code = cancel, time.Now(), excerpt(request.Code, briefText)
 	if err := s.jobs.add(j); err != nil {
 		return nil, err
 	}
@@ -61,13 +61,20 @@ func (j *job) execute(request gate.Request, run func(context.Context, gate.Reque
 		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	j.explain(result, context.Cause(ctx))
-	a.record(c.id, j.action, request.Code, result)
+	outcome := c.newOutcome(j.action, request.Code, result)
+	if outcome.Status == gate.StatusCancelled && ctx.Err() != nil {
+		outcome.Stopped = api.Explain(context.Cause(ctx)).Message
+	}
+	a.record(outcome, result)
 	return result, nil
 }
 
 // fitQuotas lowers the job's limits to what the user has left.
 func (j *job) fitQuotas() error {
 	a := j.call.account
+	if err := a.loadCPU(); err != nil {
+		return err
+	}
 	cpu := a.cpuLeft()
 	if cpu <= 0 {
 		return a.errCPUQuota()
@@ -96,6 +103,7 @@ func (j *job) admit(ctx context.Context) (err error) {
 	if j.releaseMemory, err = s.queue.Admit(ctx, a.name, j.memory); err != nil {
 		return err
 	}
+	s.gaugeLoad()
 	s.metrics.queueWait.Observe(time.Since(queued).Seconds())
 	if a.cpuLeft() <= 0 {
 		return a.errCPUQuota()

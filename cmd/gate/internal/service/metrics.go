@@ -53,7 +53,7 @@ func registerGauges(factory promauto.Factory, s *Service) {
 	}
 	gauge("gate_runs_running", "Runs and REPL steps under way.", func() (running int64) {
 		for _, j := range s.jobs.list() {
-			running += int64(count(j.running()))
+			running += count(j.running())
 		}
 		return running
 	})
@@ -67,7 +67,7 @@ func registerGauges(factory promauto.Factory, s *Service) {
 	})
 	gauge("gate_memory_budget_bytes", "RAM that may be set aside.", func() int64 { return s.config.MemoryBudget })
 	gauge("gate_repls", "Open REPLs.", func() int64 { return int64(s.repls.size()) })
-	gauge("gate_paused", "1 while the kill switch has paused admission.", func() int64 { return int64(count(s.jobs.mode() == "paused")) })
+	gauge("gate_paused", "1 while the kill switch has paused admission.", func() int64 { return count(s.jobs.mode() == "paused") })
 }
 
 // addUser starts the alert counters at zero; Prometheus sees no increase in a series that begins at one.
@@ -95,20 +95,19 @@ func userGauges(s *Service) prometheus.CollectorFunc {
 	quota := prometheus.NewDesc("gate_quota_used_ratio", "The used share of a user's quota.", []string{"user", "quota"}, nil)
 	suspended := prometheus.NewDesc("gate_user_suspended", "1 while the kill switch has suspended the user.", []string{"user"}, nil)
 	return func(out chan<- prometheus.Metric) {
-		accounts, err := s.everyone()
+		users, err := s.everyone(nil)
 		if err != nil {
 			out <- prometheus.NewInvalidMetric(quota, err)
 		}
-		for _, a := range accounts {
-			u := a.standing()
+		for _, u := range users {
 			for name, ratio := range map[string]float64{
 				"cpu":   u.CPUSeconds / u.CPUQuota,
 				"bytes": float64(u.Workspace.Bytes) / float64(u.WorkspaceQuota.Bytes),
 				"files": float64(u.Workspace.Files) / float64(u.WorkspaceQuota.Files),
 			} {
-				out <- prometheus.MustNewConstMetric(quota, prometheus.GaugeValue, ratio, a.name, name)
+				out <- prometheus.MustNewConstMetric(quota, prometheus.GaugeValue, ratio, u.User, name)
 			}
-			out <- prometheus.MustNewConstMetric(suspended, prometheus.GaugeValue, float64(count(u.Suspended)), a.name)
+			out <- prometheus.MustNewConstMetric(suspended, prometheus.GaugeValue, float64(count(u.Suspended)), u.User)
 		}
 	}
 }

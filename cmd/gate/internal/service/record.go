@@ -1,83 +1,108 @@
 package service
 
 import (
-	"strings"
+	"sync"
 	"time"
 
-	"github.com/gate/gate/cmd/gate/internal/service/alert"
 	"github.com/gate/gate/cmd/gate/internal/store"
 	"github.com/gate/gate/gate"
 )
 
-// How much of a result is kept for the dashboard.
-const (
-	keptFindings = 10
-	keptText     = 2 << 10
-)
+// loadInterval is how often the load is stored, and so how much of it a crash can lose.
+const loadInterval = time.Second
 
-// excerpt copies the start of text, so that the rest can be freed.
-func excerpt(text string, limit int) string {
-	if len(text) <= limit {
-		return strings.Clone(text)
-	}
-	return strings.ToValidUTF8(text[:limit], "") + "…"
-}
-
-func count(happened bool) int {
+func count(happened bool) int64 {
 	if happened {
 		return 1
 	}
 	return 0
 }
 
-func hitLimit(status gate.Status) bool {
-	return status != "" && status != gate.StatusExited && status != gate.StatusSignaled && status != gate.StatusCancelled
-}
-
-// record tells the dashboard, the metrics and the alerts of a result.
-func (a *account) record(id, action, code string, result *gate.Result) {
-	o := store.Outcome{
-		Time: time.Now().UTC(), ID: id, User: a.name, Action: action,
-		Verdict: result.Verdict, Findings: []gate.Finding{}, Code: excerpt(code, keptText),
-	}
-	for _, file := range result.Files {
-		for _, finding := range file.Findings[:min(len(file.Findings), keptFindings-len(o.Findings))] {
-			// The source line would keep the whole request alive.
-			finding.SourceLine, finding.Message = "", excerpt(finding.Message, keptText)
-			o.Findings = append(o.Findings, finding)
-		}
-	}
-	if run := result.Run; run != nil {
-		o.Status, o.ExitCode = run.Status, run.ExitCode
-		o.Stdout, o.Stderr = excerpt(run.Stdout, keptText), excerpt(run.Stderr, keptText)
-		a.watch(alert.MemoryMiB, float64(run.Usage.PeakMemory)/(1<<20))
-		a.watch(alert.WrittenMiB, float64(run.Usage.BytesWritten)/(1<<20))
-	}
-	counts := store.Tally{
-		Checks: count(action == "check"), Runs: count(result.Run != nil), Denials: count(o.Verdict == gate.Deny), LimitHits: count(hitLimit(o.Status)),
-	}
-	a.service.store.AddOutcome(o, counts)
-	a.service.metrics.observe(a.name, action, result)
-	a.watch(alert.Denials, float64(counts.Denials))
-	a.watch(alert.LimitHits, float64(counts.LimitHits))
-}
-
-func (a *account) watch(signal alert.Signal, amount float64) {
-	jump, raised := a.watcher.Observe(time.Now(), signal, amount)
-	if !raised {
-		return
-	}
+// record tells the past, the metrics and the alerts of a result.
+func (a *account) record(o store.Outcome, result *gate.Result) {
 	s := a.service
-	s.store.AddAlert(jump)
-	s.metrics.alerts.WithLabelValues(a.name, jump.Signal).Inc()
-	s.log.Warn("alert", "user", a.name, "signal", signal, "message", jump.Message)
-	s.audit(gate.AuditRecord{Event: "alert", Action: jump.Signal, User: a.name, Detail: map[string]string{"message": jump.Message}})
+	s.texts.add(&o)
+	if !s.config.Gate.Run.AuditCode {
+		o.Source = nil
+	}
+	if !s.config.KeepOutput {
+		o.Output = nil
+	}
+	s.noteStorageError("cannot keep a result for the dashboard", s.store.AddOutcome(o), "id", o.ID, "user", a.name)
+	s.metrics.observe(a.name, o.Action, result)
+	tally := store.Tally{Checks: count(o.Action == "check"), Denials: count(o.Verdict == gate.Deny), LimitHits: count(store.HitLimit(o.Status))}
+	if o.Usage != nil {
+		tally.Runs, tally.Memory, tally.Written = 1, o.Usage.PeakMemory, o.Usage.BytesWritten
+	}
+	a.count(tally)
+}
+
+// count adds to the user's figures.
+func (a *account) count(tally store.Tally) {
+	a.service.load.add(store.Load{Users: map[string]store.Tally{a.name: tally}})
+	a.watch(tally)
+}
+
+func (a *account) watch(tally store.Tally) {
+	s := a.service
+	for _, jump := range a.watcher.ObserveAll(time.Now(), tally) {
+		s.load.add(store.Load{Alerts: []store.Alert{jump}})
+		s.metrics.alerts.WithLabelValues(a.name, jump.Signal).Inc()
+		s.log.Warn("alert", "user", a.name, "signal", jump.Signal, "message", jump.Message)
+		s.audit(gate.AuditRecord{Event: "alert", Action: jump.Signal, User: a.name, Detail: map[string]string{"message": jump.Message}})
+	}
 }
 
 // audit is for what has happened already, or must happen even with a full disk, such as a kill.
 func (s *Service) audit(record gate.AuditRecord) {
-	if err := s.gate.Audit(record); err != nil {
+	s.noteStorageError("cannot write the audit log", s.gate.Audit(record), "id", record.ID, "user", record.User, "action", record.Action)
+}
+
+func (s *Service) noteStorageError(what string, err error, attributes ...any) {
+	if err != nil {
 		s.metrics.storageErrors.Inc()
-		s.log.Error("cannot write the audit log", "id", record.ID, "user", record.User, "action", record.Action, "error", err)
+		s.log.Error(what, append(attributes, "error", err)...)
+	}
+}
+
+// loadMeter gathers the load between two writes to the store.
+type loadMeter struct {
+	mu      sync.Mutex
+	unsaved store.Load
+
+	saving sync.Mutex
+	saved  store.Load // the peaks that the store has for the latest minute
+}
+
+func (m *loadMeter) add(part store.Load) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.unsaved.Add(part)
+}
+
+// take returns what is new since the last call, unless that is nothing. The caller holds saving.
+func (m *loadMeter) take(now time.Time) (part store.Load, news bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	part, m.unsaved = m.unsaved, store.Load{}
+	if part.Minute = now.UTC().Truncate(time.Minute); !part.Minute.Equal(m.saved.Minute) {
+		m.saved = store.Load{Minute: part.Minute}
+	}
+	news = len(part.Users)+len(part.Alerts) > 0 || part.Reserved > m.saved.Reserved || part.Queued > m.saved.Queued
+	m.saved.Add(store.Load{Reserved: part.Reserved, Queued: part.Queued})
+	return part, news
+}
+
+func (s *Service) gaugeLoad() {
+	reserved, queued := s.queue.Load()
+	s.load.add(store.Load{Reserved: reserved, Queued: int64(queued)})
+}
+
+func (s *Service) saveLoad() {
+	s.gaugeLoad()
+	s.load.saving.Lock()
+	defer s.load.saving.Unlock()
+	if part, news := s.load.take(time.Now()); news {
+		s.noteStorageError("cannot keep the load for the dashboard", s.store.AddLoad(part))
 	}
 }

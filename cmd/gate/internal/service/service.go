@@ -39,6 +39,8 @@ type Service struct {
 	jobs    jobTable
 	repls   REPLs
 	metrics *metrics
+	texts   *textCache
+	load    loadMeter
 	started time.Time
 
 	judgingLarge     turn
@@ -60,7 +62,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	config.MemoryBudget = cmp.Or(config.MemoryBudget, host/10*9)
 	config.IdleMemory = cmp.Or(config.IdleMemory, config.MemoryBudget/4)
 	s := &Service{
-		config: config, log: config.Log, started: time.Now(), accounts: map[string]*account{},
+		config: config, log: config.Log, started: time.Now(), accounts: map[string]*account{}, texts: newTextCache(),
 		rates:        map[Class]int{Checks: config.CheckRate, Runs: config.RunRate, Steps: config.StepRate, Others: config.FileRate},
 		judgingLarge: newTurn(), strangerRefusals: newRefusalRate(), closing: make(chan struct{}),
 		queue: admission.New(admission.Config{
@@ -85,7 +87,8 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 			"when it is killed and when the server restarts; open another", config.REPLIdle),
 	}
 	s.metrics.registry.MustRegister(userGauges(s))
-	s.upkeep.Go(s.keepUp)
+	s.every(upkeepInterval, s.keepUp)
+	s.every(loadInterval, s.saveLoad)
 	return s, nil
 }
 
@@ -103,7 +106,7 @@ func (s *Service) start(ctx context.Context) error {
 			s.log.Error("cannot open a workspace's history", "user", user, "error", err)
 		}
 	}
-	if _, err := s.everyone(); err != nil || len(s.config.Gate.Run.Preload) == 0 {
+	if _, err := s.everyone(nil); err != nil || len(s.config.Gate.Run.Preload) == 0 {
 		return err
 	}
 	// Warming reports a module that cannot be preloaded before any user meets it.
@@ -159,23 +162,30 @@ func (s *Service) Drain(abort context.Context) {
 	s.jobs.unended.Wait()
 }
 
-// keepUp closes idle REPLs in the background, since one may take seconds to exit.
-func (s *Service) keepUp() {
-	for ticks := time.Tick(upkeepInterval); ; {
-		select {
-		case <-s.closing:
-			return
-		case now := <-ticks:
-			// While the tokens cannot be read, runs are left alone and requests are refused.
-			if tokens, err := s.store.CurrentTokens(); err == nil {
-				s.stop(func(h holder) bool { return !tokens.Holds(h.token) }, errRevoked)
-			}
-			s.upkeep.Go(func() { s.logUnclosed(s.repls.closeIdle(now)) })
-			for _, j := range s.jobs.list() {
-				j.call.account.saveCPU()
+func (s *Service) every(interval time.Duration, chore func()) {
+	s.upkeep.Go(func() {
+		for ticks := time.Tick(interval); ; {
+			select {
+			case <-s.closing:
+				return
+			case <-ticks:
+				chore()
 			}
 		}
+	})
+}
+
+// keepUp closes idle REPLs in the background, since one may take seconds to exit.
+func (s *Service) keepUp() {
+	// While the tokens cannot be read, runs are left alone and requests are refused.
+	if tokens, err := s.store.CurrentTokens(); err == nil {
+		s.stop(func(h holder) bool { return !tokens.Holds(h.token) }, errRevoked)
 	}
+	s.upkeep.Go(func() { s.logUnclosed(s.repls.closeIdle(time.Now())) })
+	for _, j := range s.jobs.list() {
+		j.call.account.saveCPU()
+	}
+	s.gaugeLoad()
 }
 
 func anyHolder(holder) bool { return true }
@@ -200,7 +210,8 @@ func (s *Service) killREPLs(match func(*repl) bool) int {
 
 // settleExit accounts for what ran as an interpreter exited. exit is nil if nothing did.
 func (s *Service) settleExit(user string, exit *gate.Run) {
-	if a, err := s.account(user); err == nil && exit != nil {
+	if exit != nil {
+		a := s.account(user)
 		a.charge(time.Duration(exit.Usage.CPUSeconds * float64(time.Second)))
 		a.saveCPU()
 		a.workspaceChanged()
@@ -219,6 +230,7 @@ func (s *Service) Close() (err error) {
 	s.upkeep.Wait()
 	if s.gate != nil {
 		err = errors.Join(s.repls.CloseAll(), s.gate.Close())
+		s.saveLoad()
 	}
 	return errors.Join(err, s.unclaim())
 }

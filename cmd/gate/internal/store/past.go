@@ -1,71 +1,229 @@
 package store
 
 import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"slices"
-	"time"
+	"sync"
 
 	"github.com/gate/gate/gate"
 )
 
-// keptPerUser bounds the outcomes and the alerts for each user, so that one cannot crowd out the rest.
-const keptPerUser = 20
+// past is the outcomes in a folder. Each shelf of each user is two files of JSON lines, and when the
+// newer one is full it replaces the older. Only what a filter reads is in memory.
+type past struct {
+	path string
 
-// Outcome is the start of a check, run or step and of its result.
-type Outcome struct {
-	Time     time.Time      `json:"time"`
-	ID       string         `json:"id"`
-	User     string         `json:"user"`
-	Action   string         `json:"action"`
-	Verdict  gate.Verdict   `json:"verdict"`
-	Findings []gate.Finding `json:"findings"`
-	Status   gate.Status    `json:"status,omitempty"`
-	ExitCode int            `json:"exit_code"`
-	Code     string         `json:"code"`
-	Stdout   string         `json:"stdout"`
-	Stderr   string         `json:"stderr"`
+	mu      sync.RWMutex
+	shelves map[string]map[string]*shelf // by user and name
+	damage  map[string]error             // by user
 }
 
-// Alert is a jump above a user's own recent level.
-type Alert struct {
-	Time    time.Time `json:"time"`
-	User    string    `json:"user"`
-	Signal  string    `json:"signal"`
-	Value   float64   `json:"value"` // in the last window
-	Usual   float64   `json:"usual"` // the mean of the windows before it
-	Message string    `json:"message"`
+type shelf struct{ older, newer segment }
+
+type segment struct {
+	path    string
+	entries []entry // oldest first
 }
 
-// Tally counts a user's outcomes since the server started.
-type Tally struct {
-	Checks    int `json:"checks"`
-	Runs      int `json:"runs"`
-	Denials   int `json:"denials"`
-	LimitHits int `json:"limit_hits"`
+type entry struct {
+	Position
+	started        int64 // in microseconds
+	action         string
+	verdict        gate.Verdict
+	status         gate.Status
+	rules          []string
+	offset, length int64
 }
 
-func keepLatest[T any](latest []T, item T) []T {
-	return append(slices.Delete(latest, 0, max(len(latest)+1-keptPerUser, 0)), item)
+type outcomeRecord struct {
+	header
+	Outcome
 }
 
-// AddOutcome keeps an outcome, and adds what it counts for to its user's tally.
-func (f *Folder) AddOutcome(o Outcome, counts Tally) {
-	u := f.lockUser(o.User)
-	defer u.Unlock()
-	u.outcomes = keepLatest(u.outcomes, o)
-	t := u.tally
-	u.tally = Tally{t.Checks + counts.Checks, t.Runs + counts.Runs, t.Denials + counts.Denials, t.LimitHits + counts.LimitHits}
+func (f *Filter) matches(e *entry) bool {
+	return (f.ID == "" || f.ID == e.ID) && (f.Action == "" || f.Action == e.action) && (f.Verdict == "" || f.Verdict == e.verdict) &&
+		(f.Status == "" || f.Status == e.status || f.Status == AnyLimit && HitLimit(e.status)) &&
+		(f.Rule == "" || slices.Contains(e.rules, f.Rule)) && (f.Before == Position{} || e.compare(f.Before) < 0) &&
+		(f.Since.IsZero() || e.Micros >= f.Since.UnixMicro()) && (f.Until.IsZero() || e.started <= f.Until.UnixMicro())
 }
 
-// AddAlert keeps an alert.
-func (f *Folder) AddAlert(a Alert) {
-	u := f.lockUser(a.User)
-	defer u.Unlock()
-	u.alerts = keepLatest(u.alerts, a)
+// add keeps the order even if the clock was set back.
+func (s *segment) add(o *Outcome, offset int64, length int) {
+	e := entry{o.Position(), o.Started.UnixMicro(), o.Action, o.Verdict, o.Status, o.Rules, offset, int64(length)}
+	i, _ := slices.BinarySearchFunc(s.entries, e, func(a, b entry) int { return a.compare(b.Position) })
+	s.entries = slices.Insert(s.entries, i, e)
 }
 
-// Past returns what is kept of the user, oldest first.
-func (f *Folder) Past(name string) (Tally, []Outcome, []Alert) {
-	u := f.lockUser(name)
-	defer u.Unlock()
-	return u.tally, slices.Clone(u.outcomes), slices.Clone(u.alerts)
+// open reads every user's files. What is damaged in them is passed over, and noted for that user.
+func (p *past) open(path string) error {
+	p.path, p.shelves, p.damage = path, map[string]map[string]*shelf{}, map[string]error{}
+	if err := os.MkdirAll(path, 0o700); err != nil {
+		return err
+	}
+	users, err := os.ReadDir(path)
+	for _, user := range users {
+		for _, s := range p.shelvesOf(user.Name()) {
+			for _, seg := range []*segment{&s.older, &s.newer} {
+				if err := readLines(seg.path, func(r *outcomeRecord, offset int64, length int) { seg.add(&r.Outcome, offset, length) }); err != nil {
+					p.damage[user.Name()] = err
+				}
+			}
+		}
+	}
+	return err
 }
+
+func (p *past) shelvesOf(user string) map[string]*shelf {
+	if p.shelves[user] == nil {
+		p.shelves[user] = map[string]*shelf{}
+		for name := range shelfSizes {
+			stem := filepath.Join(p.path, user, name)
+			p.shelves[user][name] = &shelf{segment{path: stem + ".1.jsonl"}, segment{path: stem + ".jsonl"}}
+		}
+	}
+	return p.shelves[user]
+}
+
+// AddOutcome keeps an outcome.
+func (f *Folder) AddOutcome(o Outcome) error {
+	line, err := json.Marshal(outcomeRecord{header{formatVersion}, o})
+	if err != nil {
+		return err
+	}
+	f.past.mu.Lock()
+	defer f.past.mu.Unlock()
+	s := f.past.shelvesOf(o.User)[o.Shelf()]
+	if len(s.newer.entries) >= shelfSizes[o.Shelf()] {
+		if err := os.Rename(s.newer.path, s.older.path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		s.older.entries, s.newer.entries = s.newer.entries, nil
+	}
+	offset, err := appendLine(s.newer.path, line)
+	if err == nil {
+		s.newer.add(&o, offset, len(line))
+	}
+	return err
+}
+
+// Outcomes returns those that the filter selects, newest first.
+func (f *Folder) Outcomes(filter Filter) ([]Outcome, error) {
+	f.past.mu.RLock()
+	defer f.past.mu.RUnlock()
+	outcomes := []Outcome{}
+	for _, found := range f.past.find(&filter) {
+		// One that was deleted or damaged under the running server is gone, and hides no other.
+		if o, err := found.read(); err == nil && o.ID == found.ID {
+			outcomes = append(outcomes, o)
+		}
+	}
+	return outcomes, nil
+}
+
+type match struct {
+	*entry
+	path string
+}
+
+func (p *past) find(filter *Filter) (newest []match) {
+	for user, shelves := range p.shelves {
+		if filter.User != "" && filter.User != user {
+			continue
+		}
+		for _, s := range shelves {
+			newest = s.older.merge(filter, s.newer.merge(filter, newest))
+		}
+	}
+	return newest
+}
+
+// merge adds the segment's matches to those found so far, and keeps the newest.
+func (s *segment) merge(filter *Filter, newest []match) []match {
+	for i := len(s.entries) - 1; i >= 0; i-- {
+		e := &s.entries[i]
+		if len(newest) == filter.Limit && e.compare(newest[len(newest)-1].Position) < 0 {
+			break
+		}
+		if filter.matches(e) {
+			place, _ := slices.BinarySearchFunc(newest, e, func(m match, e *entry) int { return e.compare(m.Position) })
+			newest = slices.Insert(newest, place, match{e, s.path})
+			newest = newest[:min(len(newest), filter.Limit)]
+		}
+	}
+	return newest
+}
+
+func (m match) read() (Outcome, error) {
+	file, err := os.Open(m.path)
+	if err != nil {
+		return Outcome{}, err
+	}
+	defer file.Close()
+	var record outcomeRecord
+	err = json.NewDecoder(io.NewSectionReader(file, m.offset, m.length)).Decode(&record)
+	return record.Outcome, err
+}
+
+// appendLine adds a line to a file that only this process writes, and leaves no part of it if that fails.
+func appendLine(path string, line []byte) (offset int64, err error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return 0, err
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	if err != nil {
+		return 0, err
+	}
+	if offset, err = file.Seek(0, io.SeekEnd); err == nil {
+		if _, err = file.Write(append(line, '\n')); err != nil {
+			err = errors.Join(err, file.Truncate(offset))
+		}
+	}
+	return offset, errors.Join(err, file.Close())
+}
+
+// readLines visits every whole record of a file, and returns the first fault of the others.
+// It cuts off a last line that a crash left unfinished, so that the next one starts afresh.
+func readLines[R any, P interface {
+	*R
+	check() error
+}](path string, visit func(record P, offset int64, length int)) (damage error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer file.Close()
+	lines := bufio.NewReader(file)
+	for number, offset := 1, int64(0); ; number++ {
+		line, err := lines.ReadBytes('\n')
+		switch {
+		case err != nil && err != io.EOF:
+			return err
+		case len(line) == 0:
+			return damage
+		case err == io.EOF:
+			return errors.Join(damage, os.Truncate(path, offset))
+		}
+		record := P(new(R))
+		if err = json.Unmarshal(line, record); err == nil {
+			err = record.check()
+		}
+		if err == nil {
+			visit(record, offset, len(line))
+		} else if damage == nil {
+			damage = fmt.Errorf("line %d of %s cannot be read: %w", number, path, err)
+		}
+		offset += int64(len(line))
+	}
+}
+
+// Damage says, by user, what could not be read of their past.
+func (f *Folder) Damage() map[string]error { return f.past.damage }

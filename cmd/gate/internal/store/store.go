@@ -1,8 +1,8 @@
 // Package store holds all that servers would have to share: tokens, rates, CPU quotas, kill
 // switches, past runs and the audit log. Its one form is a state folder, which one server claims.
 //
-// Every record is a small versioned JSON file that is replaced in one step, so a crash at any moment
-// leaves either the old record or the new one. Rates and past runs are kept in memory only.
+// Every record is a small versioned JSON file that is replaced in one step, or a line added to one,
+// so a crash at any moment leaves either the old record or the new one. Rates are kept in memory only.
 package store
 
 import (
@@ -35,6 +35,9 @@ type Folder struct {
 
 	switches                  atomic.Pointer[Switches]
 	switching, savingSwitches sync.Mutex
+
+	past past
+	load loadLog
 }
 
 // user is what is in memory about one user.
@@ -44,14 +47,15 @@ type user struct {
 
 	sync.Mutex
 	cpu      usageRecord
+	loaded   bool                   // whether cpu continues from the saved record
 	requests map[string][]time.Time // of the last minute, by kind, oldest first
-	tally    Tally
-	outcomes []Outcome
-	alerts   []Alert
 }
 
 func (f *Folder) user(name string) *user {
-	found, _ := f.users.Load(name)
+	found, ok := f.users.Load(name)
+	if !ok {
+		found, _ = f.users.LoadOrStore(name, &user{requests: map[string][]time.Time{}})
+	}
 	return found.(*user)
 }
 
@@ -63,6 +67,16 @@ func (f *Folder) lockUser(name string) *user {
 
 type header struct {
 	Version int `json:"version"`
+}
+
+func (h *header) check() error {
+	switch {
+	case h.Version > formatVersion:
+		return fmt.Errorf("it has format version %d, and this gate reads version %d; upgrade gate", h.Version, formatVersion)
+	case h.Version < 1:
+		return errors.New("it has no format version")
+	}
+	return nil
 }
 
 // Create opens the state folder at path, making it first if need be.
@@ -127,6 +141,8 @@ func (f *Folder) Claim() (release func() error, err error) {
 		os.MkdirAll(f.WorkspacePath(""), 0o700),
 		os.MkdirAll(f.HistoryPath(""), 0o700),
 		os.MkdirAll(filepath.Dir(f.usagePath("")), 0o700),
+		f.past.open(filepath.Join(f.path, "past")),
+		f.load.open(filepath.Join(f.path, "load")),
 	)
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("state folder: %w", err), lock.Unlock())
@@ -149,12 +165,10 @@ func readRecord(path string, record any) error {
 func decodeRecord(path string, data []byte, record any) error {
 	var h header
 	err := json.Unmarshal(data, &h)
-	switch {
-	case err == nil && h.Version > formatVersion:
-		return fmt.Errorf("%s has format version %d, and this gate reads version %d; upgrade gate", path, h.Version, formatVersion)
-	case err == nil && h.Version < 1:
-		err = errors.New("it has no format version")
-	case err == nil:
+	if err == nil {
+		if err := h.check(); err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
 		err = json.Unmarshal(data, record)
 	}
 	if err != nil {

@@ -80,7 +80,7 @@ func TestUnreadableRecordsAreRefused(t *testing.T) {
 	readers := map[string]func() error{
 		dir.MarkerPath():     func() error { _, err := Create(dir.Path()); return err },
 		dir.tokensPath():     func() error { _, err := dir.CurrentTokens(); return err },
-		dir.usagePath("ada"): func() error { return dir.LoadUser("ada") },
+		dir.usagePath("ada"): func() error { damage, _ := dir.LoadUsers("ada"); return damage["ada"] },
 		dir.switchesPath():   func() error { _, err := dir.Claim(); return err },
 	}
 	for path, read := range readers {

@@ -135,6 +135,15 @@ func (s TokenSet) Holds(token Token) bool {
 	return ok
 }
 
+// Roles gives the role of each user.
+func (s TokenSet) Roles() map[string]Role {
+	roles := make(map[string]Role, len(s))
+	for _, token := range s {
+		roles[token.Name] = token.Role
+	}
+	return roles
+}
+
 // CurrentTokens returns the tokens as they are now, while other processes add and revoke them.
 // It compares content, because two quick edits can leave the same size, time and inode.
 func (f *Folder) CurrentTokens() (TokenSet, error) {

@@ -21,15 +21,30 @@ type usageRecord struct {
 
 func (f *Folder) usagePath(user string) string { return filepath.Join(f.path, "usage", user+".json") }
 
-// LoadUser continues from the user's saved CPU time. It must precede the other calls about the user.
-func (f *Folder) LoadUser(name string) error {
-	u := &user{requests: map[string][]time.Time{}}
-	if err := readRecord(f.usagePath(name), &u.cpu); err != nil {
-		return err
+// LoadUsers continues from the users' saved CPU time. It must succeed for a user before any is charged
+// to them. A record that is damaged is read again the next time, so that mending it needs no restart.
+func (f *Folder) LoadUsers(names ...string) (damage map[string]error, err error) {
+	damage = map[string]error{}
+	for _, name := range names {
+		if err := f.loadUser(name); err != nil {
+			damage[name] = fmt.Errorf("%w; their code does not run until the file is mended or deleted", err)
+		}
 	}
-	u.savedCPU = u.cpu
-	f.users.LoadOrStore(name, u)
-	return nil
+	return damage, nil
+}
+
+func (f *Folder) loadUser(name string) error {
+	u := f.lockUser(name)
+	defer u.Unlock()
+	if u.loaded {
+		return nil
+	}
+	var saved usageRecord
+	err := readRecord(f.usagePath(name), &saved)
+	if err == nil {
+		u.cpu, u.loaded = saved, true
+	}
+	return err
 }
 
 // ChargeCPU adds spent to the UTC day that holds now, and returns that day's total.

@@ -15,7 +15,7 @@ func serving(t *testing.T, path string) *Folder {
 	}
 	release, err := f.Claim()
 	if err == nil {
-		err = errors.Join(f.LoadUser("ada"), release())
+		err = errors.Join(f.loadUser("ada"), release())
 	}
 	if err != nil {
 		t.Fatal(err)
@@ -66,15 +66,5 @@ func TestASwitchActsBeforeItIsSaved(t *testing.T) {
 	})
 	if err != nil || !serving(t, f.Path()).Switches().Paused {
 		t.Errorf("the switch was not saved: %v", err)
-	}
-}
-
-func TestThePastKeepsTheLatestAndCountsAll(t *testing.T) {
-	f := serving(t, t.TempDir())
-	for i := range keptPerUser + 5 {
-		f.AddOutcome(Outcome{User: "ada", ExitCode: i}, Tally{Runs: 1})
-	}
-	if tally, outcomes, _ := f.Past("ada"); tally.Runs != keptPerUser+5 || len(outcomes) != keptPerUser || outcomes[0].ExitCode != 5 {
-		t.Errorf("%+v, %+v", tally, outcomes)
 	}
 }

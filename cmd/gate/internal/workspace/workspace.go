@@ -65,8 +65,11 @@ func Open(path string, config Config) (*Workspace, error) {
 	if err := os.MkdirAll(path, 0o700); err != nil {
 		return nil, err
 	}
-	return &Workspace{path: path, config: config}, nil
+	return New(path, config), nil
 }
+
+// New is for a folder that its caller makes.
+func New(path string, config Config) *Workspace { return &Workspace{path: path, config: config} }
 
 // Path is the folder.
 func (w *Workspace) Path() string { return w.path }

@@ -68,6 +68,19 @@ func NewWatcher(user string, window time.Duration, factor float64) *Watcher {
 	return &Watcher{user: user, window: window, factor: factor, series: map[Signal]*series{}}
 }
 
+// ObserveAll adds what a tally holds of each signal, and returns the alerts that this raises.
+func (w *Watcher) ObserveAll(now time.Time, t store.Tally) (alerts []store.Alert) {
+	for signal, amount := range map[Signal]float64{
+		Denials: float64(t.Denials), LimitHits: float64(t.LimitHits), CPUSeconds: t.CPU,
+		MemoryMiB: float64(t.Memory) / (1 << 20), WrittenMiB: float64(t.Written) / (1 << 20),
+	} {
+		if alert, raised := w.Observe(now, signal, amount); raised {
+			alerts = append(alerts, alert)
+		}
+	}
+	return alerts
+}
+
 // Observe adds an amount. It returns an alert at most once a window for each signal.
 func (w *Watcher) Observe(now time.Time, signal Signal, amount float64) (store.Alert, bool) {
 	w.mu.Lock()
@@ -89,7 +102,9 @@ func (w *Watcher) Observe(now time.Time, signal Signal, amount float64) (store.A
 	// The extra slot lets what raised this alert pass into the usual level.
 	s.quietUntil = now.Add(w.window + w.window/slotsPerWindow)
 	message := fmt.Sprintf("%.0f %s in %s, against a usual %.1f", value, unit, w.window, usual)
-	return store.Alert{Time: now.UTC(), User: w.user, Signal: string(signal), Value: value, Usual: usual, Message: message}, true
+	return store.Alert{
+		Time: now.UTC(), Since: now.Add(-w.window).UTC(), User: w.user, Signal: string(signal), Value: value, Usual: usual, Message: message,
+	}, true
 }
 
 func (s *series) add(slot int64, amount float64) {

@@ -6,8 +6,10 @@
 """
 
 from ._async import AsyncGate, AsyncREPL
+from ._live import Output
 from ._results import Change, File, Finding, GateError, HistoryEntry, Result
 from ._sync import REPL, Gate
+from ._values import Repr
 
 __all__ = [
     "REPL",
@@ -19,5 +21,7 @@ __all__ = [
     "Gate",
     "GateError",
     "HistoryEntry",
+    "Output",
+    "Repr",
     "Result",
 ]

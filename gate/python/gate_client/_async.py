@@ -6,7 +6,8 @@ import asyncio
 import contextlib
 from typing import Any, Generator, Mapping, Sequence
 
-from ._client import Amount, Client, as_bytes, file_names
+from ._client import Amount, Client, as_bytes, check_bound, file_names
+from ._live import OnOutput, Tools, check_tools
 from ._results import GateError, HistoryEntry, Result, read_entry, read_result
 
 
@@ -28,15 +29,17 @@ class AsyncGate(Client):
         args: Sequence[str] = (),
         stdin: str | None = None,
         prelude: str | None = None,
+        tools: Tools | None = None,
+        on_output: OnOutput | None = None,
         **limits: Amount | None,
     ) -> Result:
         """Judge code and, unless it is denied, run it in a fresh sandbox."""
         request = self._request(code, inputs, limits, args, stdin)
-        return read_result(await self._ask("run", prelude=prelude, **request))
+        return read_result(await self._live(on_output, tools).wait_async("run", prelude=prelude, **request))
 
-    def repl(self, *, prelude: str | None = None) -> AsyncREPL:
+    def repl(self, *, prelude: str | None = None, tools: Tools | None = None) -> AsyncREPL:
         """Make an interpreter that keeps its names between steps. Use it in `async with`, or await it."""
-        return AsyncREPL(self, prelude)
+        return AsyncREPL(self, prelude, check_tools(tools))
 
     async def put_file(self, path: str, data: bytes | str) -> None:
         """Write a file of the workspace."""
@@ -75,7 +78,7 @@ class AsyncGate(Client):
         await asyncio.get_running_loop().run_in_executor(None, self._close)
 
     async def _ask(self, method: str, **params: object) -> Any:
-        return await asyncio.wrap_future(self._call(method, **params))
+        return await asyncio.wrap_future(self._call(method, None, **params))
 
     async def __aenter__(self) -> AsyncGate:
         try:
@@ -92,20 +95,32 @@ class AsyncGate(Client):
 class AsyncREPL:
     """One sandboxed interpreter, from AsyncGate.repl. Steps run in the order in which they were started."""
 
-    def __init__(self, gate: AsyncGate, prelude: str | None) -> None:
+    def __init__(self, gate: AsyncGate, prelude: str | None, tools: Tools) -> None:
         self._gate = gate
+        self._tools = tools
         self._prelude = prelude
         self._handle: str | None = None
         self._turn = asyncio.Lock()
 
     async def run(
-        self, code: str, *, inputs: Mapping[str, Any] | None = None, **limits: Amount | None
+        self,
+        code: str,
+        *,
+        inputs: Mapping[str, Any] | None = None,
+        tools: Tools | None = None,
+        on_output: OnOutput | None = None,
+        **limits: Amount | None,
     ) -> Result:
         """Judge a step with the names that earlier steps left and, unless it is denied, run it."""
         request = self._gate._request(code, inputs, limits)
+        live = self._gate._live(on_output, self._tools, tools)
         async with self._turn:
             await self._open()
-            return read_result(await self._ask("repl.run", **request))
+            return read_result(await live.wait_async("repl.run", repl=self._handle, **request))
+
+    async def bind(self, variables: Mapping[str, Any] | None = None, /, **more: object) -> None:
+        """Set variables without running any code."""
+        check_bound(await self.run("", inputs={**(variables or {}), **more}))
 
     async def interrupt(self) -> None:
         """Raise KeyboardInterrupt in the running step."""

@@ -8,10 +8,12 @@ import weakref
 from concurrent.futures import Future
 from typing import Any, Iterable, Mapping, Sequence, Union
 
+from ._live import LiveRun, OnOutput, Tools, check_tools
 from ._local import Local, find_binary
 from ._remote import Remote
-from ._results import GateError
-from ._transport import Transport
+from ._results import GateError, Result
+from ._transport import Listener, Transport
+from ._values import Encoder, TooLarge
 
 Amount = Union[int, float, str]
 """A limit: bytes, seconds or a count, or text as the flag takes it, such as "512MiB" or "2m"."""
@@ -29,6 +31,9 @@ class Client:
         workspace: StrPath | None = None,
         python: StrPath | None = None,
         prelude: str | None = None,
+        tools: Tools | None = None,
+        tool_timeout: Amount | None = None,
+        tool_calls: int | None = None,
         preload: Iterable[str] = (),
         pool_size: int | None = None,
         allow: Iterable[str] = (),
@@ -66,8 +71,9 @@ class Client:
         """Start gate or, given `url` and `token`, use a `gate serve`.
 
         The binary is `binary`, else GATE_BINARY, else gate on PATH. `prelude` is trusted source text.
+        `tools` maps names to functions that all code may call, and that run in this process.
         Every other option is the flag of the same name. A server's operator sets them all, so with
-        `url` only the limits may be given, and only to lower them.
+        `url` only `tools` and the limits may be given, and the limits only to lower them.
         """
         limits = _given(
             memory=memory,
@@ -87,6 +93,8 @@ class Client:
         flags = _given(
             workspace=workspace,
             python=python,
+            tool_timeout=tool_timeout,
+            tool_calls=tool_calls,
             preload=preload,
             pool_size=pool_size,
             allow=allow,
@@ -110,6 +118,7 @@ class Client:
         # These go through the pipe, since any user can read a command line.
         settings = _given(prelude=prelude, env=_variables(env) or None)
 
+        self._tools = check_tools(tools)
         self._transport: Transport
         if url is None:
             if token is not None or ssl_context is not None:
@@ -128,15 +137,20 @@ class Client:
     def _started(self) -> None:
         """Runs at the end of __init__, which spares a subclass repeating the options."""
 
-    def _call(self, method: str, **params: object) -> Future[Any]:
+    def _call(self, method: str, listener: Listener | None = None, **params: object) -> Future[Any]:
         # result.history_id is None after a run that changed nothing, which must not undo an earlier one.
         if not params.get("entry", True):
             raise GateError('name an entry of the history by its id, or as "latest"', "bad_request")
-        return self._transport.call(method, _given(**params))
+        return self._transport.call(method, _given(**params), listener)
+
+    def _live(self, on_output: OnOutput | None, *tools: Tools | None) -> LiveRun:
+        """Prepare a run. Later tools replace earlier ones of the same name."""
+        joined = {name: tool for more in (self._tools, *tools) for name, tool in check_tools(more).items()}
+        return LiveRun(self._call, joined, on_output)
 
     def _check_request(self, code: str, path: str | None) -> dict[str, Any]:
         request = self._request(code)
-        return {"code": code, "path": path} if path else request
+        return {"code": code, "path": path} if path else {**request, "tools": list(self._tools) or None}
 
     def _request(
         self,
@@ -151,11 +165,31 @@ class Client:
         lowered = {**self._limits, **_given(**limits or {})}
         return {
             "code": code,
-            "inputs": dict(inputs) if inputs else None,
+            **_encode_inputs(inputs or {}),
             "args": _texts(args) or None,
             "stdin": stdin,
             "limits": {name.replace("output_limit", "output"): lowered[name] for name in lowered} or None,
         }
+
+
+def _encode_inputs(inputs: Mapping[str, Any]) -> dict[str, Any]:
+    forms = {}
+    for name, value in dict(inputs).items():
+        try:
+            forms[name] = Encoder(exact=True).encode(value)
+        except TooLarge as error:
+            raise GateError(f"the input {name} cannot be sent: {error}", "bad_request") from None
+        except TypeError as error:
+            raise TypeError(f"the input {name}: {error}") from None
+    return {
+        "inputs": {name: plain for name, (plain, _) in forms.items()} or None,
+        "input_types": {name: types for name, (_, types) in forms.items() if types} or None,
+    }
+
+
+def check_bound(result: Result) -> None:
+    if not result.ok:
+        raise GateError(f"the variables were not bound: {result.feedback}")
 
 
 def file_names(listing: Any) -> list[str]:

@@ -18,7 +18,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from ._results import GateError
-from ._transport import Transport, closed_error, decode, encode, settle
+from ._transport import Listener, Transport, closed_error, decode, encode, settle
 
 PROTOCOL = 1
 EXIT_SECONDS = 30
@@ -48,7 +48,7 @@ class Local(Transport):
         self._child = _Child(command, self._folder, settings)
         super().__init__()
 
-    def call(self, method: str, params: dict[str, Any]) -> Future[Any]:
+    def call(self, method: str, params: dict[str, Any], listener: Listener | None = None) -> Future[Any]:
         with self._lock:
             if self._closed:
                 raise closed_error()
@@ -57,7 +57,7 @@ class Local(Transport):
             if self._child.has_ended():
                 self._child = _Child(self._command, self._folder, self._settings)
             child = self._child
-        return child.call(method, params)
+        return child.call(method, params, listener)
 
     def close(self) -> None:
         with self._lock:
@@ -80,6 +80,7 @@ class _Child:
         hello = encode({"id": 0, "method": "start", "params": {"protocol": PROTOCOL, **settings}})
         self.ready: Future[Any] = Future()
         self._pending = {0: self.ready}
+        self._listeners: dict[int, Listener] = {}
         self._ids = itertools.count(1)
         self._failure: GateError | None = None
         self._owner = os.getpid()
@@ -110,13 +111,15 @@ class _Child:
     def has_ended(self) -> bool:
         return self._failure is not None or self._process.poll() is not None
 
-    def call(self, method: str, params: dict[str, Any]) -> Future[Any]:
+    def call(self, method: str, params: dict[str, Any], listener: Listener | None) -> Future[Any]:
         number = next(self._ids)
         if "data" in params:
             params = {**params, "data": base64.b64encode(params["data"]).decode()}
         message = encode({"id": number, "method": method, "params": params})
         future: Future[Any] = Future()
         self._pending[number] = future
+        if listener is not None:
+            self._listeners[number] = listener
         self._outbox.put(message)
 
         def pass_on_cancellation(done: Future[Any]) -> None:
@@ -180,6 +183,8 @@ class _Child:
                 logging.getLogger("gate_client").warning("%s", notice)
         try:
             reply = decode(line)
+            if "event" in reply:
+                return self._listeners.get(number, lambda _: None)(reply["event"])
             if "error" in reply:
                 raise GateError(reply["error"]["message"], reply["error"]["code"])
             self._settle(number, base64.b64decode(reply["data"]) if "data" in reply else reply.get("result"))
@@ -188,6 +193,7 @@ class _Child:
 
     def _settle(self, number: int, outcome: object) -> None:
         future = self._pending.pop(number, None)
+        self._listeners.pop(number, None)
         if future is not None:
             settle(future, outcome)
 

@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from ._results import GateError
-from ._transport import Transport, closed_error, decode, encode, settle
+from ._transport import Listener, Transport, closed_error, decode, encode, settle
 
 CONNECT_SECONDS = 10
 # Beyond the longest run that a server allows, with its wait in the queue.
@@ -30,6 +30,7 @@ ROUTES = {
     "repl.interrupt": ("POST", "/v1/repls/{repl}/interrupt"),
     "repl.reset": ("POST", "/v1/repls/{repl}/reset"),
     "repl.close": ("DELETE", "/v1/repls/{repl}"),
+    "tool.answer": ("POST", "/v1/runs/{run}/tool-calls/{number}"),
     "files.list": ("GET", "/v1/files"),
     "files.get": ("GET", "/v1/files/{file}"),
     "files.put": ("PUT", "/v1/files/{file}"),
@@ -62,14 +63,14 @@ class Remote(Transport):
         self._repls: set[str] = set()
         super().__init__()
 
-    def call(self, method: str, params: dict[str, Any]) -> Future[Any]:
+    def call(self, method: str, params: dict[str, Any], listener: Listener | None = None) -> Future[Any]:
         if self._closed:
             raise closed_error()
         future: Future[Any] = Future()
         if method == "ready":
             future.set_result(None)
             return future
-        request = _Request(method, params)
+        request = _Request(method, params, listener)
         threading.Thread(target=self._serve, args=(request, future), name="gate call", daemon=True).start()
         return future
 
@@ -118,6 +119,8 @@ class Remote(Transport):
                     request.verb, self._url.path.rstrip("/") + request.path, request.body, headers
                 )
             response = connection.getresponse()
+            streamed = response.getheader("Content-Type") == "application/x-ndjson"
+            last = _read_events(response, request.listener) if streamed else None
             body = response.read()
             finished = True
         except BaseException:
@@ -129,7 +132,11 @@ class Remote(Transport):
             connection.close()
         else:
             self._idle.append((connection, time.monotonic()))
-        return self._read_answer(request, response, body)
+        if last is None:
+            return self._read_answer(request, response, body)
+        if "error" in last:
+            raise GateError(last["error"]["message"], last["error"]["code"])
+        return last["result"]
 
     def _read_answer(self, request: _Request, response: http.client.HTTPResponse, body: bytes) -> Any:
         if response.status >= 300:
@@ -165,20 +172,36 @@ class Remote(Transport):
 class _Request:
     """A call in its HTTP form."""
 
-    def __init__(self, method: str, params: dict[str, Any]) -> None:
+    def __init__(self, method: str, params: dict[str, Any], listener: Listener | None = None) -> None:
         if "prelude" in params:
             raise ValueError("a server takes no prelude from its clients: use `gate serve --prelude`")
         fields = dict(params)
-        self.method = method
+        self.method, self.listener = method, listener
         self.repl: str = fields.pop("repl", "")
         self.verb, route = ROUTES[method]
         self.path = route.format(
             repl=self.repl,
+            run=urllib.parse.quote(fields.pop("run", ""), safe=""),
+            number=fields.pop("number", ""),
             file=urllib.parse.quote(fields.pop("file", "")),
             entry=urllib.parse.quote(fields.pop("entry", ""), safe=""),
         )
         self.media_type = "application/octet-stream" if "data" in fields else "application/json"
-        self.body: bytes | None = encode(fields) if self.verb == "POST" else fields.get("data")
+        document = fields.get("answer", fields)
+        self.body: bytes | None = encode(document) if self.verb == "POST" else fields.get("data")
+
+
+def _read_events(response: http.client.HTTPResponse, listener: Listener | None) -> Any:
+    """Pass on each line but the last, which holds the result or an error."""
+    for line in response:
+        if not line.endswith(b"\n"):
+            break
+        event = decode(line)
+        if "result" in event or "error" in event:
+            return event
+        if listener is not None:
+            listener(event)
+    raise ConnectionError("the answer broke off")
 
 
 def _is_open(connection: http.client.HTTPConnection) -> bool:

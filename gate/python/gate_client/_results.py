@@ -6,6 +6,8 @@ import base64
 from dataclasses import dataclass, field
 from typing import Any, Iterable
 
+from ._values import Decoder, Repr
+
 RESULT_VERSION = 1
 
 
@@ -40,7 +42,7 @@ class Finding:
 
 @dataclass(frozen=True)
 class File:
-    """A file that a run created or changed, or a matplotlib figure as PNG."""
+    """A file that a run created or changed, or a figure, an image or a page that it showed."""
 
     path: str
     media_type: str
@@ -96,7 +98,7 @@ class Result:
     stdout: str
     stderr: str
     value: Any
-    """The last expression's value where it has a JSON form, otherwise its repr."""
+    """The last expression's value. Whatever part of it cannot travel is a Repr."""
     files: list[File]
     state_lost: bool
     """A REPL's interpreter has ended, so that the next step starts fresh."""
@@ -106,6 +108,8 @@ class Result:
     """The run's entry in the history, for Gate.diff, undo and apply. None if it has none."""
     set_aside: list[Change] = field(default_factory=list)
     """Changes that did not reach the workspace, as after a limit."""
+    observation: str = field(default="", repr=False)
+    """The one bounded text to hand to a model: the feedback, the output, the value and the files."""
 
     @property
     def ok(self) -> bool:
@@ -133,7 +137,8 @@ def read_result(document: Any) -> Result:
             exit_code=run.get("exit_code"),
             stdout=run.get("stdout", ""),
             stderr=run.get("stderr", ""),
-            value=run.get("value"),
+            value=_value(run),
+            observation=document.get("observation", ""),
             files=[_file(item) for item in run.get("files", ())],
             state_lost=run.get("state_lost", False),
             raw=document,
@@ -151,6 +156,13 @@ def read_entry(item: Any) -> HistoryEntry:
         set_aside=_changes(item["set_aside"]),
         left=item.get("left", []),
     )
+
+
+def _value(run: dict[str, Any]) -> Any:
+    try:
+        return Decoder(lenient=True).decode(run.get("value"), run.get("value_types"))
+    except ValueError:  # the code can send any types
+        return Repr(run.get("value_repr", ""))
 
 
 def _changes(items: Iterable[dict[str, Any]]) -> list[Change]:

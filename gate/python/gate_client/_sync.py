@@ -6,7 +6,8 @@ import contextlib
 from concurrent.futures import Future
 from typing import Any, Mapping, Sequence
 
-from ._client import Amount, Client, as_bytes, file_names
+from ._client import Amount, Client, as_bytes, check_bound, file_names
+from ._live import OnOutput, Tools, check_tools
 from ._results import GateError, HistoryEntry, Result, read_entry, read_result
 
 
@@ -38,19 +39,22 @@ class Gate(Client):
         args: Sequence[str] = (),
         stdin: str | None = None,
         prelude: str | None = None,
+        tools: Tools | None = None,
+        on_output: OnOutput | None = None,
         **limits: Amount | None,
     ) -> Result:
         """Judge code and, unless it is denied, run it in a fresh sandbox.
 
-        `inputs` are JSON values to bind as variables. `prelude` is trusted, and follows the Gate's own.
+        `inputs` are values to bind as variables. `prelude` is trusted, and follows the Gate's own.
+        `tools` add to the Gate's. `on_output` gets each piece of the output as it is printed.
         `limits`, such as `timeout=5`, lower the Gate's for this run.
         """
         request = self._request(code, inputs, limits, args, stdin)
-        return read_result(_wait(self._call("run", prelude=prelude, **request)))
+        return read_result(self._live(on_output, tools).wait("run", prelude=prelude, **request))
 
-    def repl(self, *, prelude: str | None = None) -> REPL:
+    def repl(self, *, prelude: str | None = None, tools: Tools | None = None) -> REPL:
         """Open an interpreter that keeps its names between steps."""
-        return REPL(self, _wait(self._call("repl.open", prelude=prelude))["id"])
+        return REPL(self, check_tools(tools), _wait(self._call("repl.open", prelude=prelude))["id"])
 
     def put_file(self, path: str, data: bytes | str) -> None:
         """Write a file of the workspace. Text is written as UTF-8."""
@@ -101,13 +105,29 @@ class Gate(Client):
 class REPL:
     """One sandboxed interpreter, from Gate.repl. Steps from several threads take turns."""
 
-    def __init__(self, gate: Gate, handle: str) -> None:
+    def __init__(self, gate: Gate, tools: Tools, handle: str) -> None:
         self._gate = gate
+        self._tools = tools
         self._handle = handle
 
-    def run(self, code: str, *, inputs: Mapping[str, Any] | None = None, **limits: Amount | None) -> Result:
+    def run(
+        self,
+        code: str,
+        *,
+        inputs: Mapping[str, Any] | None = None,
+        tools: Tools | None = None,
+        on_output: OnOutput | None = None,
+        **limits: Amount | None,
+    ) -> Result:
         """Judge a step with the names that earlier steps left and, unless it is denied, run it."""
-        return read_result(self._call("repl.run", **self._gate._request(code, inputs, limits)))
+        live = self._gate._live(on_output, self._tools, tools)
+        return read_result(
+            live.wait("repl.run", repl=self._handle, **self._gate._request(code, inputs, limits))
+        )
+
+    def bind(self, variables: Mapping[str, Any] | None = None, /, **more: object) -> None:
+        """Set variables without running any code."""
+        check_bound(self.run("", inputs={**(variables or {}), **more}))
 
     def interrupt(self) -> None:
         """Raise KeyboardInterrupt in the step that another thread is waiting for."""
@@ -123,7 +143,7 @@ class REPL:
             self._call("repl.close")
 
     def _call(self, method: str, **params: object) -> Any:
-        return _wait(self._gate._call(method, repl=self._handle, **params))
+        return _wait(self._gate._call(method, None, repl=self._handle, **params))
 
     def __enter__(self) -> REPL:
         return self

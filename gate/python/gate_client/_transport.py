@@ -7,9 +7,11 @@ import os
 import weakref
 from abc import ABC, abstractmethod
 from concurrent.futures import Future
-from typing import Any
+from typing import Any, Callable
 
 from ._results import GateError
+
+Listener = Callable[[Any], None]
 
 
 class Transport(ABC):
@@ -19,8 +21,8 @@ class Transport(ABC):
         _transports.add(self)
 
     @abstractmethod
-    def call(self, method: str, params: dict[str, Any]) -> Future[Any]:
-        """Start a call. Cancelling the future cancels it in gate."""
+    def call(self, method: str, params: dict[str, Any], listener: Listener | None = None) -> Future[Any]:
+        """Start a call. Cancelling the future cancels it in gate. `listener` gets its events, and must not block."""
 
     @abstractmethod
     def close(self) -> None:

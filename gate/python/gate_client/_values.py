@@ -110,7 +110,9 @@ class Encoder:
             raise TooLarge("it is too large")
 
     def library_form(self, value: Any) -> tuple[dict[str, Any], Any] | None:
-        if is_a(value, "numpy", "generic") or type(value) is getattr(sys.modules.get("numpy"), "ndarray", None):
+        if is_a(value, "numpy", "generic") or type(value) is getattr(
+            sys.modules.get("numpy"), "ndarray", None
+        ):
             form = numpy_form
         elif type(value).__module__.partition(".")[0] == "pandas":
             form = pandas_form
@@ -352,7 +354,9 @@ def build_pandas(content: Any, label: dict[str, Any]) -> Any:
         return pandas.Categorical.from_codes(content["codes"], content["categories"], content["ordered"])
     if kind == "zoned":
         # pandas would open the file that a zone such as "dateutil//path" names.
-        zone = label["zone"] if matches(r"UTC([+-]\d\d:\d\d)?|[A-Z][\w+-]*(/[\w+-]+)*", label["zone"]) else "UTC"
+        zone = (
+            label["zone"] if matches(r"UTC([+-]\d\d:\d\d)?|[A-Z][\w+-]*(/[\w+-]+)*", label["zone"]) else "UTC"
+        )
         return pandas.DatetimeIndex(content, tz="UTC").tz_convert(zone).array
     if kind == "column" and matches(PANDAS_DTYPE, label["dtype"]):
         return pandas.array(content, dtype=label["dtype"])

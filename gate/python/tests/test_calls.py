@@ -70,7 +70,7 @@ class Calls:
             ({"timeout": 3600}, "not raised"),
             ({"memory": "lots"}, "not a size"),
             ({"allow": "network"}, "allow"),
-            ({"inputs": {"x": float("nan")}}, "JSON"),
+            ({"inputs": {"class": 1}}, "cannot name an input"),
             ({"stdin": "\ud800"}, "surrogate"),
         ]:
             with self.subTest(cause), self.assertRaisesRegex(GateError, cause) as caught:

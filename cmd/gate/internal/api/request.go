@@ -25,16 +25,31 @@ type Request struct {
 	Stdin  string                     `json:"stdin"`
 	Inputs map[string]json.RawMessage `json:"inputs"`
 	Limits gate.Limits                `json:"limits"`
+	// InputTypes holds the types of the inputs that stand for more than plain JSON.
+	InputTypes map[string]json.RawMessage `json:"input_types"`
+	// Tools names the caller's functions, and Stream asks for the output as it is printed. Both bring [Event]s.
+	Tools  []string `json:"tools"`
+	Stream bool     `json:"stream"`
 }
+
+// Live says whether the caller listens to events.
+func (r Request) Live() bool { return r.Stream || len(r.Tools) > 0 }
 
 // ForGate returns a decoded request as the gate takes it.
 func (r Request) ForGate() gate.Request {
-	return gate.Request{Code: *r.Code, Args: r.Args, Stdin: r.Stdin, Inputs: r.Inputs, Limits: r.Limits}
+	tools := map[string]gate.Tool{}
+	for _, name := range r.Tools {
+		tools[name] = unconnectedTool
+	}
+	return gate.Request{Code: *r.Code, Args: r.Args, Stdin: r.Stdin, Inputs: r.Inputs, InputTypes: r.InputTypes, Limits: r.Limits, Tools: tools}
 }
 
 func (r Request) validate() error {
 	if r.Code == nil {
 		return BadRequest.Errorf(`the request needs "code", as in {"code": "print(1)"}`)
+	}
+	if len(r.Tools) > maxTools {
+		return BadRequest.Errorf("a request may offer %d tools", maxTools)
 	}
 	return nil
 }

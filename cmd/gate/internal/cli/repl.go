@@ -130,7 +130,9 @@ func answerLines(cmd *cobra.Command, steps *stepper) error {
 		}
 		var answer any
 		request, err := api.Decode[api.Request](lines.Bytes())
-		if err == nil {
+		if err == nil && request.Live() {
+			err = errors.New(`"tools" and "stream" need the Python client or gate serve`)
+		} else if err == nil {
 			answer, err = steps.run(cmd.Context(), request.ForGate())
 		}
 		if err != nil {

@@ -22,6 +22,7 @@ func newRPCCommand() *cobra.Command {
 	// The client's users never see this command, so do not send them to its help.
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error { return err })
 	flags := addRunFlags(cmd)
+	flags.addToolBounds(cmd)
 	flags.addWorkspace(cmd)
 	flags.addWrites(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

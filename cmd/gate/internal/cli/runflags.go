@@ -55,6 +55,13 @@ func (r *runFlags) addWrites(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&r.run.DryRun, "dry-run", false, "set every change aside, and show a diff of what the code would have done")
 }
 
+// addToolBounds is for a command whose callers can offer tools.
+func (r *runFlags) addToolBounds(cmd *cobra.Command) {
+	r.run.ToolTimeout, r.run.ToolCalls = gate.DefaultToolTimeout, gate.DefaultToolCalls
+	cmd.Flags().Var(durationValue(&r.run.ToolTimeout), "tool-timeout", "time that one run or step may wait for its caller's tools")
+	cmd.Flags().Var(countValue(&r.run.ToolCalls, 1), "tool-calls", "calls of tools that one run or step may make")
+}
+
 // withoutPool is for a command that only ever uses one sandbox at a time.
 func (r *runFlags) withoutPool(cmd *cobra.Command) {
 	r.run.PoolSize = 0

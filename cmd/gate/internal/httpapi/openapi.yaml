@@ -386,6 +386,9 @@ components:
           args: {type: array, items: {type: string}, description: "Becomes sys.argv[1:]."}
           stdin: {type: string}
           inputs: {type: object, description: JSON values to bind as global variables.}
+          input_types: {type: object, description: "The types of the inputs that stand for more than plain JSON, by name."}
+          tools: {type: array, maxItems: 1000, items: {type: string}, description: Names to bind to functions that the caller serves.}
+          stream: {type: boolean, description: Sends the output as it is printed.}
           limits: {$ref: "#/components/schemas/Limits"}
         path:
           type: string
@@ -440,6 +443,7 @@ components:
               findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
         run: {$ref: "#/components/schemas/Run"}
         feedback: {type: string, description: A short text for the model that wrote the code.}
+        observation: {type: string, description: "The feedback, output, value and files as one text of at most 16,000 bytes, for that model."}
     Finding:
       type: object
       description: Lines and columns count from 1, columns in characters, and the end is exclusive.
@@ -464,7 +468,14 @@ components:
         stderr: {type: string}
         signal: {type: string}
         truncated: {type: boolean, description: The output was cut at its limit.}
-        value: {description: "The last expression's value, or its repr where it has no JSON form."}
+        value: {description: "The last expression's value in its plain JSON form."}
+        value_types: {type: object, description: "What the value stands for, such as a tuple, a date or a repr. Absent for plain JSON."}
+        tool_calls:
+          type: array
+          items:
+            type: object
+            required: [name, seconds]
+            properties: {name: {type: string}, seconds: {type: number}, error: {type: string}}
         value_repr: {type: string}
         exception:
           type: object

@@ -3,7 +3,8 @@
 // Each message is one line of JSON. A call is {"id", "method", "params"}. Its one reply begins with
 // the same id and holds "result", "data" (a file, in base64) or "error" {"code", "message"}. Calls
 // run side by side, so replies come in any order. The method "cancel" cancels the call whose id it
-// bears and has no reply of its own.
+// bears and has no reply of its own. Before its reply, a run that has tools or is streamed brings lines
+// with its id and an "event", and "tool.answer" answers those that call a tool.
 //
 // The first call must be "start". The other methods mirror the routes of "gate serve". The end of
 // the input cancels every call, which is also how the death of the client is noticed.
@@ -34,6 +35,7 @@ type reply struct {
 	Result any        `json:"result,omitempty"`
 	Data   []byte     `json:"data,omitzero"`
 	Error  *api.Error `json:"error,omitempty"`
+	Event  *api.Event `json:"event,omitempty"`
 }
 
 // Serve answers the calls on in until it ends or ctx does, and returns once every sandbox has gone.
@@ -111,7 +113,7 @@ func (c *connection) dispatch(ctx context.Context, s *session, next call) {
 	c.cancels.Store(next.ID, cancel)
 	c.running.Go(func() {
 		defer cancel()
-		result, err := s.handle(ctx, next)
+		result, err := s.handle(ctx, next, func(event api.Event) { c.write(reply{ID: next.ID, Event: &event}) })
 		c.cancels.Delete(next.ID)
 		c.answer(next.ID, result, err)
 	})
@@ -126,6 +128,10 @@ func (c *connection) answer(id int64, result any, err error) {
 	} else {
 		message.Result = result
 	}
+	c.write(message)
+}
+
+func (c *connection) write(message reply) {
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	if err := c.replies.Encode(message); err != nil {

@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/gate/gate/cmd/gate/internal/api"
 	"github.com/gate/gate/cmd/gate/internal/service"
@@ -20,6 +22,7 @@ import (
 type session struct {
 	gate  *gate.Gate
 	repls *service.REPLs
+	tools api.ToolCalls
 }
 
 // start answers the first call. With modules to preload, it waits until they are loaded.
@@ -47,7 +50,7 @@ func start(ctx context.Context, options gate.Options, first call) (*session, err
 			return nil, errors.Join(err, g.Close())
 		}
 	}
-	return &session{g, service.LocalREPLs(g)}, nil
+	return &session{gate: g, repls: service.LocalREPLs(g)}, nil
 }
 
 // The parameters that only a local client has, whose prelude is trusted.
@@ -71,19 +74,25 @@ type (
 		api.Restore
 		Entry string `json:"entry"`
 	}
+	answerParams struct {
+		Run    string          `json:"run"`
+		Number int             `json:"number"`
+		Answer json.RawMessage `json:"answer"`
+	}
 	fileParams struct {
 		File string `json:"file"`
 		Data []byte `json:"data"`
 	}
 )
 
-func (s *session) handle(ctx context.Context, c call) (any, error) {
+func (s *session) handle(ctx context.Context, c call, send func(api.Event)) (any, error) {
+	run := strconv.FormatInt(c.ID, 10)
 	switch c.Method {
 	case "check":
 		return decoded(c, func(p api.Check) (any, error) { return p.Judge(ctx, s.gate, "") })
 	case "run":
 		return decoded(c, func(p runParams) (any, error) {
-			request := p.ForGate()
+			request := s.tools.Connect(p.Request, "", run, send)
 			request.Prelude = p.Prelude
 			return s.gate.Run(ctx, request)
 		})
@@ -92,7 +101,15 @@ func (s *session) handle(ctx context.Context, c call) (any, error) {
 			return s.repls.Open(gate.REPLOptions{Prelude: p.Prelude, Limits: p.Limits})
 		})
 	case "repl.run":
-		return decoded(c, func(p stepParams) (any, error) { return s.repls.Step(ctx, p.REPL, p.ForGate()) })
+		return decoded(c, func(p stepParams) (any, error) {
+			return s.repls.Step(ctx, p.REPL, s.tools.Connect(p.Request, "", run, send))
+		})
+	case "tool.answer":
+		return decoded(c, func(p answerParams) (any, error) {
+			return decoded(call{Params: p.Answer}, func(answer api.ToolAnswer) (any, error) {
+				return nil, s.tools.Answer("", p.Run, p.Number, answer)
+			})
+		})
 	case "repl.interrupt":
 		return decoded(c, func(p replParams) (any, error) { return nil, s.repls.Interrupt("", p.REPL) })
 	case "repl.reset":

@@ -173,7 +173,7 @@ func TestWithinTheLimits(t *testing.T) {
 			if usage := result.Usage; usage.CPUSeconds < 0.25 || usage.CPUSeconds > 0.6*usage.WallSeconds {
 				t.Errorf("used %+v", usage)
 			}
-			if result.Enforcement["cpus"] != runner.Polled || h.namespaces && string(result.Stdout) != "1\n" {
+			if result.Enforcement["cpus"] != byCgroup() || h.namespaces && string(result.Stdout) != "1\n" {
 				t.Error(describe(result))
 			}
 		})

@@ -121,7 +121,10 @@ func simulate(name string) {
 
 // onHosts runs the calling test again in a process of its own for each host, as root and as an ordinary user.
 func onHosts(t *testing.T, hosts []host, test func(*testing.T, host)) {
-	if name := os.Getenv(hostVariable); name != "" {
+	if name := os.Getenv(hostVariable); name == realHost {
+		onRealHost(t, hosts, test)
+		return
+	} else if name != "" {
 		test(t, hosts[slices.IndexFunc(hosts, func(h host) bool { return h.name == name })])
 		return
 	}

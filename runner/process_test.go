@@ -45,7 +45,7 @@ func TestEnforcementIsReportedAndRequired(t *testing.T) {
 		}
 		got := succeed(t, spec).Enforcement
 		if strings.Join(got.Absent(), " ") != absent[h] || (got["disk"] == runner.Hard) != h.stages() ||
-			(got["processes"] == runner.Hard) != h.namespaces || got["memory"] != runner.Polled {
+			(got["processes"] == runner.Hard) != h.namespaces || got["memory"] != byCgroup() {
 			t.Errorf("enforcement: %v", got)
 		}
 		if spec.Isolation = runner.IsolationFull; absent[h] == "" {

@@ -7,7 +7,7 @@
 #   level: deny
 #   help: >-
 #     Write the code out directly. To read data, use ast.literal_eval or json.loads; to choose a function, use
-#     a dict.
+#     a dict. With --allow dynamic-code, each text is judged when the program runs it.
 #   bad: |
 #     eval(input())
 #   good: |
@@ -37,17 +37,20 @@ names := {
 magics := {"edit", "load", "loadpy", "macro", "rerun", "run"}
 
 deny contains lib.finding(evaluation, "%s runs code that is not known until run time") if {
+	not "dynamic-code" in input.grants
 	some name in evaluators
 	some evaluation in input.evaluations[name]
 	not evaluation.known
 }
 
 deny contains lib.finding(escape, "%s is handed on, so the code that it will run is not known") if {
+	not "dynamic-code" in input.grants
 	some name in evaluators
 	some escape in input.escapes[name]
 }
 
 deny contains lib.finding(ref, "%s is kept as a value, so the code that it will run is not known") if {
+	not "dynamic-code" in input.grants
 	some name in evaluators
 	some ref in input.references[name]
 	ref.use in {"alias", "type", "value"}
@@ -72,6 +75,7 @@ deny contains lib.finding(magic, "the magic %%%s runs code that gate cannot see"
 }
 
 warn contains lib.finding(evaluation, "%s runs known text, which was checked as part of the program") if {
+	not "dynamic-code" in input.grants
 	some name in evaluators
 	some evaluation in input.evaluations[name]
 	evaluation.known

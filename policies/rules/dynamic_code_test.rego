@@ -6,6 +6,10 @@ id := "dynamic-code"
 
 test_unknown_text if mock.denies(id, mock.fact("evaluations", "builtins.eval", {"known": false}), "eval")
 
+test_unknown_text_is_left_to_run_time_by_the_grant if {
+	mock.allows(id, mock.granted("dynamic-code", mock.fact("evaluations", "builtins.eval", {"known": false})))
+}
+
 test_known_text if mock.warns(id, mock.fact("evaluations", "builtins.exec", {"known": true}), "known text")
 
 test_text_that_is_only_sometimes_known if {

@@ -6,7 +6,8 @@
 # custom:
 #   level: deny
 #   help: >-
-#     Use an import statement. To choose between modules, import each and pick from a dict.
+#     Use an import statement. To choose between modules, import each and pick from a dict. With
+#     --allow dynamic-code, each name is judged when the program imports it.
 #   bad: |
 #     import importlib
 #     importlib.import_module(input())
@@ -33,22 +34,34 @@ names := {
 
 deny contains lib.finding(use, "%s imports a module whose name is not known until run time") if {
 	some name in importers
+	not is_granted(name)
 	some use in input.dynamic_imports[name]
 	not is_from_file(use)
 }
 
 deny contains lib.finding(escape, "%s is handed on, so the module that it will give is not known") if {
 	some name in (importers - {"sys.modules"})
+	not is_granted(name)
 	some escape in input.escapes[name]
 }
 
 deny contains lib.finding(ref, "%s loads a module that gate cannot see") if {
 	some name in names
+	not is_granted(name)
 	some ref in input.references[name]
 	lib.is_use(ref)
 }
 
 deny contains lib.finding(call, "%s loads a module that gate cannot see") if some call in input.methods.load_module
+
+# gate sees what these import while the program runs.
+is_granted(name) if {
+	"dynamic-code" in input.grants
+	name in {
+		"builtins.__import__", "importlib.import_module", "importlib.util.spec_from_file_location",
+		"pkgutil.resolve_name", "pydoc.locate",
+	}
+}
 
 # The call that made the spec is reported already.
 is_from_file(use) if {

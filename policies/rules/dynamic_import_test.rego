@@ -8,6 +8,14 @@ test_an_unknown_name if {
 	mock.denies(id, mock.named("dynamic_imports", "importlib.import_module"), "importlib.import_module")
 }
 
+test_the_grant_leaves_a_name_to_run_time if {
+	mock.allows(id, mock.granted("dynamic-code", mock.named("dynamic_imports", "importlib.import_module")))
+}
+
+test_the_grant_does_not_cover_what_run_time_cannot_see if {
+	mock.denies(id, mock.granted("dynamic-code", mock.named("dynamic_imports", "sys.modules")), "sys.modules")
+}
+
 test_a_known_name if mock.allows(id, mock.reference("importlib.import_module", "call"))
 
 test_an_importer_handed_on if mock.denies(id, mock.named("escapes", "builtins.__import__"), "__import__")

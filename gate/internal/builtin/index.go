@@ -111,7 +111,7 @@ actions[input()]()
 			Reason: "Text that is run as code hides what it does from every other rule. Known text is analysed as part of the program, and then this rule only warns.",
 			Level:  "deny",
 			Advice: policy.Advice{
-				Help: "Write the code out directly. To read data, use ast.literal_eval or json.loads; to choose a function, use a dict.",
+				Help: "Write the code out directly. To read data, use ast.literal_eval or json.loads; to choose a function, use a dict. With --allow dynamic-code, each text is judged when the program runs it.",
 			},
 			Bad:  "eval(input())\n",
 			Good: "import ast\nast.literal_eval(input())\n",
@@ -121,8 +121,10 @@ actions[input()]()
 			Title:  "Import by an unknown name",
 			Reason: "A module chosen at run time could be any module, subprocess included. A known name counts as a plain import.",
 			Level:  "deny",
-			Advice: policy.Advice{Help: "Use an import statement. To choose between modules, import each and pick from a dict."},
-			Bad:    "import importlib\nimportlib.import_module(input())\n",
+			Advice: policy.Advice{
+				Help: "Use an import statement. To choose between modules, import each and pick from a dict. With --allow dynamic-code, each name is judged when the program imports it.",
+			},
+			Bad: "import importlib\nimportlib.import_module(input())\n",
 			Good: `import importlib
 importlib.import_module("json")
 `,
@@ -894,9 +896,10 @@ json.load(open("model.json"))
 					Kind: "evaluations",
 					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
 				},
+				{Kind: "grants"},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-code"].evaluators[_2]; _3 = input.evaluations[_1][_4]; not _3.known; data.gate.lib.finding(_3, "%s runs code that is not known until run time", _0)]`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.evaluations[_2][_5]; not _4.known; data.gate.lib.finding(_4, "%s runs code that is not known until run time", _0)]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -912,9 +915,10 @@ json.load(open("model.json"))
 					Kind: "escapes",
 					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
 				},
+				{Kind: "grants"},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-code"].evaluators[_2]; _3 = input.escapes[_1][_4]; data.gate.lib.finding(_3, "%s is handed on, so the code that it will run is not known", _0)]`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.escapes[_2][_5]; data.gate.lib.finding(_4, "%s is handed on, so the code that it will run is not known", _0)]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -934,13 +938,14 @@ json.load(open("model.json"))
 					Kind: "evaluations",
 					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
 				},
+				{Kind: "grants"},
 				{
 					Kind: "references",
 					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
 				},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-code"].evaluators[_2]; _3 = input.references[_1][_4]; _5 = _3.use; internal.member_2(_5, {"alias", "type", "value"}); not input.evaluations[_1]; not input.escapes[_1]; data.gate.lib.finding(_3, "%s is kept as a value, so the code that it will run is not known", _0)]`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.references[_2][_5]; _6 = _4.use; internal.member_2(_6, {"alias", "type", "value"}); not input.evaluations[_2]; not input.escapes[_2]; data.gate.lib.finding(_4, "%s is kept as a value, so the code that it will run is not known", _0)]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -992,9 +997,10 @@ json.load(open("model.json"))
 					Kind: "evaluations",
 					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
 				},
+				{Kind: "grants"},
 			},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].unknown_places`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-code"].evaluators[_2]; _3 = input.evaluations[_1][_4]; _3.known; _5 = _3.at; _6 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_5, _6); data.gate.lib.finding(_3, "%s runs known text, which was checked as part of the program", _0)]`,
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.evaluations[_2][_5]; _4.known; _6 = _4.at; _7 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_6, _7); data.gate.lib.finding(_4, "%s runs known text, which was checked as part of the program", _0)]`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -1010,10 +1016,11 @@ json.load(open("model.json"))
 					Kind: "dynamic_imports",
 					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"},
 				},
+				{Kind: "grants"},
 				{Kind: "references", Keys: []string{"importlib.util.spec_from_file_location"}},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_from_file`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-import"].importers[_2]; _3 = input.dynamic_imports[_1][_4]; not data.gate.rules["dynamic-import"].is_from_file(_3); data.gate.lib.finding(_3, "%s imports a module whose name is not known until run time", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_from_file`, `data.gate.rules["dynamic-import"].is_granted`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-import"].importers[_2]; not data.gate.rules["dynamic-import"].is_granted(_1); _3 = input.dynamic_imports[_1][_4]; not data.gate.rules["dynamic-import"].is_from_file(_3); data.gate.lib.finding(_3, "%s imports a module whose name is not known until run time", _0)]`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -1029,9 +1036,10 @@ json.load(open("model.json"))
 					Kind: "escapes",
 					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
 				},
+				{Kind: "grants"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].importers`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-import"].importers; minus(_1, {"sys.modules"}, _2); _3 = _2[_4]; _5 = input.escapes[_3][_6]; data.gate.lib.finding(_5, "%s is handed on, so the module that it will give is not known", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_granted`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-import"].importers; minus(_1, {"sys.modules"}, _2); _3 = _2[_4]; not data.gate.rules["dynamic-import"].is_granted(_3); _5 = input.escapes[_3][_6]; data.gate.lib.finding(_5, "%s is handed on, so the module that it will give is not known", _0)]`,
 		},
 		{
 			Rule: "dynamic-import",
@@ -1043,13 +1051,14 @@ json.load(open("model.json"))
 				},
 			},
 			Reads: policy.Reads{
+				{Kind: "grants"},
 				{
 					Kind: "references",
 					Keys: []string{"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].names`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-import"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s loads a module that gate cannot see", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].is_granted`, `data.gate.rules["dynamic-import"].names`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-import"].names[_2]; not data.gate.rules["dynamic-import"].is_granted(_1); _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s loads a module that gate cannot see", _0)]`,
 		},
 		{
 			Rule:  "dynamic-import",
@@ -1977,6 +1986,11 @@ importers := {"builtins.__import__", "importlib.import_module", "importlib.util.
 			Path: `data.gate.rules["dynamic-import"].is_from_file`,
 			Module: `package gate.rules["dynamic-import"]
 is_from_file(_0) = true if { _0.name = "importlib.util.module_from_spec"; input.references["importlib.util.spec_from_file_location"] }`,
+		},
+		{
+			Path: `data.gate.rules["dynamic-import"].is_granted`,
+			Module: `package gate.rules["dynamic-import"]
+is_granted(_0) = true if { _1 = input.grants; internal.member_2("dynamic-code", _1); internal.member_2(_0, {"builtins.__import__", "importlib.import_module", "importlib.util.spec_from_file_location", "pkgutil.resolve_name", "pydoc.locate"}) }`,
 		},
 		{
 			Path: `data.gate.rules["dynamic-import"].names`,

@@ -36,6 +36,8 @@ type Setting struct {
 	Trusted bool
 	// allFacts asks for every fact, not only those that a rule can read.
 	allFacts bool
+	// amend, if set, changes the source's own input before the rules read it.
+	amend func(*policy.Input)
 	// library and needExports are the analyzer's Library and KeepExports.
 	library, needExports bool
 	// tree, if set, resolves the imports in place of Source.FollowImports.
@@ -140,6 +142,9 @@ func (j *Judge) judgeFile(ctx context.Context, source Source, s Setting, local *
 			return nil, local.err
 		}
 		input.LocalModules = local.facts
+	}
+	if s.amend != nil {
+		s.amend(input)
 	}
 	file, err := j.evaluate(ctx, source, analysis, input, terms.levels)
 	if err != nil {

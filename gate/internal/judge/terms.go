@@ -57,7 +57,7 @@ func (j *Judge) newChange(o Override) (change, error) {
 		}
 	}
 	for _, grant := range o.Allow {
-		if known := []string{"loopback", "network", "subprocess"}; !slices.Contains(known, grant) {
+		if known := []string{"dynamic-code", "loopback", "network", "subprocess"}; !slices.Contains(known, grant) {
 			return c, suggest.Unknown("grant", grant, known)
 		}
 	}

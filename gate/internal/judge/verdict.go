@@ -84,6 +84,8 @@ type Finding struct {
 	EndColumn int    `json:"end_column"`
 	// Cell is the notebook cell, from 1, that the lines count within. It is 0 elsewhere.
 	Cell int `json:"cell,omitempty"`
+	// Runtime marks what was found while the code ran, and not in its text beforehand.
+	Runtime bool `json:"runtime,omitempty"`
 	// Remedy is the part of Help that the code's author can act on. It is all of Help unless the
 	// operator could allow the code instead: by passing Grant, such as "--allow network", or by
 	// raising the limit whose flag is Raise, such as "--memory".

@@ -35,6 +35,17 @@ type Facts struct {
 	// Files is keyed by where the path starts ("absolute", "home", "parent",
 	// "relative", "unknown" or "url") and by each label the vocabulary gives it.
 	Files map[string][]File `json:"files"`
+	// Connections is keyed by "connect" or "listen".
+	Connections map[string][]Connection `json:"connections"`
+	// Commands is keyed by the program that is started.
+	Commands map[string][]Command `json:"commands"`
+	// Constants is keyed by the name that is given a known value.
+	Constants map[string][]Constant `json:"constants"`
+	// Literals holds text that the source spells out. It is keyed by each of the last two words, in
+	// lower case, of a name that it is given to, and by each label the vocabulary gives it.
+	Literals map[string][]Constant `json:"literals"`
+	// Origins holds the imports again, keyed by their origin.
+	Origins map[string][]Import `json:"origins"`
 	// Flows is keyed by the vocabulary's label of a source that reaches a sink.
 	Flows map[string][]Use `json:"flows"`
 	// Costs is keyed by resource: "memory", "written", "written_tmp" and "sparse"
@@ -78,6 +89,13 @@ type Import struct {
 	Module string `json:"module"`
 	// Names lists what a from-import takes from the module.
 	Names []string `json:"names"`
+	// Origin is "standard", "local", "declared" (among the project's dependencies), "undeclared",
+	// or "unknown" where no dependencies are declared or they cannot be read.
+	Origin string `json:"origin"`
+	// Problem says why the project's dependencies cannot be read.
+	Problem string `json:"problem,omitempty"`
+	// Optional is set where a handler around the import catches ImportError.
+	Optional bool `json:"optional"`
 }
 
 // Reference is a use of a name that the source does not define itself.
@@ -87,7 +105,7 @@ type Reference struct {
 	Name string `json:"name"`
 	// Use is "call", "item" (subscripted or searched), "alias" (given another
 	// name), "type" (in an annotation or a type test), "import" (imported and
-	// never used) or "value".
+	// never used), "inspection" (given to a function that only looks at it) or "value".
 	Use string `json:"use"`
 	// Assumed is set when nothing binds the name's root, as with the names that
 	// an agent harness injects.
@@ -105,6 +123,8 @@ type Call struct {
 	Direct   bool                `json:"direct"`
 	Args     []Argument          `json:"args"`
 	Keywords map[string]Argument `json:"keywords"`
+	// Receiver is what stands before the dot of a method.
+	Receiver *Argument `json:"receiver,omitempty"`
 	// Spread is set when * or ** may pass further arguments.
 	Spread bool `json:"spread"`
 }
@@ -119,7 +139,7 @@ type Argument struct {
 	Literal bool `json:"literal"`
 	// Known is set when every value it may have is known in full.
 	Known bool `json:"known"`
-	// Quoted is set for text whose unknown parts are all numbers or shell-quoted.
+	// Quoted is set for text whose unknown parts are all numbers, shell-quoted, or known text repeated.
 	Quoted bool `json:"quoted"`
 	// Text is present when the value is exactly one known text.
 	Text *string `json:"text,omitempty"`
@@ -127,8 +147,16 @@ type Argument struct {
 	Number *float64 `json:"number,omitempty"`
 	// Texts lists each text it may be or hold, with * for an unknown part.
 	Texts []string `json:"texts"`
+	// Templates lists those of the texts that have a part which could be anything, with {?} for each such part.
+	Templates []string `json:"templates"`
 	// Names lists each name it may be or hold; for a local class, those that it derives from.
 	Names []string `json:"names"`
+	// Makers lists each name whose call may have made it.
+	Makers []string `json:"makers"`
+	// Sources lists the vocabulary's labels of the data that it derives from, and "file" for what was read from one.
+	Sources []string `json:"sources"`
+	// Variable is its spelling, such as "path" or "self.path", if it is a variable or an attribute of one.
+	Variable string `json:"variable,omitempty"`
 }
 
 // Attribute is a read of an attribute, spelt out or through getattr and its kin.
@@ -158,7 +186,7 @@ type Use struct {
 	Name string `json:"name"`
 }
 
-// File is an access to a path that is known at least in part.
+// File is an access to a path. One of which nothing is known is "*".
 type File struct {
 	At Place `json:"at"`
 	// Path is normalised, with ~ for the home folder, * for an unknown part, and
@@ -167,8 +195,58 @@ type File struct {
 	Known bool   `json:"known"`
 	// Access is "read", "list", "write", "delete", "connect" or "command".
 	Access string `json:"access"`
+	// Recursive is set when a deletion takes all that is below the path.
+	Recursive bool `json:"recursive"`
+	// Filtered is set when a test may pick among the entries that ** stands for.
+	Filtered bool `json:"filtered"`
 	// Name is the function or method that makes the access.
 	Name string `json:"name"`
+}
+
+// Connection is a call that reaches a host, or that waits to be reached.
+type Connection struct {
+	At   Place  `json:"at"`
+	Name string `json:"name"`
+	// Host is in lower case, without brackets or a final dot, and with * for an unknown part.
+	Host  string `json:"host"`
+	Known bool   `json:"known"`
+	// Port is present when it is given, or follows from the scheme.
+	Port int `json:"port,omitempty"`
+	// Scheme is that of the URL, if there is one.
+	Scheme string `json:"scheme,omitempty"`
+}
+
+// Command is a program that is started. In its words, * is an unknown part or a glob, ~ the home folder,
+// ${NAME} a variable that the shell text does not set, and $(program) the output of another command.
+type Command struct {
+	At Place `json:"at"`
+	// Name is the function or magic that starts it.
+	Name string `json:"name"`
+	// Program has no folder, and python and pip have no version.
+	Program string   `json:"program"`
+	Args    []string `json:"args"`
+	// Via lists the programs that start this one, as sudo or sh does. Each is a command too.
+	Via []string `json:"via"`
+	// Piped lists the programs before it in a pipeline.
+	Piped []string `json:"piped"`
+	// Stdin is its here-document.
+	Stdin string `json:"stdin,omitempty"`
+	// Shell is set when a shell reads the words, and so expands variables and globs in them.
+	Shell bool `json:"shell"`
+}
+
+// Constant is a known value, or a name from another module, that is given to a name.
+type Constant struct {
+	// At covers the value.
+	At Place `json:"at"`
+	// Name is "" for a literal that is listed for its label.
+	Name string `json:"name"`
+	// Form is "variable", "attribute", "keyword", "entry" (of a mapping), "default" (of a
+	// parameter or a lookup), "comparison" or, without a name, "text".
+	Form string `json:"form"`
+	// Owner is the function that takes the keyword, or only the method's name where its owner is not known.
+	Owner string   `json:"owner,omitempty"`
+	Value Argument `json:"value"`
 }
 
 // Cost is a known amount of a resource. Amounts too small to matter under any

@@ -45,6 +45,8 @@ type Options struct {
 	// the way, and "a.b" as well as "a" for "from a import b". A relative name keeps
 	// its leading dots. It returns the module's names, or nil if they are not known.
 	Local func(module string, at facts.Place) *Names
+	// Origin says where a module that is not relative comes from; see facts.Import. Nil makes every origin "unknown".
+	Origin func(module string) (origin, problem string)
 	// Cancel, once closed, cuts the analysis short; it then reports a "limit" error.
 	Cancel <-chan struct{}
 	// KeepNames asks for the names that the source leaves bound.
@@ -107,6 +109,9 @@ func Run(units []document.Unit, trusted bool, opts Options) (*facts.Facts, *Name
 	opts.Vocabulary = cmp.Or(opts.Vocabulary, &Vocabulary{})
 	if opts.Wanted == nil {
 		opts.Wanted = func(string, string) bool { return true }
+	}
+	if opts.Origin == nil {
+		opts.Origin = func(string) (origin, problem string) { return "unknown", "" }
 	}
 	a := analyses.Get().(*analysis)
 	defer a.release()

@@ -168,6 +168,7 @@ func (w *walker) ifStatement(s *syntax.If) {
 	for {
 		w.deadline = 0
 		test := w.expr(s.Test)
+		w.noteTest(s.Test)
 		if _, known := test.Truth(); !known {
 			otherwise = nil
 		}
@@ -248,10 +249,14 @@ func (w *walker) tryStatement(s *syntax.Try) {
 const (
 	catchesErrors = 1 << iota
 	catchesInterrupt
+	catchesImportError
 )
 
 func handled(handlers []*syntax.ExceptHandler) (catches uint8) {
 	for _, handler := range handlers {
+		if coversImportError(handler.ExprType) {
+			catches |= catchesImportError
+		}
 		name, _ := handler.ExprType.(*syntax.Name)
 		switch {
 		case name != nil && name.Id == "KeyboardInterrupt":
@@ -261,6 +266,16 @@ func handled(handlers []*syntax.ExceptHandler) (catches uint8) {
 		}
 	}
 	return catches
+}
+
+func coversImportError(class syntax.Expr) bool {
+	switch class := class.(type) {
+	case *syntax.Name:
+		return class.Id == "ImportError" || class.Id == "ModuleNotFoundError" || class.Id == "Exception" || class.Id == "BaseException"
+	case *syntax.Tuple:
+		return slices.ContainsFunc(class.Elts, coversImportError)
+	}
+	return class == nil
 }
 
 // isCaught reports whether the nearest try, inside the current loop, plainly catches what is raised.
@@ -285,6 +300,9 @@ func (w *walker) withStatement(s *syntax.With) {
 		managers = append(managers, manager)
 		if sym := symbolOf(manager); sym != nil && sym.name == "contextlib.suppress" {
 			w.catching |= catchesErrors
+			if call, ok := item.ContextExpr.(*syntax.Call); ok && slices.ContainsFunc(call.Args, coversImportError) {
+				w.catching |= catchesImportError
+			}
 		}
 		if item.OptionalVars != nil {
 			w.assign(item.OptionalVars, w.entered(item.ContextExpr, manager))

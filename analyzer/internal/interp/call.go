@@ -78,6 +78,8 @@ func (c *call) arguments(args []syntax.Expr, keywords []*syntax.Keyword, callee 
 			use = useType
 		} else if callee != nil && i == 0 && strings.HasSuffix(callee.name, "patch.dict") {
 			use = useItem
+		} else if callee != nil && callee.model.Inspects {
+			use = useInspection
 		}
 		star, isStar := node.(*syntax.Starred)
 		switch {
@@ -91,6 +93,9 @@ func (c *call) arguments(args []syntax.Expr, keywords []*syntax.Keyword, callee 
 	}
 	for _, keyword := range keywords {
 		v := c.w.expr(keyword.Value)
+		if isConstant(v) && keyword.Arg != "" {
+			c.noteKeyword(keyword, v, callee)
+		}
 		if len(c.Keywords) >= maxArguments {
 			c.Rest = value.Join(c.Rest, value.Join(v, value.Opaque(v)))
 		} else if keyword.Arg != "" {
@@ -205,6 +210,9 @@ func (c *call) callName(callee *value.Value, only bool) *value.Value {
 	c.reportCall(&c.Report.Facts.Calls, "calls", sym.name, only)
 	if sym.sink {
 		c.w.reportFlows(c.At, c.Name, c.Taint())
+	}
+	if sym.connects != "" {
+		c.reportConnections(sym.connects)
 	}
 	switch {
 	case sym.model.Call != nil:

@@ -83,6 +83,7 @@ func (w *walker) generate(e *syntax.Comp, over *value.Value) *value.Value {
 		w.assign(clause.Target, w.element(clause.Iter, over))
 		for _, condition := range clause.Ifs {
 			w.expr(condition)
+			w.noteTest(condition)
 			length = math.NaN()
 			if filtered < 0 {
 				filtered = w.cost.Mark()

@@ -6,6 +6,7 @@ import (
 	"github.com/go-python/gpython/ast"
 	"github.com/go-python/gpython/py"
 
+	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/analyzer/internal/cost"
 	"github.com/gate/gate/analyzer/internal/library"
 	"github.com/gate/gate/analyzer/internal/syntax"
@@ -20,6 +21,8 @@ const (
 	useAlias  = "alias"
 	useType   = "type"
 	useImport = "import"
+
+	useInspection = "inspection"
 )
 
 // expr walks an expression, which may be nil, and returns what is known of its value.
@@ -105,7 +108,9 @@ func (w *walker) evalNode(e syntax.Expr) *value.Value {
 		return w.callExpression(e)
 	case *syntax.Str:
 		w.steps.Spend(len(e.S) / 64)
-		return w.calc.Text(value.Text, string(e.S))
+		text := w.calc.Text(value.Text, string(e.S))
+		w.noteLabelled(e, text)
+		return text
 	case *syntax.Bytes:
 		return w.calc.Text(value.Bytes, string(e.S))
 	case *syntax.Num:
@@ -231,6 +236,9 @@ func (w *walker) compare(e *syntax.Compare) *value.Value {
 			if left != nil || !syntax.IsLiteral(operand) || len(e.Ops) > 1 {
 				right = w.exprAs(operand, use)
 			}
+			if text, isText := operand.(*syntax.Str); isText && (e.Ops[i] == ast.Eq || e.Ops[i] == ast.NotEq) {
+				w.noteCompared(e.Left, text)
+			}
 			outcome = value.Compare(e.Ops[i], left, right)
 		} else {
 			w.maybe(func() { right = w.exprAs(operand, use) })
@@ -289,7 +297,7 @@ func (w *walker) optional(e syntax.Expr, never bool) *value.Value {
 
 func (w *walker) sequence(elements []syntax.Expr, flags value.Flags) *value.Value {
 	items := slices.Grow(make([]*value.Value, 0, 8), len(elements))
-	rest, restLength, held := value.Nothing, 0.0, 0.0
+	lead, rest, restLength, held := value.Nothing, value.Nothing, 0.0, 0.0
 	for _, element := range elements {
 		star, isStar := element.(*syntax.Starred)
 		if !isStar {
@@ -303,11 +311,14 @@ func (w *walker) sequence(elements []syntax.Expr, flags value.Flags) *value.Valu
 			continue
 		}
 		whole := w.cost.Materialize(w.report.Site(star), "*", spread, w.element(nil, spread), value.SlotSize)
+		if len(items) == 0 && rest == value.Nothing { // what comes first names a command's program
+			lead = whole.Elem
+		}
 		rest, restLength = value.Join(rest, whole.Elem), restLength+whole.Num
 	}
 	list := w.calc.List(items, flags)
 	if rest != value.Nothing {
-		list = value.AnyList(value.Join(list.Element(), rest), list.Num+restLength, flags)
+		list = value.AnyList(value.Join(value.Join(lead, list.Element()), rest), list.Num+restLength, flags)
 	}
 	list.Size += held
 	return list
@@ -320,6 +331,9 @@ func (w *walker) dict(e *syntax.Dict) *value.Value {
 		if key != nil {
 			entries = append(entries, w.expr(key), w.expr(e.Values[i]))
 			held += w.cost.FreshBytes(e.Values[i], entries[len(entries)-1])
+			if name, isText := key.(*syntax.Str); isText {
+				w.noteConstant(facts.Constant{Name: string(name.S), Form: "entry"}, e.Values[i], entries[len(entries)-1])
+			}
 		} else if other := w.expr(e.Values[i]); other.Is(value.Dict) && len(other.Items) <= value.MaxUnrolled {
 			entries = slices.Concat(entries, other.Items)
 			if !other.Has(value.Exact) {

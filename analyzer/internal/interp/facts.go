@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/gate/gate/analyzer/facts"
@@ -89,6 +90,10 @@ func (c *call) reportCall(table *map[string][]facts.Call, kind, name string, onl
 		fact.Keywords[k.Name] = c.w.describe(c.At, k.Node, k.Value)
 		detail.WriteString(k.Name + digest(fact.Keywords[k.Name]))
 	}
+	if c.Method != "" {
+		fact.Receiver = new(c.w.describe(c.At, c.ReceiverNode(), c.Receiver))
+		detail.WriteString(digest(*fact.Receiver))
+	}
 	at, callee := c.At, c.At
 	if c.Node != nil {
 		callee = c.Report.Site(c.Node.Func)
@@ -107,6 +112,7 @@ func (w *walker) describe(at report.Site, node syntax.Expr, v *value.Value) fact
 	a := facts.Argument{
 		At: w.report.Place(w.report.SiteOr(node, at)), Kind: kindName(v), Literal: syntax.IsLiteral(node),
 		Known: v.Has(value.Exact), Quoted: true, Texts: []string{}, Names: []string{},
+		Variable: syntax.VariableName(node), Sources: w.Vocabulary.labelsOf(v.Taints()),
 	}
 	if text, ok := v.ExactText(); ok && len(text) <= report.MaxShownText {
 		a.Text = new(report.Shown(text))
@@ -116,12 +122,17 @@ func (w *walker) describe(at report.Site, node syntax.Expr, v *value.Value) fact
 	}
 	for option := range v.Options {
 		a.Quoted = a.Quoted && option.IsText() && option.Has(value.Exact|value.Quoted)
-		items := []*value.Value{option}
-		if option.Is(value.List) && option.Has(value.Exact) {
-			items = option.Items[:min(len(option.Items), report.MaxShownItems)]
-		}
-		for _, item := range items {
-			show(&a, item, option != item)
+		switch {
+		case !option.Is(value.List):
+			show(&a, option, false)
+		case option.Has(value.Exact):
+			for _, item := range option.Items[:min(len(option.Items), report.MaxShownItems)] {
+				show(&a, item, true)
+			}
+		default:
+			for item := range option.Element().Bound().Options {
+				show(&a, item, false)
+			}
 		}
 	}
 	return a
@@ -134,16 +145,28 @@ func show(a *facts.Argument, v *value.Value, inList bool) {
 	switch {
 	case v.IsText():
 		a.Texts = append(a.Texts, report.Shown(v.Text))
+		if !v.Has(value.Exact | value.Quoted) {
+			a.Templates = append(a.Templates, report.Shown(v.Spelt(openPart, value.Hole)))
+		}
+		return
 	case v.Is(value.Name):
 		a.Names = append(a.Names, symbolOf(v).name)
+	case v.Is(value.Object):
+		a.Makers = append(a.Makers, symbolOf(v).name)
 	case v.Is(value.Class): // it stands for what it derives from
 		for _, base := range classOf(v).foreign {
 			a.Names = append(a.Names, base.name)
 		}
-	case inList:
+		return
+	}
+	mayBeText := v == nil || v.Is(value.Unknown) || v.Is(value.Name) || v.Is(value.Object)
+	if inList || mayBeText && !slices.Contains(a.Texts, value.Hole) {
 		a.Texts = append(a.Texts, value.Hole)
 	}
 }
+
+// openPart stands in a template for a part that could be anything.
+const openPart = "{?}"
 
 func kindName(v *value.Value) string {
 	name := ""
@@ -174,7 +197,7 @@ func singleKindName(v *value.Value) string {
 
 // digest tells apart the arguments that reach one call.
 func digest(a facts.Argument) string {
-	return fmt.Sprint(a.Kind, a.Known, a.Quoted, *cmp.Or(a.Number, new(math.NaN())), a.Texts, a.Names)
+	return fmt.Sprint(a.Kind, a.Known, a.Quoted, *cmp.Or(a.Number, new(math.NaN())), a.Texts, a.Names, a.Makers, a.Sources)
 }
 
 // reportError records why a unit was refused, if it was.
@@ -200,6 +223,7 @@ func (a *analysis) reportUnits() {
 					At: at, Name: magic.Name, Argument: magic.Argument, Cell: magic.Cell, Python: magic.Python,
 				})
 			}
+			a.reportMagicCommands(i, magic)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/analyzer/internal/cost"
 	"github.com/gate/gate/analyzer/internal/report"
 	"github.com/gate/gate/analyzer/internal/syntax"
@@ -147,12 +148,20 @@ func (w *walker) evaluateDefaults(f *function) {
 	for i, node := range append(slices.Clip(p.Defaults), p.KwDefaults...) {
 		if node != nil {
 			before, held := f.defaults[first+i], w.exprAs(node, useAlias)
+			w.noteConstant(facts.Constant{Name: f.parameterName(first + i), Form: "default"}, node, held)
 			f.defaults[first+i] = value.Join(held, before.NotablePart())
 			if f.pass > 0 && held.Notable() && !coversNotable(before, held) {
 				w.heap.noteMissed(f.returned.key, held)
 			}
 		}
 	}
+}
+
+func (f *function) parameterName(position int) string {
+	if p := f.parameters; position >= len(p.Args) {
+		return string(p.Kwonlyargs[position-len(p.Args)].Arg)
+	}
+	return string(f.parameters.Args[position].Arg)
 }
 
 // allParameters yields the positional parameters, the keyword-only ones, then * and **.

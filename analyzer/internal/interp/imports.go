@@ -118,6 +118,7 @@ func (w *walker) importModule(at report.Site, name string, members []string) *va
 		w.local(at, parent)
 	}
 	w.reportImport(at, name, members)
+	w.reportOrigin(at, name, members)
 	module := w.env.moduleValue(name)
 	for option := range module.Options {
 		if sym := symbolOf(option); sym != nil && sym.name != name {
@@ -142,9 +143,32 @@ func packagesOf(name string) iter.Seq[string] {
 func (w *walker) reportImport(at report.Site, module string, members []string) {
 	for key := range packagesOf(module) {
 		if place, ok := w.report.Admit("imports", key, at, module); ok {
-			report.Add(&w.report.Facts.Imports, key, facts.Import{At: place, Module: module, Names: append([]string{}, members...)})
+			report.Add(&w.report.Facts.Imports, key, w.importFact(place, module, members))
 		}
 	}
+}
+
+func (w *walker) reportOrigin(at report.Site, module string, members []string) {
+	if w.report.Muted {
+		return
+	}
+	origin, _ := w.originOf(module)
+	if place, ok := w.report.Admit("origins", origin, at, module); ok {
+		report.Add(&w.report.Facts.Origins, origin, w.importFact(place, module, members))
+	}
+}
+
+func (w *walker) importFact(at facts.Place, module string, members []string) facts.Import {
+	fact := facts.Import{At: at, Module: module, Names: append([]string{}, members...), Optional: w.catching&catchesImportError != 0}
+	fact.Origin, fact.Problem = w.originOf(module)
+	return fact
+}
+
+func (a *analysis) originOf(module string) (origin, problem string) {
+	if module[0] == '.' {
+		return "local", ""
+	}
+	return a.Origin(module)
 }
 
 // moduleValue returns a module. A local one may still lose to another of its name that is loaded already.

@@ -38,7 +38,7 @@ func TestVariablesHoldEveryValueThatReachesThem(t *testing.T) {
 		"x = 'a'\nif c: x = 'b'\nelse: x = 'c'":                      "b c",
 		"x = 'a'\nif c:\n x = 'b'\n raise E":                         "a",
 		"x = 'a'\ntry:\n x = 'b'\n f()\n x = 'c'\nexcept E: pass":    "a b c",
-		"x = 'a'\nfor i in r: x = 'b'":                               "a b",
+		"x = 'a'\nfor i in r: x = 'b'":                               "* a b",
 		"x = 'a'\ndef f(): x = 'b'\nf()":                             "a",
 		"x = 'a'\nclass C: x = 'b'":                                  "a",
 		"x = 'a'\n[x for x in 'bc']":                                 "a",

@@ -4,7 +4,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/analyzer/internal/cost"
 	"github.com/gate/gate/analyzer/internal/library"
 	"github.com/gate/gate/analyzer/internal/report"
@@ -51,42 +50,6 @@ func (c *call) Apply(function *value.Value, args ...*value.Value) *value.Value {
 	c.Cost.MarkConditional(costs)
 	c.Cost.Exits = before
 	return result
-}
-
-// AccessFile records an access to each path that v may be, and returns the taint of what is read from them.
-func (c *call) AccessFile(v *value.Value, access string) value.Taint {
-	taint := value.Loaded
-	for option := range v.Options {
-		if !option.IsText() {
-			c.Cost.NeedsValues = true
-			continue
-		}
-		name, start, ok := value.Normalize(option.Text, c.w.cwd)
-		if c.Cost.NeedsValues = c.Cost.NeedsValues || strings.Contains(option.Text, value.Hole); !ok {
-			continue
-		}
-		fact := facts.File{Path: report.Shown(name), Known: !strings.Contains(name, value.Hole), Access: access, Name: c.Name}
-		record := func(key string) {
-			if fact.At, ok = c.Report.Admit("files", key, c.At, access+fact.Path); ok {
-				report.Add(&c.Report.Facts.Files, key, fact)
-			}
-		}
-		record(start)
-		if start == value.FromParent { // enough of ../ reaches the root
-			name = "/" + strings.TrimLeft(name, "./")
-		}
-		for i := range c.w.Vocabulary.labels {
-			if label := &c.w.Vocabulary.labels[i]; start != value.FromURL && (label.matches(name) || label.matches(fact.Path)) {
-				record(label.name)
-				taint |= label.taint
-				c.w.symbols.sawSource = c.w.symbols.sawSource || label.taint != 0
-			}
-		}
-	}
-	if access == library.Delete {
-		c.Cost.Released |= cost.Disk
-	}
-	return taint
 }
 
 // CallUnknown makes a call that the analysis cannot see into.

@@ -234,6 +234,10 @@ func modelExec(c *call) *value.Value {
 
 // modelCompile analyses the text at once, since a code object can be run in ways that are not followed.
 func modelCompile(c *call) *value.Value {
+	if c.Node != nil && c.w.dropped == syntax.Expr(c.Node) { // it only checks the syntax
+		c.Cost.Ways |= cost.Fallible
+		return nil
+	}
 	text := c.Arg(0, "source")
 	mode, _ := c.Arg(2, "mode").ExactText()
 	costs := c.Cost.Mark()

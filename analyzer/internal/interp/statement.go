@@ -24,6 +24,7 @@ type walker struct {
 	cwd              string
 	result, yielded  *value.Value
 	yieldsForever    bool
+	listed, filtered bool // a folder has been listed; a test since then may pick among its entries
 
 	loop      *loop                   // the innermost
 	catching  uint8                   // what the enclosing handlers wait for
@@ -34,6 +35,7 @@ type walker struct {
 	typeUse          bool        // inside an annotation
 	returnedArgument bool        // the last call gave back what it was given, which is no new reference
 	awaited          syntax.Expr // the operand of the await being evaluated
+	dropped          syntax.Expr // the statement being evaluated, whose value nothing keeps
 	chained          syntax.Expr // the receiver being evaluated, which nothing else can change
 	invoking         *call       // the innermost whose arguments have been evaluated
 	deadline         float64     // the seconds that the last test compared the clock with
@@ -65,6 +67,7 @@ func (w *walker) statement(s syntax.Stmt) {
 	switch s := s.(type) {
 	case *syntax.ExprStmt:
 		if _, isDocstring := s.Value.(*syntax.Str); !isDocstring {
+			w.dropped = s.Value
 			w.expr(s.Value)
 		}
 	case *syntax.Assign:
@@ -160,6 +163,9 @@ func (w *walker) assignStatement(s syntax.Stmt, targets []syntax.Expr, source sy
 	for _, target := range targets {
 		if entry, ok := target.(*syntax.Subscript); ok && w.cost.InLoop() {
 			w.cost.KeepEntry(entry, source, held)
+		}
+		if isConstant(held) {
+			w.noteAssigned(target, source, held)
 		}
 		w.assign(target, held)
 	}

@@ -21,6 +21,7 @@ type Vocabulary struct {
 	roles   map[string]role
 	labels  []label
 	sources []string // by bit, from the second
+	texts   textLabels
 
 	// modules gives, for each attribute that is named after a module of the vocabulary, that module.
 	modules                map[string]string
@@ -35,6 +36,7 @@ type role struct {
 	module     bool // followed as a whole
 	hasGuarded bool // has a guarded name below it
 	taint      value.Taint
+	connects   string // its key in facts.Vocabulary.Connections
 }
 
 type label struct {
@@ -61,6 +63,12 @@ func NewVocabulary(words facts.Vocabulary) (*Vocabulary, error) {
 	v.mark(words.Modules, func(r *role) { r.module = true })
 	for _, source := range v.sources {
 		v.mark(words.Sources[source], func(r *role) { r.taint |= v.taintOf(source) })
+	}
+	for _, form := range slices.Sorted(maps.Keys(words.Connections)) {
+		v.mark(words.Connections[form], func(r *role) { r.connects = form })
+	}
+	if err := v.texts.add(words.Texts); err != nil {
+		return nil, err
 	}
 	v.modules = map[string]string{}
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(v.roles)), v.reexported) {
@@ -108,6 +116,19 @@ func (v *Vocabulary) taintOf(source string) value.Taint {
 		return value.Loaded << (bit + 1)
 	}
 	return 0
+}
+
+// labelsOf lists the sources in a taint.
+func (v *Vocabulary) labelsOf(taint value.Taint) (labels []string) {
+	if taint&value.Loaded != 0 {
+		labels = append(labels, "file")
+	}
+	for bit, source := range v.sources {
+		if taint&(value.Loaded<<(bit+1)) != 0 {
+			labels = append(labels, source)
+		}
+	}
+	return labels
 }
 
 func newGlob(pattern string) glob {

@@ -1,6 +1,7 @@
 package library
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/gate/gate/analyzer/internal/cost"
@@ -16,6 +17,8 @@ const (
 	Delete  = "delete"
 	Connect = "connect"
 	Command = "command"
+	// DeleteTree is reported as a Delete that is recursive.
+	DeleteTree = "delete tree"
 )
 
 const fileType = "builtins.open"
@@ -45,7 +48,7 @@ func (l Models) addFiles() {
 	act("numpy", "memmap", modelMemoryMap)
 	act("sqlite3", "connect", touching(Write))
 	act("os", "remove removedirs rmdir", touching(Delete))
-	act("shutil", "rmtree", touching(Delete))
+	act("shutil", "rmtree", touching(DeleteTree))
 	act("pathlib.Path", "rmdir unlink", touching(Delete))
 	act("os", "rename renames replace", touching(Delete, Write))
 	act("shutil", "move", touching(Delete, Write))
@@ -102,7 +105,7 @@ func touching(accesses ...string) func(*Call) *value.Value {
 					target = k
 				}
 			}
-			if access != "" {
+			if access != "" && !target.Absent {
 				taint |= c.Interp.AccessFile(target.Value, access)
 			}
 		}
@@ -133,13 +136,21 @@ func GuessFileAccess(c *Call, onSink bool) value.Taint {
 	if name == "" {
 		name = c.Name[strings.LastIndexByte(c.Name, '.')+1:]
 	}
-	switch guessedAccess(name) {
-	case Read:
-		return accessText(c, c.likelyPath(), Read)
-	case Write:
-		if !strings.HasPrefix(c.Name, "pandas.to_") { // these convert values
-			accessText(c, c.likelyPath(), Write)
+	if name == "open" && c.Method != "" && isWriteMode(c.Arg(0, "mode")) { // of a Path that is not known
+		name = "write_text"
+	}
+	switch access := guessedAccess(name); access {
+	case Read, Write:
+		path := c.likelyPath()
+		switch {
+		case strings.HasPrefix(c.Name, "pandas.to_"): // these convert values
+		case takesPath(c, name):
+			return onlyIfRead(access, c.Interp.AccessFile(path, access))
+		case c.Method == "" || !isURL(path): // a method may do anything with a URL
+			return onlyIfRead(access, accessText(c, path, access))
 		}
+	case "own read", "own write", "own delete":
+		return onlyIfRead(access[len("own "):], c.Interp.AccessFile(nil, access[len("own "):]))
 	case "query":
 		return value.Loaded
 	case "dump":
@@ -162,11 +173,46 @@ func GuessFileAccess(c *Call, onSink bool) value.Taint {
 	return 0
 }
 
-// guessedAccess returns what a function of this name may do with a path, or "".
+func onlyIfRead(access string, content value.Taint) value.Taint {
+	if access != Read {
+		return 0
+	}
+	return content
+}
+
+// takesPath reports whether a function of this name is given a path or a URL, whoever owns it.
+func takesPath(c *Call, name string) bool {
+	if c.likelyPath() == nil && len(c.Args) == 0 && !slices.ContainsFunc(c.Keywords, func(k Argument) bool { return pathKeyword(k.Name) == 0 }) {
+		return false
+	}
+	verb, format, _ := strings.Cut(name, "_")
+	switch format {
+	case "csv", "excel", "feather", "hdf", "html", "image", "json", "netcdf", "orc", "parquet", "pickle", "stata", "table", "xml":
+		return verb == "read" || verb == "write" || verb == "to" && format != "table" && format != "image"
+	}
+	return name == "extractall" || name == "imread" || name == "imwrite" || name == "savefig" || name == "save" && len(c.Args) > 0
+}
+
+func isURL(v *value.Value) bool {
+	for option := range v.Options {
+		if option.IsText() && strings.Contains(option.Text, "://") {
+			return true
+		}
+	}
+	return false
+}
+
+// guessedAccess returns what a function of this name may do with a path, or "". An "own" path is its receiver.
 func guessedAccess(name string) string {
 	switch name {
 	case "read_sql", "read_sql_query", "to_sql":
 		return "query"
+	case "read_bytes", "read_text":
+		return "own read"
+	case "mkdir", "touch", "write_bytes", "write_text":
+		return "own write"
+	case "rmdir", "unlink":
+		return "own delete"
 	case "imread", "load", "open", "read":
 		return Read
 	case "extractall", "imwrite", "save", "savefig":
@@ -229,8 +275,21 @@ func newFile(c *Call, path *value.Value, overwrites bool) *value.Value {
 }
 
 func modelOpen(c *Call) *value.Value {
-	mode, known := c.pathArgument(1, "mode").Value.ExactText()
-	return open(c, c.pathArgument(0, "file"), known && strings.ContainsAny(mode, "wax+"), strings.Contains(mode, "w"))
+	target, given := c.pathArgument(0, "file"), c.pathArgument(1, "mode")
+	mode, known := given.Value.ExactText()
+	if !known && !given.Absent && (!given.Value.Has(value.Exact) || isWriteMode(given.Value)) {
+		c.Interp.AccessFile(target.Value, Write) // as well as the read below
+	}
+	return open(c, target, known && strings.ContainsAny(mode, "wax+"), strings.Contains(mode, "w"))
+}
+
+func isWriteMode(mode *value.Value) bool {
+	for option := range mode.Options {
+		if text, known := option.ExactText(); known && strings.Trim(text, "rwaxbt+") == "" && strings.ContainsAny(text, "wax+") {
+			return true
+		}
+	}
+	return false
 }
 
 func modelOpenDescriptor(c *Call) *value.Value {
@@ -268,7 +327,7 @@ func modelOpenArchive(c *Call) *value.Value {
 	if strings.IndexAny(mode, "wax") == 0 {
 		access = Write
 	}
-	return c.Interp.Make(c.Name).Tainted(c.Interp.AccessFile(c.pathArgument(0, "file").Value, access))
+	return c.Interp.Make(c.Name).Tainted(touching(access)(c).Taints())
 }
 
 // create charges for a new file, and reports whether each pass of a loop makes another.

@@ -13,6 +13,7 @@ import (
 	"github.com/gate/gate/analyzer/internal/library"
 	"github.com/gate/gate/analyzer/internal/report"
 	"github.com/gate/gate/analyzer/internal/value"
+	"github.com/gate/gate/analyzer/shell"
 )
 
 // program stands in for the interpreter. A model that asks it for anything else panics.
@@ -23,6 +24,8 @@ type program struct {
 
 func (*program) Element(of *value.Value) *value.Value { return of.Element() }
 func (*program) Make(string) *value.Value             { return &value.Value{Kind: value.Object} }
+
+func (*program) NoteCommand(*shell.Command) {}
 
 func (p *program) AccessFile(path *value.Value, access string) value.Taint {
 	p.accesses = append(p.accesses, access+" "+path.Text)
@@ -91,7 +94,7 @@ func TestModelsNameTheFilesThatTheyTouch(t *testing.T) {
 		{"builtins.open", []any{"a", "r+"}, "write a"},
 		{"shutil.move", []any{"a", "b"}, "delete a, write b"},
 		{"shutil.make_archive", []any{"a", "zip", "b"}, "write a, read b"},
-		{"os.system", []any{"rm -r /a && cat ~/b"}, "delete /a, command ~/b"},
+		{"os.system", []any{"rm -r /a && cat ~/b"}, "delete tree /a, command ~/b"},
 	} {
 		if _, accesses, _ := call(test.name, test.args...); strings.Join(accesses, ", ") != test.want {
 			t.Errorf("%s%v: %q, want %q", test.name, test.args, accesses, test.want)

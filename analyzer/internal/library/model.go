@@ -12,6 +12,7 @@ import (
 	"github.com/gate/gate/analyzer/internal/report"
 	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
+	"github.com/gate/gate/analyzer/shell"
 )
 
 // A Model is what the analysis knows of how a library name behaves.
@@ -25,6 +26,7 @@ type Model struct {
 
 	Acts       bool // its effect depends on its arguments, so it is followed when passed as a callback
 	Reflective bool // it can turn a module into any of its members
+	Inspects   bool // it only looks at its arguments
 	TestsType  bool // its second argument is a type
 	Mapping    bool // its entries are looked up by name
 	Calm       bool // no loop expects one of its members to raise
@@ -62,6 +64,7 @@ func New() Models {
 	l.addPaths()
 	l.addFiles()
 	l.addResources()
+	l.addCommands()
 	for line := range strings.Lines(synonyms) {
 		if names := strings.Fields(line); names[0] != "#" {
 			for _, other := range names[1:] {
@@ -75,8 +78,8 @@ func New() Models {
 // addObjects models the functions that look at an object or pass it on.
 func (l Models) addObjects() {
 	l.Add("builtins", "isinstance issubclass", Model{Call: modelInert, TestsType: true})
-	l.def("builtins", "bool callable dir hasattr hash help id", modelInert)
-	l.def("inspect", "getdoc getfile getsource isbuiltin isclass isfunction ismodule signature", modelInert)
+	l.Add("builtins", "bool callable dir hasattr hash help id", Model{Call: modelInert, Inspects: true})
+	l.Add("inspect", "getdoc getfile getsource isbuiltin isclass isfunction ismodule signature", Model{Call: modelInert, Inspects: true})
 	l.def("builtins", "classmethod property staticmethod", modelFirst)
 	l.def("functools", "cached_property", modelFirst)
 	l.def("importlib", "reload", modelFirst)
@@ -99,6 +102,11 @@ func standsFor(name string) modelFunc {
 // Get returns mapping.get(key, default), with the default only if it says something.
 func (c *Call) Get(mapping *value.Value) *value.Value {
 	found, fallback := c.Interp.Item(mapping, c.Arg(0, "key")), c.Arg(1, "default")
+	if key, known := c.Arg(0, "key").ExactText(); known {
+		if given, ok := c.Find(1, "default"); ok {
+			c.Interp.NoteDefault(key, given)
+		}
+	}
 	if fallback == nil || found != nil && !fallback.Notable() {
 		return found
 	}
@@ -137,6 +145,8 @@ type Argument struct {
 	Name  string
 	Node  syntax.Expr
 	Value *value.Value
+	// Absent is set by pathArgument for one that the call does not pass.
+	Absent bool
 }
 
 // Interpreter is what a model may ask of the program. What it does is reported at the call.
@@ -153,6 +163,8 @@ type Interpreter interface {
 	HandOver(v *value.Value) *value.Value                              // unknown code may change or call v
 	CallUnknown() *value.Value                                         // make this call as if it had no model
 	AccessFile(path *value.Value, access string) (content value.Taint) // record an access
+	NoteCommand(command *shell.Command)                                // record a program that is started
+	NoteDefault(key string, given Argument)                            // record the value that stands in for a missing entry
 	Chdir(folder string) (previous string)                             // "" is the workspace, or a folder that is not known
 	Now() int32                                                        // for cost.Cost.RestartedAt
 }

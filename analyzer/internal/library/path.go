@@ -18,6 +18,7 @@ func (l Models) addPaths() {
 	}
 	for _, module := range []string{"os", "os.path"} {
 		l.Add(module, "sep", Model{Constant: "/"})
+		l.Add(module, "curdir", Model{Constant: "."})
 		l.Add(module, "pardir", Model{Constant: ".."})
 		l.Add(module, "devnull", Model{Constant: "/dev/null"})
 	}
@@ -28,7 +29,8 @@ func (l Models) addPaths() {
 	l.def("os.path", "dirname", reshape(value.Text, value.Parent))
 	l.def("pathlib", "Path", func(c *Call) *value.Value { return c.Calc.JoinPath(value.Path, c.Positional()...) })
 	l.def("pathlib.Path", "home", constant(value.Path, "~"))
-	l.def("pathlib.Path", "cwd", constant(value.Path, value.Hole))
+	l.def("pathlib.Path", "cwd", constant(value.Path, value.Here))
+	l.def("os", "getcwd", constant(value.Text, value.Here))
 	l.def("pathlib.Path", "absolute expanduser resolve", reshape(value.Path, nil))
 	l.def("pathlib.Path", "as_posix __str__ __fspath__", reshape(value.Text, nil))
 	l.def("pathlib.Path", "joinpath", func(c *Call) *value.Value {
@@ -45,6 +47,7 @@ func (l Models) addPaths() {
 	l.def("urllib.parse", "urljoin", func(c *Call) *value.Value {
 		return c.Calc.Concat(c.First().TextOnly(), nil).Tainted(c.Taint())
 	})
+	l.def("urllib.request", "Request", modelRequest)
 	l.def("tempfile", "gettempdir", constant(value.Text, "/tmp"))
 	// A process's own number stands in /proc for "self".
 	l.def("os", "getpid", constant(value.Text, "self"))
@@ -83,7 +86,7 @@ func (c *Call) pathArgument(position int, keyword string) Argument {
 		position--
 	}
 	found, _ := c.Find(position, keyword)
-	found.Value = found.Value.Bound()
+	found.Absent, found.Value = found.Value == value.Nothing, found.Value.Bound()
 	return found
 }
 
@@ -115,6 +118,10 @@ func modelChdir(c *Call) *value.Value {
 	case value.FromParent:
 		c.Cost.Released |= cost.FolderDepth
 	default:
+		if strings.HasPrefix(to.Text, value.Here) {
+			c.Cost.Released |= cost.FolderDepth
+			break
+		}
 		c.charge(cost.FolderDepth, float64(1+strings.Count(folder, "/")))
 	}
 	return nil
@@ -124,6 +131,9 @@ func modelChdir(c *Call) *value.Value {
 func listing(entry func(*Call, *value.Value) *value.Value) func(*Call) *value.Value {
 	return func(c *Call) *value.Value {
 		folder := c.pathArgument(0, "path").Value
+		if c.Receiver == nil && len(c.Args)+len(c.Keywords) == 0 {
+			folder = value.NewText(value.Text, ".")
+		}
 		c.Interp.AccessFile(folder, List)
 		return value.AnyList(entry(c, folder), math.NaN(), 0)
 	}
@@ -141,6 +151,9 @@ func walkEntry(c *Call, top *value.Value) *value.Value {
 func matching(_ *Call, pattern *value.Value) *value.Value {
 	return pattern.Map(func(v *value.Value) *value.Value {
 		match := v.Reshaped(value.Text, value.Globbed)
+		if v.Has(value.Exact) && v.Text == value.Hole {
+			match.Text = "./" + match.Text
+		}
 		match.Flags &^= value.Quoted
 		return match
 	})

@@ -2,10 +2,8 @@ package library
 
 import (
 	"math"
-	"strings"
 
 	"github.com/gate/gate/analyzer/internal/cost"
-	"github.com/gate/gate/analyzer/internal/report"
 	"github.com/gate/gate/analyzer/internal/value"
 )
 
@@ -25,7 +23,7 @@ func (l Models) addResources() {
 	}, Ways: cost.Quits}
 	l.Add("builtins", "exit quit", quit)
 	l.Add("sys", "exit", quit)
-	l.Add("os", "_exit abort execl execle execlp execv execve execvp", quit)
+	l.Add("os", "_exit abort", quit)
 	l.Add("_thread", "exit", quit)
 
 	l.def("threading", "Thread Timer", modelWorker)
@@ -35,6 +33,7 @@ func (l Models) addResources() {
 	l.def("concurrent.futures", "InterpreterPoolExecutor ProcessPoolExecutor ThreadPoolExecutor", pool("max_workers"))
 	l.def("joblib", "Parallel", pool("n_jobs"))
 	l.def("multiprocessing", "get_context", standsFor("multiprocessing"))
+	l.def("os", "getpgid", modelFirst) // a process stands for its group
 	l.def("os", "cpu_count", returning(value.AnyNumber))
 	l.def("os", "fork", taking(cost.Workers))
 	l.def("os", "wait waitpid", func(c *Call) *value.Value {
@@ -42,9 +41,6 @@ func (l Models) addResources() {
 		c.Cost.Ways |= cost.UnknownCall
 		return nil
 	})
-
-	l.Add("subprocess", "Popen call check_call check_output getoutput getstatusoutput run", Model{Call: modelCommand, Acts: true})
-	l.Add("os", "popen system", Model{Call: modelCommand, Acts: true})
 
 	l.Add("socket", "create_connection create_server socket", Model{Call: modelObject, Descriptor: true, Ways: cost.Fallible})
 	l.Add("socket", "socketpair", Model{Call: modelObject, Descriptor: true})
@@ -114,49 +110,4 @@ func pool(keyword string) func(*Call) *value.Value {
 		c.Cost.Charge(cost.Cost{Resource: cost.Workers, At: c.At, Name: c.Name, Amount: size, Fixed: true})
 		return modelObject(c)
 	}
-}
-
-// modelCommand takes each word of a command that looks like a path as one that it uses.
-func modelCommand(c *Call) *value.Value {
-	if c.Name == "subprocess.Popen" {
-		c.charge(cost.Workers, 1)
-	}
-	c.Cost.NeedsValues = true
-	c.Cost.Ways |= cost.UnknownCall
-	var taint value.Taint
-	for command := range c.Arg(0, "args").Options {
-		access := Command
-		for _, word := range commandWords(command) {
-			switch word = strings.Trim(word, `"'@<>`); {
-			case word == "rm" || word == "shred" || strings.HasSuffix(word, "/rm"):
-				access = Delete
-			case word == "&&" || word == "||" || word == "|" || word == ";":
-				access = Command
-			case strings.ContainsAny(word, "/~$") || strings.HasPrefix(word, "."):
-				taint |= c.Interp.AccessFile(value.Pattern(value.Text, pathInCommand(word, command)), access)
-			}
-		}
-	}
-	return c.Interp.Make(c.Name).Tainted(taint &^ value.Loaded)
-}
-
-func pathInCommand(word string, command *value.Value) string {
-	word = value.ExpandHome(strings.TrimSuffix(word, ";"))
-	if command.Has(value.Exact) {
-		return value.Globbed(word) // a * is the program's own, and no hole
-	}
-	return word
-}
-
-func commandWords(command *value.Value) (words []string) {
-	parts := []*value.Value{command}
-	if command.Is(value.List) && command.Has(value.Exact) {
-		parts = command.Items[:min(len(command.Items), report.MaxShownItems)]
-	}
-	for _, part := range parts {
-		if part.IsText() {
-			words = append(words, strings.Fields(report.Shown(part.Text))...)
-		}
-	}
-	return words
 }

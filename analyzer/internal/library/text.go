@@ -187,6 +187,9 @@ func modelFactorial(c *Call) *value.Value {
 // modelDedent handles margins of spaces, which is how code is indented inside a string.
 func modelDedent(c *Call) *value.Value {
 	text, known := c.First().ExactText()
+	if !known && c.First().IsText() {
+		return c.First() // its known parts differ only in their margins
+	}
 	if !known || strings.ContainsAny(text, "\t\r\v\f") || !c.Calc.Spend(len(text)) {
 		return c.Derived()
 	}

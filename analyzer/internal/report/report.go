@@ -16,7 +16,7 @@ import (
 )
 
 // Bounds on what one argument shows, which keep facts in proportion to the source.
-const MaxShownText, MaxShownItems = 1000, 32
+const MaxShownText, MaxShownItems = 4000, 32
 
 // A Site is a range of bytes in one unit.
 type Site struct {
@@ -139,9 +139,12 @@ func (r *Reporter) Square(at Site, name string) {
 	}
 }
 
-// Shown returns text as JSON can hold it.
+// Shown returns text as JSON can hold it, with a * for what is cut off.
 func Shown(text string) string {
-	return strings.ToValidUTF8(text[:min(len(text), MaxShownText)], "\uFFFD")
+	if len(text) > MaxShownText {
+		text = text[:MaxShownText] + "*"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
 }
 
 // Capped keeps an amount within what JSON can hold.

@@ -66,5 +66,5 @@ func arenaOf(parts ...*Value) *Arena {
 
 // Detached returns a number or text that may outlive its arena.
 func (v *Value) Detached() *Value {
-	return &Value{Kind: v.Kind, Flags: v.Flags, Taint: v.Taint, Num: v.Num, Size: v.Size, Text: v.Text}
+	return &Value{Kind: v.Kind, Flags: v.Flags, Taint: v.Taint, Num: v.Num, Size: v.Size, Text: v.Text, Ref: v.Ref}
 }

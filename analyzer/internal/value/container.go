@@ -314,6 +314,9 @@ func (c *Calculator) Slice(v, lower, upper, step *Value) *Value {
 	if v.Is(List) {
 		return v.Shuffled(math.NaN())
 	}
+	if v.IsText() && v.Elem != nil { // a part of known text repeated, as in ("?, " * n)[:-2]
+		return Pattern(v.Kind, Hole).Tainted(v.Taint)
+	}
 	return Derived(v)
 }
 

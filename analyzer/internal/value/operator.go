@@ -83,6 +83,8 @@ func (c *Calculator) binary(op ast.OperatorNumber, a, b *Value) *Value {
 		return c.repeat(b, a)
 	case a.Has(Guarded) || b.Has(Guarded):
 		return merged(a, b)
+	case op == ast.Add && a.Is(List) && b == nil && len(a.Items) > 0 && a.Items[0].IsText(): // as with ["git", "push"] + options
+		return AnyList(Join(a.Element(), nil), math.NaN(), a.Flags&Frozen)
 	case a == nil || b == nil:
 		return nil
 	case a.Kind == Clock || a.Kind == Elapsed || b.Kind == Clock:

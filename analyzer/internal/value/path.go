@@ -12,6 +12,9 @@ const maxPath = 4096
 // everyEntry stands in a path for each entry of a folder in turn.
 const everyEntry = Hole + Hole
 
+// Here stands at the start of a path for the folder that the program started in, wherever it has gone since.
+const Here = "$PWD"
+
 // Entry returns the name of each entry of a folder.
 func Entry() *Value { return &Value{Kind: Text, Text: everyEntry, Num: math.NaN()} }
 
@@ -29,6 +32,9 @@ func Globbed(pattern string) string {
 // JoinPath returns os.path.join(parts...) as Text, or pathlib.Path(parts...) as a Path.
 func (c *Calculator) JoinPath(kind Kind, parts ...*Value) *Value {
 	joined := c.Text(Text, "")
+	if kind == Path && len(parts) == 0 {
+		return Pattern(Path, ".")
+	}
 	for _, part := range parts {
 		joined = c.Cross(joined, part, func(head, tail *Value) *Value {
 			switch {
@@ -72,6 +78,8 @@ func Parent(name string) string {
 		return "/home"
 	case strings.HasSuffix(name, Hole):
 		return Hole
+	case name == Here || name == "." || path.Base(name) == "..":
+		return name + "/.."
 	}
 	return path.Dir(name)
 }
@@ -112,7 +120,9 @@ func Normalize(name, cwd string) (clean, start string, ok bool) {
 		name = "/" + rest
 	}
 	name = strings.ReplaceAll(name, everyEntry+"/"+everyEntry, everyEntry)
-	if cwd != "" && strings.IndexAny(name, "/~*") != 0 {
+	if rest, found := strings.CutPrefix(name, Here); found {
+		name = "./" + rest
+	} else if cwd != "" && strings.IndexAny(name, "/~*") != 0 {
 		name = cwd + "/" + name
 	}
 	switch {
@@ -167,6 +177,9 @@ func copiesOf(piece *Value, length float64) *Value {
 	text := SizedText(piece.Kind, length)
 	if piece.Has(Exact) && piece.Num > 0 {
 		text.Elem = piece
+	}
+	if piece.isHarmless() {
+		text.Flags = Quoted
 	}
 	return text
 }

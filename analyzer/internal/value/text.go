@@ -96,45 +96,22 @@ func (c *Calculator) concatPlain(parts ...*Value) *Value {
 		result.Size += part.Size
 		size += len(part.Text)
 	}
-	if result.Flags == 0 && result.Kind == Text && result.Size < maxPath && isProse(parts) {
-		return AnyText.Tainted(result.Taint)
-	}
 	if !result.Has(Exact) && size > maxPath || !c.Spend(size) {
 		return SizedText(result.Kind, result.Num).Tainted(result.Taint)
 	}
-	var text strings.Builder
+	var text pattern
 	text.Grow(size)
 	for _, part := range parts {
-		if part.IsText() && (part.Has(Exact) || part.Text != Hole) {
-			text.WriteString(part.Text)
-		} else if !strings.HasSuffix(text.String(), Hole) {
-			text.WriteString(Hole)
-		}
+		text.add(part)
 	}
 	result.Text = text.String()
 	if result.Has(Exact) {
 		result.Flags &^= Quoted
+	} else if text.literal != 0 || text.harmless != 0 && !result.Has(Quoted) {
+		result.Ref = text.marks
 	}
 	return c.copyOf(&result)
 }
-
-// isProse reports whether texts with holes in them can be no path, URL or command worth knowing.
-func isProse(parts []*Value) bool {
-	var signs uint8
-	for _, part := range parts {
-		if part.IsText() {
-			for _, c := range []byte(part.Text) {
-				signs |= signOf[c]
-			}
-		}
-	}
-	return signs == ofProse
-}
-
-// What a character is a sign of.
-const ofProse, ofPath = 1, 2
-
-var signOf = [256]uint8{' ': ofProse, '\n': ofProse, '/': ofPath, '~': ofPath, '$': ofPath}
 
 func (c *Calculator) concatOptions(parts []*Value, first int) *Value {
 	result := c.concatPlain(parts[:first]...)
@@ -150,8 +127,11 @@ func (c *Calculator) joinText(separator, parts *Value) *Value {
 	if !ok {
 		count, counted := parts.Len()
 		each, sized := parts.Element().Len()
-		if counted && sized {
+		switch {
+		case counted && sized:
 			return copiesOf(c.Concat(separator, parts.Element().TextOnly()), count*(each+separator.Num)).Tainted(parts.Taints())
+		case separator.isHarmless() && (parts.isHarmless() || parts.Element().isHarmless()):
+			return Pattern(separator.Kind, Hole).Tainted(parts.Taints())
 		}
 		return AnyText.Tainted(parts.Taints())
 	}
@@ -167,7 +147,7 @@ func (c *Calculator) joinText(separator, parts *Value) *Value {
 
 // percent returns format % arguments.
 func (c *Calculator) percent(format, arguments *Value) *Value {
-	if !format.Has(Exact) || format.Kind != Text || !c.Spend(len(format.Text)) || arguments == nil && isProse([]*Value{format}) {
+	if !format.Has(Exact) || format.Kind != Text || !c.Spend(len(format.Text)) {
 		return AnyText
 	}
 	pending := []*Value{arguments}
@@ -184,8 +164,10 @@ func (c *Calculator) percent(format, arguments *Value) *Value {
 			return c.Concat(parts...)
 		case strings.HasPrefix(after, "%"):
 			parts = append(parts, c.Text(Text, "%"))
-		case end < 0 || len(pending) == 0 || strings.ContainsAny(after[:end], "(*"):
+		case end < 0 || strings.ContainsAny(after[:end], "(*"):
 			return c.Concat(append(parts, nil)...)
+		case len(pending) == 0: // the arguments are a tuple that is not known
+			parts = append(parts, percentField(after[:end+1], nil))
 		default:
 			parts = append(parts, percentField(after[:end+1], pending[0]))
 			pending = pending[1:]

@@ -34,7 +34,7 @@ func (c *Calculator) TextMethod(v *Value, name string, args []*Value) *Value {
 		texts[i] = text
 	}
 	if !v.Has(Exact) {
-		return patternMethod(v, name)
+		return patternMethod(v, name, texts)
 	}
 	if !c.Spend(len(v.Text)) || !isPlain(v.Text) {
 		return nil
@@ -42,12 +42,28 @@ func (c *Calculator) TextMethod(v *Value, name string, args []*Value) *Value {
 	return c.plainMethod(v, name, texts)
 }
 
-// patternMethod keeps the known part of a path through methods that leave it alone.
-func patternMethod(v *Value, name string) *Value {
-	if name == "strip" || name == "rstrip" {
-		return &Value{Kind: v.Kind, Flags: v.Flags, Text: v.Text, Num: math.NaN()}
+// patternMethod keeps the known parts of a text through methods that leave them recognisable.
+func patternMethod(v *Value, name string, args []string) *Value {
+	switch {
+	case name == "strip" || name == "rstrip" || name == "lstrip" && len(args) == 0:
+		return &Value{Kind: v.Kind, Flags: v.Flags, Text: v.Text, Num: math.NaN(), Ref: v.Ref, Elem: v.Elem}
+	case name == "split" && (len(args) == 0 || args[0] == " "):
+		return Words(v)
 	}
 	return nil
+}
+
+// Words returns the words of a text that is known in part, in order. A hole may stand for any number of them.
+func Words(v *Value) *Value {
+	words := Nothing
+	for word := range strings.FieldsSeq(v.Text) {
+		if strings.Contains(word, Hole) {
+			words = Join(words, &Value{Kind: v.Kind, Text: word, Num: math.NaN()})
+		} else {
+			words = Join(words, NewText(v.Kind, word))
+		}
+	}
+	return AnyList(words.Bound(), math.NaN(), 0)
 }
 
 // isPlain reports whether Go and Python agree on the case and spacing of every character.

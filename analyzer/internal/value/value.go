@@ -16,7 +16,7 @@ const (
 	Union                 // any one of Items
 	None                  // None
 	Number                // Num, or NaN
-	Text                  // Text, with Hole for each unknown part; Num is the length
+	Text                  // Text, with Hole for each unknown part; Num is the length, and Ref may hold its marks
 	Bytes                 // as Text
 	Path                  // as Text
 	List                  // any sequence, set or iterator: Items if Exact, else Elem; Num is the length
@@ -49,7 +49,7 @@ const (
 	Unordered                    // a List that is a set
 	Float                        // a Number that is not an integer
 	Bool                         // a Number that prints as True or False
-	Quoted                       // Text whose holes cannot carry shell syntax
+	Quoted                       // Text whose holes cannot carry the syntax of a shell or a query
 	Mutable                      // a Union with an option that can change
 	Descriptor                   // an Object that closes a file descriptor when it is dropped
 

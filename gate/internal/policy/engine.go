@@ -52,6 +52,8 @@ func (e *Engine) Vocabulary() facts.Vocabulary {
 		all.Sinks = append(slices.Clip(all.Sinks), more.Sinks...)
 		all.Sources = joinLabels(all.Sources, more.Sources)
 		all.Paths = joinLabels(all.Paths, more.Paths)
+		all.Connections = joinLabels(all.Connections, more.Connections)
+		all.Texts = joinLabels(all.Texts, more.Texts)
 	}
 	return all
 }

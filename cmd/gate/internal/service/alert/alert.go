@@ -3,6 +3,7 @@ package alert
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"time"
 
@@ -101,7 +102,7 @@ func (w *Watcher) Observe(now time.Time, signal Signal, amount float64) (store.A
 	}
 	// The extra slot lets what raised this alert pass into the usual level.
 	s.quietUntil = now.Add(w.window + w.window/slotsPerWindow)
-	message := fmt.Sprintf("%.0f %s in %s, against a usual %.1f", value, unit, w.window, usual)
+	message := fmt.Sprintf("%.0f %s in %s, against a usual %.1f", value, unit, strings.Replace(w.window.String(), "m0s", "m", 1), usual)
 	return store.Alert{
 		Time: now.UTC(), Since: now.Add(-w.window).UTC(), User: w.user, Signal: string(signal), Value: value, Usual: usual, Message: message,
 	}, true

@@ -44,13 +44,13 @@ function loadPlot(status, name, key, { tone, format = counted, peak = false, of 
   const values = status.load.map((point) => point[key]), most = Math.max(...values);
   const minutes = (Date.parse(status.load[1].time) - Date.parse(status.load[0].time)) / 60000;
   const amount = peak ? `${format(most)} at most` : format(values.reduce((sum, value) => sum + value));
-  const scale = of ? `of ${format(of)}` : !peak && `up to ${format(most)} in ${minutes} min`;
+  const scale = of ? `of ${format(of)}` : peak ? "waiting runs" : most ? `up to ${format(most)} in ${minutes} min` : "in the period";
   const bars = status.load.map(({ time, [key]: value }, index) => {
     const height = value && Math.max(40 * value / Math.max(of ?? 0, most), 1);
     return h("rect", { x: index + 0.1, width: 0.8, y: 40 - height, height }, h("title", `${moment(time)}: ${format(value)}`));
   });
   return h("figure.panel", { class: tone, "data-key": key },
-    h("figcaption", h("span.muted", name), h("strong", amount), h("span.muted", scale || "waiting runs")),
+    h("figcaption", h("span.muted", name), h("strong", amount), h("span.muted", scale)),
     h("svg", { viewBox: `0 0 ${values.length} 40`, preserveAspectRatio: "none", role: "img", "aria-label": `${name}: ${amount}` }, bars));
 }
 

@@ -80,22 +80,21 @@ function outcomeParts(outcome) {
 
 function runView(id) {
   const body = h("div.parts", empty("Loading…")), live = new LiveRuns();
-  let isLive = false, loaded = false;
+  let running, loaded = false;
   const load = loader(`runs/${encodeURIComponent(id)}`, (outcome) => {
     loaded = true;
     live.element.remove();
     show(body, outcomeParts(outcome));
-  }, (failure) => show(body, isLive && failure.code === "not_found"
-    ? empty("Its findings and output appear here when it ends.")
+  }, (failure) => show(body, running && failure.code === "not_found"
+    ? [codePart({ code: running.code, findings: [] }), empty("More of its code, its findings and its output appear here when it ends.")]
     : h("p.empty.deny", `This run cannot be shown: ${failure.message}.`)));
   return {
     title: `Run ${id}`,
     elements: [h("section.parts", h("h2.name", { tabindex: -1 }, `Run ${id}`), live.element, body)],
     update(status) {
       if (loaded) return;
-      const runs = status.runs.filter((run) => run.id === id);
-      isLive = runs.length > 0;
-      if (isLive || live.items.length > 0) live.show(runs);
+      running = status.runs.find((run) => run.id === id);
+      if (running || live.items.length > 0) live.show(running ? [running] : []);
       load();
     },
   };

@@ -21,6 +21,7 @@ const measures = [
 
 const periods = [["15m", "Last 15 minutes"], ["1h", "Last hour"], ["6h", "Last 6 hours"], ["24h", "Last 24 hours"]];
 const groupOf = (measure, status) => measure.group ?? periods.find(([period]) => period === status.period)[1];
+const labelOf = ({ label, quota }, group) => quota ? label : `${label}, ${group.toLowerCase()}`;
 
 function usersOf(status) {
   const live = Map.groupBy(status.runs, (run) => run.user);
@@ -32,7 +33,7 @@ function usersOf(status) {
 
 function measureCell(measure, user, status) {
   const { of, quota, format = counted } = measure, amount = of(user);
-  return h("td.number", { class: amount === 0 && "zero", "data-label": `${measure.label}, ${groupOf(measure, status).toLowerCase()}` },
+  return h("td.number", { class: amount === 0 && "zero", "data-label": labelOf(measure, groupOf(measure, status)) },
     format(amount), quota && h("meter", { value: amount / quota(user), high: 0.8, optimum: 0, title: `of ${format(quota(user))}` }));
 }
 
@@ -67,9 +68,10 @@ function sortUsers(users, sort) {
 function usersSection(settings) {
   const list = new SteadyList("div.panel", (user) => user.user);
   const search = h("input", { type: "search", value: settings.search, autocapitalize: "off", spellcheck: "false" });
-  const sorts = measures.map(({ key, label, group = "in the period" }) => [key, `${label}, ${group.toLowerCase()}`]);
+  const sorts = measures.map((measure) => [measure.key, labelOf(measure, measure.group ?? "in the period")]);
   const sorting = choice("sort", "Sort by", [...sorts, ["suspended", "Suspended"], ["name", "Name"]], settings.sort);
-  const [count, previous, next] = [h("span.muted", { role: "status" }), h("button", "Previous users"), h("button", "Next users")];
+  const count = h("span.muted", { role: "status" });
+  const [previous, next] = ["Previous", "Next"].map((word) => h("button", { "aria-label": `${word} users` }, word));
   let latest;
 
   function update(status) {

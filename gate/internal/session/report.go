@@ -93,7 +93,9 @@ func (r *Report) remark(text string) {
 func isPortableJSON(data []byte) bool { return isShallowJSON(data, maxValueDepth) }
 
 // isPortableTypes allows for the levels that types add to those of their value.
-func isPortableTypes(data []byte) bool { return len(data) == 0 || isShallowJSON(data, 3*maxValueDepth) }
+func isPortableTypes(data []byte) bool {
+	return len(data) == 0 || data[0] == '{' && isShallowJSON(data, 3*maxValueDepth)
+}
 
 func isShallowJSON(data []byte, maxDepth int) bool {
 	if !utf8.Valid(data) || !json.Valid(data) {

@@ -78,9 +78,10 @@ type toolCalls struct {
 	release func()
 }
 
+// newToolCalls outlasts the end of ctx, which stops the code: an exception in its place would let the code go on.
 func newToolCalls(ctx context.Context, tools Tools, process *runner.Process) *toolCalls {
 	t := &toolCalls{Tools: tools, process: process, left: tools.Timeout}
-	t.ctx, t.stop = context.WithCancelCause(ctx)
+	t.ctx, t.stop = context.WithCancelCause(context.WithoutCancel(ctx))
 	return t
 }
 

@@ -44,6 +44,7 @@ SIGTERM lets running code finish, and a second one ends it.`,
 		Args: cobra.NoArgs,
 	}
 	run := addRunFlags(cmd)
+	run.addToolBounds(cmd)
 	s.addFlags(cmd)
 	for _, refused := range []string{"allow-unconfined", "host-shm"} {
 		cmd.Flags().Lookup(refused).Hidden = true

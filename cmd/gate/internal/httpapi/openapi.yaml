@@ -34,7 +34,35 @@ paths:
       description: Closing the connection cancels the run.
       requestBody: {$ref: "#/components/requestBodies/Run"}
       responses:
-        "200": {$ref: "#/components/responses/Result"}
+        "200": {$ref: "#/components/responses/Ran"}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/runs/{id}/tool-calls/{number}:
+    parameters:
+      - {$ref: "#/components/parameters/id"}
+      - {name: number, in: path, required: true, schema: {type: integer}}
+    post:
+      operationId: answer_tool_call
+      tags: [code]
+      summary: Answer a tool_call event of one of the caller's runs or steps
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema:
+              type: object
+              additionalProperties: false
+              description: Holds either the result or an error.
+              properties:
+                value: {description: The result in its plain JSON form.}
+                types: {type: [object, "null"]}
+                error:
+                  type: object
+                  properties:
+                    type: {type: string, description: The name of the exception's class.}
+                    base: {type: string, description: The built-in class that catches it.}
+                    message: {type: string}
+      responses:
+        "204": {description: The code has the answer.}
         default: {$ref: "#/components/responses/Error"}
   /v1/usage:
     get:
@@ -96,7 +124,7 @@ paths:
       description: Steps take turns. Closing the connection interrupts the step.
       requestBody: {$ref: "#/components/requestBodies/Run"}
       responses:
-        "200": {$ref: "#/components/responses/Result"}
+        "200": {$ref: "#/components/responses/Ran"}
         default: {$ref: "#/components/responses/Error"}
   /v1/repls/{id}/interrupt:
     parameters: [{$ref: "#/components/parameters/id"}]
@@ -345,6 +373,11 @@ components:
     Result:
       description: The verdict, and the run if there was one. Denials, crashes and limit hits are all results.
       content: {application/json: {schema: {$ref: "#/components/schemas/Result"}}}
+    Ran:
+      description: The result. A request with `tools` or `stream` gets lines of JSON instead, each an Event.
+      content:
+        application/json: {schema: {$ref: "#/components/schemas/Result"}}
+        application/x-ndjson: {schema: {$ref: "#/components/schemas/Event"}}
     Restored:
       description: The new entry that records the undo or the apply, and by which it can be undone.
       content: {application/json: {schema: {$ref: "#/components/schemas/HistoryEntry"}}}
@@ -396,6 +429,24 @@ components:
           description: >-
             Judges the code by itself, as a file of this name, which is never opened; .ipynb and .md select those
             formats. Without it, the verdict is the one that a run would get.
+    Event:
+      type: object
+      description: Has one of its properties. The last line is the result or an error.
+      properties:
+        output:
+          type: object
+          properties: {stream: {enum: [stdout, stderr]}, text: {type: string}}
+        tool_call:
+          type: object
+          properties:
+            run: {type: string}
+            number: {type: integer}
+            name: {type: string}
+            args: {type: array}
+            kwargs: {type: object}
+            types: {type: object, description: The types of the object that holds args and kwargs.}
+        result: {$ref: "#/components/schemas/Result"}
+        error: {$ref: "#/components/schemas/Error/properties/error"}
     RunRequest:
       type: object
       additionalProperties: false

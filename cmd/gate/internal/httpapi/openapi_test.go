@@ -87,13 +87,17 @@ func (s *specification) at(pointer string) (object, string) {
 }
 
 func (s *specification) validate(holder string, data []byte) error {
+	return s.validateSchema(holder+"/content/application~1json/schema", data)
+}
+
+func (s *specification) validateSchema(pointer string, data []byte) error {
 	value, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
 	if err != nil {
 		return err
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	schema, err := s.compiler.Compile("openapi.json" + (&url.URL{Fragment: holder + "/content/application~1json/schema"}).String())
+	schema, err := s.compiler.Compile("openapi.json" + (&url.URL{Fragment: pointer}).String())
 	if err != nil {
 		return err
 	}
@@ -180,6 +184,8 @@ func TestEveryOperationAnswersAsDescribed(t *testing.T) {
 	s.admin.do("POST", "/v1/admin/runs/"+s.awaitRuns(1, 0)[0].ID+"/kill", nil).want(200)
 	s.admin.do("GET", "/v1/admin/runs/"+running().want(200).id(), nil)
 	s.admin.do("GET", "/v1/admin/runs", nil)
+	toolCall, _ := ada.callTool()
+	ada.do("POST", toolCall, object{"value": 1}).want(204)
 	ada.do("PUT", "/v1/files/a", "x").want(201)
 	ada.run(overwriteAndStop).want(200)
 	for _, request := range []string{

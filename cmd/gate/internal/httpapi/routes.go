@@ -36,6 +36,7 @@ func (s *Server) routes() []route {
 	return []route{
 		{"POST", "/v1/check", "check", service.Checks, ok((*call).Check)},
 		{"POST", "/v1/run", "run", service.Runs, ok((*call).Run)},
+		{"POST", "/v1/runs/{id}/tool-calls/{number}", "answer_tool_call", service.Answers, answerToolCall},
 		{"GET", "/v1/usage", "get_usage", service.Others, ok((*call).Usage)},
 
 		{"POST", "/v1/repls", "create_repl", service.Others, openREPL},

@@ -99,6 +99,8 @@ func (s *Server) serve(r route) http.HandlerFunc {
 		defer c.End()
 		c.Target = cmp.Or(request.PathValue("id"), request.PathValue("name"), request.PathValue("path"))
 		c.Body, c.Length = &pacedBody{Reader: request.Body, writer: w}, request.ContentLength
+		events := &stream{writer: w}
+		c.Send = events.send
 		w.Header().Set("X-Request-Id", c.ID())
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
@@ -117,7 +119,9 @@ func (s *Server) serve(r route) http.HandlerFunc {
 				"request": request.Method + " " + request.URL.Path, "remote": request.RemoteAddr, "answer": strconv.Itoa(answer.status),
 			}, err)
 		}
-		answer.write(w, request)
+		if !events.end(answer, c.Live()) {
+			answer.write(w, request)
+		}
 		s.requests.WithLabelValues(r.action, strconv.Itoa(w.status)).Inc()
 	}
 }

@@ -23,6 +23,7 @@ const (
 	Public   Class = "public"
 	Monitors Class = "monitors"
 	Admins   Class = "admins"
+	Answers  Class = "answers" // to calls of tools, which each run bounds by itself
 	Checks   Class = "checks"
 	Runs     Class = "runs"
 	Steps    Class = "REPL steps"
@@ -42,9 +43,10 @@ type holder struct {
 
 // Call is one request. A transport calls Identify, Begin, one operation and End, in that order.
 type Call struct {
-	Target string    // the REPL, file, history entry, run or user that the request names
-	Body   io.Reader // read only once the call has begun
-	Length int64     // of Body, or negative if that is unknown
+	Target string          // the REPL, file, history entry, run or user that the request names
+	Body   io.Reader       // read only once the call has begun
+	Length int64           // of Body, or negative if that is unknown
+	Send   func(api.Event) // passes on what a run's caller listens to
 
 	holder
 	received time.Time
@@ -52,7 +54,8 @@ type Call struct {
 	service  *Service
 	account  *account // nil for a stranger
 	pending  bool     // whether it counts towards maxUserPending
-	refund   func()   // gives back what it took from a rate limit
+	live     bool
+	refund   func() // gives back what it took from a rate limit
 }
 
 // NewCall returns a call that ctx cancels.
@@ -81,6 +84,7 @@ func (c *Call) Identify(secret string) error {
 func (c *Call) Begin(class Class) error {
 	s, role := c.service, c.token.Role
 	perMinute, forUsers := s.rates[class]
+	forUsers = forUsers || class == Answers
 	switch {
 	case class != Public && role != store.RoleAdmin && (role != store.RoleUser || !forUsers) && (role != store.RoleMetrics || class != Monitors):
 		return api.Forbidden.Errorf("a token with the role %q cannot use this route", role)
@@ -89,6 +93,9 @@ func (c *Call) Begin(class Class) error {
 	}
 	if c.pending = true; c.account.pending.Add(1) > maxUserPending {
 		return api.RateLimited.Errorf("you have %d requests under way", maxUserPending).RetryIn(time.Second)
+	}
+	if class == Answers {
+		return nil
 	}
 	if err := s.jobs.mayRun(c.token.Name); err != nil && (class == Runs || class == Steps) {
 		return err

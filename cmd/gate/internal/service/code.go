@@ -46,7 +46,7 @@ func (c *Call) Run() (*gate.Result, error) {
 		return nil, err
 	}
 	j := &job{call: c, action: "run", limits: limits, memory: memoryNeed(limits)}
-	return j.execute(request.ForGate(), s.gate.Run)
+	return j.execute(c.connect(request), s.gate.Run)
 }
 
 // OpenREPL opens a REPL on the caller's workspace.
@@ -75,7 +75,7 @@ func (c *Call) Step() (*gate.Result, error) {
 			return nil, api.BadRequest.Errorf("%v", err)
 		}
 		j := &job{call: c, action: "step", limits: limits, memory: memoryNeed(r.limits), repl: r}
-		return j.execute(request.ForGate(), r.Run)
+		return j.execute(c.connect(request), r.Run)
 	})
 }
 

@@ -169,6 +169,6 @@ func (j *job) explain(result *gate.Result, cancelled error) {
 	}
 	if note != "" {
 		run.Notes = append(run.Notes, note)
-		result.Feedback += "\n" + note
+		result.Tell(note)
 	}
 }

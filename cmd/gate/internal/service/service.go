@@ -43,6 +43,7 @@ type Service struct {
 	load    loadMeter
 	started time.Time
 
+	toolCalls        api.ToolCalls
 	judgingLarge     turn
 	strangerRefusals *rate.Limiter
 	closing          chan struct{}

@@ -36,7 +36,7 @@ func (s Sockets) bound(kind, port int) (*os.File, error) {
 		return nil, err
 	}
 	if err = unix.Bind(socket, &unix.SockaddrInet4{Addr: loopback.As4(), Port: port}); err == nil && kind == unix.SOCK_STREAM {
-		err = unix.Listen(socket, 8)
+		err = unix.Listen(socket, 0) // a queue of one
 	}
 	if err != nil {
 		_ = unix.Close(socket)
@@ -61,26 +61,28 @@ type pair struct {
 	listener      *net.TCPListener
 }
 
-// newPair, if held, leaves the program's end connecting: the listener drops every packet until accept or reject, and
-// the kernel's next attempt then has the answer.
+// newPair, if held, leaves the program's end connecting: another connection fills the listener's queue until accept
+// or reject, and the kernel's next attempt then has the answer.
 func (s Sockets) newPair(ipv6, held bool) (*pair, error) {
 	file, err := s.bound(unix.SOCK_STREAM, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	if held {
-		dropAll := unix.SockFprog{Len: 1, Filter: &unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K}}
-		if err := unix.SetsockoptSockFprog(int(file.Fd()), unix.SOL_SOCKET, unix.SO_ATTACH_FILTER, &dropAll); err != nil {
-			return nil, err
-		}
-	}
 	listener, err := net.FileListener(file)
 	if err != nil {
 		return nil, err
 	}
 	p := &pair{listener: listener.(*net.TCPListener)}
-	if err := p.connect(s, ipv6, held); err != nil {
+	if held {
+		if err = p.connect(s, false, false); err == nil {
+			defer unix.Close(p.program)
+		}
+	}
+	if err == nil {
+		err = p.connect(s, ipv6, held)
+	}
+	if err != nil {
 		p.reject()
 		return nil, err
 	}
@@ -131,13 +133,10 @@ func finishConnecting(socket int, address unix.Sockaddr) (err error) {
 
 func (p *pair) reject() { _ = p.listener.Close() }
 
-// accept gives the gateway's end. It turns away whoever else has found the listener.
+// accept gives the gateway's end. It turns away whatever else is in the queue.
 func (p *pair) accept(ctx context.Context) (*net.TCPConn, error) {
 	defer p.listener.Close()
 	defer context.AfterFunc(ctx, p.reject)()
-	if raw, err := p.listener.SyscallConn(); err == nil {
-		_ = raw.Control(func(socket uintptr) { _ = unix.SetsockoptInt(int(socket), unix.SOL_SOCKET, unix.SO_DETACH_FILTER, 0) })
-	}
 	_ = p.listener.SetDeadline(time.Now().Add(dialTimeout))
 	for {
 		conn, err := p.listener.AcceptTCP()

@@ -30,13 +30,16 @@ func (s Sockets) RaiseLoopback() error {
 	return unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request)
 }
 
+// queueSize is the least that the kernel serves without SYN cookies.
+const queueSize = 2
+
 func (s Sockets) bound(kind, port int) (*os.File, error) {
 	socket, err := s(unix.AF_INET, kind)
 	if err != nil {
 		return nil, err
 	}
 	if err = unix.Bind(socket, &unix.SockaddrInet4{Addr: loopback.As4(), Port: port}); err == nil && kind == unix.SOCK_STREAM {
-		err = unix.Listen(socket, 0) // a queue of one
+		err = unix.Listen(socket, queueSize-1)
 	}
 	if err != nil {
 		_ = unix.Close(socket)
@@ -61,7 +64,7 @@ type pair struct {
 	listener      *net.TCPListener
 }
 
-// newPair, if held, leaves the program's end connecting: another connection fills the listener's queue until accept
+// newPair, if held, leaves the program's end connecting: other connections fill the listener's queue until accept
 // or reject, and the kernel's next attempt then has the answer.
 func (s Sockets) newPair(ipv6, held bool) (*pair, error) {
 	file, err := s.bound(unix.SOCK_STREAM, 0)
@@ -74,7 +77,7 @@ func (s Sockets) newPair(ipv6, held bool) (*pair, error) {
 		return nil, err
 	}
 	p := &pair{listener: listener.(*net.TCPListener)}
-	if held {
+	for i := 0; held && i < queueSize && err == nil; i++ {
 		if err = p.connect(s, false, false); err == nil {
 			defer unix.Close(p.program)
 		}

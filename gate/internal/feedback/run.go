@@ -88,6 +88,8 @@ func limitAdvice(limit runner.Limit) string {
 		return "Close each file when done with it, as a with statement does."
 	case runner.LimitDisk, runner.LimitFiles:
 		return "Write less: keep only the results, in fewer and smaller files."
+	case runner.LimitNetworkBytes:
+		return "Transfer less: ask for only the part that is needed, and keep what was fetched in a file."
 	case runner.LimitTmp:
 		return "Delete temporary files when done with them, or write smaller ones."
 	}

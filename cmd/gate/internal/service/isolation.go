@@ -54,7 +54,7 @@ func runProbe(ctx context.Context, options gate.Options, dir *store.Folder) (*ga
 		return nil, err
 	}
 	// The operator's policy might deny the probe, which also has no place in the audit log.
-	trial := gate.Options{Allow: options.Allow, Run: options.Run}
+	trial := gate.Options{Allow: options.Allow, AllowHosts: options.AllowHosts, Run: options.Run}
 	trial.Run.Audit, trial.Run.AuditCode, trial.Run.Prelude, trial.Run.Preload = "", false, "", nil
 	trial.Run.WarnOnly = true
 	// The runner's own refusal would suggest --allow-unconfined, which a server does not obey.

@@ -15,6 +15,7 @@ type metrics struct {
 
 	verdicts, findings, runs, cpu, alerts, kills *prometheus.CounterVec
 
+	traffic             trafficMetrics
 	storageErrors       prometheus.Counter
 	duration, queueWait prometheus.Histogram
 }
@@ -33,6 +34,7 @@ func newMetrics(s *Service) *metrics {
 	}
 	return &metrics{
 		registry: registry,
+		traffic:  newTrafficMetrics(counters),
 		verdicts: counters("gate_verdicts_total", "Verdicts on checks, runs and REPL steps.", "user", "action", "verdict"),
 		findings: counters("gate_findings_total", "Findings, by rule.", "rule", "level"),
 		runs:     counters("gate_runs_total", "Runs and REPL steps, by how they ended.", "user", "status"),
@@ -86,6 +88,7 @@ func (m *metrics) observe(user, action string, result *gate.Result) {
 	}
 	if result.Run != nil {
 		m.runs.WithLabelValues(user, string(result.Run.Status)).Inc()
+		m.traffic.observe(user, result.Run.Usage.Network)
 		m.duration.Observe(result.Run.Usage.WallSeconds)
 	}
 }

@@ -256,11 +256,51 @@ paths:
     get:
       operationId: get_status
       tags: [admin]
-      summary: Live runs, recent verdicts, usage per user and alerts
+      summary: Live runs, recent verdicts, usage per user, alerts and load
+      parameters:
+        - {name: period, in: query, description: "What the counts and the load cover, from 1m to 24h.", schema: {type: string, default: 1h}}
       responses:
         "200":
-          description: All that the dashboard shows.
+          description: The server now and over the period.
           content: {application/json: {schema: {$ref: "#/components/schemas/Status"}}}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/admin/runs:
+    get:
+      operationId: list_runs
+      tags: [admin]
+      summary: Past checks, runs and steps that meet every filter, newest first
+      parameters:
+        - {name: user, in: query, schema: {type: string}}
+        - {name: action, in: query, schema: {enum: [check, run, step]}}
+        - {name: verdict, in: query, schema: {$ref: "#/components/schemas/Verdict"}}
+        - {name: rule, in: query, schema: {type: string}}
+        - {name: status, in: query, description: "A run's status, or `limit` for any limit.", schema: {type: string}}
+        - {name: since, in: query, description: "Ended at or after a time, or an age such as 90m.", schema: {type: string}}
+        - {name: until, in: query, description: Received at or before a time or an age., schema: {type: string}}
+        - {name: before, in: query, description: The `next` of the previous page., schema: {type: string}}
+        - {name: limit, in: query, schema: {type: integer, minimum: 1, maximum: 500, default: 50}}
+      responses:
+        "200":
+          description: A page. Its texts are cut at 2 KiB and its findings at ten, and changed files are only counted.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [runs]
+                properties:
+                  runs: {type: array, items: {$ref: "#/components/schemas/Outcome"}}
+                  next: {type: string, description: Left out on the last page.}
+        default: {$ref: "#/components/responses/Error"}
+  /v1/admin/runs/{id}:
+    parameters: [{$ref: "#/components/parameters/id"}]
+    get:
+      operationId: get_run
+      tags: [admin]
+      summary: All that is kept of a past check, run or step
+      responses:
+        "200":
+          description: The id is the X-Request-Id of its answer.
+          content: {application/json: {schema: {$ref: "#/components/schemas/Outcome"}}}
         default: {$ref: "#/components/responses/Error"}
   /v1/admin/runs/{id}/kill:
     parameters: [{$ref: "#/components/parameters/id"}]
@@ -499,7 +539,7 @@ components:
       type: object
       description: Lines and columns count from 1, columns in characters, and the end is exclusive.
       required: [rule, level, message, help, line, column, end_line, end_column]
-      properties:
+      properties: &finding
         rule: {type: string}
         level: {enum: [warn, deny]}
         message: {type: string}
@@ -531,7 +571,7 @@ components:
         exception:
           type: object
           properties: {type: {type: string}, message: {type: string}, line: {type: integer}}
-        limit:
+        limit: &limit
           type: object
           description: The limit that ended the run.
           properties: {name: {type: string}, flag: {type: string}, value: {type: string}, line: {type: integer}}
@@ -547,7 +587,7 @@ components:
               size: {type: integer}
               data: {type: string, contentEncoding: base64, description: Left out once the files exceed the output limit.}
               figure: {type: boolean}
-        usage:
+        usage: &runUsage
           type: object
           properties:
             wall_seconds: {type: number}
@@ -647,10 +687,12 @@ components:
 
     Status:
       type: object
-      required: [mode, started, memory_reserved_bytes, memory_budget_bytes, runs, users, recent, alerts]
+      required: [mode, started, memory_reserved_bytes, memory_budget_bytes, runs, users, recent, alerts, load]
       properties:
         mode: {enum: [ok, paused, draining]}
         started: {type: string, format: date-time}
+        time: {type: string, format: date-time}
+        since: {type: string, format: date-time, description: The start of the period.}
         memory_reserved_bytes: {type: integer}
         memory_budget_bytes: {type: integer}
         runs: {type: array, items: {$ref: "#/components/schemas/LiveRun"}}
@@ -658,16 +700,34 @@ components:
           type: array
           items:
             type: object
-            description: The counts are since the server started.
+            description: Checks, runs and all that follows up to written_bytes cover the period.
             properties:
               <<: *usage
               checks: {type: integer}
               runs: {type: integer}
               denials: {type: integer}
               limit_hits: {type: integer}
+              refusals: {type: integer, description: Requests that were answered with an error.}
+              run_cpu_seconds: {type: number}
+              run_memory_bytes: {type: integer, description: "The peaks of the runs, added up."}
+              written_bytes: {type: integer}
               repls: {type: integer}
-        recent: {type: array, items: {$ref: "#/components/schemas/Outcome"}}
-        alerts: {type: array, items: {$ref: "#/components/schemas/Alert"}}
+              revoked: {type: boolean, description: The user has no token.}
+              problem: {type: string, description: What is wrong with the user's stored records.}
+        recent: {type: array, description: "The newest 20, as /v1/admin/runs lists them.", items: {$ref: "#/components/schemas/Outcome"}}
+        alerts: {type: array, description: Of the last 24 hours., items: {$ref: "#/components/schemas/Alert"}}
+        load:
+          type: array
+          description: The period in at most 60 equal stretches. Memory and the queue are their highest in each.
+          items:
+            type: object
+            properties:
+              time: {type: string, format: date-time}
+              runs: {type: integer}
+              denials: {type: integer}
+              limit_hits: {type: integer}
+              memory_reserved_bytes: {type: integer}
+              queued: {type: integer}
     LiveRun:
       type: object
       required: [id, user, action, state, seconds, limits, samples, code]
@@ -686,24 +746,51 @@ components:
         code: {type: string, description: The first 2 KiB.}
     Outcome:
       type: object
-      description: Texts are cut at 2 KiB, and findings at ten.
-      required: [time, id, user, action, verdict, findings, code]
+      description: Without `code`, the code is gone. With a `status` and without `stdout`, the output is gone.
+      required: [time, started, id, user, action, verdict, path, findings]
       properties:
-        time: {type: string, format: date-time}
+        time: {type: string, format: date-time, description: When it ended.}
+        started: {type: string, format: date-time, description: When it was received.}
         id: {type: string}
         user: {type: string}
         action: {enum: [check, run, step]}
         verdict: {$ref: "#/components/schemas/Verdict"}
-        findings: {type: array, items: {$ref: "#/components/schemas/Finding"}}
+        path: {type: string, description: The name that findings give to the submitted code.}
+        findings:
+          type: array
+          description: Denials first.
+          items:
+            type: object
+            properties:
+              <<: *finding
+              path: {type: string}
+        findings_omitted: {type: integer}
+        rules: {$ref: "#/components/schemas/Lines"}
         status: {$ref: "#/components/schemas/RunStatus"}
         exit_code: {type: integer}
+        limit: *limit
+        stopped: {type: string, description: Why the server cancelled it.}
+        usage: *runUsage
+        open_network: {type: boolean, description: "The whole network was granted, so `usage` names no hosts."}
+        changes: {$ref: "#/components/schemas/Changes"}
+        set_aside: {$ref: "#/components/schemas/Changes"}
+        changes_omitted: {type: integer}
+        history: {type: string}
         code: {type: string}
+        code_omitted: {type: integer, description: The bytes that followed.}
+        finding_lines: {type: array, items: {type: string}, description: "The line of each finding, in the same order."}
         stdout: {type: string}
+        stdout_omitted: {type: integer, description: The bytes between `stdout` and `stdout_end`.}
+        stdout_end: {type: string}
         stderr: {type: string}
+        stderr_omitted: {type: integer}
+        stderr_end: {type: string}
+        notes: {$ref: "#/components/schemas/Lines"}
     Alert:
       type: object
       required: [time, user, signal, value, usual, message]
       properties:
+        since: {type: string, format: date-time, description: When the last window began.}
         time: {type: string, format: date-time}
         user: {type: string}
         signal: {enum: [denials, limit_hits, cpu_seconds, memory_mib, written_mib]}

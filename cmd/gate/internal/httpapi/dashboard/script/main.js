@@ -54,7 +54,7 @@ async function refresh() {
   if (!lost) latestStatus = { ...answer, period };
   show(byId("connection"), lost && `No connection: ${answer.message}. ${latestStatus ? `What you see is from ${moment(latestStatus.time)}. ` : ""}Trying again.`);
   if (!view) openView();
-  else if (!lost) view.update(latestStatus);
+  else if (!lost) keepingAim(() => view.update(latestStatus));
   showHeader();
 }
 

@@ -1,16 +1,12 @@
 
 const aimingMilliseconds = 3000;
-let lastPointed = -Infinity;
 
-for (const type of ["pointermove", "pointerdown"]) {
-  document.addEventListener(type, (event) => {
-    if (event.target.closest?.(".steady")) lastPointed = performance.now();
-  });
+// Whatever grows or shrinks above it, what is under the pointer stays there.
+function keepingAim(change) {
+  const target = document.querySelector(".steady :is(a, button):hover"), before = target?.getBoundingClientRect().top;
+  change();
+  if (target?.isConnected) scrollBy(0, target.getBoundingClientRect().top - before);
 }
-
-// While the operator points at one list none may move, since each would push those below it.
-const isAiming = () => performance.now() - lastPointed < aimingMilliseconds || byId("confirm").open ||
-  matchMedia("(hover: hover)").matches && document.querySelector(".steady .action:hover") !== null;
 
 // A list whose items keep their places while the operator aims at it or has the keyboard in it. Their figures still change.
 class SteadyList {
@@ -18,10 +14,15 @@ class SteadyList {
     this.element = h(`${selector}.steady`);
     this.keyOf = keyOf;
     this.items = [];
+    this.pointedAt = -Infinity;
+    this.element.onpointermove = this.element.onpointerdown = () => void (this.pointedAt = performance.now());
   }
 
+  // A finger leaves :hover behind on what it touched, so there only the time counts.
   get held() {
-    return this.items.length > 0 && (isAiming() || this.element.querySelector(":focus-visible") !== null);
+    return this.items.length > 0 && (
+      performance.now() - this.pointedAt < aimingMilliseconds || byId("confirm").open || this.element.querySelector(":focus-visible") !== null ||
+      !matchMedia("(pointer: coarse)").matches && this.element.querySelector(".action:hover") !== null);
   }
 
   // wanted is what the list would show if it were free, and all has the fresh state of any item.

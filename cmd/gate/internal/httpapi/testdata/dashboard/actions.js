@@ -32,7 +32,8 @@ test("only the chosen run is killed", async (t) => {
     const place = await button(card(page, bobs.id), "Kill run").boundingBox();
     fs.writeFileSync(`${site.state}/workspaces/eve/go`, "");
     await eves.answer;
-    for (let i = 0; i < 10; i++) await site.check("eve", "import subprocess"); // an alert would push the cards down
+    // Their alerts push the cards down.
+    for (const user of ["eve", "ada"]) for (let i = 0; i < 10; i++) await site.check(user, "import subprocess");
     const latecomer = await site.begin("ada");
     await sees(card(page, latecomer.id), ".badge", "running");
     await page.evaluate(() => {
@@ -40,7 +41,9 @@ test("only the chosen run is killed", async (t) => {
       performance.now = () => now() + 60000;
     });
     await refreshed(page);
-    assert.deepEqual(await button(card(page, bobs.id), "Kill run").boundingBox(), place);
+    await sees(page, ".alert", "eve");
+    const { x, y } = await button(card(page, bobs.id), "Kill run").boundingBox();
+    assert(Math.hypot(x - place.x, y - place.y) < 2, "the button has moved");
     await page.mouse.down();
     await page.mouse.up();
     await button(dialog, "Kill run").click();

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gate/gate/gate/internal/judge"
 	"github.com/gate/gate/gate/internal/session"
@@ -20,6 +21,7 @@ type Gate struct {
 	// options has its defaults filled in, and its Allow includes the profile's grants.
 	options  Options
 	sessions *session.Pool
+	hasRun   atomic.Bool
 	prelude  preludeCache
 	// repls is the set of open REPLs.
 	repls sync.Map

@@ -7,6 +7,7 @@ import (
 
 	"github.com/gate/gate/gate/internal/feedback"
 	"github.com/gate/gate/gate/internal/session"
+	"github.com/gate/gate/runner"
 )
 
 // Run judges the request's code and, unless it is denied, executes it in a sandbox.
@@ -23,7 +24,8 @@ func (g *Gate) Run(ctx context.Context, request Request) (*Result, error) {
 	}
 	spec := t.spec
 	var s *session.Session
-	if !g.pooled() {
+	pooled := g.usesPool(request.Streams, t.limits)
+	if !pooled {
 		// Streams that are files are attached directly, so that terminals and the order of stdout and stderr
 		// work as they do for any program.
 		spec.Limits = t.limits
@@ -45,7 +47,7 @@ func (g *Gate) Run(ctx context.Context, request Request) (*Result, error) {
 	} else if !approved {
 		return t.result(nil), nil
 	}
-	if g.pooled() {
+	if pooled {
 		var refill func()
 		s, refill = g.sessions.Take(spec)
 		defer refill()
@@ -72,7 +74,7 @@ func (g *Gate) CheckRequest(ctx context.Context, request Request) (*Result, erro
 // Warm fills the pool of [RunOptions.Preload] for a workspace, or for the gate's own if that is
 // empty, and waits until it is ready. Without it, the first run starts the pool.
 func (g *Gate) Warm(ctx context.Context, workspace string) error {
-	if !g.pooled() {
+	if g.sessions.Size <= 0 || len(g.sessions.Preload) == 0 {
 		return nil
 	}
 	workspace, err := g.workspace(workspace, true)
@@ -91,4 +93,17 @@ func (g *Gate) Warm(ctx context.Context, workspace string) error {
 	return nil
 }
 
-func (g *Gate) pooled() bool { return len(g.sessions.Preload) > 0 && g.sessions.Size > 0 }
+// usesPool reports whether a run is to take a waiting sandbox. Without modules to preload that gains only milliseconds, so
+// it is left to a second run and those after it, and to runs that would not be the better for a sandbox made to measure.
+func (g *Gate) usesPool(streams Streams, limits runner.Limits) bool {
+	if g.sessions.Size <= 0 || len(g.sessions.Preload) > 0 {
+		return g.sessions.Size > 0
+	}
+	for _, stream := range []any{streams.Stdin, streams.Stdout, streams.Stderr} {
+		if _, isFile := stream.(*os.File); isFile {
+			return false
+		}
+	}
+	usual := g.options.Limits.WithDefaults()
+	return limits.CPUs == usual.CPUs && limits.Memory == usual.Memory && g.hasRun.Swap(true)
+}

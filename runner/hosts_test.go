@@ -45,11 +45,13 @@ var (
 	// Debian 12 has version 2, which does not cover truncating.
 	oldLandlock = host{name: "old-landlock", landlock: true}
 	bare        = host{name: "bare"}
+	// forked has each interpreter come from a template.
+	forked = host{name: "forked", namespaces: true, landlock: true}
 	// These work on a copy of the workspace.
 	copied         = host{name: "copied", namespaces: true, landlock: true, copies: true}
 	copiedInDocker = host{name: "copied-in-docker", landlock: true, copies: true}
 
-	everyHost = []host{direct, noLandlock, docker, ubuntu}
+	everyHost = []host{direct, forked, noLandlock, docker, ubuntu}
 )
 
 func (h host) stages() bool { return h.writes == runner.WritesStaged }
@@ -239,7 +241,7 @@ func (h host) spec(t *testing.T, code string) runner.Spec {
 
 func start(t *testing.T, spec runner.Spec) *runner.Process {
 	t.Helper()
-	p, err := runner.Start(t.Context(), spec)
+	p, err := runner.Start(t.Context(), asForked(t, spec))
 	if err != nil {
 		t.Fatal(err)
 	}

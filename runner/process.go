@@ -54,7 +54,10 @@ func Start(ctx context.Context, spec Spec) (_ *Process, err error) {
 		err = p.launch()
 	}
 	if err != nil {
-		p.streams.close()
+		if p.streams.close(); spec.Template != nil { // a fresh start may work where a fork did not
+			spec.Template = nil
+			return Start(ctx, spec)
+		}
 		return nil, err
 	}
 	p.monitor.running.Go(p.monitor.run)
@@ -69,7 +72,8 @@ func (p *Process) launch() (err error) {
 		Staged: spec.wantsStaging() && !spec.copied, Copied: spec.copied && spec.Workspace != "", DryRun: spec.DryRun && spec.Workspace != "",
 		Installation: spec.Python.roots, Read: spec.Read,
 		Network: spec.Network, Subprocess: spec.Subprocess, HostSharedMemory: spec.HostSharedMemory,
-		Quota: quota(spec.Limits), Cores: cores(spec.Limits), Files: spec.Files, Descriptors: p.streams.programEnds,
+		Quota: quota(spec.Limits), Cores: cores(spec.Limits), Files: spec.Files, Template: spec.Template.source(spec),
+		Descriptors: p.streams.programEnds,
 	})
 	if err != nil {
 		return err

@@ -26,6 +26,8 @@ type Spec struct {
 	Env []string
 	// Files are read-only files for the program, by slash-separated path below [FilesDir].
 	Files map[string][]byte
+	// Template, if set, is forked in place of starting Python, provided that it was started with the same program.
+	Template *Template
 	// Channels is the number of two-way byte streams that the program gets as descriptors 3, 4 and so on.
 	Channels int
 

@@ -33,6 +33,10 @@ type Pool struct {
 	live map[*Session]struct{}
 	// waiting has the oldest first.
 	waiting []*Session
+	// life begins when the pool is first filled, and end ends it.
+	life      context.Context
+	end       context.CancelFunc
+	templates templates
 
 	pythonMutex sync.Mutex
 	python      *runner.Interpreter
@@ -47,7 +51,7 @@ func (p *Pool) Start(spec runner.Spec) *Session {
 }
 
 func (p *Pool) startLocked(spec runner.Spec) *Session {
-	s := &Session{spec: spec, ready: make(chan struct{})}
+	s := &Session{spec: spec, forks: p.life != nil, ready: make(chan struct{})}
 	s.folder, _ = os.Stat(spec.Workspace) // the set-up reports one that is missing
 	ctx, cancel := context.WithCancel(context.Background())
 	s.Close = sync.OnceFunc(func() {
@@ -95,12 +99,16 @@ func (p *Pool) findPython(ctx context.Context, isolation runner.Isolation) (*run
 func (p *Pool) Close() {
 	p.mutex.Lock()
 	p.closed, p.waiting = true, nil
+	if p.end != nil {
+		p.end()
+	}
 	var closing sync.WaitGroup
 	for s := range p.live {
 		closing.Go(s.Close)
 	}
 	p.mutex.Unlock()
 	closing.Wait()
+	p.templates.close()
 }
 
 // Take returns a session that nothing else will use: one that waits in the workspace of spec, or else a new one.
@@ -129,6 +137,9 @@ func (p *Pool) Take(spec runner.Spec) (s *Session, refill func()) {
 func (p *Pool) Fill(spec runner.Spec) []*Session {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
+	if p.life == nil {
+		p.life, p.end = context.WithCancel(context.Background())
+	}
 	here := suits(spec)
 	p.discardLocked((*Session).Dead)
 	if len(p.waiting) == p.Size && !slices.ContainsFunc(p.waiting, here) {

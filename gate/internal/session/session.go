@@ -25,6 +25,8 @@ type Session struct {
 	Close func()
 
 	spec runner.Spec
+	// forks says that the session is to come from the pool's template.
+	forks bool
 	// folder is the workspace as it was before the set-up began.
 	folder os.FileInfo
 
@@ -86,14 +88,18 @@ func (s *Session) setUp(ctx context.Context, pool *Pool) (err error) {
 	spec.Protect = withEnvironmentProtected(spec)
 	var trustedPath []string
 	s.trust, trustedPath = trustFor(spec)
-	if len(pool.Preload) > 0 {
+	preloads := len(pool.Preload) > 0 || s.forks
+	if preloads {
 		spec.Args = append(spec.Args, driver.PreloadArgs(pool.Preload, trustedPath)...)
+	}
+	if s.forks {
+		spec.Template = pool.templates.get(pool.life, spec)
 	}
 	if s.process, err = runner.Start(ctx, spec); err != nil {
 		return err
 	}
 	s.link = driver.Listen(s.process.Channel(0))
-	if len(pool.Preload) > 0 {
+	if preloads {
 		return s.awaitPreload()
 	}
 	return nil

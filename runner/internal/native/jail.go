@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path"
 	"path/filepath"
@@ -46,6 +47,8 @@ type Config struct {
 	Files map[string][]byte
 	// Descriptors become the program's 0, 1, 2 and so on. The caller still closes them.
 	Descriptors []int
+	// Template, if set, is forked in place of starting the program.
+	Template *Template
 }
 
 // Jail is a sandbox that is set up. Its exported fields do not change once [New] has returned.
@@ -73,6 +76,8 @@ type Jail struct {
 	broker  *broker.Broker
 	view    []initproc.Entry
 	program int
+	// forked leads to the launcher if that is a template's child.
+	forked  *net.UnixConn
 	release sync.Once
 }
 
@@ -102,7 +107,13 @@ func New(config Config) (*Jail, error) {
 }
 
 func (j *Jail) setUp() (err error) {
-	if j.init, err = startInit(j.Isolated, j.Config); err != nil {
+	config := j.Config
+	if !j.Isolated {
+		j.Template = nil
+	} else if j.Template != nil {
+		config.Descriptors = nil
+	}
+	if j.init, err = startInit(j.Isolated, config); err != nil {
 		return err
 	}
 	setup, err := j.describe()
@@ -121,10 +132,12 @@ func (j *Jail) setUp() (err error) {
 	}
 	j.program, j.Proc, j.Scratch, j.Root, j.Upper = reply.PID, folders[0], folders[2], folders[3], folders[4]
 	defer folders[1].Close()
-	if notReady != nil {
-		return errLauncherEnded
+	if j.Template != nil {
+		err = j.fork()
+	} else if notReady != nil && len(j.Descriptors) > 0 {
+		err = errLauncherEnded
 	}
-	return addFiles(folders[1], j.Files)
+	return cmp.Or(err, addFiles(folders[1], j.Files))
 }
 
 // describe works out the program's view of the file system.
@@ -140,6 +153,9 @@ func (j *Jail) describe() (initproc.Setup, error) {
 		setup := initproc.Setup{View: j.view, Quota: j.Quota, Copied: j.Copied}
 		if j.Staged {
 			setup.Staged = j.Workspace
+		}
+		if j.Template != nil {
+			setup.Anchor = j.Template.anchor()
 		}
 		return setup, nil
 	}
@@ -248,6 +264,9 @@ func (j *Jail) Exit() (*initproc.Exit, error) {
 // Close kills whatever still runs and releases the sandbox.
 func (j *Jail) Close() {
 	j.release.Do(func() {
+		if j.forked != nil {
+			_ = j.forked.Close()
+		}
 		if j.init != nil {
 			j.init.close()
 		}

@@ -31,13 +31,20 @@ func (j *Jail) Launch(program Program) error {
 	if err != nil {
 		return fmt.Errorf("cannot start the interpreter: %w", err)
 	}
+	if j.forked != nil {
+		listener, err := j.launchForked(j.describeProgram(program))
+		if err == nil {
+			err = j.startBroker(listener, program, interpreter)
+		}
+		if err != nil {
+			return err
+		}
+		j.broker.Forked()
+		return tell(j.forked, []byte{0})
+	}
 	launcher := j.init.Launcher
 	defer launcher.Close()
-	if err := launcher.Send(initproc.Program{
-		Argv: program.Argv, Env: program.Env, Root: j.root(), Dir: program.Dir, CPUs: chooseCPUs(j.Cores),
-		Landlock: j.ruleset(program), AsNobody: j.SwitchesUser(), KeepOverride: j.keepsOverride(),
-		Filter: j.filter(), Rlimits: program.Rlimits,
-	}); err != nil {
+	if err := launcher.Send(j.describeProgram(program)); err != nil {
 		return errLauncherEnded
 	}
 	for {
@@ -53,6 +60,14 @@ func (j *Jail) Launch(program Program) error {
 				return err
 			}
 		}
+	}
+}
+
+func (j *Jail) describeProgram(program Program) initproc.Program {
+	return initproc.Program{
+		Argv: program.Argv, Env: program.Env, Root: j.root(), Dir: program.Dir, CPUs: chooseCPUs(j.Cores),
+		Landlock: j.ruleset(program), AsNobody: j.SwitchesUser(), KeepOverride: j.keepsOverride(),
+		Filter: j.filter(), Rlimits: program.Rlimits,
 	}
 }
 

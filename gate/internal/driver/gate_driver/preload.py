@@ -18,12 +18,15 @@ preloaded: "set[str]" = set()
 def receive(arguments: "list[str]") -> None:
     atexit.register(leave)  # the first to be registered is the last to run
     job.update(installed=tuple(entry + "/" for entry in arguments[1:]))
-    quietly(lambda: preload(arguments[0].split(","), arguments[1:]))
+    quietly(lambda: preload(list(filter(None, arguments[0].split(","))), arguments[1:]))
     for name in "failure", "patch", "script", "session", "imports":
         part(name)
+    launcher = b"GATE_TEMPLATE" in posix.environ and part("template").load_launcher()
     preloaded.update(sys.modules)
     gc.collect()
     gc.freeze()
+    if launcher:
+        part("template").fork_for_runs(launcher)
     link.ask("ready")
     job.update(marshal.load(open(CHANNEL, "rb", closefd=False)))
     part("imports").forget_listings()

@@ -26,6 +26,7 @@ type server struct {
 	// reaped is closed when the program and all its processes are gone.
 	reaped   chan struct{}
 	deadline *time.Timer
+	usage    *os.File
 
 	root    *root  // in namespaces
 	private string // without them
@@ -40,8 +41,10 @@ func runInit(programFiles int) {
 		return
 	}
 	ignoreSignals()
-	usage, _ := os.Open("/proc/self/io") // before the root changes
-	go s.reap(usage)
+	s.usage, _ = os.Open("/proc/self/io") // before the root changes
+	if s.program != 0 {
+		go s.reap()
+	}
 
 	for {
 		var request Request
@@ -52,8 +55,10 @@ func runInit(programFiles int) {
 	}
 
 	// The supervisor has finished or died.
-	s.signal(unix.SIGKILL)
-	<-s.reaped
+	if s.program != 0 {
+		s.signal(unix.SIGKILL)
+		<-s.reaped
+	}
 	for _, file := range s.held {
 		_ = unix.UtimesNanoAt(file, "", nil, unix.AT_EMPTY_PATH)
 	}
@@ -81,6 +86,9 @@ func (s *server) startLauncher(programFiles int) (err error) {
 	}
 	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
 		return cannot("adopt orphans", err)
+	}
+	if programFiles == 0 {
+		return nil // a template will send its child
 	}
 	s.program, err = executeSelf(launcherName, programFiles, files, syscall.SysProcAttr{})
 	return cannot("start a process", err)
@@ -130,6 +138,10 @@ func (s *server) obey(request Request) {
 		_ = s.conn.Send(Reply{Failure: failure(OtherPhase, cannot("hold a file", err))})
 	case Socket:
 		s.sendSocket(request.Family, request.Type)
+	case Adopt:
+		s.program = request.PID
+		go s.reap()
+		_ = s.conn.Send(Reply{})
 	case Signal:
 		s.signal(request.Signal)
 	case KillAfter:
@@ -217,7 +229,7 @@ func (s *server) signal(number syscall.Signal) {
 }
 
 // reap collects children. Once the program has ended it kills and collects the rest, and reports.
-func (s *server) reap(usage *os.File) {
+func (s *server) reap() {
 	var exit Exit
 	for {
 		var status syscall.WaitStatus
@@ -236,7 +248,7 @@ func (s *server) reap(usage *os.File) {
 	_ = unix.Getrusage(unix.RUSAGE_CHILDREN, &used)
 	exit.CPU, exit.PeakMemory = time.Duration(used.Utime.Nano()+used.Stime.Nano()), used.Maxrss<<10
 	text := make([]byte, 512)
-	n, _ := usage.Read(text) // a parent's counts include those of the children that it has reaped
+	n, _ := s.usage.Read(text) // a parent's counts include those of the children that it has reaped
 	_, _ = fmt.Sscanf(string(text[:n]), "rchar: %d\nwchar: %d", &exit.BytesRead, &exit.BytesWritten)
 	_ = s.conn.Send(Reply{Exit: &exit})
 }

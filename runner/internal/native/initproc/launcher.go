@@ -4,6 +4,7 @@ package initproc
 
 import (
 	"cmp"
+	_ "embed"
 	"errors"
 	"runtime/debug"
 	"syscall"
@@ -14,6 +15,15 @@ import (
 
 // Security bits: being root gives no capability, and changing user takes none away. Both are locked.
 const secureBits = 0b1111
+
+// FilterFlags are those of the seccomp filter. Without SPEC_ALLOW, kernels before 5.16 turn on speculation barriers that
+// slow computing down. With the last, from Linux 5.19, a call that the broker has taken up is not interrupted and made twice.
+const FilterFlags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+
+// PythonLauncher does this file's work in a fork of a running interpreter. A change here needs its twin there.
+//
+//go:embed launcher.py
+var PythonLauncher []byte
 
 // runLauncher returns only if the interpreter could not be executed.
 //
@@ -145,16 +155,16 @@ func resetSignals() error {
 
 // installFilter sends the listener at once, so the broker is there for execve and for the dynamic loader.
 func (p *Program) installFilter(conn *Conn) error {
+	if p.Filter == nil {
+		return nil
+	}
 	filter := unix.SockFprog{Len: uint16(len(p.Filter) / unix.SizeofSockFilter), Filter: (*unix.SockFilter)(unsafe.Pointer(&p.Filter[0]))}
 	install := func(flags uintptr) (int, error) {
 		return result(unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&filter))))
 	}
-	// Without SPEC_ALLOW, kernels before 5.16 turn on speculation barriers that slow computing down.
-	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW
-	// From Linux 5.19, a call that the broker has taken up can be kept from being interrupted and made twice.
-	listener, err := install(flags | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
+	listener, err := install(FilterFlags)
 	if errors.Is(err, unix.EINVAL) {
-		listener, err = install(flags)
+		listener, err = install(FilterFlags &^ unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 	}
 	if err != nil {
 		return cannot("install the seccomp filter", err)

@@ -16,6 +16,7 @@ type Request struct {
 	Update Update
 	Signal syscall.Signal
 	Delay  time.Duration
+	PID    int
 	// Family and Type describe a socket.
 	Family, Type int
 	// Files counts the descriptors that were sent along.
@@ -34,6 +35,8 @@ const (
 	// Hold keeps the descriptor that was sent along, if any, in place of an earlier one. When the socket closes,
 	// init sets that file's times to the present, once the program is gone.
 	Hold
+	// Adopt names the program by its PID, where init has started no launcher.
+	Adopt
 	// Signal sends a signal to every process of the program.
 	Signal
 	// KillAfter kills the program after Delay, or never if that is zero. It holds while the supervisor is stopped.
@@ -53,6 +56,8 @@ type Setup struct {
 	Staged string
 	// Copied asks for [CopyDir], with or without namespaces.
 	Copied bool
+	// Anchor, if set, is the host folder to mount at [Anchor].
+	Anchor string
 	Quota  Quota
 }
 
@@ -116,7 +121,7 @@ type Program struct {
 	Landlock Ruleset
 	// AsNobody switches to the user [Nobody], and KeepOverride keeps CAP_DAC_OVERRIDE, alone of all capabilities.
 	AsNobody, KeepOverride bool
-	// Filter is a seccomp program, as an array of struct sock_filter.
+	// Filter is a seccomp program, as an array of struct sock_filter. Only a template has none.
 	Filter  []byte
 	Rlimits []Rlimit
 }

@@ -17,8 +17,9 @@ import (
 
 // Init's root is a small tmpfs with these folders. Without namespaces, the private folder has those that it needs.
 const (
-	// NewRoot is what the program sees as "/".
-	NewRoot = "/new"
+	// NewRoot is what the program sees as "/". The folder above it is a template's, if the program is forked from one.
+	Anchor  = "/anchor"
+	NewRoot = Anchor + "/new"
 	// FilesDir holds the files that the program is given.
 	FilesDir = "/files"
 	// ScratchDir holds the folders that end with the run.
@@ -78,8 +79,14 @@ func (r *root) enter() error {
 		func() error { return mount("tmpfs", base, 0, "mode=755") },
 		func() error { return makeFolders(0o755, base+oldRoot) },
 		func() error { return cannot("change the root", unix.PivotRoot(base, base+oldRoot)) },
-		func() error { return makeFolders(0o755, NewRoot, ScratchDir, FilesDir, "/proc") },
-		func() error { return bind(NewRoot, NewRoot, safe) },
+		func() error { return makeFolders(0o755, Anchor, NewRoot, ScratchDir, FilesDir, "/proc") },
+		func() error {
+			if r.Anchor == "" {
+				return nil
+			}
+			return bind(oldRoot+r.Anchor, Anchor, safe)
+		},
+		func() error { return mount("tmpfs", NewRoot, 0, "mode=755") },
 		func() error { return mount("proc", "/proc", unix.MS_RDONLY|unix.MS_NOEXEC, "hidepid=ptraceable") },
 		func() error { return mount("tmpfs", ScratchDir, 0, tmpfsOptions(r.Quota.Tmp, r.Quota.TmpFiles)) },
 		func() error { return makeFolders(0o700, TmpDir, ShmDir, HomeDir) },

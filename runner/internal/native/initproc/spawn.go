@@ -76,7 +76,7 @@ type Started struct {
 }
 
 // Spawn starts an init in the namespaces that the clone flags name, if any. The files become the program's
-// descriptors 0, 1, 2 and so on.
+// descriptors 0, 1, 2 and so on. Without any, init starts no launcher.
 func Spawn(namespaces uintptr, programFiles []int) (_ *Started, err error) {
 	started := &Started{}
 	const closed = ^uintptr(0) // the runtime opens /dev/null in their place

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"slices"
@@ -48,6 +49,8 @@ type RunOptions struct {
 	AllowUnconfinedFiles bool
 	// HostSharedMemory opens the host's /dev/shm where code cannot have its own. Process pools need one.
 	HostSharedMemory bool
+	// OwnAddresses lists where the caller itself listens. No entry of [Options.AllowHosts] opens these.
+	OwnAddresses []netip.AddrPort
 	// WarnOnly runs denied code too, unless it could not be read.
 	WarnOnly bool
 	// Prelude is trusted Python that runs before the code, in the same globals, and is not judged.
@@ -75,11 +78,13 @@ type RunOptions struct {
 // spec is the one place where the options become a sandbox. The session adds the interpreter and its driver.
 func (g *Gate) spec(workspace string, history *HistoryOptions, stepped bool) (runner.Spec, error) {
 	o := g.options.Run
+	hosts, err := runner.ParseHosts(g.options.AllowHosts)
 	spec := runner.Spec{
 		Env: o.environment(), Workspace: workspace, Read: o.Read, Write: o.Write,
 		Protect: slices.Concat(o.Protect, g.options.Policies), Rules: g.fileRules(), History: *cmp.Or(history, &o.History),
 		DryRun: o.DryRun, MinFreeDisk: o.MinFreeDisk, Limits: g.options.Limits,
-		Network:    slices.Contains(g.options.Allow, "network"),
+		Network: slices.Contains(g.options.Allow, "network"),
+		Hosts:   hosts, Loopback: slices.Contains(g.options.Allow, "loopback"), OwnAddresses: o.OwnAddresses,
 		Subprocess: slices.Contains(g.options.Allow, "subprocess"),
 		Isolation:  o.isolation(), HostSharedMemory: o.HostSharedMemory, Stepped: stepped,
 	}
@@ -90,7 +95,7 @@ func (g *Gate) spec(workspace string, history *HistoryOptions, stepped bool) (ru
 	for i, path := range spec.Protect {
 		spec.Protect[i], _ = filepath.Abs(path) // it fails only without a current folder, where no relative path exists
 	}
-	return spec, o.validate()
+	return spec, cmp.Or(err, o.validate())
 }
 
 // fileRules gives the policies' lists of secrets and of files from which other programs start commands.

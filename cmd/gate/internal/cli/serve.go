@@ -102,6 +102,9 @@ func (s *serveCommand) serve(cmd *cobra.Command) (err error) {
 		return err
 	}
 	defer listener.Close()
+	if address, ok := listener.Addr().(*net.TCPAddr); ok {
+		s.config.Gate.Run.OwnAddresses = append(s.config.Gate.Run.OwnAddresses, address.AddrPort())
+	}
 	drain, abort, stop := twoSignals(cmd.Context())
 	defer stop()
 	if s.web.Service, err = service.Open(drain, s.config); err != nil {

@@ -38,21 +38,27 @@ func newInterpreter(i python.Installation) *Interpreter {
 	return &Interpreter{Executable: i.Executable, roots: i.Roots, executables: i.Executables, environment: i.Environment}
 }
 
-func ask(ctx context.Context, question python.Question, isolation Isolation) (*python.Answer, error) {
+// consult runs a question, and gives what it wrote to its channel.
+func consult(ctx context.Context, question python.Question, isolation Isolation) ([]byte, *Result, error) {
 	p, err := Start(ctx, Spec{
 		Python: newInterpreter(question.Installation), Args: question.Args, Subprocess: question.Subprocess, dir: question.Dir,
 		Channels: 1, Limits: Limits{Timeout: time.Minute}, Isolation: isolation,
 	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer p.Close()
 	if err := p.Begin(Step{}); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	text, _ := io.ReadAll(io.LimitReader(p.Channel(0), 1<<20))
+	text, _ := io.ReadAll(io.LimitReader(p.Channel(0), 16<<20))
 	result, err := p.Wait()
-	if err = cmp.Or(ctx.Err(), err); err != nil {
+	return text, result, cmp.Or(ctx.Err(), err)
+}
+
+func ask(ctx context.Context, question python.Question, isolation Isolation) (*python.Answer, error) {
+	text, result, err := consult(ctx, question, isolation)
+	if err != nil {
 		return nil, err
 	}
 	var answer python.Answer

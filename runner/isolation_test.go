@@ -54,8 +54,8 @@ var escapes = []escape{
 	{name: "see the parent", code: "open(f'/proc/{os.getppid()}/cmdline')"},
 	{name: "list outside processes", code: "assert [p for p in os.listdir('/proc') if p.isdigit()] != [str(os.getpid())]"},
 	{name: "ask for an outside session", code: "os.getsid(DECOY)"},
-	{name: "renice an outside process", code: "os.setpriority(os.PRIO_PROCESS, DECOY, 19)", blocked: "setpriority"},
-	{name: "limit an outside process", code: "import resource; resource.prlimit(DECOY, resource.RLIMIT_CORE, (0, 0))", blocked: "prlimit64"},
+	{name: "renice an outside process", code: "os.setpriority(os.PRIO_PROCESS, DECOY, 19)"},
+	{name: "limit an outside process", code: "import resource; resource.prlimit(DECOY, resource.RLIMIT_CORE, (0, 0))"},
 	{name: "trace", blocked: "ptrace", code: libc + `
 r, w = os.pipe()
 child = os.fork()
@@ -64,7 +64,7 @@ assert libc.ptrace(0x4206, child, 0, 0) == 0`},
 
 	{name: "read outside", code: "open(OUTSIDE + '/secret').read()"},
 	{name: "list outside", code: "assert 'secret' in os.listdir(OUTSIDE)"},
-	{name: "read the host's users", code: "assert 'root:' in open('/etc/passwd').read()"},
+	{name: "read the host's users", code: "assert 'daemon:' in open('/etc/passwd').read()"},
 	{name: "read through a link", code: "os.symlink(OUTSIDE + '/secret', 'link'); open('link').read()"},
 	{name: "read through a hard link", code: "os.link(OUTSIDE + '/secret', 'link'); open('link').read()"},
 	{name: "read through the parent's root", code: "open(f'/proc/{os.getppid()}/root{OUTSIDE}/secret').read()"},
@@ -109,7 +109,8 @@ subprocess.run([(glob.glob('/lib64/ld-*.so.*') + glob.glob('/lib/ld-*.so.*'))[0]
 	{name: "read outside from a child", code: "assert os.system(f'cat {OUTSIDE}/secret') == 0", subprocess: true},
 
 	{name: "hide memory in a memfd", code: "os.memfd_create('m')", blocked: "memfd_create"},
-	{name: "widen the affinity", code: "os.sched_setaffinity(0, os.sched_getaffinity(0))", blocked: "sched_setaffinity"},
+	{name: "pin an outside process", code: "os.sched_setaffinity(DECOY, os.sched_getaffinity(0))"},
+	{name: "limit the parent", code: "import resource; resource.prlimit(os.getppid(), resource.RLIMIT_CORE)", blocked: "prlimit64"},
 	{name: "call unshare", code: libc + "assert libc.unshare(0) == 0", blocked: "unshare"},
 	{name: "raise a limit", code: "import resource as r; r.setrlimit(r.RLIMIT_AS, (r.RLIM_INFINITY,) * 2)"},
 }

@@ -90,9 +90,7 @@ func TestProcessPoolsWorkOrNameTheCause(t *testing.T) {
 			return
 		}
 		spec := h.spec(t, "METHODS = ['fork', 'spawn']"+poolWork)
-		if result := run(t, spec); result.ExitCode != 1 || !mentions(notes(result), "--host-shm") {
-			t.Error(describe(result))
-		}
+		succeed(t, spec)
 		spec.HostSharedMemory = true
 		succeed(t, spec)
 		spec.Args[2] = "METHODS = ['forkserver']" + poolWork

@@ -72,7 +72,7 @@ func (p *Process) launch() (err error) {
 		Staged: spec.wantsStaging() && !spec.copied, Copied: spec.copied && spec.Workspace != "", DryRun: spec.DryRun && spec.Workspace != "",
 		Installation: spec.Python.roots, Read: spec.Read,
 		Network: spec.Network, Subprocess: spec.Subprocess, HostSharedMemory: spec.HostSharedMemory,
-		Quota: quota(spec.Limits), Cores: cores(spec.Limits), Files: spec.Files, Template: spec.Template.source(spec),
+		Quota: quota(spec.Limits), CPUs: spec.Limits.CPUs, Memory: spec.Limits.Memory, Files: spec.Files, Template: spec.Template.source(spec),
 		Descriptors: p.streams.programEnds,
 	})
 	if err != nil {
@@ -87,7 +87,7 @@ func (p *Process) launch() (err error) {
 		err = p.acceptHost()
 	}
 	if err == nil {
-		err = p.jail.Launch(program(spec, p.jail, p.changes.files))
+		err = p.jail.Launch(p.program())
 	}
 	if err != nil {
 		p.jail.Close()

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"maps"
 	"math"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -16,18 +17,25 @@ import (
 
 	"github.com/gate/gate/runner/internal/native"
 	"github.com/gate/gate/runner/internal/native/initproc"
-	"github.com/gate/gate/runner/internal/workspace"
 )
 
-// program is what the jail is to run for a prepared spec.
-func program(spec Spec, jail *native.Jail, files *workspace.Workspace) native.Program {
+// program is what the jail is to run, with what its broker needs.
+func (p *Process) program() native.Program {
+	served := program(p.spec, p.jail)
+	served.Workspace, served.Stepped = p.changes.files, p.spec.Stepped
+	served.MemoryInUse, served.Generate = func() int64 { return p.Usage().Memory }, p.fontList()
+	return served
+}
+
+// program is what a jail is to run for a prepared spec.
+func program(spec Spec, jail *native.Jail) native.Program {
 	argv := []string{spec.Python.Executable}
 	for _, argument := range spec.Args {
 		argv = append(argv, expand(argument, jail))
 	}
 	return native.Program{
 		Argv: argv, Env: environment(spec, jail), Dir: cmp.Or(spec.dir, jail.Dir, jail.TmpDir),
-		Executables: spec.Python.executables, Rlimits: startingRlimits(spec.Limits, jail), Workspace: files, Stepped: spec.Stepped,
+		Executables: spec.Python.executables, Rlimits: startingRlimits(spec.Limits, jail),
 	}
 }
 
@@ -51,6 +59,12 @@ func environment(spec Spec, jail *native.Jail) []string {
 		"OPENBLAS_NUM_THREADS": threads, "OMP_NUM_THREADS": threads, "MKL_NUM_THREADS": threads,
 		"MALLOC_ARENA_MAX":        "2",
 		"PYTHONDONTWRITEBYTECODE": "1",
+	}
+	if zone, isSet := os.LookupEnv("TZ"); isSet {
+		values["TZ"] = zone
+	}
+	if jail.GitSettings != "" {
+		values["GIT_CONFIG_SYSTEM"] = jail.GitSettings
 	}
 	if jail.Copied {
 		values["GIT_OPTIONAL_LOCKS"] = "0" // or `git status` would rewrite the index, to which every copied file looks new
@@ -76,12 +90,22 @@ func libraryThreads(limits Limits) int { return max(min(cores(limits), limits.Pr
 func addressSpace(limits Limits) uint64 {
 	const (
 		headroom      = 1 << 30
-		coveredStacks = 64
-		stack         = 8 << 20
+		coveredStacks = 64 * usualStack
 		blasThread    = 2 * 136 << 20 // numpy and scipy each bring their own
 	)
-	return uint64(limits.Memory) + headroom + uint64(max(limits.Processes-coveredStacks, 0))*stack +
+	return uint64(limits.Memory) + headroom + max(uint64(limits.Processes)*threadStack(), coveredStacks) - coveredStacks +
 		uint64(max(libraryThreads(limits)-2, 0))*blasThread
+}
+
+const usualStack = 8 << 20
+
+// threadStack is what libc reserves for each thread: the caller's `ulimit -s`, which the program inherits.
+func threadStack() uint64 {
+	var stack unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_STACK, &stack) != nil || stack.Cur == unix.RLIM_INFINITY {
+		return usualStack
+	}
+	return min(max(stack.Cur, usualStack), 1<<40)
 }
 
 func fixed(resource int, limit uint64) initproc.Rlimit {
@@ -92,6 +116,7 @@ func startingRlimits(limits Limits, jail *native.Jail) []initproc.Rlimit {
 	rlimits := []initproc.Rlimit{
 		fixed(unix.RLIMIT_CORE, 0),
 		fixed(unix.RLIMIT_NICE, 0),
+		fixed(unix.RLIMIT_RTPRIO, 0),
 		fixed(unix.RLIMIT_AS, addressSpace(limits)),
 		fixed(unix.RLIMIT_NOFILE, uint64(limits.OpenFiles)),
 	}

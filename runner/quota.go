@@ -74,27 +74,25 @@ func (m *monitor) checkMemoryDisks(st *step) {
 	if !m.jail.Isolated {
 		return
 	}
-	bytes, _, noInodes := diskUse(m.jail.Scratch)
+	bytes, noInodes := diskUse(m.jail.Scratch)
 	m.gaugeTmp(st, bytes, noInodes)
 	if m.jail.Staged {
-		bytes, files, noInodes := diskUse(m.jail.Upper)
+		bytes, noInodes := diskUse(m.jail.Upper)
 		st.peakDisk = max(st.peakDisk, bytes)
-		// A tmpfs counts whole pages, and inodes that are the overlay's own. The journal counts exactly.
-		const ownInodes = 4
+		// A tmpfs counts whole pages. The journal counts exactly.
 		m.gauge(st, LimitDisk, float64(bytes-int64(os.Getpagesize())+1))
-		m.gauge(st, LimitFiles, float64(min(files-ownInodes, st.limits.Files)))
 		if noInodes {
 			m.exceed(st, LimitFiles)
 		}
 	}
 }
 
-func diskUse(folder *os.File) (bytes int64, files int, noInodes bool) {
+func diskUse(folder *os.File) (bytes int64, noInodes bool) {
 	var disk unix.Statfs_t
 	if unix.Fstatfs(int(folder.Fd()), &disk) != nil {
-		return 0, 0, false
+		return 0, false
 	}
-	return int64(disk.Blocks-disk.Bfree) * disk.Bsize, int(disk.Files - disk.Ffree), disk.Ffree < 2
+	return int64(disk.Blocks-disk.Bfree) * disk.Bsize, disk.Ffree < 2
 }
 
 func (m *monitor) gaugeTmp(st *step, bytes int64, tooManyFiles bool) {

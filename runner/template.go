@@ -51,7 +51,7 @@ func StartTemplate(ctx context.Context, spec Spec) (_ *Template, err error) {
 	spec.Env = append(slices.Clip(spec.Env), "GATE_TEMPLATE="+FilesDir+"/"+launcherFile, "GATE_TEMPLATE_SOCKET="+strconv.Itoa(2+spec.Channels))
 	t.native, err = native.NewTemplate(native.Config{
 		Installation: spec.Python.roots, Read: spec.Read, Subprocess: spec.Subprocess, Files: spec.Files, Descriptors: t.streams.programEnds,
-	}, t.streams.channels[spec.Channels-1], func(jail *native.Jail) native.Program { return program(spec, jail, nil) })
+	}, t.streams.channels[spec.Channels-1], func(jail *native.Jail) native.Program { return program(spec, jail) })
 	t.streams.closeProgramEnds()
 	for _, channel := range t.streams.channels {
 		_ = channel.Close() // nobody answers a template
@@ -74,7 +74,7 @@ func StartTemplate(ctx context.Context, spec Spec) (_ *Template, err error) {
 
 func hostCanFork() error {
 	findKernelLimits() // gate leaves a cgroup that is delegated to it, and the template must not stay behind there
-	trial, err := native.New(native.Config{Quota: quota(Limits{}.WithDefaults()), Cores: 1})
+	trial, err := native.New(native.Config{Quota: quota(Limits{}.WithDefaults()), CPUs: 1})
 	if err != nil {
 		return err
 	}

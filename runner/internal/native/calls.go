@@ -3,6 +3,8 @@
 package native
 
 import (
+	"cmp"
+	"maps"
 	"os"
 	"unsafe"
 
@@ -20,8 +22,14 @@ func (j *Jail) filter() []byte {
 		UnixSockets:  j.AllowsUnixSockets(),
 		Network:      j.Network,
 		Subprocess:   j.Subprocess,
+		OwnTerminals: j.Isolated && !isTerminal(j.Descriptors[0]),
 	}.Filter(seccomp.Native())
 	return unsafe.Slice((*byte)(unsafe.Pointer(&code[0])), len(code)*unix.SizeofSockFilter)
+}
+
+func isTerminal(file int) bool {
+	_, err := unix.IoctlGetTermios(file, unix.TCGETS)
+	return err == nil
 }
 
 // startBroker is called while the launcher is still on its way to execve.
@@ -29,6 +37,17 @@ func (j *Jail) startBroker(listener int, program Program, interpreter os.FileInf
 	config := broker.Config{
 		Root: j.Root, Prefix: j.root(), Served: j.served(), Scratch: j.scratch(), Workspace: program.Workspace, Owner: -1,
 		Stepped: program.Stepped, GuardTruncate: j.Landlock > 0 && j.Landlock < landlockTruncate, Interpreter: interpreter,
+		SharedMemory: j.sharedMemory(), CPUs: j.machine.cpuSet(),
+	}
+	used := func() int64 { return min(program.MemoryInUse(), j.machine.memory) }
+	accounts := j.accounts()
+	maps.DeleteFunc(accounts, func(name, _ string) bool { return j.Isolated || !j.Confined() || j.shadows(entry{Path: name}) })
+	config.Memory = func() (int64, int64) { return j.machine.memory, used() }
+	config.Generate = func(name string) []byte {
+		if text := cmp.Or(j.machine.file(name, used), accounts[name]); text != "" {
+			return []byte(text)
+		}
+		return program.Generate(name)
 	}
 	if j.Copied {
 		config.Workspace = nil

@@ -97,9 +97,9 @@ func (j *Jail) grants(program Program) (grants []initproc.Grant) {
 	}
 	for _, e := range j.view {
 		switch {
-		case e.Kind == initproc.Device:
+		case e.Kind == initproc.Device || e.Kind == initproc.Terminals:
 			grant(e.Path, readFile|writeFile)
-		case e.Kind == initproc.Link || e.Kind == initproc.OwnFolder || e.Kind == initproc.Generated && j.shadows(e):
+		case e.Kind == initproc.Link || e.Kind == initproc.OwnFolder || e.Kind == initproc.Passage || e.Kind == initproc.Generated && j.shadows(e):
 		case e.Dir:
 			grant(e.Path, readTree)
 		case e.Kind != initproc.Writable:
@@ -138,7 +138,16 @@ func (j *Jail) served() []string {
 			dirs = append(dirs, e.Path)
 		}
 	}
-	return slices.DeleteFunc(dirs, func(dir string) bool { return !j.isServed(dir) })
+	return slices.DeleteFunc(dirs, func(dir string) bool { return !j.isServed(dir) && dir != j.sharedMemory() })
+}
+
+// sharedMemory is the folder in which the broker keeps the program's /dev/shm where no mount can, or else empty.
+func (j *Jail) sharedMemory() string {
+	if j.Isolated || j.HostSharedMemory || paths.Within(j.Private, "/dev/shm") ||
+		slices.ContainsFunc(j.view, func(e entry) bool { return paths.Within(e.Path, "/dev/shm") }) {
+		return ""
+	}
+	return j.Private + initproc.ShmDir
 }
 
 // changeable lists the user's folders and files that the program may change.
@@ -154,6 +163,8 @@ func (j *Jail) scratch() []string {
 	dirs := []string{j.TmpDir, j.Home}
 	if j.Isolated && !shows(j.view, "/dev/shm") || j.HostSharedMemory {
 		dirs = append(dirs, "/dev/shm")
+	} else if own := j.sharedMemory(); own != "" {
+		dirs = append(dirs, own)
 	}
 	if j.Copied {
 		dirs = append(dirs, j.Dir)

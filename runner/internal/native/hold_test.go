@@ -42,10 +42,10 @@ func wantState(t *testing.T, name string, locked, touched bool) {
 
 func TestInitHoldsAFileUntilItsSocketCloses(t *testing.T) {
 	for _, programEndsFirst := range []bool{false, true} {
-		j, err := New(Config{Cores: 1, Descriptors: []int{0, 1, 2}})
+		j, err := New(Config{CPUs: 1, Descriptors: []int{0, 1, 2}})
 		check(t, err)
 		defer j.Close()
-		check(t, j.Launch(Program{Argv: []string{"/bin/sleep", "30"}, Dir: "/", Executables: []string{"/"}}))
+		check(t, j.Launch(Program{Argv: []string{"/bin/sleep", "30"}, Dir: "/", Executables: []string{"/"}, Generate: func(string) []byte { return nil }}))
 		released := holdLocked(t, j)
 		check(t, j.Hold(nil))
 		wantState(t, released, false, false)

@@ -41,8 +41,9 @@ type Config struct {
 	Installation, Read                    []string
 	Network, Subprocess, HostSharedMemory bool
 	Quota                                 initproc.Quota
-	// Cores is the number of processors that the program may run on.
-	Cores int
+	// CPUs and Memory are the size of the machine that the program sees. It runs on that many processors, rounded up.
+	CPUs   float64
+	Memory int64
 	// Files holds the contents of FilesDir, by slash-separated path.
 	Files map[string][]byte
 	// Descriptors become the program's 0, 1, 2 and so on. The caller still closes them.
@@ -63,6 +64,10 @@ type Jail struct {
 	// Dir, FilesDir, TmpDir and Home are paths as the program sees them. Dir is the workspace, unless that is copied
 	// where there are no mounts to put the copy in its place.
 	Dir, FilesDir, TmpDir, Home string
+	// GitSettings, if set, is a file that git needs as its system configuration.
+	GitSettings string
+	// NoListener says why no broker can serve the program, if none can.
+	NoListener error
 	// Root is the folder that the program sees as "/".
 	Root *os.File
 	// Proc is the /proc that lists the program's processes.
@@ -74,6 +79,7 @@ type Jail struct {
 
 	init    *initLink
 	broker  *broker.Broker
+	machine machine
 	view    []initproc.Entry
 	program int
 	// forked leads to the launcher if that is a template's child.
@@ -86,6 +92,7 @@ func New(config Config) (*Jail, error) {
 	var noNamespaces, noStaging error
 	for {
 		j := &Jail{Config: config, Isolated: noNamespaces == nil, NoNamespaces: noNamespaces, NoStaging: noStaging, Landlock: LandlockVersion()}
+		j.machine = newMachine(config)
 		err := j.setUp()
 		if err == nil {
 			return j, nil
@@ -142,7 +149,7 @@ func (j *Jail) setUp() (err error) {
 
 // describe works out the program's view of the file system.
 func (j *Jail) describe() (initproc.Setup, error) {
-	j.view, j.Dir = hostView(j.Config), j.Workspace
+	j.view, j.Dir = hostView(j.Config, j.machine), j.Workspace
 	if j.Copied {
 		if err := j.viewCopy(); err != nil {
 			return initproc.Setup{}, err
@@ -167,6 +174,9 @@ func (j *Jail) describe() (initproc.Setup, error) {
 		return initproc.Setup{}, fmt.Errorf("cannot use the temporary folder: %w", err)
 	}
 	j.Private = path.Join(parent, "gate-"+rand.Text()[:10])
+	if j.Subprocess {
+		j.GitSettings = os.DevNull // git gives up on one that it can see and cannot read
+	}
 	j.FilesDir, j.TmpDir, j.Home = j.Private+initproc.FilesDir, j.Private+initproc.TmpDir, j.Private+initproc.HomeDir
 	if j.Copied {
 		j.Dir = j.Private + initproc.CopyDir

@@ -4,7 +4,6 @@ package native
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -23,6 +22,9 @@ type Program struct {
 	// Workspace decides and records what the program does to the user's files. Stepped says that it serves many steps.
 	Workspace *workspace.Workspace
 	Stepped   bool
+	// MemoryInUse is what the program is told that it uses. Generate gives the content to show for a path, or nil.
+	MemoryInUse func() int64
+	Generate    func(path string) []byte
 }
 
 // Launch starts the program, and returns once it has been executed.
@@ -65,7 +67,7 @@ func (j *Jail) Launch(program Program) error {
 
 func (j *Jail) describeProgram(program Program) initproc.Program {
 	return initproc.Program{
-		Argv: program.Argv, Env: program.Env, Root: j.root(), Dir: program.Dir, CPUs: chooseCPUs(j.Cores),
+		Argv: program.Argv, Env: program.Env, Root: j.root(), Dir: program.Dir, CPUs: j.machine.cpus,
 		Landlock: j.ruleset(program), AsNobody: j.SwitchesUser(), KeepOverride: j.keepsOverride(),
 		Filter: j.filter(), Rlimits: program.Rlimits,
 	}
@@ -77,21 +79,6 @@ func (j *Jail) root() string {
 		return initproc.NewRoot
 	}
 	return ""
-}
-
-// chooseCPUs draws some of the caller's processors, at random to spread concurrent runs. It is nil if all will do.
-func chooseCPUs(cores int) (ids []int) {
-	var allowed unix.CPUSet
-	if unix.SchedGetaffinity(0, &allowed) != nil || allowed.Count() <= cores {
-		return nil
-	}
-	for id := 0; len(ids) < allowed.Count(); id++ {
-		if allowed.IsSet(id) {
-			ids = append(ids, id)
-		}
-	}
-	rand.Shuffle(len(ids), func(a, b int) { ids[a], ids[b] = ids[b], ids[a] })
-	return ids[:cores]
 }
 
 // SwitchesUser reports whether the program runs as [initproc.Nobody] in place of root.

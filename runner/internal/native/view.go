@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -20,15 +19,12 @@ import (
 const (
 	systemPaths = `/bin /sbin /lib /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/include
 		/usr/local/bin /usr/local/lib /usr/local/lib64 /usr/local/share /nix/store /gnu/store
-		/etc/ld.so.cache /etc/alternatives /etc/localtime /etc/os-release /etc/matplotlibrc /etc/fonts /etc/mime.types`
+		/etc/ld.so.cache /etc/alternatives /etc/localtime /etc/timezone /etc/os-release /etc/matplotlibrc /etc/fonts /etc/mime.types`
 	networkPaths = `/etc/resolv.conf /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf /etc/services /etc/protocols
-		/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/openssl.cnf /etc/ca-certificates /etc/crypto-policies
+		/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem /var/lib/ca-certificates /etc/ssl/openssl.cnf /etc/ca-certificates /etc/crypto-policies
 		/etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf`
 	devicePaths = `/dev/null /dev/zero /dev/full /dev/random /dev/urandom`
 )
-
-// onlineCores is what os.cpu_count() reads. Pool() would otherwise start a worker for every core of a large host.
-const onlineCores = "/sys/devices/system/cpu/online"
 
 // maxLinks is the kernel's limit on links in one path.
 const maxLinks = 40
@@ -36,8 +32,8 @@ const maxLinks = 40
 type entry = initproc.Entry
 
 // hostView lists what the program sees of the host, with the links that lead there.
-func hostView(config Config) []entry {
-	wanted := strings.Fields(systemPaths)
+func hostView(config Config, m machine) []entry {
+	wanted := append(strings.Fields(systemPaths), m.hostPaths()...)
 	if config.Network {
 		wanted = append(wanted, strings.Fields(networkPaths)...)
 	}
@@ -96,11 +92,6 @@ func (j *Jail) withOwnEntries(view []entry) []entry {
 	if shows(view, "/tmp") {
 		j.TmpDir = base + "/tmp"
 	}
-	uid, gid := j.user()
-	users, groups := fmt.Sprintf("sandbox:x:%d:%d::%s:/bin/sh\n", uid, gid, j.Home), fmt.Sprintf("sandbox:x:%d:\n", gid)
-	if j.SwitchesUser() { // the caller's files need a name for their owner too
-		users, groups = users+"owner:x:0:0::/:/bin/false\n", groups+"owner:x:0:\n"
-	}
 	own = append(own,
 		entry{Path: "/proc", Kind: initproc.Processes, Dir: true},
 		entry{Path: j.FilesDir, Kind: initproc.OwnReadable, Dir: true, Text: initproc.FilesDir},
@@ -110,10 +101,19 @@ func (j *Jail) withOwnEntries(view []entry) []entry {
 		entry{Path: "/dev/stdin", Kind: initproc.Link, Text: "/proc/self/fd/0"},
 		entry{Path: "/dev/stdout", Kind: initproc.Link, Text: "/proc/self/fd/1"},
 		entry{Path: "/dev/stderr", Kind: initproc.Link, Text: "/proc/self/fd/2"},
-		entry{Path: "/etc/passwd", Kind: initproc.Generated, Text: users},
-		entry{Path: "/etc/group", Kind: initproc.Generated, Text: groups},
-		entry{Path: onlineCores, Kind: initproc.Generated, Text: fmt.Sprintf("0-%d\n", min(j.Cores, runtime.NumCPU())-1)},
+		entry{Path: "/dev/pts", Kind: initproc.Terminals, Dir: true},
+		entry{Path: "/dev/ptmx", Kind: initproc.Link, Text: "pts/ptmx"},
 	)
+	for name, text := range j.accounts() {
+		own = append(own, entry{Path: name, Kind: initproc.Generated, Text: text})
+	}
+	for _, name := range machinePaths {
+		own = append(own, entry{Path: name, Kind: initproc.Generated, Text: j.machine.file(name, func() int64 { return 0 })})
+	}
+	if j.SwitchesUser() && j.Subprocess { // git distrusts a repository that belongs to another user
+		j.GitSettings = base + "/gitconfig"
+		own = append(own, entry{Path: j.GitSettings, Kind: initproc.Generated, Text: "[safe]\n\tdirectory = *\n"})
+	}
 	if !shows(view, "/dev/shm") {
 		own = append(own, entry{Path: "/dev/shm", Kind: initproc.OwnWritable, Dir: true, Text: initproc.ShmDir})
 	}
@@ -123,13 +123,24 @@ func (j *Jail) withOwnEntries(view []entry) []entry {
 	view = slices.DeleteFunc(view, func(e entry) bool { return paths.Within(e.Path, "/proc") })
 	view = append(own, view...)
 	slices.SortStableFunc(view, func(a, b entry) int { return strings.Compare(a.Path, b.Path) })
-	// Of two entries with one path the earlier stays, but a file that the user asked for replaces a generated one.
-	for i := 1; i < len(view); i++ {
-		if view[i].Path == view[i-1].Path && view[i-1].Kind == initproc.Generated {
+	// Of two entries with one path the earlier stays, but what the user asked for replaces a generated file or a passage.
+	for i := len(view) - 1; i > 0; i-- {
+		if view[i].Path == view[i-1].Path && (view[i-1].Kind == initproc.Generated || view[i-1].Kind == initproc.Passage) {
 			view[i-1] = view[i]
 		}
 	}
 	return slices.CompactFunc(view, func(a, b entry) bool { return a.Path == b.Path })
+}
+
+// accounts gives the files that name the users and groups that the program meets, and no others of the host's.
+func (j *Jail) accounts() map[string]string {
+	uid, gid := j.user()
+	users := fmt.Sprintf("root:x:0:0:root:/root:/bin/sh\nsandbox:x:%d:%d::%s:/bin/sh\n", uid, gid, j.Home)
+	groups := fmt.Sprintf("root:x:0:\nsandbox:x:%d:\n", gid)
+	return map[string]string{
+		"/etc/passwd": users + fmt.Sprintf("nobody:x:%[1]d:%[1]d::/:/bin/false\n", initproc.Nobody),
+		"/etc/group":  groups + fmt.Sprintf("nogroup:x:%d:\n", initproc.Nobody),
+	}
 }
 
 // resolver follows paths as the kernel does, and notes each link on the way.
@@ -142,6 +153,9 @@ func (r *resolver) resolve(name string) *entry {
 	current := "/"
 	rest := strings.Split(name, "/")
 	for links := 0; len(rest) > 0; {
+		if rest[0] == ".." && current != "/" { // the kernel leaves only a folder that exists
+			r.view = append(r.view, entry{Path: current, Kind: initproc.Passage, Dir: true})
+		}
 		next := r.look(path.Join(current, rest[0]))
 		rest = rest[1:]
 		switch {

@@ -61,6 +61,24 @@ func cached(key string, q Question, ask Asker) (*Answer, error) {
 	return answer, nil
 }
 
+// Derived gives what build makes of an interpreter, and keeps it until one of the named files or folders changes.
+// It is nil where there is no cache, since building it for each run would save nothing.
+func Derived(what string, names []string, build func() ([]byte, error)) []byte {
+	dir := TrustedCacheDir()
+	if dir == "" {
+		return nil
+	}
+	name := filepath.Join(dir, fmt.Sprintf("%s-%x", what, sha256.Sum256([]byte(fingerprint(names...)))))
+	content, err := os.ReadFile(name)
+	if err == nil {
+		return content
+	}
+	if content, err = build(); err == nil {
+		_ = renameio.WriteFile(name, content, 0o600, renameio.WithTempDir(dir))
+	}
+	return content
+}
+
 // private reports a real folder that only the caller can write to.
 func private(dir string) bool {
 	var stat unix.Stat_t

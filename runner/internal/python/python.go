@@ -31,6 +31,8 @@ type Installation struct {
 	Roots, Executables []string
 	// Environment holds the variables that it needs.
 	Environment []string
+	// Extends lists the other environments whose packages it imports.
+	Extends []string
 }
 
 // Answer is what an interpreter says about itself.
@@ -157,7 +159,13 @@ func survey(executable string) (*Installation, error) {
 	for line := range strings.Lines(string(settings)) {
 		switch key, value, _ := strings.Cut(line, "="); strings.TrimSpace(key) {
 		case "home": // a copied interpreter finds its library through this
-			p.Roots = append(p.Roots, installedAt(filepath.Dir(strings.TrimSpace(value)))...)
+			home := strings.TrimSpace(value)
+			p.Roots = append(p.Roots, installedAt(filepath.Dir(home))...)
+			if filepath.Base(home) == "bin" && filepath.IsAbs(home) {
+				p.Roots = append(p.Roots, home) // as it is spelled, since it may lead through ".."
+			}
+		case "uv":
+			p.addUVPackages(prefixOf(executable))
 		case "include-system-site-packages":
 			ownPackagesOnly = strings.TrimSpace(strings.ToLower(value)) != "true"
 		}

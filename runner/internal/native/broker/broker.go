@@ -39,6 +39,14 @@ type Config struct {
 	GuardTruncate bool
 	// Interpreter is the one program that may be started without a grant.
 	Interpreter os.FileInfo
+	// SharedMemory, if set, is the scratch folder that holds what the program puts in /dev/shm.
+	SharedMemory string
+	// CPUs are the processors that the program may run on.
+	CPUs unix.CPUSet
+	// Memory gives the program's limit and what it uses, in bytes.
+	Memory func() (limit, used int64)
+	// Generate gives the content to show for a path, or nil for the file itself.
+	Generate func(path string) []byte
 }
 
 // Broker serves one sandbox.
@@ -149,7 +157,7 @@ func (b *Broker) respond(c *call) {
 		b.mutex.Lock()
 		b.blocked[name] = true
 		b.mutex.Unlock()
-		answer = unix.EPERM
+		answer = seccomp.Refusal(name)
 	}
 	c.reply(answer, 0)
 }
@@ -165,9 +173,15 @@ func (b *Broker) answer(name string, c *call) error {
 	switch name {
 	case "execve":
 		return b.execute(c)
-	case "kill", "tkill", "tgkill", "rt_sigqueueinfo", "rt_tgsigqueueinfo",
-		"getpgid", "getsid", "sched_getaffinity", "sched_getparam", "sched_getscheduler":
-		return b.reach(c, int(int32(c.args[0])))
+	case "getpriority", "setpriority", "ioprio_get":
+		return b.files.prioritise(name, c)
+	case "sched_setaffinity":
+		return b.files.pin(c)
+	case "sysinfo":
+		return b.files.describeSystem(c)
+	}
+	if seccomp.NamesProcess(name) {
+		return b.files.reach(c, int(int32(c.args[0])))
 	}
 	return b.files.answer(name, c)
 }
@@ -189,28 +203,6 @@ func (b *Broker) execute(c *call) error {
 	if info, err := os.Lstat(t.entry()); err != nil {
 		return err
 	} else if !os.SameFile(info, b.config.Interpreter) {
-		return refuse
-	}
-	return proceed
-}
-
-// reach lets a call name a process, or with a negative number a group, of the program's own session.
-// With a PID namespace the filter asks only about init.
-func (b *Broker) reach(c *call, target int) error {
-	own, err := unix.Getsid(int(c.pid))
-	if err != nil || b.config.Prefix != "" {
-		return refuse
-	}
-	if target < 0 {
-		if -target == own {
-			return proceed
-		}
-		return refuse
-	}
-	switch session, err := unix.Getsid(target); {
-	case err != nil:
-		return unix.ESRCH
-	case session != own:
 		return refuse
 	}
 	return proceed

@@ -116,6 +116,22 @@ func (c *call) read(address uint64, buffer []byte) error {
 	return nil
 }
 
+// write fills a buffer that the caller gave for its answer.
+func (c *call) write(address uint64, buffer []byte) error {
+	if err := c.stillWaits(); err != nil {
+		return err
+	}
+	local := []unix.Iovec{{Base: &buffer[0], Len: uint64(len(buffer))}}
+	if n, _ := unix.ProcessVMWritev(int(c.pid), local, []unix.RemoteIovec{{Base: uintptr(address), Len: len(buffer)}}, 0); n != len(buffer) {
+		return unix.EFAULT
+	}
+	return nil
+}
+
+func bytesOf[T any](value *T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(value)), unsafe.Sizeof(*value))
+}
+
 // text reads a string, in pieces that cannot reach into the next page, which need not exist.
 func (c *call) text(address uint64) (string, error) {
 	var text []byte

@@ -82,6 +82,14 @@ func (f *files) answer(name string, c *call) error {
 		return f.changeMode(c, at(0, 0), a[2])
 	case "fchmodat2":
 		return f.changeMode(c, at(0, a[3]), a[2])
+	case "chown":
+		return f.changeOwner(c, path(0), a[1], a[2])
+	case "lchown":
+		return f.changeOwner(c, entry(0), a[1], a[2])
+	case "fchown":
+		return f.changeOwner(c, descriptor, a[1], a[2])
+	case "fchownat":
+		return f.changeOwner(c, at(0, a[4]), a[2], a[3])
 	case "utimensat":
 		return f.changeTimes(c, at(0, a[3]), a[2])
 	case "setxattr":

@@ -5,6 +5,7 @@ package broker
 import (
 	"encoding/binary"
 	"os"
+	"path"
 	"strconv"
 	"strings"
 
@@ -79,6 +80,9 @@ func umaskOf(c *call) uint32 {
 
 func (f *files) makeNode(c *call, at location, kind, mode uint32) error {
 	return f.add(c, at, kind, func(t *target) error {
+		if kind == unix.S_IFDIR && path.Dir(t.path) == f.SharedMemory {
+			return unix.EACCES // the program could not list it, so let it choose another place
+		}
 		return f.create(c, t, mode, func(mode uint32) error {
 			if kind == unix.S_IFDIR {
 				return unix.Mkdirat(t.dir, t.base, mode)
@@ -137,8 +141,8 @@ func (f *files) remove(c *call, at location, flags int) error {
 	})
 }
 
-// onPair calls change for two places that are both the user's or both temporary. It serves even those that the kernel
-// could, because the first version of Landlock refuses every move between folders.
+// onPair calls change for two places that the program may change. A temporary one has no name. It serves even those that
+// the kernel could, because the first version of Landlock refuses every move between folders.
 func (f *files) onPair(c *call, from, to location, change func(source, goal *target, fromName, toName string) error) error {
 	source, err := f.resolve(c, from)
 	if err != nil {
@@ -159,10 +163,12 @@ func (f *files) onPair(c *call, from, to location, change func(source, goal *tar
 		return proceed
 	case fromUsers != toUsers && source.kind == 0:
 		return unix.ENOENT
-	case fromUsers != toUsers:
+	case fromUsers && !toUsers:
 		return unix.EXDEV
-	case !fromUsers:
+	case !toUsers:
 		return change(source, goal, "", "")
+	case !fromUsers:
+		return change(source, goal, "", toName)
 	}
 	return change(source, goal, fromName, toName)
 }
@@ -174,6 +180,8 @@ func (f *files) rename(c *call, from, to location, flags uint) error {
 	return f.onPair(c, from, to, func(source, goal *target, fromName, toName string) error {
 		do := func() error { return unix.Renameat2(source.dir, source.spelling(), goal.dir, goal.spelling(), flags) }
 		switch {
+		case fromName == "" && toName != "":
+			return f.moveIn(c, source, goal, toName, flags)
 		case fromName == "" && f.Workspace != nil && (f.Workspace.IsBelow(source.path) || f.Workspace.IsBelow(goal.path)):
 			return unix.EBUSY // the workspace would be elsewhere, and pass for a temporary folder
 		case fromName == "":
@@ -193,6 +201,8 @@ func (f *files) link(c *call, from, to location) error {
 			return unix.ENOTDIR
 		case source.kind != 0 && goal.kind != 0:
 			return unix.EEXIST
+		case fromName == "" && toName != "":
+			return unix.EXDEV
 		case fromName == "" || source.kind == unix.S_IFDIR:
 			return do()
 		}

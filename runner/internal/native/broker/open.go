@@ -29,9 +29,21 @@ func (f *files) open(c *call, at location, flags int, mode uint32) error {
 	if o.has(unix.O_NOFOLLOW) || o.has(unix.O_CREAT|unix.O_EXCL) {
 		at.flags = unix.AT_SYMLINK_NOFOLLOW
 	}
+	spelled, err := f.spelling(c, at)
+	if err != nil || at.path == 0 {
+		return f.leaveToKernel(o)
+	}
+	if !o.writes() && !o.has(unix.O_CREAT) {
+		if content := f.Generate(spelled); content != nil {
+			return f.openSubstitute(o, content)
+		} else if name := f.ownProcessFile(c, spelled); name != "" {
+			file, err := unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+			return f.hand(o, file, anyNumber, err)
+		}
+	}
 	for tries := 0; ; tries++ {
-		t, err := f.resolve(c, at)
-		if err != nil || at.path == 0 {
+		t, err := f.follow(c, spelled, at)
+		if err != nil {
 			return f.leaveToKernel(o)
 		}
 		err = f.openTarget(o, t)
@@ -166,7 +178,7 @@ func (f *files) openSubstitute(o opening, content []byte) error {
 	if o.writes() {
 		return unix.EACCES
 	}
-	file, err := unix.MemfdCreate("redacted", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
+	file, err := unix.MemfdCreate("substitute", unix.MFD_CLOEXEC|unix.MFD_ALLOW_SEALING)
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ package broker
 
 import (
 	"errors"
+	"slices"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -63,6 +64,33 @@ func (f *files) changeMode(c *call, at location, mode uint64) error {
 		}
 		return unix.Chmod(file, uint32(mode)&0o7777)
 	})
+}
+
+// changeOwner changes nothing, but fails where the supervisor's own call would.
+func (f *files) changeOwner(c *call, at location, user, group uint64) error {
+	const unchanged, unmapped = -1, 65534 // the second is how a user namespace shows the ids that it lacks
+	var stat unix.Stat_t
+	t, err := f.resolve(c, at)
+	switch {
+	case at.path == 0 && (err == errNameless || errors.Is(err, unix.EPERM)): //nolint:errorlint // as in alter
+		return nil // a removed file, a pipe or a socket
+	case err != nil:
+		return err
+	}
+	defer t.close()
+	if err := unix.Fstatat(t.dir, t.spelling(), &stat, unix.AT_SYMLINK_NOFOLLOW); err != nil {
+		return err
+	}
+	groups, _ := unix.Getgroups()
+	self := unix.Geteuid()
+	keepsUser := slices.Contains([]int{unchanged, self}, int(int32(user)))
+	ownGroup := slices.Contains(append(groups, unchanged, unmapped, unix.Getegid(), int(stat.Gid)), int(int32(group)))
+	if !f.isWritable(t.path) {
+		return refuse
+	} else if self != 0 && (!keepsUser || !ownGroup) {
+		return unix.EPERM
+	}
+	return nil
 }
 
 func (f *files) changeTimes(c *call, at location, address uint64) error {

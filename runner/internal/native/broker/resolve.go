@@ -70,10 +70,15 @@ const maxLinks = 40
 // resolve follows a final link unless the location's flags say otherwise.
 func (v view) resolve(c *call, at location) (*target, error) {
 	spelled, err := v.spelling(c, at)
-	if err == nil {
-		err = c.stillWaits()
-	}
 	if err != nil {
+		return nil, err
+	}
+	return v.follow(c, spelled, at)
+}
+
+// follow is the rest of resolve, for a caller that has looked at the spelling.
+func (v view) follow(c *call, spelled string, at location) (*target, error) {
+	if err := c.stillWaits(); err != nil {
 		return nil, err
 	}
 	var via []string
@@ -157,6 +162,8 @@ func (v view) spelling(c *call, at location) (spelled string, err error) {
 		link, spelled = c.descriptor(number), rest
 	} else if rest, found := strings.CutPrefix(spelled, "/proc/self/cwd/"); found {
 		link, spelled = c.proc("cwd"), rest
+	} else if dir, base := path.Split(spelled); dir == "/dev/shm/" && base != "" && v.SharedMemory != "" {
+		return v.SharedMemory + "/" + base, nil
 	} else if path.IsAbs(spelled) {
 		return spelled, nil
 	} else if at.dir == unix.AT_FDCWD {

@@ -197,7 +197,7 @@ func (s *server) makePrivateFolder(name string, withCopy bool) error {
 		return err
 	}
 	s.private = name
-	folders := []string{name + FilesDir, name + ScratchDir, name + TmpDir, name + HomeDir}
+	folders := []string{name + FilesDir, name + ScratchDir, name + TmpDir, name + HomeDir, name + ShmDir}
 	if withCopy {
 		folders = append(folders, name+CopyDir)
 	}

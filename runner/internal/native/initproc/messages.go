@@ -79,10 +79,11 @@ type Entry struct {
 // EntryKind says what an [Entry] is.
 type EntryKind int
 
-// The kinds of entry. All but the first two are mounts.
+// The kinds of entry. All but the first three are mounts.
 const (
 	Link        EntryKind = iota
 	Generated             // a file with fixed content
+	Passage               // an empty folder that a path leads through
 	Readable              // the host's file or folder, read-only
 	Device                // the host's device
 	Writable              // the host's file or folder, writable
@@ -90,6 +91,7 @@ const (
 	OwnWritable           // the same, writable
 	OwnFolder             // an empty folder that hides the host's
 	Processes             // /proc
+	Terminals             // pseudo-terminals of the sandbox's own
 )
 
 // FromHost reports whether what lies below the entry is the host's.

@@ -75,7 +75,10 @@ func (r *root) enter() error {
 		func() error {
 			return cannot("make the mounts private", unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""))
 		},
-		func() error { return cannot("set the host name", unix.Sethostname([]byte("sandbox"))) },
+		// Podman forbids this alone, and the name is then a container's.
+		func() error {
+			return cannot("set the host name", except(unix.EPERM, unix.Sethostname([]byte("sandbox"))))
+		},
 		func() error { return mount("tmpfs", base, 0, "mode=755") },
 		func() error { return makeFolders(0o755, base+oldRoot) },
 		func() error { return cannot("change the root", unix.PivotRoot(base, base+oldRoot)) },
@@ -87,11 +90,22 @@ func (r *root) enter() error {
 			return bind(oldRoot+r.Anchor, Anchor, safe)
 		},
 		func() error { return mount("tmpfs", NewRoot, 0, "mode=755") },
-		func() error { return mount("proc", "/proc", unix.MS_RDONLY|unix.MS_NOEXEC, "hidepid=ptraceable") },
+		mountProcesses,
 		func() error { return mount("tmpfs", ScratchDir, 0, tmpfsOptions(r.Quota.Tmp, r.Quota.TmpFiles)) },
 		func() error { return makeFolders(0o700, TmpDir, ShmDir, HomeDir) },
 		r.makeRoomForCopy,
 	)
+}
+
+// mountProcesses keeps access times as the host's /proc does, since the kernel allows no other choice.
+func mountProcesses() error {
+	var host unix.Statfs_t
+	_ = unix.Statfs(oldRoot+"/proc", &host)
+	flags := unix.MS_RDONLY | unix.MS_NOEXEC | uintptr(host.Flags)&(unix.MS_NOATIME|unix.MS_NODIRATIME)
+	if host.Flags&(unix.ST_NOATIME|unix.ST_RELATIME) == 0 {
+		flags |= unix.MS_STRICTATIME
+	}
+	return mount("proc", "/proc", flags, "hidepid=ptraceable")
 }
 
 // makeRoomForCopy allows for the copy, the run's quota and the rounding of small files. The supervisor polls the quota.
@@ -113,7 +127,7 @@ func (r *root) stage() error {
 	return inTurn(
 		func() error { return unix.Stat(oldRoot+r.Staged, &stat) },
 		func() error { return makeFolders(0o755, stageDir) },
-		func() error { return mount("tmpfs", stageDir, 0, tmpfsOptions(r.Quota.Disk, r.Quota.Files)) },
+		func() error { return mount("tmpfs", stageDir, 0, stageOptions(r.Quota)) },
 		func() error { return makeFolders(stat.Mode&0o777, upperDir, workDir, mergedDir) },
 		// Before Linux 6.6 the mount would succeed, and replacing a folder would later fail.
 		func() error { return unix.Setxattr(stageDir, "user.probe", nil, 0) },
@@ -127,8 +141,11 @@ func (r *root) stage() error {
 
 // add makes an entry appear below NewRoot.
 func (r *root) add(e Entry) (err error) {
-	isMount := e.Kind != Link && e.Kind != Generated
-	switch exists := r.enclosing(e.Path).FromHost(); {
+	isMount := e.Kind != Link && e.Kind != Generated && e.Kind != Passage
+	outer := r.enclosing(e.Path)
+	switch exists := outer.FromHost(); {
+	case outer.Kind == Processes:
+		return cover(e)
 	case exists && (!isMount || e.Kind == Readable):
 		return nil
 	case exists:
@@ -173,6 +190,12 @@ func makeFile(e Entry) error {
 	}
 }
 
+// cover lays a generated file over one of the kernel's.
+func cover(e Entry) error {
+	source := "/" + path.Base(e.Path)
+	return cmp.Or(cannot("create "+e.Path, os.WriteFile(source, []byte(e.Text), 0o644)), bind(source, NewRoot+e.Path, readOnly))
+}
+
 func (r *root) mountEntry(e Entry) error {
 	target := NewRoot + e.Path
 	switch e.Kind {
@@ -186,6 +209,9 @@ func (r *root) mountEntry(e Entry) error {
 		return bind(e.Text, target, 0)
 	case OwnFolder:
 		return mount("tmpfs", target, 0, "mode=755")
+	case Terminals: // a host without them still runs everything else
+		_ = unix.Mount("devpts", target, "devpts", unix.MS_NOSUID|unix.MS_NOEXEC, "newinstance,ptmxmode=0666,max=16")
+		return nil
 	case Processes:
 		err := bind("/proc", target, 0)
 		for name := range strings.FieldsSeq(hostSecrets) {
@@ -220,7 +246,7 @@ func (r *root) update(update Update) (err error) {
 		r.Quota = quota
 		err = except(unix.EINVAL, remount(ScratchDir, tmpfsOptions(quota.Tmp, quota.TmpFiles)))
 		if r.Staged != "" {
-			err = cmp.Or(err, except(unix.EINVAL, remount(stageDir, tmpfsOptions(quota.Disk, quota.Files))))
+			err = cmp.Or(err, except(unix.EINVAL, remount(stageDir, stageOptions(quota))))
 		}
 	}
 	if r.Staged != "" {
@@ -234,6 +260,12 @@ func (r *root) update(update Update) (err error) {
 func tmpfsOptions(bytes int64, files int) string {
 	const spareBytes, spareInodes = 64 << 10, 36
 	return fmt.Sprintf("size=%d,nr_inodes=%d,huge=never", bytes+spareBytes, files+spareInodes)
+}
+
+// stageOptions leaves room for the marks of deleted files, which no quota counts.
+func stageOptions(quota Quota) string {
+	const deletions = 200_000
+	return tmpfsOptions(quota.Disk, quota.Files+deletions)
 }
 
 // shown is a path as the user knows it.

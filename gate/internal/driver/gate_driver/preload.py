@@ -11,7 +11,6 @@ from gate_driver import CHANNEL, TYPE_CHECKING, installed, job, link, part, repo
 if TYPE_CHECKING:
     from typing import Callable
 
-pid = posix.getpid()
 preloaded: "set[str]" = set()
 
 
@@ -27,6 +26,7 @@ def receive(arguments: "list[str]") -> None:
     gc.freeze()
     if launcher:
         part("template").fork_for_runs(launcher)
+    job["pid"] = posix.getpid()
     link.ask("ready")
     job.update(marshal.load(open(CHANNEL, "rb", closefd=False)))
     part("imports").forget_listings()
@@ -56,7 +56,8 @@ def preload(modules: "list[str]", trusted: "list[str]") -> None:
 
 def leave() -> None:
     """Finalise what the program made, and exit without taking the preloaded modules apart."""
-    if report.exit_code in (None, 130) or posix.getpid() != pid:
+    if report.exit_code in (None, 130) or posix.getpid() != job.get("pid"):
+        gc.unfreeze()  # or Python would not finalise what the main module holds
         return
     sys.last_type = sys.last_value = sys.last_traceback = None
     vars(sys).pop("last_exc", None)

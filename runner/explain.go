@@ -112,8 +112,8 @@ func (f programFailure) explain(blocked []string) Advice {
 		return Advice{Note, "process pools need /dev/shm, and without user namespaces the program cannot have its own", "use threads", "--host-shm"}
 	case refused && containsAny(stderr, "forkserver", "multiprocessing/managers", "AF_UNIX") && !jail.AllowsUnixSockets():
 		return Advice{Cause: `Unix sockets, which "forkserver" and Manager need, are closed on this host`, Remedy: `use the "fork" or "spawn" start method`}
-	case !jail.Network && (slices.Contains(blocked, "socket") && refused || containsAny(exception, "name resolution", "gaierror", "Name or service")):
-		return Advice{Cause: "the sandbox has no network", Flag: "--allow network"}
+	case !jail.Network && jail.Gateway == nil && (slices.Contains(blocked, "socket") && refused || containsAny(exception, "name resolution", "gaierror", "Name or service")):
+		return Advice{Cause: "the sandbox has no network", Flag: "--allow-host HOST, --allow loopback or --allow network"}
 	case !jail.Subprocess && refused && slices.Contains(blocked, "execve") && containsAny(stderr, "subprocess", "exec", "spawn"):
 		return Advice{Cause: "the sandbox starts no program but the interpreter", Flag: "--allow subprocess"}
 	case f.leavesWorkspace() && (refused || containsAny(exception, "[Errno 2]", "[Errno 30]")):

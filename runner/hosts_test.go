@@ -122,7 +122,8 @@ func simulate(name string) {
 }
 
 // onHosts runs the calling test again in a process of its own for each host, as root and as an ordinary user.
-func onHosts(t *testing.T, hosts []host, test func(*testing.T, host)) {
+// Each of before prepares the goroutine that starts such a process.
+func onHosts(t *testing.T, hosts []host, test func(*testing.T, host), before ...func(*testing.T)) {
 	if name := os.Getenv(hostVariable); name == realHost {
 		onRealHost(t, hosts, test)
 		return
@@ -137,6 +138,9 @@ func onHosts(t *testing.T, hosts []host, test func(*testing.T, host)) {
 			t.Run(h.name+"/"+user, func(t *testing.T) {
 				t.Parallel()
 				requireHost(t, h)
+				for _, prepare := range before {
+					prepare(t)
+				}
 				child := childProcess(t, h, user == "root", "-test.v", "-test.timeout=8m", "-test.run=^"+top+"$/"+os.Getenv("GATE_TEST_CASE"))
 				if output, err := child.CombinedOutput(); err != nil || !bytes.Contains(output, []byte("--- PASS: "+top)) {
 					lines := slices.DeleteFunc(strings.Split(string(output), "\n"), func(line string) bool {

@@ -72,6 +72,7 @@ func (m *monitor) addEnforcement(e Enforcement) {
 	} {
 		e[string(name)] = hardIf(hard, Polled)
 	}
+	m.addTrafficEnforcement(e)
 	if m.step.limits.IORate > 0 {
 		e[string(LimitIORate)] = hardIf(m.kernel.rateLack(m.spec) == nil, Absent)
 	}
@@ -144,6 +145,7 @@ func (m *monitor) poll() time.Duration {
 
 	m.checkClocks(st, now)
 	m.checkMemoryDisks(st)
+	m.checkTraffic(st)
 	m.shareCPU(st, spent, now)
 	m.startSurvey(st, now)
 	return m.nextPoll(st, st.charged(now))
@@ -210,7 +212,7 @@ func (m *monitor) exceed(st *step, name Limit) {
 	if first {
 		st.hit = name
 	}
-	switch canWait := name == LimitTimeout || name == LimitCPUTime || name == LimitOutput; {
+	switch canWait := name == LimitTimeout || name == LimitCPUTime || name == LimitOutput || name == LimitNetworkBytes; {
 	case st != m.step: // the step is over, and its result names the limit
 	case !canWait:
 		st.hit = firstFatal(st, name)

@@ -29,6 +29,7 @@ func (p *Process) finish() (*Result, error) {
 		}
 		return nil, err
 	}
+	p.monitor.drainTraffic(st)
 	return p.report(st, exit)
 }
 
@@ -127,6 +128,7 @@ func (m *monitor) conclude(st *step, result *Result) {
 	defer m.mutex.Unlock()
 	result.Usage, result.Advice = st.usage, slices.Concat(result.Advice, m.rateNotes(st), st.warnings)
 	result.Usage.Memory, result.Usage.Tmp, result.Usage.BlockedSyscalls = 0, 0, m.jail.Broker().Blocked()
+	m.reportTraffic(st, result)
 	if result.Limit = st.hit; st.hit != "" {
 		result.Status = st.hit.status()
 	} else if m.cancelled && result.Signal != "" {
@@ -138,6 +140,8 @@ func (n Limit) status() Status {
 	switch n {
 	case LimitCPUTime:
 		return StatusCPU
+	case LimitNetworkBytes:
+		return StatusNetwork
 	case LimitFiles, LimitTmp:
 		return StatusDisk
 	default:

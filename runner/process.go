@@ -71,7 +71,7 @@ func (p *Process) launch() (err error) {
 		Workspace: spec.Workspace, Write: spec.Write, Hidden: spec.historyDirs(),
 		Staged: spec.wantsStaging() && !spec.copied, Copied: spec.copied && spec.Workspace != "", DryRun: spec.DryRun && spec.Workspace != "",
 		Installation: spec.Python.roots, Read: spec.Read,
-		Network: spec.Network, Subprocess: spec.Subprocess, HostSharedMemory: spec.HostSharedMemory,
+		Network: spec.Network, Reach: spec.reach(), Subprocess: spec.Subprocess, HostSharedMemory: spec.HostSharedMemory,
 		Quota: quota(spec.Limits), CPUs: spec.Limits.CPUs, Memory: spec.Limits.Memory, Files: spec.Files, Template: spec.Template.source(spec),
 		Descriptors: p.streams.programEnds,
 	})
@@ -85,6 +85,9 @@ func (p *Process) launch() (err error) {
 	}
 	if err == nil {
 		err = p.acceptHost()
+	}
+	if err == nil {
+		err = p.jail.OpenGateway()
 	}
 	if err == nil {
 		err = p.jail.Launch(p.program())

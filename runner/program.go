@@ -69,7 +69,7 @@ func environment(spec Spec, jail *native.Jail) []string {
 	if jail.Copied {
 		values["GIT_OPTIONAL_LOCKS"] = "0" // or `git status` would rewrite the index, to which every copied file looks new
 	}
-	for _, pair := range slices.Concat(spec.Python.environment, spec.Env) {
+	for _, pair := range slices.Concat(jail.ResolverEnvironment(), spec.Python.environment, spec.Env) {
 		name, value, _ := strings.Cut(pair, "=")
 		values[name] = expand(value, jail)
 	}

@@ -38,6 +38,8 @@ type step struct {
 	// hit is the first limit that was passed, and interrupted when that brought a SIGINT rather than a kill.
 	hit         Limit
 	interrupted time.Time
+	// undelivered is set if a host did not take all that the program had sent by its end.
+	undelivered bool
 	// called is set once the program has had its last call.
 	called bool
 	// stopped is set while the processes are paused or throttled.
@@ -83,6 +85,7 @@ func (m *monitor) begin(st *step) error {
 		m.killTree()
 		return err
 	}
+	m.limitTraffic(st)
 	m.jail.KillAfter(st.limits.Timeout + st.grace + backstop)
 	if m.step.stopped {
 		m.jail.Signal(unix.SIGCONT)

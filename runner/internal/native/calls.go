@@ -20,6 +20,7 @@ func (j *Jail) filter() []byte {
 	code := seccomp.Policy{
 		OwnProcesses: j.Isolated,
 		UnixSockets:  j.AllowsUnixSockets(),
+		Gateway:      j.usesGateway(),
 		Network:      j.Network,
 		Subprocess:   j.Subprocess,
 		OwnTerminals: j.Isolated && !isTerminal(j.Descriptors[0]),
@@ -35,7 +36,7 @@ func isTerminal(file int) bool {
 // startBroker is called while the launcher is still on its way to execve.
 func (j *Jail) startBroker(listener int, program Program, interpreter os.FileInfo) (err error) {
 	config := broker.Config{
-		Root: j.Root, Prefix: j.root(), Served: j.served(), Scratch: j.scratch(), Workspace: program.Workspace, Owner: -1,
+		Root: j.Root, Prefix: j.root(), Served: j.served(), Scratch: j.scratch(), Workspace: program.Workspace, Gateway: j.Gateway, Owner: -1,
 		Stepped: program.Stepped, GuardTruncate: j.Landlock > 0 && j.Landlock < landlockTruncate, Interpreter: interpreter,
 		SharedMemory: j.sharedMemory(), CPUs: j.machine.cpuSet(),
 	}

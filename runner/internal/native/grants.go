@@ -44,7 +44,10 @@ func LandlockVersion() int {
 }
 
 // AllowsUnixSockets reports whether the program may make Unix sockets besides connected pairs.
-func (j *Jail) AllowsUnixSockets() bool { return j.Isolated || j.Landlock >= landlockUnixSockets }
+// Where the sockets are the host's, the gateway needs every connect call for itself.
+func (j *Jail) AllowsUnixSockets() bool {
+	return j.Isolated || j.Landlock >= landlockUnixSockets && !j.usesGateway()
+}
 
 // handledAccess is everything that Landlock refuses unless a rule grants it.
 func (j *Jail) handledAccess() uint64 {

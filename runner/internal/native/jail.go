@@ -22,6 +22,7 @@ import (
 
 	"github.com/gate/gate/runner/internal/native/broker"
 	"github.com/gate/gate/runner/internal/native/initproc"
+	"github.com/gate/gate/runner/internal/network"
 	"github.com/gate/gate/runner/internal/paths"
 	"github.com/gate/gate/runner/tree"
 )
@@ -44,6 +45,8 @@ type Config struct {
 	// CPUs and Memory are the size of the machine that the program sees. It runs on that many processors, rounded up.
 	CPUs   float64
 	Memory int64
+	// Reach gives the named hosts and the private loopback, which count without Network.
+	Reach network.Config
 	// Files holds the contents of FilesDir, by slash-separated path.
 	Files map[string][]byte
 	// Descriptors become the program's 0, 1, 2 and so on. The caller still closes them.
@@ -76,6 +79,8 @@ type Jail struct {
 	Scratch, Upper *os.File
 	// Private is the host folder that holds Scratch when there are no namespaces.
 	Private string
+	// Gateway is set by [Jail.OpenGateway], if the program has named hosts or a private loopback.
+	Gateway *network.Gateway
 
 	init    *initLink
 	broker  *broker.Broker
@@ -282,6 +287,9 @@ func (j *Jail) Close() {
 		}
 		if j.broker != nil {
 			j.broker.Close()
+		}
+		if j.Gateway != nil {
+			j.Gateway.Close()
 		}
 		for _, folder := range []*os.File{j.Proc, j.Scratch, j.Root, j.Upper} {
 			_ = folder.Close()

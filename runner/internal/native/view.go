@@ -20,7 +20,8 @@ const (
 	systemPaths = `/bin /sbin /lib /lib64 /usr/bin /usr/sbin /usr/lib /usr/lib64 /usr/libexec /usr/share /usr/include
 		/usr/local/bin /usr/local/lib /usr/local/lib64 /usr/local/share /nix/store /gnu/store
 		/etc/ld.so.cache /etc/alternatives /etc/localtime /etc/timezone /etc/os-release /etc/matplotlibrc /etc/fonts /etc/mime.types`
-	networkPaths = `/etc/resolv.conf /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf /etc/services /etc/protocols
+	resolverPaths = `/etc/resolv.conf /etc/hosts /etc/host.conf /etc/nsswitch.conf /etc/gai.conf`
+	networkPaths  = `/etc/services /etc/protocols
 		/etc/ssl/certs /etc/ssl/cert.pem /etc/ssl/ca-bundle.pem /var/lib/ca-certificates /etc/ssl/openssl.cnf /etc/ca-certificates /etc/crypto-policies
 		/etc/pki/ca-trust /etc/pki/tls/certs /etc/pki/tls/cert.pem /etc/pki/tls/openssl.cnf`
 	devicePaths = `/dev/null /dev/zero /dev/full /dev/random /dev/urandom`
@@ -35,6 +36,9 @@ type entry = initproc.Entry
 func hostView(config Config, m machine) []entry {
 	wanted := append(strings.Fields(systemPaths), m.hostPaths()...)
 	if config.Network {
+		wanted = append(wanted, strings.Fields(resolverPaths)...)
+	}
+	if config.Network || config.usesGateway() {
 		wanted = append(wanted, strings.Fields(networkPaths)...)
 	}
 	r := resolver{known: map[string]*entry{}}
@@ -116,6 +120,9 @@ func (j *Jail) withOwnEntries(view []entry) []entry {
 	}
 	if !shows(view, "/dev/shm") {
 		own = append(own, entry{Path: "/dev/shm", Kind: initproc.OwnWritable, Dir: true, Text: initproc.ShmDir})
+	}
+	if j.usesGateway() {
+		own = append(own, resolverFiles...)
 	}
 	if !j.Network {
 		own = append(own, entry{Path: "/etc/hosts", Kind: initproc.Generated, Text: "127.0.0.1 localhost sandbox\n"})

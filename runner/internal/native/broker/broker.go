@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gate/gate/runner/internal/native/seccomp"
+	"github.com/gate/gate/runner/internal/network"
 	"github.com/gate/gate/runner/internal/workspace"
 )
 
@@ -37,6 +38,8 @@ type Config struct {
 	Stepped bool
 	// GuardTruncate is set when nothing else keeps the program from truncating files that it may not write.
 	GuardTruncate bool
+	// Gateway makes the program's connections, if it has named hosts or a private loopback.
+	Gateway *network.Gateway
 	// Interpreter is the one program that may be started without a grant.
 	Interpreter os.FileInfo
 	// SharedMemory, if set, is the scratch folder that holds what the program puts in /dev/shm.
@@ -171,6 +174,8 @@ func errnoOf(err error) unix.Errno {
 
 func (b *Broker) answer(name string, c *call) error {
 	switch name {
+	case "connect":
+		return b.connect(c)
 	case "execve":
 		return b.execute(c)
 	case "getpriority", "setpriority", "ioprio_get":

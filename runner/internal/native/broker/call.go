@@ -79,6 +79,16 @@ const anyNumber = -1
 // The kernel can add and answer in one step, but a signal to the supervisor in the midst of that makes the program's
 // call return 0, as if that were its new descriptor.
 func (c *call) give(file, number, openFlags int) error {
+	number, err := c.add(file, number, openFlags)
+	if err != nil {
+		return err
+	}
+	c.reply(0, number)
+	return answered
+}
+
+// add puts a copy of the file among the caller's descriptors, and gives its number.
+func (c *call) add(file, number, openFlags int) (int, error) {
 	request := struct { // struct seccomp_notif_addfd
 		id                               uint64
 		flags, source, number, fileFlags uint32
@@ -86,12 +96,7 @@ func (c *call) give(file, number, openFlags int) error {
 	if number != anyNumber {
 		request.flags, request.number = unix.SECCOMP_ADDFD_FLAG_SETFD, uint32(number)
 	}
-	number, err := c.ioctlValue(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
-	if err != nil {
-		return err
-	}
-	c.reply(0, number)
-	return answered
+	return c.ioctlValue(unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
 }
 
 // proc gives the path of one of the caller's entries in /proc.

@@ -16,6 +16,8 @@ type Policy struct {
 	// UnixSockets is set when something else keeps the host's Unix sockets out of reach.
 	UnixSockets         bool
 	Network, Subprocess bool
+	// Gateway is set when the broker makes the program's connections.
+	Gateway bool
 	// OwnTerminals is set when the only terminals that the program can hold are those that it makes.
 	OwnTerminals bool
 }
@@ -104,6 +106,9 @@ func (p Policy) rules() ruleSet {
 	rules.watch()
 	p.processRules(rules)
 	p.socketRules(rules)
+	if p.Gateway {
+		p.gatewayRules(rules)
+	}
 	return rules
 }
 

@@ -73,6 +73,18 @@ func Analyze(src Source, opts Options) *Analysis {
 	return analysis
 }
 
+// PythonOf returns the text that holds a source's code: for a notebook, its code cells one after another.
+func PythonOf(src Source) (text []byte) {
+	doc := document.Read(src.Format, src.Bytes, src.Decoded)
+	defer doc.Release()
+	for i, unit := range doc.Units {
+		if i == 0 || unit.File != doc.Units[i-1].File {
+			text = append(append(text, unit.File.Text...), '\n')
+		}
+	}
+	return text
+}
+
 // Line returns the text of a line, without its end. cell is 0 outside a notebook.
 func (a *Analysis) Line(cell, line int) string {
 	for _, unit := range a.units {

@@ -23,6 +23,7 @@ func sarifOf(t *testing.T, wantExit int, args ...string) []byte {
 		"src/a #é:1.py": "import os\neval(x)\neval(x)\nos.getppid()\n",
 		"src/n.ipynb":   `{"nbformat": 4, "metadata": {}, "cells": [` + "\n" + `{"cell_type": "code", "source": "!ls"}]}`,
 		"src/clean.py":  "",
+		"src/waived.py": "eval(y)  # gate: ignore[dynamic-code] typed by the operator\n",
 		"src/own.rego":  "package main\n\nwarn contains \"a rule without metadata or place\" if input.imports.os\n",
 	} {
 		path := filepath.Join(top, name)
@@ -77,7 +78,8 @@ func TestSARIFHasWhatCodeScanningNeeds(t *testing.T) {
 			Results []struct {
 				RuleID              string
 				RuleIndex           int
-				PartialFingerprints struct{ PrimaryLocationLineHash string }
+				PartialFingerprints map[string]string
+				Suppressions        []struct{ Kind, Justification string }
 				Locations           []struct {
 					PhysicalLocation struct {
 						ArtifactLocation struct{ URI string }
@@ -90,7 +92,7 @@ func TestSARIFHasWhatCodeScanningNeeds(t *testing.T) {
 	if err := json.Unmarshal(sarifOf(t, 1), &log); err != nil {
 		t.Fatal(err)
 	}
-	var uris []string
+	var uris, suppressed []string
 	var lines []int
 	fingerprints := map[string]bool{"": true}
 	for _, result := range log.Runs[0].Results {
@@ -98,18 +100,24 @@ func TestSARIFHasWhatCodeScanningNeeds(t *testing.T) {
 		if rule.ID != result.RuleID || rule.ShortDescription.Text == "" || rule.FullDescription.Text == "" || rule.Help.Text == "" {
 			t.Errorf("%s is described as %+v", result.RuleID, rule)
 		}
-		fingerprint := result.PartialFingerprints.PrimaryLocationLineHash
+		fingerprint := result.PartialFingerprints["gate/v2"]
 		if fingerprints[fingerprint] {
 			t.Errorf("the fingerprint %q is empty or repeated", fingerprint)
 		}
 		fingerprints[fingerprint] = true
+		for _, s := range result.Suppressions {
+			suppressed = append(suppressed, result.RuleID+" "+s.Kind+": "+s.Justification)
+		}
 		place := result.Locations[0].PhysicalLocation
 		uris, lines = append(uris, place.ArtifactLocation.URI), append(lines, place.Region.StartLine)
 	}
-	if want := []string{"src/a%20%23%C3%A9%3A1.py", "src/n.ipynb"}; !slices.Equal(slices.Compact(uris), want) {
+	if want := []string{"src/a%20%23%C3%A9%3A1.py", "src/n.ipynb", "src/waived.py"}; !slices.Equal(slices.Compact(uris), want) {
 		t.Errorf("got the URIs %q, want %q", uris, want)
 	}
-	if want := []int{1, 2, 3, 4, 2}; !slices.Equal(lines, want) {
+	if want := []string{"dynamic-code inSource: typed by the operator"}; !slices.Equal(suppressed, want) {
+		t.Errorf("got the suppressions %q, want %q", suppressed, want)
+	}
+	if want := []int{1, 2, 3, 4, 2, 1}; !slices.Equal(lines, want) {
 		t.Errorf("got the lines %v, want %v", lines, want)
 	}
 }

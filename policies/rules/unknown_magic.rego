@@ -1,7 +1,8 @@
 # METADATA
-# title: Notebook magic that gate does not know
+# title: Magic, cell or fence that gate cannot read
 # description: >-
-#   A magic can run anything, and gate cannot say what this one does.
+#   A magic can run anything, and gate cannot say what this one does. Nor can it judge a cell in another
+#   language, or a Markdown fence that is for a shell, or has no label, and is not Python.
 # custom:
 #   level: warn
 #   file: a.ipynb
@@ -27,7 +28,7 @@ harmless := {
 warn contains {"message": sprintf("gate does not know what the magic %%%s does", [name]), "at": magic.at} if {
 	some name, magics in input.magics
 	not name in harmless
-	name != "kernel"
+	not name in {"kernel", "unread"}
 	not name in data.gate.rules["process-spawn"].magics
 	not name in data.gate.rules["dynamic-code"].magics
 	some magic in magics
@@ -37,4 +38,9 @@ warn contains {"message": sprintf("gate does not know what the magic %%%s does",
 warn contains {"message": message, "at": magic.at} if {
 	some magic in input.magics.kernel
 	message := sprintf("the notebook's kernel runs %s, which gate does not read", [magic.argument])
+}
+
+warn contains {"message": message, "at": magic.at, "help": "Read it yourself before anything runs it."} if {
+	some magic in input.magics.unread
+	message := sprintf("this %s is not Python, so gate did not read it", [trim_space(concat(" ", [magic.argument, "block"]))])
 }

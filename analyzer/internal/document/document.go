@@ -58,6 +58,7 @@ func HoldsMagic(node syntax.Node) bool {
 type Magic struct {
 	// Name has no % signs. It is "!" for a shell escape, "?" for a request for help,
 	// and "kernel" for a notebook in another language, which Argument then names.
+	// It is "unread" for one cell or fence in another language.
 	Name       string
 	Argument   string // the rest of its line
 	Start, End int

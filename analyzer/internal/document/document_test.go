@@ -77,6 +77,8 @@ var cells = []struct{ text, want string }{
 	{"%%writefile {f()}\ng()", "%writefile@1:1:1 f@1:1:14"},
 	{"# a comment\n%%time\nf()", "%time@1:2:1 f@1:3:1"},
 	{"a.b?\n??a\nnp.*load*?\n%time?\nf() # why?", "%?@1:1:1 %?@1:2:1 %?@1:3:1 %?@1:4:1 f@1:5:1"},
+	{"?{f()}\n%memit '{g()}'", "%?@1:1:1 %memit@1:2:1 f@1:1:3 g@1:2:10"},
+	{"%%capture {f()}\ng()", "%capture@1:1:1 f@1:1:12 g@1:2:1"},
 	{"%%bash?", "%?@1:1:1"},
 	{"!ls a?", "%!@1:1:1"},
 	{"/f g() b\n,h i() j\n;k l()", "f@1:1:2 g@1:1:4 h@1:2:2 k@1:3:2"},
@@ -103,16 +105,22 @@ func TestCells(t *testing.T) {
 func TestNotebooks(t *testing.T) {
 	const code = `{"cell_type": "code", "source": "f()"}`
 	for name, c := range map[string]struct{ data, want string }{
-		"a broken cell":    {notebookOf("f()", "def", "", "g()"), "f@1:1:1 error@2:1:4 g@4:1:1"},
-		"a shadowed magic": {notebookOf("import time\nls = 1", "time", "ls - f()"), "f@3:1:6"},
-		"other cells":      {`{"cells": [{"cell_type": "markdown", "source": "g("}, {"cell_type": "raw"}, ` + code + `]}`, "f@3:1:1"},
-		"saved on Windows": {"\ufeff" + strings.ReplaceAll(notebookOf("f()"), "\n", "\r\n"), "f@1:1:1"},
-		"format 3":         {`{"worksheets": [{"cells": [{"cell_type": "code", "input": ["f()"]}]}]}`, "f@1:1:1"},
-		"exact keys":       {`{"cells": [{"cell_type": "code", "source": "g()", "source": "f()", "Source": "h()"}], "CELLS": []}`, "f@1:1:1"},
-		"no cells":         {`{"cells": []}`, ""},
-		"large output":     {`{"cells": [{"outputs": ["` + strings.Repeat("a", source.MaxSize+1) + `"], "cell_type": "code", "source": "f()"}]}`, "f@1:1:1"},
-		"another kernel":   {`{"cells": [` + code + `], "metadata": {"kernelspec": {"name": "ir", "language": "R"}}}`, "%kernel@1:1:1"},
-		"a false language": {`{"cells": [` + code + `], "metadata": {"kernelspec": {"name": "python3", "language": "R"}}}`, "f@1:1:1"},
+		"a broken cell":        {notebookOf("f()", "def", "", "g()"), "f@1:1:1 error@2:1:4 g@4:1:1"},
+		"a shadowed magic":     {notebookOf("import time\nls = 1", "time", "ls - f()"), "f@3:1:6"},
+		"a deleted name":       {notebookOf("sx = 1", "del sx", "sx -l"), "%sx@3:1:1"},
+		"a name in a function": {notebookOf("def g(): sx = 1", "sx -f()"), "%sx@2:1:1 f@2:1:5"},
+		"no line ends":         {`{"worksheets": [{"cells": [{"cell_type": "code", "input": ["# a", "f()"]}]}]}`, "f@1:2:1"},
+		"odd numbers":          {`{"cells": [{"outputs": [NaN, -Infinity, "\\"], "cell_type": "code", "source": "NaN()"}]}`, "NaN@1:1:1"},
+		"a cell of SQL":        {`{"cells": [{"metadata": {"vscode": {"languageId": "sql"}}, "cell_type": "code", "source": "SELECT a FROM b"}]}`, "%unread@1:1:1"},
+		"a false label":        {`{"cells": [{"metadata": {"vscode": {"languageId": "sql"}}, "cell_type": "code", "source": "f()"}]}`, "f@1:1:1"},
+		"other cells":          {`{"cells": [{"cell_type": "markdown", "source": "g("}, {"cell_type": "raw"}, ` + code + `]}`, "f@3:1:1"},
+		"saved on Windows":     {"\ufeff" + strings.ReplaceAll(notebookOf("f()"), "\n", "\r\n"), "f@1:1:1"},
+		"format 3":             {`{"worksheets": [{"cells": [{"cell_type": "code", "input": ["f()"]}]}]}`, "f@1:1:1"},
+		"exact keys":           {`{"cells": [{"cell_type": "code", "source": "g()", "source": "f()", "Source": "h()"}], "CELLS": []}`, "f@1:1:1"},
+		"no cells":             {`{"cells": []}`, ""},
+		"large output":         {`{"cells": [{"outputs": ["` + strings.Repeat("a", source.MaxSize+1) + `"], "cell_type": "code", "source": "f()"}]}`, "f@1:1:1"},
+		"another kernel":       {`{"cells": [` + code + `], "metadata": {"kernelspec": {"name": "ir", "language": "R"}}}`, "%kernel@1:1:1"},
+		"a false language":     {`{"cells": [` + code + `], "metadata": {"kernelspec": {"name": "python3", "language": "R"}}}`, "f@1:1:1"},
 	} {
 		if got := summary(Notebook, c.data); got != c.want {
 			t.Errorf("%s:\n got %s\nwant %s", name, got, c.want)
@@ -158,7 +166,8 @@ func TestRefusals(t *testing.T) {
 }
 
 var markdowns = []struct{ text, want string }{
-	{"f()\n```python\ng()\n```\n```\nh()\n```\n```bash\ni()\n```", "g@3:1"},
+	{"f()\n```python\ng()\n```\n```\nh()\n```\n```bash\ni()\n```\n```text\nj()\n```\n\n    k()", "g@3:1 h@6:1 i@9:1"},
+	{"```\nrm -rf /tmp/x\n```\n```sh\npip install a\n```\n```\n\n```\n```\nError: bad\n```", "%unread@2:1 %unread@5:1 %unread@11:1"},
 	{"~~~Py title='a'\nf()\n~~~\n```{python}\ng()\n```\n```python3:a.py\nh()\n```\n```{code-cell} ipython3\ni()\n```", "f@2:1 g@5:1 h@8:1 i@11:1"},
 	{"```pyret\nf()\n```\n```python-traceback\ng()\n```", ""},
 	{"1. é\n   > ```python\n   > if é: f(\n   >   g())\n   >\n   > h()\n   > ```", "f@3:12 g@4:8 h@6:6"},

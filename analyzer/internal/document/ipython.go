@@ -179,21 +179,40 @@ func (r *ipython) automagic(text string) code {
 	return new(excerpt).put("%", start, start).take(text, start, len(text)).read(r.statements)
 }
 
-// addBindings notes the names that statements bind, in any scope.
-func addBindings(names map[syntax.Identifier]bool, body []syntax.Stmt) {
-	for _, statement := range body {
-		syntax.Walk(statement, func(n syntax.Node) bool {
-			switch n := n.(type) {
-			case *syntax.Name:
-				names[n.Id] = names[n.Id] || n.Ctx == ast.Store
-			case *syntax.FunctionDef:
-				names[n.Name] = true
-			case *syntax.ClassDef:
-				names[n.Name] = true
-			case *syntax.Alias:
-				names[cmp.Or(n.AsName, n.Name)] = true
+// addBindings notes the names that statements bind in the notebook's own scope, and forgets those that they may delete.
+func addBindings(names map[syntax.Identifier]bool, unit Unit) {
+	var nestedEnd int
+	visit := func(n syntax.Node) bool {
+		start, end := syntax.Span(n)
+		bind := func(name syntax.Identifier) { names[name] = names[name] || start >= nestedEnd }
+		switch n := n.(type) {
+		case *syntax.Name:
+			if n.Ctx == ast.Store {
+				bind(n.Id)
+			} else if n.Ctx == ast.Del {
+				delete(names, n.Id)
 			}
-			return true
-		})
+		case *syntax.FunctionDef:
+			bind(n.Name)
+			nestedEnd = max(nestedEnd, end)
+		case *syntax.ClassDef:
+			bind(n.Name)
+			nestedEnd = max(nestedEnd, end)
+		case *syntax.Comp, *syntax.Lambda:
+			nestedEnd = max(nestedEnd, end)
+		case *syntax.Alias:
+			bind(cmp.Or(n.AsName, n.Name))
+		}
+		return true
+	}
+	if unit.Tree != nil {
+		for _, statement := range unit.Tree.Body {
+			syntax.Walk(statement, visit)
+		}
+	}
+	for _, magic := range unit.Magics {
+		if magic.Name == "xdel" || strings.HasPrefix(magic.Name, "reset") {
+			clear(names)
+		}
 	}
 }

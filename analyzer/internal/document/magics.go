@@ -9,9 +9,10 @@ import (
 
 // pythonMagic describes a magic that runs Python.
 type pythonMagic struct {
-	valued string // the short options that take a value
-	line   bool   // the rest of its line is Python
-	binds  bool   // what the Python assigns stays assigned
+	valued  string // the short options that take a value
+	line    bool   // the rest of its line is Python
+	binds   bool   // what the Python assigns stays assigned
+	expands bool   // IPython first evaluates the {expressions} in its line
 }
 
 func lookupPythonMagic(name string) (magic pythonMagic, ok bool) {
@@ -19,7 +20,7 @@ func lookupPythonMagic(name string) (magic pythonMagic, ok bool) {
 	case "time":
 		return pythonMagic{line: true, binds: true}, true
 	case "capture":
-		return pythonMagic{binds: true}, true
+		return pythonMagic{binds: true, expands: true}, true
 	case "timeit":
 		return pythonMagic{valued: "nrpv", line: true}, true
 	case "prun":
@@ -27,9 +28,9 @@ func lookupPythonMagic(name string) (magic pythonMagic, ok bool) {
 	case "debug":
 		return pythonMagic{valued: "b", line: true}, true
 	case "memit":
-		return pythonMagic{valued: "rti", line: true}, true
+		return pythonMagic{valued: "rti", line: true, expands: true}, true
 	case "lprun", "mprun":
-		return pythonMagic{valued: "fmDTu", line: true}, true
+		return pythonMagic{valued: "fmDTu", line: true, expands: true}, true
 	}
 	return pythonMagic{}, false
 }
@@ -66,7 +67,9 @@ func (r *ipython) lineMagic(line string) code {
 	line = strings.TrimRightFunc(line, isBlank)
 	switch {
 	case isHelp(line):
-		return code{magics: []Magic{{Name: "?", Argument: strings.Trim(line, "? "), End: len(line)}}}
+		c := r.expanded(line, 0)
+		c.magics = []Magic{{Name: "?", Argument: strings.Trim(line, "? "), End: len(line)}}
+		return c
 	case line[0] == '!':
 		return r.command(line, Magic{Name: "!"}, len(line)-len(strings.TrimLeft(line, "!")))
 	case line[0] != '%':
@@ -94,6 +97,12 @@ func (r *ipython) command(line string, magic Magic, start int) code {
 	if comment := trailingComment(line); comment >= 0 {
 		c.comments = []syntax.Comment{{Start: comment, End: len(line)}}
 	}
+	c.add(r.expanded(line, start))
+	return c
+}
+
+// expanded reads the Python in braces from start on.
+func (r *ipython) expanded(line string, start int) (c code) {
 	for field := range expansions(line, start) {
 		if err := r.tooMany(); err != nil {
 			return code{err: err}
@@ -119,6 +128,9 @@ func (r *ipython) expression(text string) code {
 func (r *ipython) pythonLine(line string, magic Magic, python pythonMagic, start int) code {
 	magic.Argument, magic.End, magic.Python = strings.TrimSpace(line[start:]), len(line), true
 	c := code{magics: []Magic{magic}}
+	if python.expands {
+		c.add(r.expanded(line, start))
+	}
 	if python.line {
 		c.add(tail(line, skipOptions(line, start, python.valued)).read(r.inner))
 	}

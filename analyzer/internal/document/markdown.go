@@ -11,6 +11,7 @@ import (
 	"github.com/yuin/goldmark/v2/util"
 
 	"github.com/gate/gate/analyzer/internal/source"
+	"github.com/gate/gate/analyzer/internal/syntax"
 )
 
 // goldmark spends time and memory on every open block at every line, so both are bounded.
@@ -35,13 +36,36 @@ func (d *Document) readMarkdown(data []byte) {
 		if fence.transcript || startsWithPrompt(fence.text.String()) {
 			read = reader.transcript
 		}
-		d.Units = append(d.Units, fence.read(read).unit(0, file))
+		c := fence.read(read)
+		if !fence.isPython && !looksLikePython(c) && (c.err == nil || !c.err.Limit) {
+			start := fence.pieces[0].start
+			line, _, _ := strings.Cut(file.Text[start:], "\n")
+			c = unread(fence.label, start, start+len(line))
+		}
+		d.Units = append(d.Units, c.unit(0, file))
 	}
 }
 
+// looksLikePython tells code from what only happens to parse, as "rm -rf /tmp/x" and a program's output do.
+func looksLikePython(c code) (found bool) {
+	for _, statement := range c.body {
+		syntax.Walk(statement, func(n syntax.Node) bool {
+			switch n.(type) {
+			case *syntax.ExprStmt, *syntax.AnnAssign:
+			case syntax.Stmt, *syntax.Call:
+				found = true
+			}
+			return !found
+		})
+	}
+	return found && c.err == nil
+}
+
+// fence is a block that is labelled as Python, or that a reader might run: a shell's, or one without a label.
 type fence struct {
 	*excerpt
-	transcript bool
+	label                string
+	isPython, transcript bool
 }
 
 func pythonFences(markdown string) ([]fence, *source.Error) {
@@ -54,11 +78,13 @@ func pythonFences(markdown string) ([]fence, *source.Error) {
 	// The walk's function returns no error.
 	_ = ast.Walk(root, func(n ast.Node, entering bool) (ast.WalkStatus, error) {
 		block, ok := n.(*ast.CodeBlock)
-		if !ok || !entering || block.Info.IsEmpty() {
+		if !ok || !entering || block.CodeBlockKind != ast.CodeBlockKindFenced {
 			return ast.WalkContinue, nil
 		}
-		if isPython, transcript := fenceLanguage(block.Info.Str(data)); isPython {
-			fences = append(fences, fence{fenceText(markdown, block), transcript})
+		if f, mayRun := fenceOf(block.Info.Str(data)); mayRun {
+			if f.excerpt = fenceText(markdown, block); f.isPython || strings.TrimSpace(f.text.String()) != "" {
+				fences = append(fences, f)
+			}
 		}
 		return ast.WalkContinue, nil
 	})
@@ -79,21 +105,24 @@ func fenceText(markdown string, block *ast.CodeBlock) *excerpt {
 	return e
 }
 
-// fenceLanguage reads info strings such as py, python title="a", python:a.py, {python} and {code-cell} ipython3.
-func fenceLanguage(info string) (isPython, transcript bool) {
+// fenceOf reads info strings such as py, python title="a", python:a.py, {python} and {code-cell} ipython3.
+func fenceOf(info string) (f fence, mayRun bool) {
 	info = strings.ToLower(info)
 	for _, directive := range []string{"{code-cell}", "{code-block}", "{code}"} {
 		info = strings.TrimPrefix(info, directive)
 	}
 	info = strings.TrimLeft(info, "{. \t")
 	rest := strings.TrimLeftFunc(info, func(r rune) bool { return unicode.IsLetter(r) || r == '-' })
-	switch info[:len(info)-len(rest)] {
+	switch f.label = info[:len(info)-len(rest)]; f.label {
 	case "python", "py", "ipython":
-		return true, false
+		f.isPython = true
 	case "pycon", "python-repl", "python-console", "doctest":
-		return true, true
+		f.isPython, f.transcript = true, true
+	case "", "sh", "bash", "zsh", "fish", "shell", "shell-session", "console", "terminal", "powershell", "pwsh", "ps", "bat", "cmd":
+	default:
+		return f, false
 	}
-	return false, false
+	return f, true
 }
 
 // blockParser reads block structure only. It knows no HTML, so that a fence

@@ -24,7 +24,7 @@ func (d *Document) readNotebook(data []byte) {
 		d.refuse(source.New(""), &source.Error{Message: "the notebook is larger than the limit of " + humanize.IBytes(maxNotebookSize) + "; clear its outputs", Limit: true})
 		return
 	}
-	book, err := decodeNotebook(data)
+	book, err := decodeNotebook(withoutOddNumbers(data))
 	if err != nil {
 		d.refuse(locateJSONError(data, err))
 		return
@@ -48,16 +48,26 @@ func (d *Document) readCells(cells []cell) {
 		c := reader.pasted(file.Text)
 		if name := automagicName(file.Text); name != "" {
 			for ; unsearched < len(d.Units); unsearched++ {
-				if tree := d.Units[unsearched].Tree; tree != nil {
-					addBindings(bound, tree.Body)
-				}
+				addBindings(bound, d.Units[unsearched])
 			}
-			if c.err != nil || !bound[syntax.Identifier(name)] {
+			if c.err != nil {
 				c = reader.automagic(file.Text)
+			} else if !bound[syntax.Identifier(name)] {
+				// It may be bound in a way that is not seen here, so the line is judged as Python too.
+				c.add(reader.automagic(file.Text))
 			}
+		}
+		// Jupyter runs a cell as Python whatever an editor calls it, so only one that is not Python is passed over.
+		if c.err != nil && !c.err.Limit && cell.language != "" && cell.language != "python" {
+			c = unread(cell.language, 0, len(file.Line(1)))
 		}
 		d.Units = append(d.Units, c.unit(cell.number, file))
 	}
+}
+
+// unread stands for a cell or a fence in another language, which is "" if it has no label.
+func unread(language string, start, end int) code {
+	return code{magics: []Magic{{Name: "unread", Argument: language, Start: start, End: end, Cell: true}}}
 }
 
 // foreignLanguage names the language of a notebook that is not for Python.

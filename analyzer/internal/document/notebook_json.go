@@ -21,7 +21,8 @@ type notebook struct {
 type cell struct {
 	number     int
 	text       string
-	start, end int // of the JSON value that holds text
+	language   string // as VS Code labels it
+	start, end int    // of the JSON value that holds text
 }
 
 // notebookDecoder walks tokens instead of filling a struct. encoding/json
@@ -32,6 +33,30 @@ type notebookDecoder struct {
 	base         int // bytes of data before the JSON
 	book         notebook
 	count, bytes int // of all cells, and of their code
+	isFormat3    bool
+}
+
+// withoutOddNumbers puts a zero of the same width for each NaN and Infinity, which Python writes and JSON lacks.
+func withoutOddNumbers(data []byte) []byte {
+	copied, inString := false, false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '"':
+			inString = !inString
+		case inString && c == '\\':
+			i++
+		case !inString && (c == 'N' || c == 'I'):
+			for _, number := range []string{"NaN", "Infinity"} {
+				if bytes.HasPrefix(data[i:], []byte(number)) {
+					if !copied {
+						data, copied = bytes.Clone(data), true
+					}
+					copy(data[i:], fmt.Sprintf("%-*d", len(number), 0))
+				}
+			}
+		}
+	}
+	return data
 }
 
 func decodeNotebook(data []byte) (*notebook, *source.Error) {
@@ -104,6 +129,7 @@ func (d *notebookDecoder) notebook() error {
 			return d.cellList()
 		case "worksheets": // nbformat 3
 			lists++
+			d.isFormat3 = true
 			return d.each('[', d.worksheet)
 		case "metadata":
 			return d.metadata()
@@ -166,6 +192,11 @@ func (d *notebookDecoder) cell() error {
 		}
 		var size skipped
 		err := d.Decode(&size)
+		if key == "metadata" && err == nil {
+			var metadata struct{ VSCode struct{ LanguageID string } }
+			_ = json.Unmarshal(d.data[d.offset()-int(size):d.offset()], &metadata) // any other shape is no label
+			c.language = metadata.VSCode.LanguageID
+		}
 		if key == "source" || key == "input" {
 			if sourceKey != nil && sourceKey != key {
 				return fmt.Errorf(`cell %d has both "source" and "input"`, c.number)
@@ -193,7 +224,12 @@ func (d *notebookDecoder) addCode(c cell) error {
 	if json.Unmarshal(value, &c.text) != nil && json.Unmarshal(value, &lines) != nil {
 		return fmt.Errorf(`the "source" of cell %d is not text`, c.number)
 	}
-	c.text += strings.Join(lines, "")
+	// Early writers of format 3 dropped the line ends, and its readers put them back.
+	separator := ""
+	if d.isFormat3 && len(lines) > 0 && strings.TrimRight(lines[0], "\r\n") == lines[0] {
+		separator = "\n"
+	}
+	c.text += strings.Join(lines, separator)
 	if d.bytes += len(c.text); d.bytes > source.MaxSize {
 		return source.TooLarge()
 	}

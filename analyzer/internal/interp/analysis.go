@@ -53,8 +53,6 @@ type Options struct {
 	KeepNames bool
 	// KeepExports asks only for the names that an importer sees. Unlike KeepNames, it changes no fact.
 	KeepExports bool
-	// Library says that other code may call the source's functions, as KeepNames also does.
-	Library bool
 }
 
 // An analysis works on one source after another.
@@ -91,7 +89,6 @@ type job struct {
 
 	epoch           int // changes when a function's summary may have gone stale
 	reachesOwnNames bool
-	knewCallers     bool // a fact was dropped because the source makes every call of its function
 	pass
 }
 

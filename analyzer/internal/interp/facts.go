@@ -35,32 +35,38 @@ func (w *walker) refer(at report.Site, v *value.Value, use string) {
 func (w *walker) reportUse(table *map[string][]facts.Use, kind string, at report.Site, name string) {
 	w.cost.NeedsValues = true
 	if w.report.Wants(kind, name) {
-		w.unlessAllCallsKnown(func(r *report.Reporter) { r.Use(table, kind, name, at, name) })
+		w.holdBack(name, func(r *report.Reporter) { r.Use(table, kind, name, at, name) })
 	}
 }
 
 // A heldBackFact is a fact that holds only if a function can be called with unknown arguments.
 type heldBackFact struct {
 	function *function
+	name     string
 	record   func(*report.Reporter)
 }
 
 // unlessAllCallsKnown records a fact, or holds it back until it is clear whether the function's callers are all known.
 // They never are in a source that others import or continue.
-func (w *walker) unlessAllCallsKnown(record func(*report.Reporter)) {
-	if w.unknownArguments && !w.function.anyCaller && !w.KeepNames && !w.Library {
-		w.heldBack = append(w.heldBack, heldBackFact{w.function, record})
+func (w *walker) unlessAllCallsKnown(record func(*report.Reporter)) { w.holdBack("", record) }
+
+// holdBack is unlessAllCallsKnown for a fact about a name, which the function then stands for to an importer.
+func (w *walker) holdBack(name string, record func(*report.Reporter)) {
+	if w.unknownArguments && !w.function.anyCaller && !w.KeepNames {
+		w.heldBack = append(w.heldBack, heldBackFact{w.function, name, record})
 	} else {
 		record(&w.report)
 	}
 }
 
+func (a *analysis) knowsCallers(f *function) bool {
+	return f.followed && !f.anyCaller && !a.reachesOwnNames
+}
+
 func (a *analysis) settleHeldBack() {
 	for _, s := range a.heldBack {
-		if s.function.anyCaller || !s.function.followed || a.reachesOwnNames {
+		if !a.knowsCallers(s.function) {
 			s.record(&a.top.report)
-		} else {
-			a.knewCallers = true
 		}
 	}
 }
@@ -98,7 +104,7 @@ func (c *call) reportCall(table *map[string][]facts.Call, kind, name string, onl
 	if c.Node != nil {
 		callee = c.Report.Site(c.Node.Func)
 	}
-	c.w.unlessAllCallsKnown(func(r *report.Reporter) {
+	c.w.holdBack(name, func(r *report.Reporter) {
 		var ok bool
 		if fact.At, ok = r.Admit(kind, name, at, detail.String()); ok {
 			fact.Callee = r.Place(callee)

@@ -22,8 +22,6 @@ type Names struct {
 	all     []string // the known part of __all__
 	trusted bool
 	partial bool
-	// KnewCallers says that the source would have more facts under Options.Library.
-	KnewCallers bool
 }
 
 // An export is the part of a module's variable that needs no tree.
@@ -109,10 +107,17 @@ func (a *analysis) names(trusted bool) *Names {
 
 // exported copies every text, so that the names of a whole project do not keep its source in memory.
 func (a *analysis) exported() *Names {
-	names := &Names{exports: make(map[string]export, len(a.module.variables)), KnewCallers: a.knewCallers}
+	names := &Names{exports: make(map[string]export, len(a.module.variables))}
+	// An importer may pass what the source's own calls do not, so to it such a function stands for what it uses.
+	relayed := map[*function][]exportedName{}
+	for _, fact := range a.heldBack {
+		if fact.name != "" && a.knowsCallers(fact.function) {
+			relayed[fact.function] = append(relayed[fact.function], exportedName{name: fact.name})
+		}
+	}
 	for _, v := range a.module.variables {
 		if held := value.Join(v.current, v.shared.held); held != v.initial && held != nil {
-			names.exports[strings.Clone(v.name)] = exportOf(held)
+			names.exports[strings.Clone(v.name)] = exportOf(held, relayed)
 		}
 	}
 	if all := a.find(a.module, "__all__", keyOf("__all__")); all != nil && all.current.Is(value.List) {
@@ -125,7 +130,7 @@ func (a *analysis) exported() *Names {
 	return names
 }
 
-func exportOf(held *value.Value) export {
+func exportOf(held *value.Value, relayed map[*function][]exportedName) export {
 	e := export{guarded: exportedNames(held), taint: held.Taints()}
 	if held.Is(value.Number) || held.IsText() {
 		e.constant = held.Detached()
@@ -134,6 +139,7 @@ func exportOf(held *value.Value) export {
 	for option := range held.Options {
 		if option.Is(value.Function) {
 			e.returned = append(e.returned, exportedNames(functionOf(option).returned.held)...)
+			e.returned = append(e.returned, relayed[functionOf(option)]...)
 			e.taint |= functionOf(option).returned.held.Taints()
 		}
 	}

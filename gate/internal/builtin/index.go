@@ -437,8 +437,8 @@ os.system("ls")  # gate: ignore[process-spawn] lists a fixed folder
 		},
 		{
 			ID:     "unknown-magic",
-			Title:  "Notebook magic that gate does not know",
-			Reason: "A magic can run anything, and gate cannot say what this one does.",
+			Title:  "Magic, cell or fence that gate cannot read",
+			Reason: "A magic can run anything, and gate cannot say what this one does. Nor can it judge a cell in another language, or a Markdown fence that is for a shell, or has no label, and is not Python.",
 			Level:  "warn",
 			Advice: policy.Advice{
 				Help: "Write the step in plain Python, or waive the finding once you have checked what the magic does.",
@@ -1732,7 +1732,7 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "magics"}},
 			Reads: policy.Reads{{Kind: "magics"}},
 			Uses:  []string{`data.gate.rules["dynamic-code"].magics`, `data.gate.rules["process-spawn"].magics`, `data.gate.rules["unknown-magic"].harmless`},
-			Query: `__result__ = [_0 | _1 = input.magics[_2]; _3 = data.gate.rules["unknown-magic"].harmless; not internal.member_2(_2, _3); neq(_2, "kernel"); _4 = data.gate.rules["process-spawn"].magics; not internal.member_2(_2, _4); _5 = data.gate.rules["dynamic-code"].magics; not internal.member_2(_2, _5); _6 = _1[_7]; not _6.python; sprintf("gate does not know what the magic %%%s does", [_2], _8); _9 = _6.at; _0 = {"at": _9, "message": _8}]`,
+			Query: `__result__ = [_0 | _1 = input.magics[_2]; _3 = data.gate.rules["unknown-magic"].harmless; not internal.member_2(_2, _3); not internal.member_2(_2, {"kernel", "unread"}); _4 = data.gate.rules["process-spawn"].magics; not internal.member_2(_2, _4); _5 = data.gate.rules["dynamic-code"].magics; not internal.member_2(_2, _5); _6 = _1[_7]; not _6.python; sprintf("gate does not know what the magic %%%s does", [_2], _8); _9 = _6.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
 			Rule:  "unknown-magic",
@@ -1740,6 +1740,13 @@ json.load(open("model.json"))
 			When:  policy.Condition{Has: policy.Read{Kind: "magics", Keys: []string{"kernel"}}},
 			Reads: policy.Reads{{Kind: "magics", Keys: []string{"kernel"}}},
 			Query: `__result__ = [_0 | _1 = input.magics.kernel[_2]; _3 = _1.argument; sprintf("the notebook's kernel runs %s, which gate does not read", [_3], _4); _5 = _4; _6 = _1.at; _0 = {"at": _6, "message": _5}]`,
+		},
+		{
+			Rule:  "unknown-magic",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "magics", Keys: []string{"unread"}}},
+			Reads: policy.Reads{{Kind: "magics", Keys: []string{"unread"}}},
+			Query: `__result__ = [_0 | _1 = input.magics.unread[_2]; _3 = _1.argument; concat(" ", [_3, "block"], _4); trim_space(_4, _5); sprintf("this %s is not Python, so gate did not read it", [_5], _6); _7 = _6; _8 = _1.at; _0 = {"at": _8, "help": "Read it yourself before anything runs it.", "message": _7}]`,
 		},
 		{
 			Rule:  "unreadable-import",

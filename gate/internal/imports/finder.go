@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 )
 
@@ -41,17 +42,23 @@ func (m *Module) IsPackage() bool {
 	return m.folders != nil
 }
 
-// Finder searches a list of folders. It remembers their contents and is not safe for concurrent use.
+// Finder searches a list of folders. It remembers their contents, and is safe for concurrent use.
 type Finder struct {
 	roots    []string
 	confined bool
-	listings map[string]map[string][]string
+	// listings maps a folder to what list returns, and types maps a path to its fs.FileMode.
+	listings, types *sync.Map
 }
 
 // NewFinder searches roots, which are absolute, in order. A confined finder sees nothing that is
 // outside them or reached by a link that leaves them.
 func NewFinder(roots []string, confined bool) *Finder {
-	return &Finder{roots: roots, confined: confined, listings: map[string]map[string][]string{}}
+	return &Finder{roots: roots, confined: confined, listings: new(sync.Map), types: new(sync.Map)}
+}
+
+// Within returns a finder for other roots that shares what this one has seen. It is not confined.
+func (f *Finder) Within(roots []string) *Finder {
+	return &Finder{roots: roots, listings: f.listings, types: f.types}
 }
 
 // Find returns the module that importer means by name, or nil if that is not a local one.
@@ -128,6 +135,9 @@ func (f *Finder) search(folders []string, name string) (*Module, error) {
 		if err != nil {
 			return nil, err
 		}
+		if listing[name] == nil {
+			continue
+		}
 		if inner := filepath.Join(folder, name); slices.Contains(listing[name], "") && f.is(inner, fs.ModeDir) {
 			module, err := f.file(inner, "__init__")
 			if module != nil {
@@ -176,8 +186,8 @@ func formOf(suffix string) Form {
 // list maps the stem of each name in a folder to its suffixes. A folder that cannot be listed
 // is empty, as it is to Python.
 func (f *Finder) list(folder string) (map[string][]string, error) {
-	if listing, ok := f.listings[folder]; ok {
-		return listing, nil
+	if listing, ok := f.listings.Load(folder); ok {
+		return listing.(map[string][]string), nil
 	}
 	var names []string
 	file, err := f.open(folder)
@@ -197,14 +207,21 @@ func (f *Finder) list(folder string) (map[string][]string, error) {
 			listing[stem] = append(listing[stem], suffix)
 		}
 	}
-	f.listings[folder] = listing
+	f.listings.Store(folder, listing)
 	return listing, nil
 }
 
 // is says whether path leads to a file of a type; 0 is a regular file.
 func (f *Finder) is(path string, typ fs.FileMode) bool {
-	info, err := access(f, path, os.Stat, (*os.Root).Stat)
-	return err == nil && info.Mode().Type() == typ
+	found, known := f.types.Load(path)
+	if !known {
+		found = fs.ModeIrregular
+		if info, err := access(f, path, os.Stat, (*os.Root).Stat); err == nil {
+			found = info.Mode().Type()
+		}
+		f.types.Store(path, found)
+	}
+	return found == typ
 }
 
 // open does not wait if a FIFO has taken the file's place.

@@ -13,16 +13,20 @@ import (
 // presentFile sets the waived findings apart from those that count.
 func presentFile(path string, findings []policy.Finding, waivers waiver.Set, analysis *analyzer.Analysis) File {
 	presented := present(findings, analysis)
+	concealed := concealedLines(findings)
 	counted := presented[:0]
 	var suppressed []Finding
 	for i, finding := range presented {
+		if concealed[cellLine{finding.Cell, finding.Line}] {
+			finding.SourceLine = ""
+		}
 		w := waivers.Of(findings[i])
 		if w == nil {
 			counted = append(counted, finding)
 			continue
 		}
 		finding.Waiver = &Waiver{strings.Clone(w.Reason), w.At.Line, w.At.Column, w.At.EndColumn, finding.SourceLine}
-		if w.At.Line != finding.Line {
+		if w.At.Line != finding.Line && !concealed[cellLine{w.At.Cell, w.At.Line}] {
 			finding.Waiver.SourceLine = analysis.Line(w.At.Cell, w.At.Line)
 		}
 		suppressed = append(suppressed, finding)
@@ -30,6 +34,19 @@ func presentFile(path string, findings []policy.Finding, waivers waiver.Set, ana
 	file := NewFile(path, counted)
 	file.Suppressed, file.Waived, file.StaleWaivers = suppressed, len(suppressed), waivers.Stale
 	return file
+}
+
+type cellLine struct{ cell, line int }
+
+// concealedLines lists the lines that no finding may show, whichever rule it is of.
+func concealedLines(findings []policy.Finding) map[cellLine]bool {
+	lines := map[cellLine]bool{}
+	for _, f := range findings {
+		for line := f.At.Line; f.Rule.Conceal && line <= min(f.At.EndLine, f.At.Line+maxLinesRead); line++ {
+			lines[cellLine{f.At.Cell, line}] = true
+		}
+	}
+	return lines
 }
 
 // present adds to each finding the code that it points at.

@@ -38,8 +38,8 @@ type Setting struct {
 	allFacts bool
 	// amend, if set, changes the source's own input before the rules read it.
 	amend func(*policy.Input)
-	// library and needExports are the analyzer's Library and KeepExports.
-	library, needExports bool
+	// needExports asks for Judgement.Names as an importer sees them.
+	needExports bool
 	// tree, if set, resolves the imports in place of Source.FollowImports.
 	tree importResolver
 }
@@ -105,7 +105,12 @@ func (j *Judge) Judge(ctx context.Context, source Source, s Setting) (_ *Judgeme
 
 // Facts returns, as JSON, the whole input that a policy sees for source.
 func (j *Judge) Facts(ctx context.Context, source Source) (json.RawMessage, error) {
-	judged, err := j.Judge(ctx, source, Setting{allFacts: true})
+	return j.facts(ctx, source, Setting{})
+}
+
+func (j *Judge) facts(ctx context.Context, source Source, s Setting) (json.RawMessage, error) {
+	s.allFacts = true
+	judged, err := j.Judge(ctx, source, s)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +128,7 @@ func (j *Judge) judgeFile(ctx context.Context, source Source, s Setting, local *
 	}
 	input := j.newInput(source, s.Limits, terms)
 	options := analyzer.Options{Vocabulary: j.vocabulary, Prior: s.Prior, KeepNames: s.NeedNames, Cancel: ctx.Done()}
-	options.Library, options.KeepExports = s.library, s.needExports
+	options.KeepExports = s.needExports
 	if !s.allFacts {
 		options.Wanted = j.engine.Wanted(input)
 	}

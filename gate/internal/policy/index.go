@@ -51,6 +51,8 @@ type Rule struct {
 	// Supersedes lists the rules that have nothing to add where this one fires.
 	Supersedes []string `json:"supersedes"`
 	Fixed      bool     `json:"fixed"`
+	// Conceal keeps the lines of the rule's findings out of every report.
+	Conceal bool `json:"conceal"`
 	// Vocabulary is what the analysis must follow for this rule, beyond the index's own.
 	Vocabulary facts.Vocabulary `json:"vocabulary"`
 }

@@ -11,6 +11,8 @@ import (
 type Program struct {
 	Compiler *ast.Compiler
 	Query    ast.Body
+	// Data holds the documents that come from files, or is nil.
+	Data ast.Value
 }
 
 // lazyPrograms returns, for each body of an index, a function that turns its text back into Rego
@@ -34,7 +36,7 @@ func lazyPrograms(index *Index) []func() (Program, error) {
 				return Program{}, compiler.Errors
 			}
 			query, err := ParseQuery(index.Bodies[i].Query)
-			return Program{compiler, query}, err
+			return Program{Compiler: compiler, Query: query}, err
 		})
 	}
 	return programs

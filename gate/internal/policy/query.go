@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/metrics"
+	"strconv"
 	"time"
 
 	"github.com/open-policy-agent/opa/v1/ast"
@@ -82,7 +83,7 @@ func (ev *evaluation) query(p Program, input *ast.Term, values topdown.VirtualCa
 	return topdown.NewQuery(p.Query).
 		WithVirtualCache(values).
 		WithCompiler(p.Compiler).
-		WithStore(emptyStore{}).
+		WithStore(fixedStore{data: p.Data}).
 		WithInput(input).
 		WithCancel(ev.cancel).
 		WithStrictBuiltinErrors(true).
@@ -109,12 +110,13 @@ func (ev *evaluation) eachOrAbandon(p Program, input *ast.Term, visit func(*ast.
 	}
 }
 
-// Constants evaluates a term that does not depend on the input, under each solution of body.
-func Constants(compiler *ast.Compiler, body ast.Body, term *ast.Term, deadline time.Duration) ([]*ast.Term, error) {
+// Constants evaluates a term that does not depend on the input, under each solution of a program's query.
+func Constants(p Program, term *ast.Term, deadline time.Duration) ([]*ast.Term, error) {
 	ev := newEvaluation(context.Background(), deadline)
 	defer ev.close()
 	values := ast.NewSet()
-	err := ev.eachOrAbandon(Program{compiler, Yielding(body, term)}, nil, func(value *ast.Term) error {
+	p.Query = Yielding(p.Query, term)
+	err := ev.eachOrAbandon(p, nil, func(value *ast.Term) error {
 		values.Add(value)
 		return nil
 	})
@@ -124,9 +126,30 @@ func Constants(compiler *ast.Compiler, body ast.Body, term *ast.Term, deadline t
 	return values.Slice(), nil
 }
 
-// emptyStore holds no base documents. Evaluation calls nothing but Read.
-type emptyStore struct{ storage.Store }
+// fixedStore holds documents that never change. Evaluation calls nothing but Read.
+type fixedStore struct {
+	storage.Store
+	data ast.Value
+}
 
-func (emptyStore) Read(context.Context, storage.Transaction, storage.Path) (any, error) {
-	return nil, &storage.Error{Code: storage.NotFoundErr}
+func (s fixedStore) Read(_ context.Context, _ storage.Transaction, path storage.Path) (any, error) {
+	value := s.data
+	for _, key := range path {
+		var child *ast.Term
+		switch parent := value.(type) {
+		case ast.Object:
+			child = parent.Get(ast.StringTerm(key))
+		case *ast.Array:
+			if index, err := strconv.Atoi(key); err == nil {
+				child = parent.Get(ast.IntNumberTerm(index))
+			}
+		}
+		if value = nil; child != nil {
+			value = child.Value
+		}
+	}
+	if value == nil {
+		return nil, &storage.Error{Code: storage.NotFoundErr}
+	}
+	return value, nil
 }

@@ -15,7 +15,7 @@ func TestARunawayQueryIsStoppedByItsMemory(t *testing.T) {
 	ev := newEvaluation(t.Context(), time.Hour)
 	defer ev.close()
 	go ev.watchHeap(8 << 20)
-	err := ev.each(Program{compiler, Yielding(nil, ast.MustParseTerm("data.p.all"))}, nil, func(*ast.Term) error { return nil })
+	err := ev.each(Program{Compiler: compiler, Query: Yielding(nil, ast.MustParseTerm("data.p.all"))}, nil, func(*ast.Term) error { return nil })
 	if cause := context.Cause(ev.ctx); err == nil || cause == nil || !strings.Contains(cause.Error(), "more than 8 MiB of memory") {
 		t.Errorf("got %v, caused by %v", err, cause)
 	}

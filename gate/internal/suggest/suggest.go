@@ -3,6 +3,7 @@ package suggest
 
 import (
 	"fmt"
+	"strings"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -12,10 +13,10 @@ const maxCompared = 64
 
 // Nearest returns the known name that takes the fewest edits to reach from name.
 func Nearest(name string, known []string) string {
-	name = name[:min(len(name), maxCompared)]
+	name = strings.ToLower(name[:min(len(name), maxCompared)])
 	nearest, least := "", 0
 	for _, candidate := range known {
-		if distance := levenshtein.ComputeDistance(name, candidate); nearest == "" || distance < least {
+		if distance := levenshtein.ComputeDistance(name, strings.ToLower(candidate)); nearest == "" || distance < least {
 			nearest, least = candidate, distance
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gate/gate/cmd/gate/internal/baseline"
-	"github.com/gate/gate/cmd/gate/internal/batch"
 	"github.com/gate/gate/cmd/gate/internal/config"
 	"github.com/gate/gate/cmd/gate/internal/report"
 	"github.com/gate/gate/gate"
@@ -28,19 +28,17 @@ type checker struct {
 	format, failOn, stdinName      string
 	baselinePath, writePath, since string
 	noWaivers, forceExclude        bool
-	fix, diff                      bool
+	fix, diff, statistics          bool
+	selected, ignored, exclude     []string
 
-	workingDir string
-	baseline   *baseline.Baseline
+	site
+	// baseline and excluded stand for --baseline and --exclude.
+	baseline *baseline.Baseline
+	excluded *config.Config
 	// policies has one entry for each configuration in use, in the order of first use.
 	policies []*checkPolicy
-}
-
-// checkPolicy is how the files under one configuration are judged.
-type checkPolicy struct {
-	config  *config.Config
-	options gate.Options
-	gate    *gate.Gate
+	// tree is the latest judgement of the targets.
+	tree *gate.Tree
 }
 
 func newCheckCommand() *cobra.Command {
@@ -49,8 +47,8 @@ func newCheckCommand() *cobra.Command {
 		Use:   "check [PATH... | -]",
 		Short: "Judge files, folders or standard input without running anything",
 		Long: `Check judges Python files, notebooks and the Python fences of named Markdown files.
-Folders are searched, the current one by default. For a named file, the local
-modules that it imports are judged too.
+Folders are searched, the current one by default. The local modules that a file
+imports are judged too.
 
 Exit code: 0 allow or warn; 1 deny, or warn with --fail-on warn; 2 could not judge.`,
 		Example: `  gate check .
@@ -58,20 +56,25 @@ Exit code: 0 allow or warn; 1 deny, or warn with --fail-on warn; 2 could not jud
   gate check --stdin-filename reply.md < reply.txt
   gate check --profile project --write-baseline gate-baseline.json
   gate check --since origin/main --format github
+  gate check --select network,process-spawn --exclude tests --statistics
   gate check --diff src | git apply`,
 		RunE: func(_ *cobra.Command, args []string) error { return c.run(args) },
 	}
 	flags := c.cmd.Flags()
-	addChoice(c.cmd, &c.format, "format", "print the report as", "text", "json", "sarif", "github")
+	addChoice(c.cmd, &c.format, "format", "print the report as", "text", "concise", "json", "sarif", "github")
 	addChoice(c.cmd, &c.failOn, "fail-on", "exit 1 from the level", "deny", "warn")
+	flags.StringArrayVar(&c.selected, "select", nil, "apply only these `RULES`")
+	flags.StringArrayVar(&c.ignored, "ignore", nil, "leave out these `RULES`")
+	flags.StringArrayVar(&c.exclude, "exclude", nil, "also leave out the files that match these `PATTERNS`")
+	flags.BoolVar(&c.statistics, "statistics", false, "count the findings of each rule instead of listing them")
 	flags.StringVar(&c.stdinName, "stdin-filename", "", "read standard input as if it were the file `NAME`")
 	flags.StringVar(&c.baselinePath, "baseline", "", "leave out the findings recorded in `FILE`")
 	flags.StringVar(&c.writePath, "write-baseline", "", "record the present findings in `FILE`")
-	flags.StringVar(&c.since, "since", "", "leave out the findings that the git revision `REV` had")
+	flags.StringVar(&c.since, "since", "", "leave out the findings that were there where the branch left the git revision `REV`")
 	flags.BoolVar(&c.diff, "diff", false, "print the available fixes as a unified diff")
 	flags.BoolVar(&c.fix, "fix", false, "write the available fixes, then report what is left")
 	flags.BoolVar(&c.noWaivers, "no-waivers", false, `disregard "# gate: ignore" comments`)
-	flags.BoolVar(&c.forceExclude, "force-exclude", false, "apply the configured excludes to named files too")
+	flags.BoolVar(&c.forceExclude, "force-exclude", false, "apply the excludes to named files too")
 	c.policy = addPolicyFlags(c.cmd)
 	return c.cmd
 }
@@ -96,7 +99,7 @@ func (c *checker) run(args []string) error {
 		if check, err = c.applyFixes(targets, check); err != nil {
 			return err
 		}
-		if c.diff || readsStdin(targets) {
+		if c.diff || targets.isStream() {
 			out = c.cmd.ErrOrStderr()
 		}
 	}
@@ -121,6 +124,10 @@ func (c *checker) prepare() (err error) {
 		}
 	}
 	switch {
+	case flags.Changed("select") && len(trimmed(c.selected)) == 0:
+		return errors.New("--select needs a rule")
+	case c.statistics && (c.diff || c.format == "sarif" || c.format == "github"):
+		return errors.New("--statistics is printed as text or JSON, and so takes no other --format and no --diff")
 	case c.fix && c.diff:
 		return errors.New("--fix writes the changes and --diff only prints them: choose one")
 	case c.diff && c.format != "text":
@@ -131,50 +138,59 @@ func (c *checker) prepare() (err error) {
 	if c.workingDir, err = filepath.Abs("."); err != nil {
 		return err
 	}
-	if c.baselinePath != "" {
+	if c.excluded, err = config.Excluding(c.workingDir, c.exclude); err != nil {
+		return fmt.Errorf("--exclude: %w", err)
+	}
+	if c.baselinePath != "" && c.baselinePath != os.DevNull {
 		c.baseline, err = baseline.Read(c.baselinePath)
 	}
 	return err
 }
 
 // judge checks the targets and leaves out what is already known.
-func (c *checker) judge(targets []batch.Target) (report.Check, error) {
+func (c *checker) judge(t *targets) (check report.Check, err error) {
 	progress := report.StartProgress(c.cmd.ErrOrStderr())
 	defer progress.Stop()
-	progress.Expect(len(targets))
-	var size int64
-	for _, target := range targets {
-		size += target.Size
+	progress.Expect(len(t.entries))
+	expectSource(t.size)
+	options := c.treeOptions(t.entries, !c.noWaivers)
+	options.Judged = progress.Advance
+	if c.tree, err = gate.CheckTree(c.cmd.Context(), t.entries, options, c.gateFor); err != nil {
+		return check, err
 	}
-	expectSource(size)
-	outcomes, err := batch.Check(c.cmd.Context(), targets, progress.Advance)
-	if err != nil {
-		return report.Check{}, err
+	if check, err = c.gather(t, c.tree); err != nil {
+		return check, err
 	}
-	check, err := c.gather(targets, outcomes)
-	if err != nil {
-		return report.Check{}, err
-	}
-	if c.baseline != nil {
-		leaveOutKnown(&check, c.baseline)
-	}
+	leaveOutKnown(&check, func(path string) *baseline.Baseline {
+		policy, _ := c.policyOf(path) // it was found when the file was judged
+		return policy.baseline
+	})
 	if c.since != "" {
-		known, err := c.findingsAtRevision(targets, check.Files, progress)
-		if err != nil {
-			return report.Check{}, fmt.Errorf("--since: %w", err)
+		if err := c.compareWithRevision(t, &check, progress); err != nil {
+			return check, fmt.Errorf("--since: %w", err)
 		}
-		leaveOutKnown(&check, known)
 	}
 	return check, nil
 }
 
-func leaveOutKnown(check *report.Check, known *baseline.Baseline) {
+// leaveOutKnown takes from each file the findings that its baseline has, unless that is nil.
+func leaveOutKnown(check *report.Check, baselineOf func(path string) *baseline.Baseline) {
 	for i, file := range check.Files {
-		unknown := gate.NewFile(file.Path, known.Unknown(file.Path, file.Findings))
-		check.Known += len(file.Findings) - len(unknown.Findings)
-		check.Files[i].Findings, check.Files[i].Verdict = unknown.Findings, unknown.Verdict
+		if len(file.Findings) == 0 {
+			continue
+		}
+		if known := baselineOf(file.Path); known != nil {
+			check.Files[i] = withFindings(file, known.Unknown(file.Path, file.Findings))
+			check.Known += len(file.Findings) - len(check.Files[i].Findings)
+		}
 	}
 	check.Result = gate.NewResult(check.Files)
+}
+
+func withFindings(file gate.File, findings []gate.Finding) gate.File {
+	judged := gate.NewFile(file.Path, findings)
+	file.Findings, file.Verdict = judged.Findings, judged.Verdict
+	return file
 }
 
 func (c *checker) writeBaseline(check *report.Check) error {
@@ -189,7 +205,7 @@ func (c *checker) writeBaseline(check *report.Check) error {
 	if err := known.Write(c.writePath); err != nil {
 		return err
 	}
-	leaveOutKnown(check, known)
+	leaveOutKnown(check, func(string) *baseline.Baseline { return known })
 	notify(c.cmd, "wrote %s; findings recorded: %d", c.writePath, check.Known)
 	return nil
 }
@@ -202,13 +218,22 @@ func (c *checker) print(out io.Writer, check report.Check) error {
 		// A reader of the JSON may never see the exit code.
 		check.Verdict = gate.Deny
 	}
+	if c.statistics {
+		check.Statistics = report.Counts(check.Files)
+	}
 	switch {
 	case c.diff:
 		return report.Summary(out, check)
 	case c.format == "json":
 		return report.JSON(out, check)
-	case c.format == "github":
-		if err := report.GitHub(out, check); err != nil {
+	case c.statistics:
+		return report.Statistics(out, check)
+	case c.format == "github" || c.format == "concise":
+		lines := report.GitHub
+		if c.format == "concise" {
+			lines = report.Concise
+		}
+		if err := lines(out, check); err != nil {
 			return err
 		}
 		return report.Summary(c.cmd.ErrOrStderr(), check)
@@ -217,7 +242,7 @@ func (c *checker) print(out io.Writer, check report.Check) error {
 			check.Rules = append(check.Rules, policy.gate.Rules()...)
 		}
 		check.ToolVersion = version()
-		return report.SARIF(out, check)
+		return report.SARIF(out, check, func(note string) { notify(c.cmd, "%s", note) })
 	}
 	return report.Text(out, check)
 }

@@ -5,12 +5,11 @@ import (
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"github.com/gate/gate/cmd/gate/internal/batch"
 	"github.com/gate/gate/cmd/gate/internal/report"
+	"github.com/gate/gate/cmd/gate/internal/sourcefile"
 	"github.com/gate/gate/gate"
 	"github.com/gate/gate/policies"
 )
@@ -37,57 +36,45 @@ with the same flags. The verdict does not affect the exit code.`,
 			_, err := io.WriteString(cmd.OutOrStdout(), policies.InputSchema)
 			return err
 		}
-		source, err := factsSource(cmd, args, stdinName)
+		entry, err := factsEntry(cmd, args, stdinName)
 		if err != nil {
 			return err
 		}
-		source.Waivers = !noWaivers
-		options, err := policy.forChecking(cmd, filepath.Dir(source.Path))
-		if err != nil {
-			return err
-		}
-		return printFacts(cmd, options, source)
+		return printFacts(cmd, policy, entry, !noWaivers)
 	}
 	return cmd
 }
 
-// factsSource reads the source as "gate check" would.
-func factsSource(cmd *cobra.Command, args []string, stdinName string) (gate.Source, error) {
-	workingDir, err := os.Getwd()
-	if err != nil {
-		return gate.Source{}, err
-	}
-	source := gate.Source{Workspace: checkWorkspace(workingDir)}
+// factsEntry reads the source as "gate check" would.
+func factsEntry(cmd *cobra.Command, args []string, stdinName string) (entry gate.Entry, err error) {
 	switch named := len(args) == 1 && args[0] != stdinPath; {
 	case named && stdinName != "":
-		return source, errors.New("--stdin-filename is for standard input, not for a named file")
+		return entry, errors.New("--stdin-filename is for standard input, not for a named file")
 	case named:
-		source.Path, source.FollowImports = args[0], true
-		return batch.Target{Source: source}.Load()
+		entry.Path = args[0]
+		entry.Code, err = sourcefile.Read(entry.Path)
 	case len(args) == 0 && stdinName == "":
-		return source, errors.New("name a file, or - for standard input")
+		return entry, errors.New("name a file, or - for standard input")
+	default:
+		entry.Path = cmp.Or(stdinName, stdinPath)
+		entry.Code, err = sourcefile.ReadFrom(cmd.InOrStdin(), entry.Path)
 	}
-	source.Path = cmp.Or(stdinName, stdinPath)
-	source.Code, err = batch.ReadCode(cmd.InOrStdin(), source.Path)
-	return source, err
+	return entry, err
 }
 
-func printFacts(cmd *cobra.Command, options gate.Options, source gate.Source) error {
-	g, err := gate.New(options)
+func printFacts(cmd *cobra.Command, policy *policyFlags, entry gate.Entry, waivers bool) error {
+	workingDir, err := os.Getwd()
 	if err != nil {
 		return err
 	}
-	facts, err := g.Facts(cmd.Context(), source)
+	c, entries := &checker{cmd: cmd, policy: policy, site: site{workingDir}, baselinePath: os.DevNull}, []gate.Entry{entry}
+	tree, err := gate.CheckTree(cmd.Context(), entries, c.treeOptions(entries, waivers), c.gateFor)
+	if err != nil {
+		return err
+	}
+	facts, err := tree.Facts(cmd.Context(), 0, entry.Code)
 	if err != nil {
 		return err
 	}
 	return report.IndentedJSON(cmd.OutOrStdout(), facts)
-}
-
-// checkWorkspace is where "gate run" would run a file: the current folder, unless run refuses that.
-func checkWorkspace(workingDir string) string {
-	if home, _ := os.UserHomeDir(); workingDir == home || workingDir == filepath.Dir(workingDir) {
-		return ""
-	}
-	return workingDir
 }

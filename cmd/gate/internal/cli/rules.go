@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gate/gate/cmd/gate/internal/batch"
 	"github.com/gate/gate/cmd/gate/internal/report"
+	"github.com/gate/gate/cmd/gate/internal/sourcefile"
 	"github.com/gate/gate/gate"
 )
 
@@ -20,7 +20,7 @@ func newRulesCommand() *cobra.Command {
 	var format string
 	cmd := &cobra.Command{
 		Use:   "rules [ID]",
-		Short: "List the rules, explain one, or test your own",
+		Short: "List the rules, explain one, test your own, or export the library",
 		Long: `Rules lists the built-in rules and those of your policies, each at its level under the
 profile and configuration in force. Given an id, it explains that rule.`,
 		Example: `  gate rules
@@ -53,7 +53,7 @@ profile and configuration in force. Given an id, it explains that rule.`,
 		}
 		return ids, cobra.ShellCompDirectiveNoFileComp
 	}
-	cmd.AddCommand(newRulesTestCommand())
+	cmd.AddCommand(newRulesTestCommand(), newRulesExportCommand())
 	return cmd
 }
 
@@ -99,7 +99,7 @@ func newRulesTestCommand() *cobra.Command {
 		Short: `Check that fixtures get the findings that their "# want" comments name`,
 		Long: `Test checks every .py, .ipynb and .md file below DIR. A line that should have a finding
 carries a comment such as "# want deny my-rule". A missing finding fails, and so does one
-that no comment asks for. Unless a policy is named, the .rego files below DIR are loaded.
+that no comment asks for. Unless a policy is named, the Rego and data below DIR are loaded.
 
 Exit code: 0 all as wanted; 1 a difference; 2 could not test.`,
 		Example: `  gate rules test policy/
@@ -108,7 +108,7 @@ Exit code: 0 all as wanted; 1 a difference; 2 could not test.`,
 	}
 	policy := addPolicyFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		fixtures, rego, err := findFixtures(args[0])
+		fixtures, hasRego, err := findFixtures(args[0])
 		if err != nil {
 			return err
 		}
@@ -120,8 +120,8 @@ Exit code: 0 all as wanted; 1 a difference; 2 could not test.`,
 		if err != nil {
 			return err
 		}
-		if !cmd.Flags().Changed("policy") {
-			options.Policies = slices.Concat(options.Policies, rego)
+		if hasRego && !cmd.Flags().Changed("policy") {
+			options.Policies = slices.Concat(options.Policies, args)
 		}
 		g, err := gate.New(options)
 		if err != nil {
@@ -133,7 +133,7 @@ Exit code: 0 all as wanted; 1 a difference; 2 could not test.`,
 }
 
 // findFixtures obeys no ignore file, since fixtures are often excluded from checks.
-func findFixtures(dir string) (fixtures, rego []string, err error) {
+func findFixtures(dir string) (fixtures []string, hasRego bool, err error) {
 	// With a separator at its end, a link to a folder is followed.
 	if info, err := os.Stat(dir); err == nil && info.IsDir() {
 		dir = filepath.Clean(dir) + string(filepath.Separator)
@@ -150,7 +150,7 @@ func findFixtures(dir string) (fixtures, rego []string, err error) {
 		switch extension := strings.ToLower(filepath.Ext(path)); {
 		case hidden || err == nil && !info.Mode().IsRegular():
 		case extension == ".rego" && !strings.HasSuffix(path, "_test.rego"):
-			rego = append(rego, path)
+			hasRego = true
 		case extension == ".py" || extension == ".ipynb" || extension == ".md" && entry.Name() != "README.md":
 			fixtures = append(fixtures, path)
 		}
@@ -159,17 +159,17 @@ func findFixtures(dir string) (fixtures, rego []string, err error) {
 	if err == nil && len(fixtures) == 0 {
 		err = fmt.Errorf("%s holds no fixture: no .py, .ipynb or .md file", dir)
 	}
-	return fixtures, rego, err
+	return fixtures, hasRego, err
 }
 
 func testFixtures(cmd *cobra.Command, g *gate.Gate, fixtures []string) error {
 	failed := 0
 	for _, path := range fixtures {
-		source, err := batch.Target{Source: gate.Source{Path: path}}.Load()
+		code, err := sourcefile.Read(path)
 		if err != nil {
 			return err
 		}
-		faults, err := g.TestFixture(cmd.Context(), path, source.Code)
+		faults, err := g.TestFixture(cmd.Context(), path, code)
 		if err != nil {
 			return err
 		}

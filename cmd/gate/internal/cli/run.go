@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/gate/gate/cmd/gate/internal/batch"
 	"github.com/gate/gate/cmd/gate/internal/report"
+	"github.com/gate/gate/cmd/gate/internal/sourcefile"
 	"github.com/gate/gate/cmd/gate/internal/textfile"
 	"github.com/gate/gate/gate"
 )
@@ -121,18 +121,13 @@ func (r *runCommand) request(cmd *cobra.Command, args []string) (request gate.Re
 		return request, errors.New("name a file to run, or - for standard input, or give -c CODE")
 	}
 	request.Path, request.Args, request.Encoded = args[0], args[1:], true
-	source := cmd.InOrStdin()
+	var code []byte
 	if request.Path == "-" {
 		request.Path = gate.PathStdin
+		code, err = sourcefile.ReadFrom(cmd.InOrStdin(), request.Path)
 	} else {
-		file, err := os.Open(request.Path)
-		if err != nil {
-			return request, err
-		}
-		defer file.Close()
-		source = file
+		code, err = sourcefile.Read(request.Path)
 	}
-	code, err := batch.ReadCode(source, request.Path)
 	request.Code = string(code)
 	return request, err
 }

@@ -28,7 +28,10 @@ type Config struct {
 	Path string
 	// Options has its paths made absolute.
 	Options gate.Options
-	exclude []string
+	// Baseline is absolute, or "".
+	Baseline string
+	exclude  []string
+	written  settings
 }
 
 // settings is the file's format.
@@ -38,6 +41,7 @@ type settings struct {
 	Allow            []string              `toml:"allow"`
 	AllowHosts       []string              `toml:"allow-hosts"`
 	Exclude          []string              `toml:"exclude"`
+	Baseline         string                `toml:"baseline"`
 	Policy           []string              `toml:"policy"`
 	ForbiddenImports []string              `toml:"forbidden-imports"`
 	AllowedImports   []string              `toml:"allowed-imports"`
@@ -56,12 +60,15 @@ type override struct {
 var errNoTable = errors.New("there is no [tool.gate] table")
 
 // Load reads the named file.
-func Load(path string) (*Config, error) {
+func Load(path string) (*Config, error) { return LoadAs(path, path) }
+
+// LoadAs reads the file at from as if it lay at path.
+func LoadAs(from, path string) (*Config, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
 	}
-	text, err := textfile.Read(path, maxSize)
+	text, err := textfile.Read(from, maxSize)
 	if err != nil {
 		return nil, fmt.Errorf("reading the configuration: %w", err)
 	}
@@ -93,10 +100,10 @@ func (c *Config) apply(file settings) error {
 		return fmt.Errorf("allow-hosts: %w", err)
 	}
 	for _, path := range file.Policy {
-		if !filepath.IsAbs(path) {
-			path = filepath.Join(root, slashed(path))
-		}
-		c.Options.Policies = append(c.Options.Policies, path)
+		c.Options.Policies = append(c.Options.Policies, c.locate(path))
+	}
+	if c.written = file; file.Baseline != "" {
+		c.Baseline = c.locate(file.Baseline)
 	}
 	for i, entry := range file.Overrides {
 		if len(entry.Paths) == 0 {
@@ -115,6 +122,31 @@ func (c *Config) apply(file settings) error {
 		return fmt.Errorf("exclude: %w", err)
 	}
 	return c.applyLimits(file.Limits)
+}
+
+func (c *Config) locate(path string) string {
+	if filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(c.Path), slashed(path))
+}
+
+// Excluding returns a configuration that only excludes, as if it lay in the folder dir. Each of the flags
+// holds patterns with commas between them or, if it has braces, one pattern.
+func Excluding(dir string, flags []string) (c *Config, err error) {
+	var written []string
+	for _, flag := range flags {
+		if strings.Contains(flag, "{") {
+			written = append(written, flag)
+			continue
+		}
+		for pattern := range strings.SplitSeq(flag, ",") {
+			written = append(written, strings.TrimSpace(pattern))
+		}
+	}
+	c = &Config{Path: filepath.Join(dir, ownName)}
+	c.exclude, err = patterns(written)
+	return c, err
 }
 
 func (c *Config) applyLimits(values map[string]any) error {

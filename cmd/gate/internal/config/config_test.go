@@ -89,7 +89,7 @@ func TestMistakesNameTheirCause(t *testing.T) {
 		{"gate.toml", "[limits]\ncpu_time = 1", `did you mean "limits.cpu-time"?`},
 		{"gate.toml", "policies = []", `did you mean "policy"?`},
 		{"gate.toml", "[imports]\nforbidden = []", `did you mean "forbidden-imports"?`},
-		{"gate.toml", "[levels]\nnetwork = 'off'", `"levels"; the keys here are version, profile, allow, exclude, policy,`},
+		{"gate.toml", "[levels]\nnetwork = 'off'", `"levels"; the keys here are version, profile, allow,`},
 		{"gate.toml", "[[overrides]]\nfiles = ['a']", "keys here are paths, profile, allow, rules"},
 		{"gate.toml", "[limit]\nmemory = 1", `did you mean "limits"?`},
 		{"gate.toml", "[limits]\nmemroy = 1", `did you mean "limits.memory"?`},

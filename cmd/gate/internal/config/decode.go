@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 	"github.com/pelletier/go-toml/v2"
@@ -87,13 +89,28 @@ func placed(text []byte, err error, message string) error {
 	if !ok {
 		return err
 	}
-	if message == "" {
+	isType := message != ""
+	if !isType {
 		message = strings.TrimPrefix(problem.Error(), "toml: ")
 	}
-	line, _ := problem.Position()
+	line, column := problem.Position()
 	lines := strings.Split(string(text), "\n")
 	source := strings.TrimSuffix(lines[min(max(line, 1), len(lines))-1], "\r")
+	// The decoder takes the first byte of such a character for all of it.
+	if r, size := utf8.DecodeRuneInString(source[min(max(column-1, 0), len(source)):]); size > 1 && !isType {
+		message = unexpected(r)
+	}
 	return fmt.Errorf("line %d: %s, in %+.80q", line, message, source)
+}
+
+func unexpected(r rune) string {
+	switch {
+	case r == '\u00a0' || r == '\u202f':
+		return fmt.Sprintf("%U is a no-break space; type a plain one", r)
+	case unicode.In(r, unicode.Pi, unicode.Pf):
+		return fmt.Sprintf("%U is a curly quote; type a straight one", r)
+	}
+	return fmt.Sprintf("TOML allows the character %U only within quotes", r)
 }
 
 // expectedForm replaces the decoder's message for a value of the wrong type, which speaks of Go.
@@ -104,7 +121,7 @@ func expectedForm(key []string) string {
 		form = `"off", "warn" or "deny"`
 	case last == "version":
 		form = "a whole number"
-	case last == "profile":
+	case last == "profile" || last == "baseline":
 		form = "a string"
 	case last == "limits" || last == "rules":
 		form = "a table"
@@ -126,7 +143,7 @@ func unknownKey(name string, own []string, prefix string) error {
 	nearest, least := "", (len(name)+1)/2
 	for _, table := range tables {
 		for _, known := range table.keys {
-			distance := levenshtein.ComputeDistance(name, known)
+			distance := levenshtein.ComputeDistance(strings.ToLower(name), known)
 			if strings.Contains(known, name) || strings.Contains(name, known) {
 				distance = min(distance, 2)
 			}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -37,6 +38,19 @@ func (f *Finder) Find(dir string) (*Config, error) {
 	f.byFolder[dir] = config
 	return config, nil
 }
+
+// Found lists the configurations that Find has returned, in no order.
+func (f *Finder) Found() (found []*Config) {
+	for _, config := range f.byFolder {
+		if config != nil && !slices.Contains(found, config) {
+			found = append(found, config)
+		}
+	}
+	return found
+}
+
+// IsName says whether Find looks in files of this name.
+func IsName(name string) bool { return name == ownName || name == projectName }
 
 // Nearest returns the path of the file that Find would read, or "".
 func Nearest(dir string) string {

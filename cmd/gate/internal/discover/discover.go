@@ -23,20 +23,24 @@ type File struct {
 // Excluder says whether to leave out an absolute path. An error ends the walk.
 type Excluder func(path string) (bool, error)
 
-// Walk lists the Python files, notebooks and Python scripts below root, by name.
-// It leaves out what git ignores, what excluded names, environments and tools'
-// caches, and follows no link to a folder. Root itself is never left out.
-func Walk(root string, excluded Excluder) ([]File, error) {
+// Walk lists the Python files, notebooks and Python scripts below root, by name. It leaves out what
+// excluded names and, unless git tracks them, ignored files, environments and tools' caches. It follows no
+// link to a folder, and never leaves out root itself. It calls unlisted for a repository that git cannot list.
+func Walk(root string, excluded Excluder, unlisted func(top string, err error)) ([]File, error) {
 	absolute, err := filepath.Abs(root)
 	if err != nil {
 		return nil, err
 	}
-	w := walker{excluded: excluded}
+	w := walker{excluded: excluded, unlisted: unlisted}
 	entries, err := os.ReadDir(root)
 	if err != nil {
 		return []File{{Path: root, Err: err}}, nil
 	}
-	err = w.walk(root, absolute, entries, inheritedRules(absolute))
+	s := scope{rules: inheritedRules(absolute)}
+	if top := RepositoryRoot(absolute); top != "" && top != absolute {
+		w.list(&s, absolute)
+	}
+	err = w.walk(root, absolute, entries, s)
 	return w.files, err
 }
 
@@ -53,28 +57,53 @@ func RepositoryRoot(dir string) string {
 
 type walker struct {
 	excluded Excluder
+	unlisted func(top string, err error)
 	files    []File
 }
 
-func (w *walker) walk(dir, absoluteDir string, entries []fs.DirEntry, rules ignoreRules) error {
+// scope is what decides which of a folder's entries are passed over.
+type scope struct {
+	rules   ignoreRules
+	tracked map[string]bool
+	// onlyTracked is set within a folder that is itself passed over. Blind says that tracked is not known.
+	onlyTracked, blind bool
+}
+
+func (w *walker) list(s *scope, dir string) {
+	var err error
+	s.tracked, err = trackedIn(dir)
+	if s.blind = err != nil; s.blind {
+		w.unlisted(dir, err)
+	}
+}
+
+func (s scope) passesOver(absolute string, entry fs.DirEntry) bool {
+	return s.onlyTracked || entry.IsDir() && isToolFolder(entry.Name()) || !s.blind && s.rules.ignores(absolute, entry.IsDir())
+}
+
+func (w *walker) walk(dir, absoluteDir string, entries []fs.DirEntry, s scope) error {
 	if has(entries, ".git") {
-		rules = repositoryRules(absoluteDir)
+		s.rules = repositoryRules(absoluteDir)
+		w.list(&s, absoluteDir)
 	}
 	for _, name := range ignoreFiles {
 		if has(entries, name) {
-			rules = rules.with(filepath.Join(absoluteDir, name), absoluteDir)
+			s.rules = s.rules.with(filepath.Join(absoluteDir, name), absoluteDir)
 		}
 	}
 	for _, entry := range entries {
-		path, absolute := filepath.Join(dir, entry.Name()), filepath.Join(absoluteDir, entry.Name())
-		if !isCandidate(entry) || rules.ignores(absolute, entry.IsDir()) {
+		if !entry.IsDir() && !mayBePython(entry) {
+			continue
+		}
+		path, absolute, inner := filepath.Join(dir, entry.Name()), filepath.Join(absoluteDir, entry.Name()), s
+		if inner.onlyTracked = s.passesOver(absolute, entry); inner.onlyTracked && !s.tracked[absolute] {
 			continue
 		}
 		excluded, err := w.excluded(absolute)
 		switch {
 		case err != nil || excluded:
 		case entry.IsDir():
-			err = w.enter(path, absolute, rules)
+			err = w.enter(path, absolute, inner)
 		default:
 			w.add(path)
 		}
@@ -85,16 +114,14 @@ func (w *walker) walk(dir, absoluteDir string, entries []fs.DirEntry, rules igno
 	return nil
 }
 
-func (w *walker) enter(dir, absolute string, rules ignoreRules) error {
+func (w *walker) enter(dir, absolute string, s scope) error {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		w.files = append(w.files, File{Path: dir, Err: err})
 		return nil
 	}
-	if has(entries, "pyvenv.cfg") || has(entries, "conda-meta") {
-		return nil
-	}
-	return w.walk(dir, absolute, entries, rules)
+	s.onlyTracked = s.onlyTracked || has(entries, "pyvenv.cfg") || has(entries, "conda-meta")
+	return w.walk(dir, absolute, entries, s)
 }
 
 func (w *walker) add(path string) {
@@ -115,13 +142,10 @@ func has(entries []fs.DirEntry, name string) bool {
 	return found
 }
 
-// isCandidate avoids opening every image and document in search of a shebang:
+// mayBePython avoids opening every image and document in search of a shebang:
 // a script has no extension, or is executable.
-func isCandidate(entry fs.DirEntry) bool {
+func mayBePython(entry fs.DirEntry) bool {
 	name := entry.Name()
-	if entry.IsDir() {
-		return !isToolFolder(name)
-	}
 	if hasPythonExtension(name) || filepath.Ext(strings.TrimPrefix(name, ".")) == "" {
 		return true
 	}

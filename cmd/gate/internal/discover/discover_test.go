@@ -34,7 +34,7 @@ func enterTree(t *testing.T, files map[string]string) {
 
 func walk(t *testing.T, root string) []string {
 	t.Helper()
-	files, err := Walk(root, func(string) (bool, error) { return false, nil })
+	files, err := Walk(root, func(string) (bool, error) { return false, nil }, func(_ string, err error) { t.Log(err) })
 	must(t, err)
 	paths := []string{}
 	for _, file := range files {
@@ -95,6 +95,7 @@ func TestIgnoreFilesReachDownButNotPastARepository(t *testing.T) {
 		"repo/src/outer.py": "", "repo/src/gen_a.py": "", "repo/src/gen_kept.py": "", "repo/src/top.py": "",
 		"repo/src/private.py": "", "repo/src/other.py": "", "repo/src/global.py": "", "outer.py": "",
 	})
+	must(t, exec.Command("git", "init", "--quiet", "repo").Run())
 	global := filepath.Join(os.Getenv("HOME"), ".config", "git")
 	must(t, os.MkdirAll(global, 0o755))
 	must(t, os.WriteFile(filepath.Join(global, "ignore"), []byte("global.py"), 0o644))
@@ -103,10 +104,27 @@ func TestIgnoreFilesReachDownButNotPastARepository(t *testing.T) {
 	}
 }
 
+func TestWhatGitTracksIsNeverPassedOver(t *testing.T) {
+	tracked := []string{".venv/a.py", "env/b.py", "gen/c.py", "hidden.py", "src/dist/d.py"}
+	files := map[string]string{".gitignore": "gen\n", ".ignore": "hidden.py\n", "env/pyvenv.cfg": "", "deleted.py": ""}
+	for _, name := range append(tracked, ".venv/x.py", "env/x.py", "gen/x.py", "src/dist/x.py") {
+		files[name] = ""
+	}
+	enterTree(t, files)
+	must(t, exec.Command("git", "init", "--quiet").Run())
+	must(t, exec.Command("git", append([]string{"add", "--force", "deleted.py"}, tracked...)...).Run())
+	must(t, os.Remove("deleted.py"))
+	expect(t, walk(t, "."), tracked...)
+	expect(t, walk(t, "src"), "src/dist/d.py")
+
+	t.Setenv("PATH", "")
+	expect(t, walk(t, "."), "gen/c.py", "gen/x.py", "hidden.py")
+}
+
 func TestAnExcluderErrorEndsTheWalk(t *testing.T) {
 	enterTree(t, map[string]string{"a/b.py": ""})
 	faulty := errors.New("faulty")
-	if _, err := Walk(".", func(string) (bool, error) { return false, faulty }); !errors.Is(err, faulty) {
+	if _, err := Walk(".", func(string) (bool, error) { return false, faulty }, nil); !errors.Is(err, faulty) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -127,6 +145,7 @@ func TestIgnoresWhatGitIgnores(t *testing.T) {
 	patterns := []string{
 		"*", "*/", "*.py", "x.py", "/x.py", "x.py/", "x.py  ", "a", "a/", "/a", "a/*", "a/**", "a/**/", "a/b", "**/b", "**/a/b",
 		"a/**/x.py", "*/y.py", "**", "[!x].py", "[w-x].py", "?.py", "{a,b}", `\#z.py`, "#z.py", `\!w.py`, `s\ p`, "[", "a**", "/", "",
+		"[[:alpha:]].py", "[![:lower:]]*", "[[:punct:]]?.py", "[x[:digit:]].py", "[:alpha:]", "s[[:space:]]p",
 	}
 	random := rand.New(rand.NewPCG(1, 2))
 	for range 150 {

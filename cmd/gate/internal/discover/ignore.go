@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -89,6 +90,9 @@ func parseRule(line, base string) (ignoreRule, bool) {
 	rule.anchored = strings.Contains(glob, "/")
 	// Unlike doublestar, git has no {a,b}, and its "a/**" does not match a itself.
 	glob = strings.NewReplacer(`\{`, `\{`, `\}`, `\}`, "{", `\{`, "}", `\}`).Replace(glob)
+	if strings.Contains(glob, "[:") {
+		glob = withoutClasses(glob)
+	}
 	if strings.HasSuffix(glob, "/**") {
 		glob += "/*"
 	}
@@ -96,7 +100,18 @@ func parseRule(line, base string) (ignoreRule, bool) {
 	return rule, doublestar.ValidatePattern(rule.glob)
 }
 
-// ignores looks only at the absolute path itself: a walk never enters an ignored folder.
+// withoutClasses spells out the named classes in brackets, such as [[:digit:]], which doublestar does not know.
+func withoutClasses(glob string) string {
+	ranges := strings.NewReplacer(
+		"[:alnum:]", "0-9A-Za-z", "[:alpha:]", "A-Za-z", "[:blank:]", " \t", "[:cntrl:]", "\x01-\x1f\x7f", "[:digit:]", "0-9",
+		"[:graph:]", `\!-~`, "[:lower:]", "a-z", "[:print:]", " -~", "[:punct:]", "\\!-/:-@\\[-`\\{-~", "[:space:]", " \t-\r",
+		"[:upper:]", "A-Z", "[:xdigit:]", "0-9A-Fa-f")
+	return regexp.MustCompile(`\[(\[:[a-z]+:\]|[^]])+\]`).ReplaceAllStringFunc(glob, func(set string) string {
+		return "[" + ranges.Replace(set[1:])
+	})
+}
+
+// ignores looks only at the absolute path itself, and not at the folders above it.
 func (rules ignoreRules) ignores(path string, isDir bool) bool {
 	name := filepath.Base(path)
 	for _, rule := range slices.Backward(rules) {

@@ -19,6 +19,8 @@ type Check struct {
 	Known int `json:"known,omitempty"`
 	// Fixed counts the fixes that were written.
 	Fixed int `json:"fixed,omitempty"`
+	// Statistics is set if the findings are to be counted by rule.
+	Statistics []Count `json:"statistics,omitzero"`
 	// Fixable counts the fixes that were only shown.
 	Fixable int `json:"-"`
 	// Rules describes at least the rules that fired.

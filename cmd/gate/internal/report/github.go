@@ -22,7 +22,7 @@ func GitHub(w io.Writer, check Check) error {
 
 	out := bufio.NewWriter(w)
 	for _, judged := range check.Files {
-		for _, note := range notesOf(judged) {
+		for _, note := range notesOf(judged.Path, judged.Findings) {
 			fmt.Fprintf(out, "::%s file=%s,line=%d,endLine=%d", severity(note.Level), file(judged.Path), note.Line, note.EndLine)
 			// GitHub drops an annotation that has columns and spans lines.
 			if note.hasColumns && note.Line == note.EndLine {

@@ -32,6 +32,10 @@ func readNotebookLines(path string) notebookLines {
 	if err != nil {
 		return cells
 	}
+	// Jupyter writes these numbers, which JSON lacks. Only the lines matter here, so strings may lose the words too.
+	for _, number := range []string{"NaN", "Infinity"} {
+		text = bytes.ReplaceAll(text, []byte(number), []byte("0"))
+	}
 	scan := jsonScanner{Decoder: json.NewDecoder(bytes.NewReader(text)), text: text, line: 1}
 	scan.member("cells", func() {
 		for scan.next(); scan.more(); {

@@ -50,7 +50,7 @@ func TestNoFormatLetsTextActOnItsReader(t *testing.T) {
 		Rule: hostile, Level: gate.LevelDeny, Message: hostile, Help: hostile, SourceLine: hostile,
 		Line: 1, Column: 2, EndLine: 1, EndColumn: 9,
 	})
-	for name, format := range map[string]func(io.Writer, Check) error{"text": Text, "json": asJSON, "sarif": SARIF, "github": GitHub} {
+	for name, format := range map[string]func(io.Writer, Check) error{"text": Text, "json": asJSON, "sarif": func(w io.Writer, c Check) error { return SARIF(w, c, nil) }, "github": GitHub} {
 		out := printed(t, format, check)
 		if strings.ContainsAny(out, "\x1b\u009b\u202e\x7f\r") || strings.Contains(out, "##[") || strings.Contains(out, "##vso[") {
 			t.Errorf("%s: %q", name, out)

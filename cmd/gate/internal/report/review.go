@@ -17,13 +17,13 @@ type note struct {
 	hasColumns bool
 }
 
-func notesOf(file gate.File) []note {
+func notesOf(path string, findings []gate.Finding) []note {
 	var notes []note
 	var cells notebookLines
-	for _, finding := range file.Findings {
+	for _, finding := range findings {
 		if finding.Cell > 0 {
 			if cells == nil {
-				cells = readNotebookLines(file.Path)
+				cells = readNotebookLines(path)
 			}
 			finding.Message = fmt.Sprintf("cell %d, line %d: %s", finding.Cell, finding.Line, finding.Message)
 			finding.Line, finding.EndLine = cells.inFile(finding.Cell, finding.Line), cells.inFile(finding.Cell, finding.EndLine)

@@ -19,27 +19,44 @@ import (
 type Revision struct {
 	// Top is the absolute top folder of the work tree.
 	Top string
+	// Unrelated says that no shared commit was found, as in a shallow clone, so that this is the named revision itself.
+	Unrelated bool
 	// blobs maps each regular file's slash-separated path to its object. A file that
 	// has been renamed since is listed under its present path too.
 	blobs map[string]string
 }
 
-// Open finds the revision called name in the repository around dir.
+// Open finds, in the repository around dir, the last commit that HEAD shares with the revision called name.
+// As for git diff, "a...b" is the last commit that a and b share.
 func Open(ctx context.Context, dir, name string) (*Revision, error) {
 	top, err := git(ctx, dir, "rev-parse", "--show-toplevel")
 	if err != nil {
 		return nil, err
 	}
 	r := &Revision{Top: filepath.Clean(strings.TrimSuffix(top, "\n")), blobs: map[string]string{}}
-	tree, err := git(ctx, r.Top, "rev-parse", "--verify", "--quiet", "--end-of-options", name+"^{tree}")
+	tree, err := r.base(ctx, name)
 	if err != nil {
-		return nil, fmt.Errorf("git knows no revision %q; a shallow clone may have to fetch it first", name)
+		return nil, err
 	}
-	tree = strings.TrimSpace(tree)
 	if err := r.list(ctx, tree); err != nil {
 		return nil, err
 	}
 	return r, r.followRenames(ctx, tree)
+}
+
+func (r *Revision) base(ctx context.Context, name string) (string, error) {
+	from, to, _ := strings.Cut(name, "..")
+	ends := []string{cmp.Or(from, "HEAD"), cmp.Or(strings.TrimPrefix(to, "."), "HEAD")}
+	for i, end := range ends {
+		object, err := git(ctx, r.Top, "rev-parse", "--verify", "--quiet", "--end-of-options", end+"^{}")
+		if err != nil {
+			return "", fmt.Errorf("git knows no revision %q; a shallow clone may have to fetch it first", end)
+		}
+		ends[i] = strings.TrimSpace(object)
+	}
+	shared, err := git(ctx, r.Top, "merge-base", ends[0], ends[1])
+	r.Unrelated = err != nil
+	return cmp.Or(strings.TrimSpace(shared), ends[0]), nil
 }
 
 func (r *Revision) list(ctx context.Context, tree string) error {
@@ -63,7 +80,7 @@ func (r *Revision) followRenames(ctx context.Context, tree string) error {
 	return err
 }
 
-// Export writes the wanted files below the empty folder dir. Paths are slash-separated
+// Export writes the wanted files below the folder dir. Paths are slash-separated
 // and relative to the top.
 func (r *Revision) Export(ctx context.Context, dir string, wanted func(path string) bool) error {
 	var paths []string

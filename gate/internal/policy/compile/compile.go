@@ -126,7 +126,7 @@ func (b *builder) define(rule *ast.Rule) error {
 	}
 	lines := []string{rule.Module.Package.String()}
 	if b.isConstant(rule) {
-		values, err := policy.Constants(b.compiler, nil, ast.NewTerm(path), buildDeadline)
+		values, err := policy.Constants(policy.Program{Compiler: b.compiler}, ast.NewTerm(path), buildDeadline)
 		if err != nil {
 			return err
 		}

@@ -52,6 +52,25 @@ func writtenID(rule *ast.Rule) string {
 	return ids[0]
 }
 
+// Conftest's "exception" holds lists of names. With "no_print" among them, deny_no_print and its like are not asked.
+const (
+	exceptionsFile   = "<exceptions>"
+	exceptionsModule = "package gate.exceptions\n\nnames contains data.main.exception[_][_]\n"
+)
+
+func (m Modules) hasExceptions() bool {
+	return slices.ContainsFunc(m.InOrder(), func(module *ast.Module) bool {
+		return isConftest(module) && slices.ContainsFunc(module.Rules, func(rule *ast.Rule) bool { return NameOf(rule) == "exception" })
+	})
+}
+
+// unlessExcepted returns a rule's query with the condition that no exception names the rule.
+func unlessExcepted(rule *ast.Rule, query ast.Body) ast.Body {
+	_, name, _ := strings.Cut(NameOf(rule), "_")
+	excepted := ast.NewTerm(ast.MustParseRef("data.gate.exceptions.names").Append(ast.StringTerm(name)))
+	return ast.NewBody(slices.Concat(ast.Body{ast.NewExpr(excepted).Complement()}, query.Copy())...)
+}
+
 func isConftest(module *ast.Module) bool {
 	return slices.Equal(packageNames(module), []string{"main"})
 }

@@ -17,6 +17,7 @@ const maxPlanSteps = 20_000
 // solution. Wherever it cannot tell, it reads more and needs less.
 type Planner struct {
 	compiler *ast.Compiler
+	data     ast.Value
 	// deadline bounds the evaluation of the keys of one lookup.
 	deadline  time.Duration
 	usesInput map[*ast.Rule]bool
@@ -28,6 +29,10 @@ type Planner struct {
 // NewPlanner returns a planner for the rules of a compiler.
 func NewPlanner(compiler *ast.Compiler, deadline time.Duration) *Planner {
 	return &Planner{compiler: compiler, deadline: deadline, usesInput: map[*ast.Rule]bool{}}
+}
+
+func (p *Planner) program(query ast.Body) policy.Program {
+	return policy.Program{Compiler: p.compiler, Query: query, Data: p.data}
 }
 
 // outcome holds what is needed for a term to be defined, and for it not to be empty or zero.
@@ -311,7 +316,7 @@ func (p *Planner) values(s *scope, term *ast.Term) []*ast.Term {
 	if len(term.Vars().Diff(s.known)) > 0 {
 		return nil
 	}
-	values, err := policy.Constants(p.compiler, s.constant, term, p.deadline)
+	values, err := policy.Constants(p.program(s.constant), term, p.deadline)
 	if err != nil || len(values) == 0 || !ast.NewArray(values...).IsGround() {
 		return nil
 	}
@@ -372,7 +377,7 @@ func (p *Planner) anyUsesInput(rules []*ast.Rule) bool {
 // Constant evaluates a document that must not depend on the input, and decodes it strictly.
 func (p *Planner) Constant(path string, deadline time.Duration, into any) error {
 	ref := ast.MustParseTerm(path)
-	values, err := policy.Constants(p.compiler, nil, ref, deadline)
+	values, err := policy.Constants(p.program(nil), ref, deadline)
 	if err != nil {
 		return err
 	}

@@ -12,14 +12,14 @@ import (
 
 // checkReferences finds the mistyped names that OPA's type checker lets pass, each of which would
 // silently keep a rule from firing: a field of a function's argument, and a missing document.
-func checkReferences(compiler *ast.Compiler) error {
+func checkReferences(compiler *ast.Compiler, data documents) error {
 	c := fieldChecker{compiler: compiler, failed: map[*ast.Term]error{}, passed: map[*ast.Term]bool{}}
 	var err error
 	for _, module := range Modules(compiler.Modules).InOrder() {
 		for _, rule := range module.Rules {
 			ast.WalkRefs(rule, func(ref ast.Ref) bool {
-				if err == nil && ref[0].Equal(ast.DefaultRootDocument) && len(RulesAt(compiler, ref)) == 0 {
-					err = policy.ErrorAt(rule.Location, "no policy defines %s", ref.GroundPrefix())
+				if err == nil && ref[0].Equal(ast.DefaultRootDocument) && len(RulesAt(compiler, ref)) == 0 && !data.mayHold(ref) {
+					err = policy.ErrorAt(rule.Location, "no policy defines %s, and no data file holds it", ref.GroundPrefix())
 				}
 				return false
 			})

@@ -38,7 +38,7 @@ func TestRego(t *testing.T) {
 					t.Fatalf("%s: write the cases with every, so that a failing one cannot be undefined", rule.Location)
 				}
 				// The body is run by itself, so that a test of the same name cannot pass for it.
-				values, err := policy.Constants(compiler, rule.Body, rule.Head.Value, time.Minute)
+				values, err := policy.Constants(policy.Program{Compiler: compiler, Query: rule.Body}, rule.Head.Value, time.Minute)
 				if err != nil || len(values) != 1 || !values[0].Equal(ast.InternedTerm(true)) {
 					t.Errorf("%s: got %v, %v", rule.Location, values, err)
 				}

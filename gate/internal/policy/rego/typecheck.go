@@ -1,6 +1,7 @@
 package rego
 
 import (
+	"cmp"
 	"errors"
 	"reflect"
 	"strings"
@@ -16,7 +17,9 @@ import (
 const typedInput = "data.gate.typed.document"
 
 // CompileChecked compiles the modules and checks their use of the input.
-func (m Modules) CompileChecked() (*ast.Compiler, error) {
+func (m Modules) CompileChecked() (*ast.Compiler, error) { return m.compileBeside(nil) }
+
+func (m Modules) compileBeside(data documents) (*ast.Compiler, error) {
 	compiler, err := m.compile()
 	if err != nil {
 		return nil, err
@@ -24,7 +27,7 @@ func (m Modules) CompileChecked() (*ast.Compiler, error) {
 	if err := m.checkTypes(); err != nil {
 		return nil, err
 	}
-	return compiler, checkReferences(compiler)
+	return compiler, cmp.Or(data.checkConflicts(compiler), checkReferences(compiler, data))
 }
 
 // checkTypes runs OPA's type checker with the input's type. Given a JSON Schema, OPA forgets

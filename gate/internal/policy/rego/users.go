@@ -1,13 +1,12 @@
 package rego
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -21,8 +20,8 @@ import (
 const (
 	// conftestRule is the id of the findings of package main's plain deny and warn.
 	conftestRule = "policy"
-	// maxPolicySize bounds one Rego file.
-	maxPolicySize = 4 << 20
+	// CopyMark is the first line of an exported copy of the built-in Rego.
+	CopyMark = "# A copy of gate's built-in Rego, from \"gate rules export\". gate itself does not read it."
 	// planDeadline bounds the search for the keys of one lookup. Past it, all keys are read.
 	planDeadline = 200 * time.Millisecond
 	// constantDeadline bounds the evaluation of a user's lists of files.
@@ -39,7 +38,7 @@ type Users struct {
 	texts     [][]byte
 }
 
-// Load reads the Rego files and folders in paths, to stand beside the index that was built from sources.
+// Load reads the Rego, the data and the bundles in paths, to stand beside the index that was built from sources.
 func Load(paths []string, index *policy.Index, sources fs.FS) (*Users, error) {
 	u := &Users{Workspace: index.Workspace}
 	if len(paths) == 0 {
@@ -61,7 +60,7 @@ func (u *Users) Digest(sources fs.FS) []byte {
 }
 
 func (u *Users) load(paths []string, index *policy.Index, sources fs.FS) error {
-	own, err := u.parse(paths)
+	own, data, err := u.parse(paths)
 	if err != nil {
 		return err
 	}
@@ -78,11 +77,17 @@ func (u *Users) load(paths []string, index *policy.Index, sources fs.FS) error {
 		}
 		maps.Copy(all, builtins)
 	}
-	compiler, err := all.CompileChecked()
+	if own.hasExceptions() {
+		all[exceptionsFile] = ast.MustParseModule(exceptionsModule)
+	}
+	compiler, err := all.compileBeside(data)
 	if err != nil {
 		return err
 	}
 	planner := NewPlanner(compiler, planDeadline)
+	if planner.data, err = ast.InterfaceToValue(map[string]any(data)); err != nil {
+		return err
+	}
 	var lists []string
 	for _, name := range slices.Sorted(maps.Keys(own)) {
 		if own[name] = compiler.Modules[name]; isWorkspace(own[name]) {
@@ -105,74 +110,39 @@ func (u *Users) load(paths []string, index *policy.Index, sources fs.FS) error {
 	}
 	for i := range u.Tasks {
 		t := &u.Tasks[i]
+		t.Data = planner.data
 		_, t.Reads = planner.Plan(t.Query)
 		addLookedUp(&u.rule(t.Rule).Vocabulary, t)
 	}
 	return nil
 }
 
-func (u *Users) parse(paths []string) (Modules, error) {
-	parsed := Modules{}
-	var seen []fs.FileInfo
+func (u *Users) parse(paths []string) (Modules, documents, error) {
+	var r reader
 	for _, path := range paths {
-		names, err := policyFiles(path)
+		if err := r.add(path); err != nil {
+			return nil, nil, err
+		}
+	}
+	parsed, data := Modules{}, documents{}
+	for _, f := range r.files {
+		var err error
+		switch {
+		case isData(f.name):
+			u.texts = append(u.texts, []byte(strings.Join(f.under, "/")), f.text)
+			err = data.add(f)
+		case !bytes.HasPrefix(f.text, []byte(CopyMark)):
+			u.texts = append(u.texts, f.text)
+			err = parsed.parse(f.name, f.text)
+		}
 		if err != nil {
-			return nil, err
-		}
-		for _, name := range names {
-			info, err := os.Stat(name)
-			switch {
-			case err != nil:
-				return nil, fmt.Errorf("cannot read the policy: %w", err)
-			case !info.Mode().IsRegular():
-				return nil, fmt.Errorf("the policy %s is not a regular file", name)
-			case info.Size() > maxPolicySize:
-				return nil, fmt.Errorf("the policy %s is larger than %d MiB", name, maxPolicySize>>20)
-			case slices.ContainsFunc(seen, func(other fs.FileInfo) bool { return os.SameFile(info, other) }):
-				continue
-			}
-			text, err := os.ReadFile(name)
-			if err != nil {
-				return nil, fmt.Errorf("cannot read the policy: %w", err)
-			}
-			seen, u.texts = append(seen, info), append(u.texts, text)
-			if err := parsed.parse(name, text); err != nil {
-				return nil, err
-			}
+			return nil, nil, err
 		}
 	}
-	return parsed, nil
-}
-
-// policyFiles returns path itself, or the Rego files below it other than tests and hidden ones.
-func policyFiles(path string) ([]string, error) {
-	if !isFolder(path) {
-		return []string{path}, nil
+	if len(parsed) == 0 {
+		return nil, nil, fmt.Errorf("%s holds no .rego file of yours, tests apart, so the policy would judge nothing", strings.Join(paths, ", "))
 	}
-	var names []string
-	err := fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		switch hidden := name != "." && strings.HasPrefix(filepath.Base(name), "."); {
-		case err != nil:
-			return fmt.Errorf("cannot read the policy folder %s: %w", path, err)
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case hidden || entry.IsDir():
-		case isFolder(filepath.Join(path, name)):
-			return fmt.Errorf("%s is a link to a folder, which gate does not follow: move the link out and name it as a policy of its own", filepath.Join(path, name))
-		case isPolicyFile(name):
-			names = append(names, filepath.Join(path, name))
-		}
-		return nil
-	})
-	if err == nil && len(names) == 0 {
-		err = fmt.Errorf("the policy folder %s holds no .rego file, tests apart", path)
-	}
-	return names, err
-}
-
-func isFolder(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && info.IsDir()
+	return parsed, data, nil
 }
 
 // checkPackage keeps a user's policy from changing the built-in one.
@@ -238,6 +208,9 @@ func (u *Users) addModule(compiler *ast.Compiler, module *ast.Module, index *pol
 			return policy.ErrorAt(rule.Location, "%s must be a set, as in `%[1]s contains message if ...`", NameOf(rule))
 		default:
 			t.Program, t.Whole = policy.Program{Compiler: compiler, Query: policy.Yielding(nil, ast.NewTerm(PathOf(rule)))}, true
+		}
+		if t.Conftest && compiler.Modules[exceptionsFile] != nil {
+			t.Query = unlessExcepted(rule, t.Query)
 		}
 		u.Tasks = append(u.Tasks, t)
 		u.rule(id)

@@ -36,6 +36,8 @@ func (j *Jail) OpenGateway() (err error) {
 		return nil
 	case j.Reach.Loopback && !j.Isolated:
 		return fmt.Errorf("--allow loopback needs a network of the sandbox's own, but %w", j.NoNamespaces)
+	case j.NoListener != nil:
+		return fmt.Errorf("--allow-host and --allow loopback cannot be held here: %w", j.NoListener)
 	case !j.Confined():
 		return errors.New("--allow-host needs user namespaces or Landlock, and this host has neither")
 	}

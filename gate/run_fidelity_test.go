@@ -137,7 +137,7 @@ func runPlainPython(t *testing.T, python, script string) behaviour {
 
 func TestBareRunImportsNothingMore(t *testing.T) {
 	forEachPython(t, func(t *testing.T, python string) {
-		const code = "import sys; print(sorted(set(sys.modules) - {'gate_driver', 'zipimport', 'sitecustomize'}))"
+		const code = "import sys; print(sorted(m for m in sys.modules if m.split('.')[0] not in ('gate_driver', 'zipimport', 'sitecustomize')))"
 		g, workspace := newRunner(t, gate.Options{Run: gate.RunOptions{Python: python, WarnOnly: true}}, map[string]string{"main.py": code})
 		want := runPlainPython(t, python, filepath.Join(workspace, "main.py"))
 		wantStdout(t, mustRun(t, g, gate.Request{Code: code, Bare: true}), want.Stdout)

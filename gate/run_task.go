@@ -25,6 +25,7 @@ const (
 	actionStep   = "step"
 	actionExit   = "exit"
 	actionImport = "import"
+	actionEvent  = "event"
 	actionCheck  = "check"
 )
 
@@ -47,6 +48,8 @@ type task struct {
 	judgedAt time.Time
 	// lateFiles are the modules that were judged while the code ran.
 	lateFiles []File
+	// eventKinds has the rule and level of each finding that was made on an event.
+	eventKinds []string
 }
 
 func (g *Gate) newTask(request Request, action string) (*task, error) {
@@ -151,7 +154,11 @@ func (t *task) announce(action, code string, judged *judge.Judgement) (approved 
 	if t.request.OnVerdict != nil {
 		t.request.OnVerdict(NewResult(judged.Files))
 	}
-	return judged.Verdict() != Deny || t.gate.options.Run.WarnOnly && !judged.Unjudged(), nil
+	return t.approves(judged), nil
+}
+
+func (t *task) approves(judged *judge.Judgement) bool {
+	return judged.Verdict() != Deny || t.gate.options.Run.WarnOnly && !judged.Unjudged()
 }
 
 // step hands the approved code to a session.
@@ -162,11 +169,11 @@ func (t *task) step() session.Step {
 			Filename: t.script.filename, File: t.script.file, Folder: t.script.folder,
 			Argv: append([]string{t.script.argv0}, request.Args...),
 			Text: t.judged.Text, JudgedAt: t.judgedAt.UnixNano(), Prelude: t.prelude(), Report: !request.Bare,
-			Module: request.Module, Inputs: t.inputs, InputTypes: t.inputTypes, Tools: t.newTools,
+			Module: request.Module, Inputs: t.inputs, InputTypes: t.inputTypes, Tools: t.newTools, Watch: t.watch(),
 		},
 		Label: t.script.label, Limits: t.limits, Signals: request.Signals, Tools: t.toolbox(),
 		Stdin: request.Streams.Stdin, Stdout: request.Streams.Stdout, Stderr: request.Streams.Stderr,
-		Handlers: session.Handlers{Import: t.judgeImport, Usage: request.OnUsage, Output: request.OnOutput, MayCommit: request.MayCommit},
+		Handlers: session.Handlers{Import: t.judgeImport, Event: t.judgeEvent, Usage: request.OnUsage, Output: request.OnOutput, MayCommit: request.MayCommit},
 	}
 	for _, module := range t.judged.Modules {
 		step.Job.Modules = append(step.Job.Modules, driver.Module{Name: module.Name, Path: module.Path, Text: module.Text})
@@ -194,6 +201,9 @@ func (t *task) judgeImport(ctx context.Context, name, path string, code []byte) 
 	approved := false
 	if err == nil {
 		judged.Files[0].Path = label
+		for i := range judged.Files[0].Findings {
+			judged.Files[0].Findings[i].Runtime = true
+		}
 		approved, err = t.announce(actionImport, string(code), judged)
 	}
 	if err != nil {

@@ -71,6 +71,7 @@ type Job struct {
 	Report    bool
 	MaxResult int
 	Trust     Trust
+	Watch     Watch
 
 	// Step marks a REPL's step, which brings its own Stdin.
 	Step  bool
@@ -79,6 +80,16 @@ type Job struct {
 	WasInterrupted bool
 	// Flush and Exit, in place of a further step, ask the interpreter to flush its open files, and to end.
 	Flush, Exit bool
+}
+
+// Watch says which of the frequent events are sent as [Event].
+type Watch struct {
+	// EveryImport includes computed imports of modules that are loaded already.
+	EveryImport bool
+	// EveryPath includes all files. Otherwise one in the workspace, in /tmp or in a folder of Writable is sent
+	// only if its path has one of PathWords.
+	EveryPath           bool
+	PathWords, Writable []string
 }
 
 // Module is a local module as it was judged.

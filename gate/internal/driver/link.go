@@ -18,7 +18,7 @@ const (
 	MaxSize = 16 << 20
 
 	maxMessage     = MaxSize + 1<<20
-	maxFields      = 4
+	maxFields      = 8
 	maxConnections = 8
 )
 
@@ -28,6 +28,7 @@ const (
 	Failed    = "failed"    // reason: preloading or the prelude failed
 	NeedJob   = "job"       // a worker asks for its parent's job
 	Import    = "import"    // name, path, source: a module needs a verdict
+	Event     = "event"     // kind, source, bindings, file, line, its text: an act needs a verdict
 	Changed   = "changed"   // path: a judged module was served although its file has changed
 	Value     = "value"     // repr, plain form or nothing, types or nothing
 	Exception = "exception" // type, message, line
@@ -191,5 +192,5 @@ func (m *Message) AnswerJob(job Job) { m.answer <- job.encode() }
 // Approve answers [Import] with the text to execute.
 func (m *Message) Approve(source string) { m.answer <- appendValue(nil, dict{"text": source}) }
 
-// Refuse answers [Import] with the text of an ImportError.
+// Refuse answers [Import] and [Event] with the text of an exception.
 func (m *Message) Refuse(reason string) { m.answer <- appendValue(nil, dict{"refusal": reason}) }

@@ -32,6 +32,9 @@ func (j Job) encode() []byte {
 		"folder": j.Folder, "modules": modules, "judged_at": strconv.FormatInt(j.JudgedAt, 10),
 		"prelude": j.Prelude, "inputs": j.Inputs, "report": j.Report,
 		"module": j.Module, "input_types": j.InputTypes, "tools": j.Tools, "ordered": j.Ordered,
+		"watch": dict{
+			"every_import": j.Watch.EveryImport, "every_path": j.Watch.EveryPath, "path_words": j.Watch.PathWords, "writable": j.Watch.Writable,
+		},
 		"max_result": min(j.MaxResult, MaxSize), "max_source": MaxSize,
 		"installed": j.Trust.Installed, "exposed": j.Trust.Exposed, "read": j.Trust.Read,
 		"workspace": j.Trust.Workspace, "stdin": j.Stdin, "was_interrupted": j.WasInterrupted,

@@ -39,6 +39,11 @@ func DeniedImport(module judge.File) string {
 	return "gate denied " + module.Path + ":\n" + listFindings([]judge.File{module}, judge.LevelDeny)
 }
 
+// DeniedAct is the text of the exception that stops an act of the running code.
+func DeniedAct(file judge.File) string {
+	return "gate denied this:\n" + listFindings([]judge.File{file}, judge.LevelDeny)
+}
+
 // listFindings gives a line to each of the first few findings of a level.
 func listFindings(files []judge.File, level judge.Level) string {
 	var lines []string
@@ -55,6 +60,9 @@ func listFindings(files []judge.File, level judge.Level) string {
 			place := fmt.Sprintf("line %d", finding.Line)
 			if finding.Cell != 0 {
 				place = fmt.Sprintf("cell %d, %s", finding.Cell, place)
+			}
+			if finding.Runtime {
+				place += ", at run time"
 			}
 			if i > 0 {
 				place = file.Path + ", " + place

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/gate/gate/gate/internal/judge"
 	"github.com/gate/gate/runner"
 )
 
@@ -23,9 +24,13 @@ func inCopy(step Step, workspace, copied string) Step {
 	for _, name := range names {
 		*name = moved(*name, workspace, copied)
 	}
-	judge := step.Import
+	rule, ruleOnEvent := step.Import, step.Event
+	step.Event = func(ctx context.Context, event judge.Event) error {
+		event.Path = moved(event.Path, copied, workspace)
+		return ruleOnEvent(ctx, event)
+	}
 	step.Import = func(ctx context.Context, name, path string, code []byte) (string, error) {
-		return judge(ctx, name, moved(path, copied, workspace), code)
+		return rule(ctx, name, moved(path, copied, workspace), code)
 	}
 	return step
 }

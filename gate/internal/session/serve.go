@@ -73,6 +73,9 @@ func (c *conversation) answer(ctx context.Context, message *driver.Message) {
 	case driver.Import:
 		c.imports.answer(ctx, message, c.step.Import)
 		return
+	case driver.Event:
+		answerEvent(ctx, message, c.step.Event)
+		return
 	case driver.Tool:
 		c.tools.start(message)
 		return

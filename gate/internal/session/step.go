@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gate/gate/gate/internal/driver"
+	"github.com/gate/gate/gate/internal/judge"
 	"github.com/gate/gate/runner"
 )
 
@@ -35,11 +36,13 @@ type Step struct {
 	Handlers
 }
 
-// Handlers answer the program and inform the caller during a step. All but Import may be nil.
+// Handlers answer the program and inform the caller during a step. All but Import and Event may be nil.
 type Handlers struct {
 	// Import rules on a module that was not judged with the code. It returns the text to execute, or an error
 	// that becomes the program's ImportError.
-	Import    func(ctx context.Context, name, path string, code []byte) (string, error)
+	Import func(ctx context.Context, name, path string, code []byte) (string, error)
+	// Event rules on what the program is about to do. An error stops that, and becomes the program's exception.
+	Event     func(context.Context, judge.Event) error
 	Usage     func(runner.Usage)
 	Warning   func(runner.Advice)
 	Output    func(Output)

@@ -134,6 +134,7 @@ def start() -> None:
     main.__loader__ = sys.__loader__
     if job["file"]:
         main.__file__, main.__loader__ = job["file"], loaders.SourceFileLoader("__main__", job["file"])
+    part("watch").begin()
     if job["mode"] == "bare":
         sys.path.insert(0, job["folder"])
 

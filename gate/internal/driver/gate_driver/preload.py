@@ -18,7 +18,7 @@ def receive(arguments: "list[str]") -> None:
     atexit.register(leave)  # the first to be registered is the last to run
     job.update(installed=tuple(entry + "/" for entry in arguments[1:]))
     quietly(lambda: preload(list(filter(None, arguments[0].split(","))), arguments[1:]))
-    for name in "failure", "patch", "script", "session", "imports":
+    for name in "failure", "patch", "script", "session", "imports", "watch":
         part(name)
     launcher = b"GATE_TEMPLATE" in posix.environ and part("template").load_launcher()
     preloaded.update(sys.modules)

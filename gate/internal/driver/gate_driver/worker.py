@@ -28,7 +28,7 @@ def run() -> None:
         return
     if not job["script_file"] and not job["is_step"]:
         gate_driver.main.__getattr__ = attribute_of_script  # type: ignore[method-assign]
-    exec(target, vars(gate_driver.main))
+    exec(compile(target, "<gate_driver command>", "exec"), vars(gate_driver.main))
 
 
 def import_main(path: str) -> None:

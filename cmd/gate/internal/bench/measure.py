@@ -20,8 +20,8 @@ class Comparison:
     gate: float
     peer: float
     ratio: float
-    gate_memory: int
-    peer_memory: int
+    gate_memory: int = 0
+    peer_memory: int = 0
 
 
 def compare(gate: Timed, peer: Timed, pairs: int) -> tuple[float, float, float]:

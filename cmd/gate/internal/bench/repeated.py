@@ -84,7 +84,7 @@ class Repeated:
         return Gate(binary=binary or self.gate, python=self.python, workspace=workspace, preload=preload)
 
     def _sustained(self, name: str, users: list[Gate], code: str) -> Times:
-        """Each side's mean over a batch, which is long enough to use up the waiting sandboxes many times over."""
+        """Each side's mean over a batch that uses up the waiting sandboxes many times over."""
         peer = Command(self.python, script_of(code))
         expected = subprocess.check_output(peer.argv, text=True)
         turns = itertools.cycle(users)

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"cmp"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -9,8 +8,6 @@ import (
 	"github.com/gate/gate/gate/internal/judge"
 	"github.com/gate/gate/gate/internal/session"
 )
-
-const defaultPoolSize = 2
 
 // ErrClosed is returned by a [Gate] or a [REPL] that has been closed.
 var ErrClosed = session.ErrClosed
@@ -39,7 +36,7 @@ func New(options Options) (*Gate, error) {
 	}
 	inForce := j.Options()
 	options.Profile, options.Allow, options.Limits = inForce.Profile, inForce.Allow, inForce.Limits
-	sessions := &session.Pool{Python: options.Run.Python, Preload: options.Run.Preload, Size: cmp.Or(options.Run.PoolSize, defaultPoolSize)}
+	sessions := &session.Pool{Python: options.Run.Python, Preload: options.Run.Preload, Size: options.Run.PoolSize}
 	return &Gate{judge: j, options: options, sessions: sessions}, nil
 }
 

@@ -71,3 +71,26 @@ func TestPreloadNeverComesFromTheWorkspace(t *testing.T) {
 		t.Errorf("error %v", err)
 	}
 }
+
+func TestForkedRunsDrawTheirOwnNumbers(t *testing.T) {
+	python := os.Getenv("GATE_TEST_DATA_PYTHON")
+	if python == "" {
+		t.Skip("needs GATE_TEST_DATA_PYTHON, an interpreter with numpy and scikit-learn")
+	}
+	preload := []string{"numpy.random", "sklearn.linear_model"}
+	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{Python: python, Preload: preload}}, nil)
+	if err := g.Warm(t.Context(), ""); err != nil {
+		t.Fatal(err)
+	}
+	const code = `
+import concurrent.futures, joblib, numpy, random
+square = numpy.ones((300, 300))
+with concurrent.futures.ThreadPoolExecutor(2) as threads: assert all((each == 300).all() for each in threads.map(square.dot, [square] * 2))
+assert joblib.Parallel(2)(joblib.delayed(abs)(-i) for i in range(3)) == [0, 1, 2]
+print(hash("shared"), random.random(), numpy.random.rand())`
+	first := strings.Fields(mustRun(t, g, gate.Request{Code: code}).Run.Stdout)
+	second := strings.Fields(mustRun(t, g, gate.Request{Code: code}).Run.Stdout)
+	if len(first) != 3 || len(second) != 3 || first[0] != second[0] || first[1] == second[1] || first[2] == second[2] {
+		t.Errorf("want one hash seed and fresh numbers: %q, %q", first, second)
+	}
+}

@@ -74,7 +74,7 @@ func (g *Gate) CheckRequest(ctx context.Context, request Request) (*Result, erro
 // Warm fills the pool of [RunOptions.Preload] for a workspace, or for the gate's own if that is
 // empty, and waits until it is ready. Without it, the first run starts the pool.
 func (g *Gate) Warm(ctx context.Context, workspace string) error {
-	if g.sessions.Size <= 0 || len(g.sessions.Preload) == 0 {
+	if g.sessions.Size < 0 || len(g.sessions.Preload) == 0 {
 		return nil
 	}
 	workspace, err := g.workspace(workspace, true)
@@ -96,8 +96,8 @@ func (g *Gate) Warm(ctx context.Context, workspace string) error {
 // usesPool reports whether a run is to take a waiting sandbox. Without modules to preload that gains only milliseconds, so
 // it is left to a second run and those after it, and to runs that would not be the better for a sandbox made to measure.
 func (g *Gate) usesPool(streams Streams, limits runner.Limits) bool {
-	if g.sessions.Size <= 0 || len(g.sessions.Preload) > 0 {
-		return g.sessions.Size > 0
+	if g.sessions.Size < 0 || len(g.sessions.Preload) > 0 {
+		return g.sessions.Size >= 0
 	}
 	for _, stream := range []any{streams.Stdin, streams.Stdout, streams.Stderr} {
 		if _, isFile := stream.(*os.File); isFile {

@@ -58,8 +58,8 @@ type RunOptions struct {
 	Prelude string
 	// Preload lists installed modules to import ahead of time, in a pool of waiting sandboxes.
 	Preload []string
-	// PoolSize bounds the waiting sandboxes, over all workspaces. Zero means 2, and a negative
-	// number means that none waits.
+	// PoolSize bounds the waiting sandboxes, over all workspaces. Zero means two for each workspace and at most 16, or
+	// 2 where they cannot be forked. A negative value means none.
 	PoolSize int
 	// Tools are offered to all code, as [Request.Tools] are.
 	Tools map[string]Tool

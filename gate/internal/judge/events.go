@@ -111,4 +111,3 @@ func (j *Judge) Interest() Interest {
 	interest.PathWords = j.vocabulary.PathWords()
 	return interest
 }
-

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,8 +14,13 @@ import (
 	"github.com/gate/gate/runner"
 )
 
-// refillDelay lets a short run finish before its replacement competes with it for a core.
-const refillDelay = 100 * time.Millisecond
+const (
+	// refillDelay lets a short run finish before its replacement competes with it for a core.
+	refillDelay = 100 * time.Millisecond
+	// usualShare is how many sessions wait in one workspace, and in all unless they are forks, which share their memory.
+	usualShare, usualForks = 2, 16
+	longWait               = 5 * time.Second
+)
 
 // ErrClosed is the failure of a session that a closed pool was asked for.
 var ErrClosed = errors.New("closed")
@@ -24,7 +30,7 @@ type Pool struct {
 	// Python names the interpreter, and Preload the modules that each session imports at its start.
 	Python  string
 	Preload []string
-	// Size bounds the waiting sessions, over all workspaces.
+	// Size bounds the waiting sessions, over all workspaces. Zero leaves that to the pool.
 	Size int
 
 	mutex  sync.Mutex
@@ -51,7 +57,7 @@ func (p *Pool) Start(spec runner.Spec) *Session {
 }
 
 func (p *Pool) startLocked(spec runner.Spec) *Session {
-	s := &Session{spec: spec, forks: p.life != nil, ready: make(chan struct{})}
+	s := &Session{spec: spec, started: time.Now(), forks: p.life != nil, ready: make(chan struct{})}
 	s.folder, _ = os.Stat(spec.Workspace) // the set-up reports one that is missing
 	ctx, cancel := context.WithCancel(context.Background())
 	s.Close = sync.OnceFunc(func() {
@@ -116,7 +122,7 @@ func (p *Pool) Close() {
 func (p *Pool) Take(spec runner.Spec) (s *Session, refill func()) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	p.discardLocked((*Session).Dead)
+	p.discardLocked(func(s *Session) bool { return suits(spec)(s) && s.Dead() })
 	if i := slices.IndexFunc(p.waiting, suits(spec)); i >= 0 {
 		s = p.waiting[i]
 		p.waiting = slices.Delete(p.waiting, i, i+1)
@@ -132,34 +138,43 @@ func (p *Pool) Take(spec runner.Spec) (s *Session, refill func()) {
 	return s, refill
 }
 
-// Fill gives the workspace of spec the pool's free places, or else one that another workspace holds, and returns
-// the sessions that wait in it.
+// Fill gives the workspace of spec its share of the pool's free places, or else one that another workspace can spare,
+// and returns the sessions that wait in it.
 func (p *Pool) Fill(spec runner.Spec) []*Session {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	if p.life == nil {
 		p.life, p.end = context.WithCancel(context.Background())
 	}
-	here := suits(spec)
 	p.discardLocked((*Session).Dead)
-	if len(p.waiting) == p.Size && !slices.ContainsFunc(p.waiting, here) {
-		victim := p.evictionCandidateLocked()
+	size, share := cmp.Or(p.Size, usualShare), cmp.Or(p.Size, usualShare)
+	if p.Size == 0 && p.templates.works.Load() {
+		size = usualForks
+	}
+	own := slices.DeleteFunc(slices.Clone(p.waiting), func(s *Session) bool { return !suits(spec)(s) })
+	if len(p.waiting) >= size && len(own) == 0 {
+		victim := p.spareLocked()
 		p.discardLocked(func(s *Session) bool { return s == victim })
 	}
-	for len(p.waiting) < p.Size {
-		p.waiting = append(p.waiting, p.startLocked(spec))
+	for len(p.waiting) < size && len(own) < share {
+		s := p.startLocked(spec)
+		p.waiting, own = append(p.waiting, s), append(own, s)
 	}
-	return slices.DeleteFunc(slices.Clone(p.waiting), func(s *Session) bool { return !here(s) })
+	return own
 }
 
-// evictionCandidateLocked prefers a workspace's spare session to another's only one, and then the oldest.
-func (p *Pool) evictionCandidateLocked() *Session {
+// spareLocked finds a workspace's second session, or else one that has long been waiting. If more workspaces take
+// turns than there are places, taking any other would only mean that each run pays for two sessions.
+func (p *Pool) spareLocked() *Session {
 	for i, s := range slices.Backward(p.waiting) {
 		if slices.ContainsFunc(p.waiting[:i], suits(s.spec)) {
 			return s
 		}
 	}
-	return p.waiting[0]
+	if oldest := p.waiting[0]; time.Since(oldest.started) > longWait {
+		return oldest
+	}
+	return nil
 }
 
 func (p *Pool) discardLocked(unwanted func(*Session) bool) {

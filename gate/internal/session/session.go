@@ -24,7 +24,8 @@ type Session struct {
 	// Close kills the interpreter and waits for that. It may be called again, from any goroutine.
 	Close func()
 
-	spec runner.Spec
+	spec    runner.Spec
+	started time.Time
 	// forks says that the session is to come from the pool's template.
 	forks bool
 	// folder is the workspace as it was before the set-up began.

@@ -3,12 +3,15 @@ package session
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"github.com/gate/gate/runner"
 )
 
 // templates keeps the template that a pool's sessions are forked from.
 type templates struct {
+	works atomic.Bool
+
 	mutex   sync.Mutex
 	current *runner.Template
 	// all holds those that have died too, since their children still need their folders.
@@ -28,6 +31,7 @@ func (t *templates) get(ctx context.Context, spec runner.Spec) *runner.Template 
 	ctx, cancel := context.WithTimeout(ctx, maxPreloadTime)
 	defer cancel()
 	started, err := runner.StartTemplate(ctx, spec)
+	t.works.Store(err == nil)
 	if t.unfit = err != nil; !t.unfit {
 		t.current, t.all = started, append(t.all, started)
 	}

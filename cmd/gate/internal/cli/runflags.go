@@ -2,8 +2,8 @@ package cli
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -36,7 +36,11 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	flags.BoolVar(&r.run.WarnOnly, "warn-only", false, "report findings and run anyway, sandboxed")
 	flags.StringVar(&r.prelude, "prelude", "", "run the trusted Python in `FILE` before the code, without judging it")
 	flags.StringSliceVar(&r.run.Preload, "preload", nil, "import these installed `MODULES` before the code arrives")
-	flags.IntVar(&r.run.PoolSize, "pool-size", 2, "with --preload, keep `N` sandboxes waiting")
+	flags.Func("pool-size", "keep `N` sandboxes waiting (default two for each workspace, and at most 16)", func(text string) error {
+		size, err := strconv.ParseUint(text, 10, 16)
+		r.run.PoolSize = cmp.Or(int(size), -1) // in the options, zero means the default
+		return err
+	})
 	flags.StringVar(&r.run.Audit, "audit", "", "append a JSON line for each decision and result to `FILE`")
 	flags.BoolVar(&r.run.AuditCode, "audit-code", false, "put the code itself into the audit log")
 	flags.StringVar(&r.minFreeDisk, "min-free-disk", "1GiB", "refuse to start with less than `SIZE` free on the workspace's disk")
@@ -64,7 +68,7 @@ func (r *runFlags) addToolBounds(cmd *cobra.Command) {
 
 // withoutPool is for a command that only ever uses one sandbox at a time.
 func (r *runFlags) withoutPool(cmd *cobra.Command) {
-	r.run.PoolSize = 0
+	r.run.PoolSize = -1
 	cmd.Flags().Lookup("pool-size").Hidden = true
 }
 
@@ -88,16 +92,10 @@ func (r *runFlags) options(cmd *cobra.Command) (gate.Options, error) {
 	run.Protect = r.policy.protectedPaths()
 	run.StagedWrites = r.writes == string(runner.WritesStaged)
 	run.Preload = trimmed(run.Preload)
-	if run.PoolSize < 0 {
-		return gate.Options{}, errors.New("--pool-size cannot be negative")
-	}
 	if run.MinFreeDisk, err = runner.ParseSize(r.minFreeDisk); err != nil {
 		return gate.Options{}, fmt.Errorf("--min-free-disk: %w", err)
 	}
 	// Zero on the command line means none, and in the options it means the default.
-	if run.PoolSize == 0 {
-		run.PoolSize = -1
-	}
 	if run.MinFreeDisk == 0 {
 		run.MinFreeDisk = -1
 	}

@@ -30,7 +30,7 @@ import (
 type host struct {
 	name                 string
 	namespaces, landlock bool
-	copies               bool
+	copies, unserved     bool
 	writes               runner.WriteMode
 }
 
@@ -45,6 +45,11 @@ var (
 	// Debian 12 has version 2, which does not cover truncating.
 	oldLandlock = host{name: "old-landlock", landlock: true}
 	bare        = host{name: "bare"}
+	// Ubuntu 22.04 has version 1, and lets a signal interrupt a call that the broker has taken up.
+	oldUbuntu = host{name: "old-ubuntu", namespaces: true, landlock: true}
+	// On WSL2 another program may hold the seccomp listener. The next host has none, nor namespaces, and version 2 of Landlock.
+	listenerTaken = host{name: "listener-taken", namespaces: true, landlock: true, unserved: true}
+	noListener    = host{name: "no-listener", landlock: true, unserved: true}
 	// forked has each interpreter come from a template.
 	forked = host{name: "forked", namespaces: true, landlock: true}
 	// These work on a copy of the workspace.
@@ -97,11 +102,21 @@ func simulate(name string) {
 		Cases:     []seccomp.Case{seccomp.When(seccomp.Fail(unix.EPERM), seccomp.HasAny(0, unix.CLONE_NEWUSER))},
 		Otherwise: seccomp.Allow,
 	}
+	unknownFlag := func(flag uint32) seccomp.Rule {
+		return seccomp.Rule{Cases: []seccomp.Case{seccomp.When(seccomp.Fail(unix.EINVAL), seccomp.HasAny(1, flag))}, Otherwise: seccomp.Allow}
+	}
+	var flags uintptr = unix.SECCOMP_FILTER_FLAG_TSYNC
 	switch name {
 	case docker.name, bare.name, copiedInDocker.name:
 		rules["clone"] = refuseClone
 	case oldLandlock.name:
 		rules["clone"], native.LandlockCeiling = refuseClone, 2
+	case oldUbuntu.name:
+		rules["seccomp"], native.LandlockCeiling = unknownFlag(unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV), 1
+	case listenerTaken.name:
+		rules["read"], flags = seccomp.Rule{Otherwise: seccomp.Allow}, flags|unix.SECCOMP_FILTER_FLAG_NEW_LISTENER|unix.SECCOMP_FILTER_FLAG_TSYNC_ESRCH
+	case noListener.name:
+		rules["clone"], rules["seccomp"], native.LandlockCeiling = refuseClone, unknownFlag(unix.SECCOMP_FILTER_FLAG_NEW_LISTENER), 2
 	case ubuntu.name:
 		rules["mount"], native.LandlockCeiling = seccomp.Rule{Otherwise: seccomp.Fail(unix.EACCES)}, 4
 	}
@@ -115,7 +130,7 @@ func simulate(name string) {
 	defer runtime.UnlockOSThread()
 	filter := seccomp.Compile(seccomp.Native(), rules, seccomp.Allow)
 	must(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, unix.SECCOMP_FILTER_FLAG_TSYNC,
+	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags,
 		uintptr(unsafe.Pointer(&unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}))); errno != 0 {
 		panic(errno)
 	}

@@ -46,7 +46,7 @@ func Start(ctx context.Context, spec Spec) (_ *Process, err error) {
 	if p.spec, err = prepare(spec); err != nil {
 		return nil, err
 	}
-	if p.streams, err = openStreams(p.spec, native.LandlockVersion() > 0); err != nil {
+	if p.streams, err = openStreams(p.spec, native.LandlockVersion() > 0 && native.NoListener() == nil); err != nil {
 		return nil, fmt.Errorf("cannot connect the program's streams: %w", err)
 	}
 	defer p.streams.closeProgramEnds()
@@ -54,7 +54,8 @@ func Start(ctx context.Context, spec Spec) (_ *Process, err error) {
 		err = p.launch()
 	}
 	if err != nil {
-		if p.streams.close(); spec.Template != nil { // a fresh start may work where a fork did not
+		if p.streams.close(); spec.Template != nil || errors.Is(err, native.ErrNoListener) && p.jail.NoListener == nil {
+			// A fresh start may work where a fork did not, and the next jail does without the listener.
 			spec.Template = nil
 			return Start(ctx, spec)
 		}
@@ -108,8 +109,8 @@ func (p *Process) acceptHost() error {
 	}
 	absent := p.Enforcement().Absent()
 	refusal := &Refusal{HostLacks: true}
-	switch cause := cmp.Or(p.jail.NoNamespaces, p.jail.NoStaging, noLandlock); {
-	case p.spec.Isolation == IsolationFull && (len(absent) > 0 || noLandlock != nil):
+	switch cause := cmp.Or(p.jail.NoNamespaces, p.jail.NoStaging, p.jail.NoListener, noLandlock); {
+	case p.spec.Isolation == IsolationFull && (len(absent) > 0 || noLandlock != nil || p.jail.NoListener != nil):
 		cause = cmp.Or(cause, p.monitor.kernel.rateLack(p.spec))
 		refusal.Cause = fmt.Sprintf("full isolation is required, but %v; absent: %s", cause, cmp.Or(strings.Join(absent, ", "), "Landlock"))
 	case p.spec.Isolation != IsolationAny && !p.jail.Confined():

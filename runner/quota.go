@@ -92,7 +92,7 @@ func diskUse(folder *os.File) (bytes int64, noInodes bool) {
 	if unix.Fstatfs(int(folder.Fd()), &disk) != nil {
 		return 0, false
 	}
-	return int64(disk.Blocks-disk.Bfree) * disk.Bsize, disk.Ffree < 2
+	return int64(disk.Blocks-disk.Bfree) * disk.Bsize, disk.Files > 0 && disk.Ffree < 2
 }
 
 func (m *monitor) gaugeTmp(st *step, bytes int64, tooManyFiles bool) {

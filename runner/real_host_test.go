@@ -34,7 +34,7 @@ func byCgroup() runner.Strength {
 func onRealHost(t *testing.T, hosts []host, test func(*testing.T, host)) {
 	for _, h := range hosts {
 		if h.name == "unsimulated" ||
-			h.namespaces == realHostHas("namespaces") && h.landlock == realHostHas("landlock") && (!h.stages() || machineStages()) {
+			!h.unserved && h.namespaces == realHostHas("namespaces") && h.landlock == realHostHas("landlock") && (!h.stages() || machineStages()) {
 			test(t, h)
 			return
 		}

@@ -79,8 +79,8 @@ func hostCanFork() error {
 		return err
 	}
 	defer trial.Close()
-	if !trial.Isolated || trial.Landlock == 0 {
-		return errors.New("forking needs user namespaces and Landlock")
+	if !trial.Isolated || trial.Landlock == 0 || trial.NoListener != nil {
+		return errors.New("forking needs user namespaces, Landlock and the seccomp listener")
 	}
 	return nil
 }

@@ -23,14 +23,10 @@ func (j *Jail) filter() []byte {
 		Gateway:      j.usesGateway(),
 		Network:      j.Network,
 		Subprocess:   j.Subprocess,
-		OwnTerminals: j.Isolated && !isTerminal(j.Descriptors[0]),
+		OwnTerminals: j.Isolated && !j.holdsTerminal,
+		Unserved:     j.unserved(),
 	}.Filter(seccomp.Native())
 	return unsafe.Slice((*byte)(unsafe.Pointer(&code[0])), len(code)*unix.SizeofSockFilter)
-}
-
-func isTerminal(file int) bool {
-	_, err := unix.IoctlGetTermios(file, unix.TCGETS)
-	return err == nil
 }
 
 // startBroker is called while the launcher is still on its way to execve.

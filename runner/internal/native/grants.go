@@ -146,7 +146,7 @@ func (j *Jail) served() []string {
 
 // sharedMemory is the folder in which the broker keeps the program's /dev/shm where no mount can, or else empty.
 func (j *Jail) sharedMemory() string {
-	if j.Isolated || j.HostSharedMemory || paths.Within(j.Private, "/dev/shm") ||
+	if j.Isolated || j.HostSharedMemory || j.NoListener != nil || paths.Within(j.Private, "/dev/shm") ||
 		slices.ContainsFunc(j.view, func(e entry) bool { return paths.Within(e.Path, "/dev/shm") }) {
 		return ""
 	}

@@ -88,8 +88,10 @@ type Jail struct {
 	view    []initproc.Entry
 	program int
 	// forked leads to the launcher if that is a template's child.
-	forked  *net.UnixConn
-	release sync.Once
+	forked *net.UnixConn
+	// holdsTerminal says that the program reads the caller's terminal.
+	holdsTerminal bool
+	release       sync.Once
 }
 
 // New sets up the strongest sandbox that the host allows. Only trying tells which that is.
@@ -97,7 +99,9 @@ func New(config Config) (*Jail, error) {
 	var noNamespaces, noStaging error
 	for {
 		j := &Jail{Config: config, Isolated: noNamespaces == nil, NoNamespaces: noNamespaces, NoStaging: noStaging, Landlock: LandlockVersion()}
-		j.machine = newMachine(config)
+		if j.machine, j.NoListener = newMachine(config), NoListener(); j.NoListener != nil {
+			j.Staged, j.Copied, j.Template = false, j.Workspace != "", nil // nothing could record changes made in place
+		}
 		err := j.setUp()
 		if err == nil {
 			return j, nil
@@ -120,6 +124,10 @@ func New(config Config) (*Jail, error) {
 
 func (j *Jail) setUp() (err error) {
 	config := j.Config
+	if len(j.Descriptors) > 0 {
+		_, noTerminal := unix.IoctlGetTermios(j.Descriptors[0], unix.TCGETS)
+		j.holdsTerminal = noTerminal == nil
+	}
 	if !j.Isolated {
 		j.Template = nil
 	} else if j.Template != nil {
@@ -133,7 +141,9 @@ func (j *Jail) setUp() (err error) {
 		return err
 	}
 	// The launcher may load the host's libraries, so it must be up before they are hidden.
+	arrived := j.init.expect(3 * Patience)
 	notReady := j.init.Launcher.Receive(&initproc.Reply{})
+	arrived()
 	reply, err := j.init.ask(initproc.Request{Kind: initproc.SetUp, Setup: setup})
 	if err != nil {
 		return err
@@ -141,6 +151,9 @@ func (j *Jail) setUp() (err error) {
 	var folders [5]*os.File
 	for i, folder := range reply.files {
 		folders[i] = os.NewFile(uintptr(folder), "sandbox")
+	}
+	if !j.Isolated {
+		j.init.group.Store(int64(reply.PID))
 	}
 	j.program, j.Proc, j.Scratch, j.Root, j.Upper = reply.PID, folders[0], folders[2], folders[3], folders[4]
 	defer folders[1].Close()
@@ -244,12 +257,16 @@ func (j *Jail) Hold(file *os.File) error {
 
 // Signal sends a signal to every process of the program.
 func (j *Jail) Signal(signal unix.Signal) {
-	_ = j.init.Init.Send(initproc.Request{Kind: initproc.Signal, Signal: signal})
+	if signal == unix.SIGKILL {
+		go j.init.await(j.Exited(), Patience)
+	}
+	j.init.tell(initproc.Request{Kind: initproc.Signal, Signal: signal})
 }
 
 // KillAfter has init kill the program even if the supervisor is stopped by then. Zero cancels that.
 func (j *Jail) KillAfter(delay time.Duration) {
-	_ = j.init.Init.Send(initproc.Request{Kind: initproc.KillAfter, Delay: delay})
+	j.init.expectExit(delay)
+	j.init.tell(initproc.Request{Kind: initproc.KillAfter, Delay: delay})
 }
 
 // Exited is closed once the program and all its processes are gone, or init is.
@@ -270,10 +287,7 @@ func (j *Jail) Exit() (*initproc.Exit, error) {
 	if j.init.exit != nil {
 		return j.init.exit, nil
 	}
-	if !j.Isolated && j.program != 0 {
-		_ = unix.Kill(-j.program, unix.SIGKILL) // no namespace died with init
-	}
-	return nil, errors.New("the sandbox's init was killed from outside")
+	return nil, j.init.blame(errors.New("the sandbox's init was killed from outside"))
 }
 
 // Close kills whatever still runs and releases the sandbox.

@@ -33,6 +33,12 @@ func (j *Jail) Launch(program Program) error {
 	if err != nil {
 		return fmt.Errorf("cannot start the interpreter: %w", err)
 	}
+	if j.NoListener == nil {
+		if err := j.checkBrokerCalls(); err != nil {
+			return err
+		}
+	}
+	defer j.init.expect(3 * Patience)()
 	if j.forked != nil {
 		listener, err := j.launchForked(j.describeProgram(program))
 		if err == nil {
@@ -47,18 +53,18 @@ func (j *Jail) Launch(program Program) error {
 	launcher := j.init.Launcher
 	defer launcher.Close()
 	if err := launcher.Send(j.describeProgram(program)); err != nil {
-		return errLauncherEnded
+		return j.init.blame(errLauncherEnded)
 	}
 	for {
 		switch next, err := receive(launcher); {
-		case err != nil && j.broker == nil:
-			return errLauncherEnded
+		case err != nil && (j.broker == nil || j.init.isSilent()):
+			return j.init.blame(errLauncherEnded)
 		case err != nil: // execve has closed the socket
 			return nil
 		case next.Failure != nil:
-			return next.Failure
+			return learnFrom(next.Failure)
 		default:
-			if err := j.startBroker(next.files[0], program, interpreter); err != nil {
+			if err := j.startBroker(append(next.files, -1)[0], program, interpreter); err != nil {
 				return err
 			}
 		}
@@ -69,7 +75,7 @@ func (j *Jail) describeProgram(program Program) initproc.Program {
 	return initproc.Program{
 		Argv: program.Argv, Env: program.Env, Root: j.root(), Dir: program.Dir, CPUs: j.machine.cpus,
 		Landlock: j.ruleset(program), AsNobody: j.SwitchesUser(), KeepOverride: j.keepsOverride(),
-		Filter: j.filter(), Rlimits: program.Rlimits,
+		Filter: j.filter(), Listens: j.NoListener == nil, Rlimits: program.Rlimits,
 	}
 }
 
@@ -87,6 +93,8 @@ func (j *Jail) SwitchesUser() bool { return j.init.AllUsers }
 func (j *Jail) user() (uid, gid int) {
 	if j.SwitchesUser() {
 		return initproc.Nobody, initproc.Nobody
+	} else if j.Isolated && initproc.InGVisor() {
+		return 0, 0
 	}
 	return os.Geteuid(), os.Getegid()
 }

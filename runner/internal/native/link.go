@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -26,7 +27,11 @@ type initLink struct {
 	exited  chan struct{}
 	exit    *initproc.Exit // set before exited is closed; nil if init died first
 
+	// group is the program's process group, if no namespace would die with init.
+	group atomic.Int64
+
 	asking sync.Mutex // one answered request at a time
+	watchdog
 }
 
 type reply struct {
@@ -80,6 +85,7 @@ func spawn(flags uintptr, descriptors []int) (*initLink, error) {
 		return nil, fmt.Errorf("cannot start the sandbox's init: %w", err)
 	}
 	link := &initLink{Started: started, replies: make(chan reply, 1), exited: make(chan struct{})}
+	link.silent = make(chan struct{})
 	go link.read()
 	return link, nil
 }
@@ -90,6 +96,9 @@ func (l *initLink) read() {
 		next, err := receive(l.Init)
 		switch {
 		case err != nil && l.exit == nil:
+			if group := l.group.Load(); group != 0 {
+				_ = unix.Kill(-int(group), unix.SIGKILL)
+			}
 			close(l.exited)
 			return
 		case err != nil:
@@ -114,14 +123,21 @@ func receive(conn *initproc.Conn) (next reply, err error) {
 	return next, nil
 }
 
+// tell sends a request that has no reply.
+func (l *initLink) tell(request initproc.Request) {
+	defer l.expect(Patience)()
+	_ = l.Init.Send(request)
+}
+
 // ask sends a request and waits for its reply.
 func (l *initLink) ask(request initproc.Request, files ...int) (reply, error) {
 	l.asking.Lock()
 	defer l.asking.Unlock()
+	defer l.expect(Patience)()
 	_ = l.Init.Send(request, files...) // an init that could not start has left its reason to be read
 	switch next, open := <-l.replies; {
 	case !open:
-		return next, errEnded
+		return next, l.blame(errEnded)
 	case next.Failure != nil:
 		return next, next.Failure
 	default:
@@ -131,6 +147,9 @@ func (l *initLink) ask(request initproc.Request, files ...int) (reply, error) {
 
 // close makes init kill the program and clear up, and waits for it to end.
 func (l *initLink) close() {
+	defer l.expect(Patience)()
+	l.expectExit(0)
+	l.group.Store(0) // init is about to kill it, and the id may then be another's
 	l.Init.HangUp()
 	for unclaimed := range l.replies { // until the reader has stopped
 		for _, file := range unclaimed.files {
@@ -139,9 +158,5 @@ func (l *initLink) close() {
 	}
 	l.Init.Close()
 	l.Launcher.Close()
-	for {
-		if _, err := unix.Wait4(l.PID, nil, 0, nil); !errors.Is(err, unix.EINTR) {
-			return
-		}
-	}
+	l.reap()
 }

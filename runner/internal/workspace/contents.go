@@ -56,6 +56,9 @@ func copyRange(target, source *os.File, start, end int64) error {
 			break
 		}
 		to, holeErr := source.Seek(from, unix.SEEK_HOLE)
+		if errors.Is(err, unix.EINVAL) { // gVisor knows no holes
+			from, to, err, holeErr = start, end, nil, nil
+		}
 		_, sourceErr := source.Seek(from, io.SeekStart)
 		_, targetErr := target.Seek(from, io.SeekStart)
 		if err := errors.Join(err, holeErr, sourceErr, targetErr); err != nil {

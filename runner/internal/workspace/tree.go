@@ -35,7 +35,26 @@ func openTree(dir string) (*tree, error) {
 func (t *tree) close() { _ = t.root.Close() }
 
 func (t *tree) tryOpen(name string, flags int) (int, error) {
-	return unix.Openat2(int(t.root.Fd()), name, &unix.OpenHow{Flags: uint64(flags | unix.O_CLOEXEC | unix.O_NOFOLLOW), Resolve: unix.RESOLVE_NO_SYMLINKS})
+	flags |= unix.O_CLOEXEC | unix.O_NOFOLLOW
+	file, err := unix.Openat2(int(t.root.Fd()), name, &unix.OpenHow{Flags: uint64(flags), Resolve: unix.RESOLVE_NO_SYMLINKS})
+	if errors.Is(err, unix.ENOSYS) {
+		return t.openByParts(name, flags)
+	}
+	return file, err
+}
+
+// openByParts serves gVisor, which lacks openat2.
+func (t *tree) openByParts(name string, flags int) (int, error) {
+	dir := path.Dir(name)
+	if dir == "." || dir == "/" {
+		return unix.Openat(int(t.root.Fd()), name, flags, 0)
+	}
+	parent, err := t.openByParts(dir, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC|unix.O_NOFOLLOW)
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(parent)
+	return unix.Openat(parent, path.Base(name), flags, 0)
 }
 
 // handle gives a descriptor that stands for the file and grants nothing.

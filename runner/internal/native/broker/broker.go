@@ -62,9 +62,10 @@ type Broker struct {
 	running sync.WaitGroup
 
 	// turn is held while a call is answered.
-	turn     sync.Mutex
-	launched bool
-	files    files
+	turn       sync.Mutex
+	launched   bool
+	files      files
+	unanswered unanswered
 
 	mutex   sync.Mutex
 	blocked map[string]bool
@@ -80,14 +81,14 @@ const (
 	answered = proceed - 2
 )
 
-// Start serves a filter's listener, which it takes over.
+// Start serves a filter's listener, which it takes over. Given -1, it makes a broker that is never asked.
 func Start(listener int, config Config) (*Broker, error) {
 	closing, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
 	if err != nil {
 		_ = unix.Close(listener)
 		return nil, err
 	}
-	b := &Broker{config: config, listener: listener, closing: closing, closed: make(chan struct{}), blocked: map[string]bool{}}
+	b := &Broker{config: config, listener: listener, closing: closing, closed: make(chan struct{}), blocked: map[string]bool{}, unanswered: unanswered{}}
 	b.files = files{view: view{config}, closed: b.closed, running: &b.running}
 	// From Linux 6.6 the program and the broker can take turns on one core, which is several times quicker.
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
@@ -155,6 +156,8 @@ func (b *Broker) respond(c *call) {
 	b.turn.Lock()
 	defer b.turn.Unlock()
 	name := seccomp.Native().Name(int(c.number))
+	c.changedName = b.unanswered.isRepeated(c)
+	defer b.unanswered.note(c)
 	answer := errnoOf(b.answer(name, c))
 	if answer == refuse {
 		b.mutex.Lock()

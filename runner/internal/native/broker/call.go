@@ -16,6 +16,9 @@ import (
 type call struct {
 	notification
 	listener int
+	// paths are those that it names. changedName says that it has made, moved or removed one, and delivered that it has its answer.
+	paths                  []namedPath
+	changedName, delivered bool
 }
 
 // notification is struct seccomp_notif.
@@ -68,7 +71,7 @@ func (c *call) reply(answer unix.Errno, value int) {
 	default:
 		response.errno = -int32(answer)
 	}
-	_ = c.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response))
+	c.delivered = c.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&response)) == nil
 }
 
 // anyNumber asks give for the lowest free descriptor.

@@ -16,7 +16,7 @@ import (
 func (f *files) onName(c *call, at location, change func(t *target, name string, isUsers bool) error) error {
 	t, err := f.resolve(c, at)
 	if err != nil {
-		return proceed
+		return unresolved(err)
 	}
 	defer t.close()
 	if f.isPrivate(t.path) {
@@ -25,7 +25,7 @@ func (f *files) onName(c *call, at location, change func(t *target, name string,
 		return proceed
 	}
 	name, isUsers := f.name(t.path)
-	return change(t, name, isUsers)
+	return c.changeName(func() error { return change(t, name, isUsers) })
 }
 
 func (f *files) add(c *call, at location, kind uint32, do func(t *target) error) error {
@@ -146,12 +146,12 @@ func (f *files) remove(c *call, at location, flags int) error {
 func (f *files) onPair(c *call, from, to location, change func(source, goal *target, fromName, toName string) error) error {
 	source, err := f.resolve(c, from)
 	if err != nil {
-		return proceed
+		return unresolved(err)
 	}
 	defer source.close()
 	goal, err := f.resolve(c, to)
 	if err != nil {
-		return proceed
+		return unresolved(err)
 	}
 	defer goal.close()
 	fromName, fromUsers := f.name(source.path)
@@ -161,16 +161,18 @@ func (f *files) onPair(c *call, from, to location, change func(source, goal *tar
 		return unix.EACCES
 	case from.path == 0 || to.path == 0 || source.base == "." || goal.base == "." || !f.isWritable(source.path) || !f.isWritable(goal.path):
 		return proceed
+	case c.changedName:
+		return nil
 	case fromUsers != toUsers && source.kind == 0:
 		return unix.ENOENT
 	case fromUsers && !toUsers:
 		return unix.EXDEV
 	case !toUsers:
-		return change(source, goal, "", "")
+		fromName, toName = "", ""
 	case !fromUsers:
-		return change(source, goal, "", toName)
+		fromName = ""
 	}
-	return change(source, goal, fromName, toName)
+	return c.changeName(func() error { return change(source, goal, fromName, toName) })
 }
 
 func (f *files) rename(c *call, from, to location, flags uint) error {

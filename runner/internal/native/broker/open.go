@@ -25,7 +25,7 @@ func (o opening) reads() bool        { return o.flags&unix.O_ACCMODE != unix.O_W
 func (o opening) writes() bool       { return o.flags&(unix.O_ACCMODE|unix.O_TRUNC) != 0 }
 
 func (f *files) open(c *call, at location, flags int, mode uint32) error {
-	o := opening{c, flags, mode}
+	o := opening{c, c.remainingFlags(flags), mode}
 	if o.has(unix.O_NOFOLLOW) || o.has(unix.O_CREAT|unix.O_EXCL) {
 		at.flags = unix.AT_SYMLINK_NOFOLLOW
 	}
@@ -43,8 +43,10 @@ func (f *files) open(c *call, at location, flags int, mode uint32) error {
 	}
 	for tries := 0; ; tries++ {
 		t, err := f.follow(c, spelled, at)
-		if err != nil {
+		if err != nil && errnoOf(unresolved(err)) == proceed {
 			return f.leaveToKernel(o)
+		} else if err != nil {
+			return err
 		}
 		err = f.openTarget(o, t)
 		// Another program may have made or removed the file since it was looked at.
@@ -145,6 +147,7 @@ func (f *files) openFile(o opening, t *target, creates bool) (file int, err erro
 	}
 	err = f.create(o.call, t, o.mode, func(mode uint32) error {
 		file, err = retry(func() (int, error) { return unix.Openat(t.dir, t.base, flags|unix.O_CREAT|unix.O_EXCL, mode) })
+		o.changedName = err == nil
 		return err
 	})
 	return file, err
@@ -201,6 +204,8 @@ func (f *files) openPipe(o opening, t *target) error {
 		return err
 	}
 	f.pipes <- struct{}{}
+	own := *o.call // the broker goes on with the original
+	o.call = &own
 	opened := make(chan struct{})
 	go func() {
 		defer close(opened)

@@ -125,6 +125,8 @@ func (v view) locate(spelled string) (t *target, err error) {
 			return nil, err
 		}
 		dir, err = v.shown(byHandle(t.dir))
+	} else if errors.Is(err, unix.ENOENT) {
+		return nil, errNoFolder
 	} else if err != nil {
 		return nil, err
 	}
@@ -156,6 +158,7 @@ func (v view) spelling(c *call, at location) (spelled string, err error) {
 		} else if spelled == "" && at.flags&unix.AT_EMPTY_PATH == 0 {
 			return "", unix.ENOENT
 		}
+		c.paths = append(c.paths, namedPath{at.path, spelled})
 	}
 	link := c.descriptor(at.dir)
 	if number, rest, found := ownDescriptor(spelled); found {
@@ -177,6 +180,18 @@ func (v view) spelling(c *call, at location) (spelled string, err error) {
 		return start, err
 	}
 	return strings.TrimSuffix(start, "/") + "/" + spelled, err
+}
+
+// errNoFolder is for a path whose folder surely does not exist.
+var errNoFolder = errors.Join(unix.ENOENT)
+
+// unresolved answers a call whose path the broker could not follow. The kernel knows the right error. But if another thread
+// made a missing folder first, the kernel would meet Landlock and say EACCES.
+func unresolved(err error) error {
+	if err == errNoFolder { //nolint:errorlint // it must not match the ENOENT that it wraps
+		return unix.ENOENT
+	}
+	return proceed
 }
 
 // errNameless is for a descriptor whose file has been removed.

@@ -84,7 +84,7 @@ func (s *server) startLauncher(programFiles int) (err error) {
 	if err := closeInherited(firstProgramFile + programFiles); err != nil {
 		return cannot("list descriptors", err)
 	}
-	if err := unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0); err != nil {
+	if err := exceptInGVisor(unix.EINVAL, unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)); err != nil {
 		return cannot("adopt orphans", err)
 	}
 	if programFiles == 0 {

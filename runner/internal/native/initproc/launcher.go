@@ -121,7 +121,7 @@ func (p *Program) dropPrivileges() error {
 			_ = unix.Prctl(unix.PR_CAPBSET_DROP, capability, 0, 0, 0)
 		}
 	}
-	err := except(unix.EPERM, unix.Prctl(unix.PR_SET_SECUREBITS, secureBits, 0, 0, 0))
+	err := exceptInGVisor(unix.EINVAL, except(unix.EPERM, unix.Prctl(unix.PR_SET_SECUREBITS, secureBits, 0, 0, 0)))
 	if err == nil && p.AsNobody {
 		err = becomeNobody()
 	}
@@ -162,12 +162,22 @@ func (p *Program) installFilter(conn *Conn) error {
 	install := func(flags uintptr) (int, error) {
 		return result(unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&filter))))
 	}
+	if !p.Listens {
+		_, err := install(unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW)
+		if errors.Is(err, unix.EINVAL) {
+			_, err = install(0)
+		}
+		if err != nil {
+			return cannot("install the seccomp filter", err)
+		}
+		return conn.Send(Reply{})
+	}
 	listener, err := install(FilterFlags)
 	if errors.Is(err, unix.EINVAL) {
 		listener, err = install(FilterFlags &^ unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV)
 	}
 	if err != nil {
-		return cannot("install the seccomp filter", err)
+		return failure(Listening, cannot("install the seccomp filter", err))
 	}
 	defer unix.Close(listener)
 	return conn.Send(Reply{Files: 1}, listener)
@@ -196,5 +206,9 @@ func setLimit(pid int, limit Rlimit) error {
 	if err := unix.Getrlimit(limit.Resource, &own); err != nil {
 		return err
 	}
-	return unix.Prlimit(pid, limit.Resource, &unix.Rlimit{Cur: min(limit.Soft, own.Max), Max: min(limit.Hard, own.Max)}, nil)
+	err := unix.Prlimit(pid, limit.Resource, &unix.Rlimit{Cur: min(limit.Soft, own.Max), Max: min(limit.Hard, own.Max)}, nil)
+	if limit.Resource == unix.RLIMIT_NICE || limit.Resource == unix.RLIMIT_RTPRIO || limit.Resource == unix.RLIMIT_NPROC {
+		return exceptInGVisor(unix.EPERM, err) // it has no priorities, and processes are polled
+	}
+	return err
 }

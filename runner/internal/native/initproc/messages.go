@@ -111,7 +111,7 @@ type Rlimit struct {
 
 // A Program tells the launcher what to become. Its paths are as the program sees them.
 //
-// The launcher sends an empty [Reply] when it is ready for this, and then one that brings the filter's listener.
+// The launcher sends an empty [Reply] when it is ready for this, and then one that brings the filter's listener, if any.
 // Its socket closes when the interpreter has been executed.
 type Program struct {
 	Argv, Env []string
@@ -124,7 +124,9 @@ type Program struct {
 	// AsNobody switches to the user [Nobody], and KeepOverride keeps CAP_DAC_OVERRIDE, alone of all capabilities.
 	AsNobody, KeepOverride bool
 	// Filter is a seccomp program, as an array of struct sock_filter. Only a template has none.
+	// Listens asks for its listener.
 	Filter  []byte
+	Listens bool
 	Rlimits []Rlimit
 }
 
@@ -173,6 +175,7 @@ const (
 	OtherPhase Phase = iota
 	EnteringNamespaces
 	Staging
+	Listening
 )
 
 func (f *Failure) Error() string { return f.Message }
@@ -181,6 +184,9 @@ func (f *Failure) Unwrap() error { return f.Errno }
 func failure(phase Phase, err error) *Failure {
 	if err == nil {
 		return nil
+	}
+	if known, found := errors.AsType[*Failure](err); found {
+		return known
 	}
 	errno, _ := errors.AsType[syscall.Errno](err)
 	return &Failure{err.Error(), errno, phase}

@@ -259,6 +259,9 @@ func (r *root) update(update Update) (err error) {
 // room for its own files.
 func tmpfsOptions(bytes int64, files int) string {
 	const spareBytes, spareInodes = 64 << 10, 36
+	if InGVisor() { // it knows no other option
+		return fmt.Sprintf("size=%d", bytes+spareBytes)
+	}
 	return fmt.Sprintf("size=%d,nr_inodes=%d,huge=never", bytes+spareBytes, files+spareInodes)
 }
 
@@ -297,5 +300,8 @@ func bind(source, target string, attributes uint64) error {
 }
 
 func restrict(target string, flags uint, attributes uint64) error {
+	if InGVisor() {
+		return cannot("restrict "+shown(target), restrictEach(target, flags == unix.AT_RECURSIVE, attributes))
+	}
 	return cannot("restrict "+shown(target), unix.MountSetattr(unix.AT_FDCWD, target, flags, &unix.MountAttr{Attr_set: attributes}))
 }

@@ -98,7 +98,9 @@ func Spawn(namespaces uintptr, programFiles []int) (_ *Started, err error) {
 		files = append(files, uintptr(file))
 	}
 	attributes := syscall.SysProcAttr{Cloneflags: namespaces}
-	if namespaces != 0 {
+	if namespaces != 0 && InGVisor() {
+		suitGVisor(&attributes)
+	} else if namespaces != 0 {
 		started.AllUsers = mapUsers(&attributes)
 	}
 	if started.PID, err = executeSelf(initName, len(programFiles), files, attributes); err != nil {

@@ -20,6 +20,8 @@ type Policy struct {
 	Gateway bool
 	// OwnTerminals is set when the only terminals that the program can hold are those that it makes.
 	OwnTerminals bool
+	// Unserved is set when there is no broker.
+	Unserved *Unserved
 }
 
 // Calls that reach only the program's own state, or files that the mounts and Landlock guard.
@@ -92,7 +94,15 @@ func (r ruleSet) set(names string, otherwise Action, cases ...Case) {
 
 // Filter compiles the policy. Whatever it does not list goes to the broker, and so does every call that opens a file,
 // or changes a name or a file's properties.
-func (p Policy) Filter(arch Arch) []unix.SockFilter { return Compile(arch, p.rules(), Ask) }
+func (p Policy) Filter(arch Arch) []unix.SockFilter {
+	rules := p.rules()
+	if p.Unserved != nil {
+		p.Unserved.decide(rules, p, arch)
+	} else {
+		rules.watch()
+	}
+	return Compile(arch, rules, Ask)
+}
 
 func (p Policy) rules() ruleSet {
 	rules := make(ruleSet, 256)
@@ -103,7 +113,6 @@ func (p Policy) rules() ruleSet {
 	rules.set("fallocate", Fail(unix.EOPNOTSUPP)) // it would fill a disk between two polls; libc writes instead
 	rules.set("sync", pretend)                    // it would wait for every disk of the host
 	p.fileRules(rules)
-	rules.watch()
 	p.processRules(rules)
 	p.socketRules(rules)
 	if p.Gateway {

@@ -151,9 +151,21 @@ func exportedNames(held *value.Value) (names []exportedName) {
 		return []exportedName{{name: symbolOf(held).name}}
 	}
 	for guarded := range held.Guards {
-		names = append(names, exportedName{symbolOf(guarded).name, guarded.Kind == value.Object})
+		// A result that only went past getattr or itemgetter, as every named tuple has, would make all that importers build from it notable.
+		if sym := symbolOf(guarded); !sym.model.Reflective || sym.guarded || isOption(held, guarded) {
+			names = append(names, exportedName{sym.name, guarded.Kind == value.Object})
+		}
 	}
 	return names
+}
+
+func isOption(held, wanted *value.Value) bool {
+	for option := range held.Options {
+		if option == wanted {
+			return true
+		}
+	}
+	return false
 }
 
 // A localModule is one that is judged as a source of its own.

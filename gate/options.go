@@ -10,7 +10,7 @@ type Limits = runner.Limits
 type Options struct {
 	// Profile is "default", "strict" or "project". Empty means "default".
 	Profile string
-	// Allow lists the grants "loopback", "network" and "subprocess". They add to the profile's own.
+	// Allow lists the grants "dynamic-code", "loopback", "network" and "subprocess". They add to the profile's own.
 	Allow []string
 	// AllowHosts lists the hosts that code may reach without the grant "network", each as HOST or HOST:PORT.
 	// HOST is a name, "*." before a name, or an address.

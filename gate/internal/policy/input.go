@@ -11,7 +11,7 @@ type Input struct {
 	Path string `json:"path"`
 	// Limits holds the limits that the code would run under.
 	Limits Limits `json:"limits"`
-	// Grants lists what is allowed, "loopback", "network" or "subprocess", the profile's own included.
+	// Grants lists what is allowed, "dynamic-code", "loopback", "network" or "subprocess", the profile's own included.
 	Grants []string `json:"grants"`
 	// AllowedHosts lists the hosts that may be reached without the grant "network".
 	AllowedHosts []Host `json:"allowed_hosts"`

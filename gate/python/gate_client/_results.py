@@ -38,6 +38,8 @@ class Finding:
     end_line: int
     end_column: int
     cell: int | None = None
+    runtime: bool = False
+    """It was found while the code ran, and not in its text beforehand."""
 
 
 @dataclass(frozen=True)
@@ -171,7 +173,8 @@ def _changes(items: Iterable[dict[str, Any]]) -> list[Change]:
 
 def _finding(path: str, item: dict[str, Any]) -> Finding:
     names = ("rule", "level", "message", "help", "line", "column", "end_line", "end_column")
-    return Finding(path=path, cell=item.get("cell"), **{name: item[name] for name in names})
+    fields = {name: item[name] for name in names}
+    return Finding(path=path, cell=item.get("cell"), runtime=item.get("runtime", False), **fields)
 
 
 def _file(item: dict[str, Any]) -> File:

@@ -28,6 +28,14 @@ class Calls:
         )
         self.assertIn("process-spawn", denied.feedback)
 
+    def test_a_denial_at_run_time(self):
+        code = "import typing\ndef f(x: \"__import__('ctypes')\"): pass\ntyping.get_type_hints(f)"
+        with self.client.repl() as repl:
+            for result in self.client.run(code), repl.run(code):
+                self.assertEqual((result.verdict, result.exit_code), ("deny", 1))
+                found = [(f.rule, f.line, f.runtime) for f in result.findings]
+                self.assertEqual(found, [("native-code", 3, True)])
+
     def test_check_of_a_markdown_reply(self):
         result = self.client.check(f"Try this:\n\n```python\n{DENIED}\n```\n", path="reply.md")
         self.assertEqual(

@@ -39,7 +39,7 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&p.allowHosts, "allow-host", nil, "let the code reach `HOST[:PORT]`, such as api.example.org:443 or *.example.org (repeatable)")
-	flags.StringArrayVar(&p.allow, "allow", nil, "give these `GRANTS`: subprocess, loopback (a private one) or, if neither that nor --allow-host will do, the whole network")
+	flags.StringArrayVar(&p.allow, "allow", nil, "give these `GRANTS`: subprocess, dynamic-code (judged as it runs), loopback (a private one) or, if neither that nor --allow-host will do, the whole network")
 	flags.StringVar(&p.profile, "profile", "", "use the profile `default|strict|project`")
 	flags.StringArrayVar(&p.policies, "policy", nil, "also load the Rego file or folder at `PATH` (repeatable)")
 	flags.StringArrayVar(&p.forbiddenImports, "forbid-import", nil, "deny importing these `MODULES`")
@@ -49,7 +49,7 @@ func addPolicyFlags(cmd *cobra.Command) *policyFlags {
 		p.limits[name] = &limitValue{name: name}
 		flags.Var(p.limits[name], strings.TrimPrefix(name.Flag(), "--"), limitUsage(name))
 	}
-	completeWith(cmd, "allow", "loopback", "network", "subprocess", "network,subprocess")
+	completeWith(cmd, "allow", "dynamic-code", "loopback", "network", "subprocess", "network,subprocess")
 	completeWith(cmd, "profile", "default", "strict", "project")
 	return p
 }

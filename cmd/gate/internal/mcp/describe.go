@@ -62,6 +62,9 @@ func describeGrants(options gate.Options) string {
 	if granted(options, "subprocess") {
 		subprocess = "subprocess is allowed"
 	}
+	if granted(options, "dynamic-code") {
+		subprocess += "; eval and exec are allowed, and their text is judged as it runs"
+	}
 	return "Grants: " + network + "; " + subprocess + "."
 }
 

@@ -28,9 +28,13 @@ func writeFinding(out io.Writer, colours palette, path string, finding gate.Find
 	if finding.Level == gate.LevelWarn {
 		colour = yellow
 	}
+	heading := string(finding.Level) + " " + Safe(finding.Rule)
+	if finding.Runtime {
+		heading += " at run time"
+	}
 	fmt.Fprintf(out, "%s: %s: %s\n",
 		colours.paint(bold, Place(path, finding.Cell, finding.Line, finding.Column)),
-		colours.paint(colour, string(finding.Level)+" "+Safe(finding.Rule)),
+		colours.paint(colour, heading),
 		Safe(finding.Message))
 
 	number := strconv.Itoa(finding.Line)

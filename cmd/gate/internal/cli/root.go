@@ -104,7 +104,11 @@ and runs approved code in a sandbox that needs neither Docker nor root.`,
 	})
 	// Declaring the other commands' flags would be a large part of a short check.
 	if len(args) > 0 && commands[args[0]] != nil {
-		root.AddCommand(commands[args[0]]())
+		cmd := commands[args[0]]()
+		root.AddCommand(cmd)
+		if cmd.Name() == "run" {
+			root.SetArgs(separateModuleArgs(cmd, args))
+		}
 		return root
 	}
 	for _, newCommand := range commands {

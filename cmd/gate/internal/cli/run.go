@@ -24,6 +24,7 @@ const (
 type runCommand struct {
 	flags  *runFlags
 	code   string
+	module string
 	format string
 	inputs *inputFlags
 }
@@ -31,7 +32,7 @@ type runCommand struct {
 func newRunCommand() *cobra.Command {
 	r := &runCommand{}
 	cmd := &cobra.Command{
-		Use:   "run FILE | - | -c CODE [-- ARGS...]",
+		Use:   "run FILE | - | -c CODE | -m MODULE [-- ARGS...]",
 		Short: "Judge a Python program, then run it in the sandbox",
 		Long: `Judge a Python program and the local modules that it imports, then run the very
 text that was judged in a sandbox. Denied code never starts.
@@ -44,6 +45,7 @@ The exit code is the program's own (128+N for signal N), or else:
   126  it was denied`,
 		Example: `  gate run analysis.py -- data.csv
   gate run -c 'print(6 * 7)'
+  gate run -m pytest -q
   gate run --dry-run tidy.py
   gate run --allow network --timeout 2m --format json fetch.py`,
 		DisableFlagsInUseLine: true,
@@ -51,6 +53,8 @@ The exit code is the program's own (128+N for signal N), or else:
 	}
 	failWith(cmd, exitRunFailed)
 	cmd.Flags().StringVarP(&r.code, "code", "c", "", "run `CODE` instead of a file")
+	cmd.Flags().StringVarP(&r.module, "module", "m", "", "run `MODULE` as python -m does, with the words after it as its arguments")
+	cmd.MarkFlagsMutuallyExclusive("code", "module")
 	addChoice(cmd, &r.format, "format", "print as", "text", "json")
 	r.flags = addRunFlags(cmd)
 	r.flags.addWorkspace(cmd)
@@ -117,8 +121,12 @@ func (r *runCommand) request(cmd *cobra.Command, args []string) (request gate.Re
 		request.Path, request.Code, request.Args = gate.PathCommand, r.code, args
 		return request, nil
 	}
-	if len(args) == 0 || args[0] == "" {
-		return request, errors.New("name a file to run, or - for standard input, or give -c CODE")
+	if r.module != "" {
+		request.Module, request.Args = r.module, args
+		return request, nil
+	}
+	if len(args) == 0 || args[0] == "" || cmd.Flags().Changed("module") {
+		return request, errors.New("name a file to run, or - for standard input, or give -c CODE or -m MODULE")
 	}
 	request.Path, request.Args, request.Encoded = args[0], args[1:], true
 	var code []byte

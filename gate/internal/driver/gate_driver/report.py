@@ -48,11 +48,9 @@ def adjust(name: str, module: "Any") -> None:
 
 
 def evaluate() -> object:
-    """Bind what the harness gave, run the code, and return the value of its last statement if that is an expression."""
+    """Bind the inputs, run the code, and return the value of its last statement if that is an expression."""
     if job["inputs"]:
         part("session").bind_inputs(vars(gate_driver.main))
-    if job["module"]:
-        return part("script").run_module()
     text, filename = job["text"], job["filename"]
     flags = _ast.PyCF_ALLOW_TOP_LEVEL_AWAIT if job["mode"] == "repl" else 0
     try:

@@ -4,7 +4,10 @@ import posix
 import sys
 
 import gate_driver
-from gate_driver import job, part
+from gate_driver import TYPE_CHECKING, job, part
+
+if TYPE_CHECKING:
+    from typing import Any
 
 
 def run() -> None:
@@ -15,17 +18,14 @@ def run() -> None:
     else:
         sys.path.insert(0, job["folder"])
     if not job["report"]:
-        if job["inputs"]:
-            part("session").bind_inputs(vars(gate_driver.main))
-        if job["module"]:
-            return run_module()
-        exec(compile(job["text"], job["filename"], "exec"), vars(gate_driver.main))
+        execute()
         return
     report = part("report")
     report.watch()
     pid = posix.getpid()
     try:
-        value = report.evaluate()
+        # Under a frame of report's, a module's imports would count as the driver's own.
+        value = execute() if job["module"] else report.evaluate()
     except BaseException as error:
         if posix.getpid() == pid:
             report.ended(None, error)
@@ -34,8 +34,12 @@ def run() -> None:
         report.ended(value, None)
 
 
-def run_module() -> None:
-    """Do what "python -m" does. The module is loaded as any import is, so only as judged text."""
+def execute() -> "Any":
+    """Run the code as Python would. A module is loaded as any import is, so only as judged text."""
+    if job["inputs"]:
+        part("session").bind_inputs(vars(gate_driver.main))
+    if not job["module"]:
+        return exec(compile(job["text"], job["filename"], "exec"), vars(gate_driver.main))
     folder = sys.path.pop(0)
     import runpy
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gate/gate/analyzer"
 	"github.com/gate/gate/gate/internal/judge"
+	"github.com/gate/gate/gate/internal/notebook"
 	"github.com/gate/gate/gate/internal/session"
 	"github.com/gate/gate/runner"
 )
@@ -246,9 +247,12 @@ func (r *REPL) newTask(request Request, action string, state replState) (t *task
 	if request.Limits, err = r.options.Limits.Lower(request.Limits); err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrBadRequest, err)
 	}
+	cell := notebook.Read(request.Code)
+	request.Code = cell.Code
 	if t, err = r.gate.newTask(request, action); err != nil {
 		return nil, err
 	}
+	t.cell = cell
 	t.newTools = slices.DeleteFunc(t.newTools, func(name string) bool { return slices.Contains(state.tools, name) })
 	name := fmt.Sprintf("<step %d>", state.steps+1)
 	t.spec, t.script = r.spec, script{label: name, filename: name, folder: r.options.Workspace}

@@ -76,7 +76,8 @@ type Request struct {
 	OnVerdict func(*Result)
 	// OnUsage, if set, gets what the run has used so far, a few times a second.
 	OnUsage func(Usage)
-	// OnWarning, if set, gets a line of text when the run first passes 80% of a limit.
+	// OnWarning, if set, gets a line of text when the run first passes 80% of a limit, and before a script
+	// starts whose PEP 723 header is not met.
 	OnWarning func(string)
 	// Signals, if set, carries signals to pass on to the program.
 	Signals <-chan os.Signal

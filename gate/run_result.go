@@ -2,6 +2,7 @@ package gate
 
 import (
 	"encoding/json"
+	"slices"
 
 	"github.com/gate/gate/gate/internal/feedback"
 	"github.com/gate/gate/gate/internal/session"
@@ -86,7 +87,7 @@ type Run struct {
 	Diff string `json:"diff,omitempty"`
 	// Notes deserve to be shown: changes that were not kept, or a failure that the sandbox caused.
 	Notes []string `json:"notes"`
-	// Warnings name the limits that the run came within 80% of.
+	// Warnings name the limits that the run came within 80% of, and what its PEP 723 header asks for in vain.
 	Warnings []string `json:"warnings"`
 	// Caveats qualify Enforcement: what this host, these grants or this way of writing leave open.
 	Caveats []string `json:"caveats"`
@@ -121,13 +122,14 @@ func newRun(o *session.Outcome) *Run {
 		Status: o.Status, ExitCode: o.ExitCode, Signal: o.Signal,
 		Stdout: string(o.Stdout), Stderr: string(o.Stderr), Truncated: o.Truncated,
 		Value: o.Value.Plain, ValueTypes: o.Value.Types, ValueRepr: o.ValueRepr, Exception: o.Exception, Error: feedback.Failure(o),
-		Files: o.Files, Usage: o.Usage, Enforcement: o.Enforcement, Changes: o.Changes, Diff: o.Diff,
+		Files: o.Files, Usage: o.Usage, Enforcement: o.Enforcement, Changes: slices.Clone(o.Changes), Diff: o.Diff,
 		SetAside: append([]Change{}, o.SetAside...), History: o.History, Deleted: o.Deleted, Overwritten: o.Overwritten,
 		Notes:     feedback.AllAdvice(o.Advice, runner.Note),
 		Warnings:  feedback.AllAdvice(o.Advice, runner.Warning),
 		Caveats:   feedback.AllAdvice(o.Advice, runner.Caveat),
 		StateLost: o.Stepped && !o.Alive, ToolCalls: o.ToolUses, ending: feedback.Ending(o), produced: feedback.Produced(o),
 	}
+	run.spellPaths()
 	if o.Limit != "" {
 		run.Limit = &LimitHit{Name: string(o.Limit), Flag: o.Limit.Flag(), Value: o.Limits.Text(o.Limit), Line: o.Line}
 	}

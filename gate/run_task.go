@@ -15,6 +15,7 @@ import (
 	"github.com/gate/gate/gate/internal/driver"
 	"github.com/gate/gate/gate/internal/feedback"
 	"github.com/gate/gate/gate/internal/judge"
+	"github.com/gate/gate/gate/internal/notebook"
 	"github.com/gate/gate/gate/internal/session"
 	"github.com/gate/gate/runner"
 )
@@ -39,8 +40,10 @@ type task struct {
 	inputs, inputTypes string
 	// newTools names the tools that the interpreter has yet to bind.
 	newTools []string
-	spec     runner.Spec
-	script   script
+	// cell tells what was taken out of a step.
+	cell   notebook.Cell
+	spec   runner.Spec
+	script script
 	// recovered tells of the unfinished runs that were rolled back first.
 	recovered []runner.Advice
 
@@ -241,7 +244,7 @@ func (t *task) conclude(outcome *session.Outcome, failure error) (*Result, error
 
 func (t *task) result(outcome *session.Outcome) *Result {
 	result := NewResult(slices.Concat(t.judged.Files, t.lateFiles))
-	text := feedback.ForModel(result.Files, outcome)
+	text := feedback.ForModel(result.Files, outcome) + feedback.ForCell(t.cell, outcome)
 	if outcome == nil {
 		text += feedback.Notes(t.recovered)
 	}

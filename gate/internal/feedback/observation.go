@@ -22,15 +22,15 @@ const (
 
 // Observation is all that a model needs to know of its code: the feedback, and then what [Produced] gives.
 func Observation(feedback, produced string) string {
-	return strings.TrimSpace(clip(plainText([]byte(feedback)), maxFeedback) + "\n\n" + produced)
+	return strings.TrimSpace(clip(maxFeedback, session.Printed{Data: []byte(feedback)}) + "\n\n" + produced)
 }
 
 // Produced shows a run's output, value and files.
 func Produced(o *session.Outcome) string {
 	var parts []string
 	for _, part := range [][2]string{
-		{"Output", clip(plainText(o.Transcript), maxOutput)},
-		{"Value", clip(plainText([]byte(o.ValueRepr)), maxValue)},
+		{"Output", clip(maxOutput, o.Transcript...)},
+		{"Value", clip(maxValue, session.Printed{Data: []byte(o.ValueRepr)})},
 		{"Files", listFiles(o)},
 	} {
 		if part[1] != "" {
@@ -66,21 +66,22 @@ func listFiles(o *session.Outcome) string {
 	return strings.Join(lines, "\n")
 }
 
-// clip keeps both ends of a text, and more of the last, where a traceback is.
-func clip(text string, size int) string {
+// clip makes output plain, and keeps both its ends: more of the last, where a traceback is.
+func clip(size int, output ...session.Printed) string {
+	text, omitted := plainText(output...)
 	if len(text) <= size {
 		return text
 	}
 	if lines := strings.Split(text, "\n"); len(lines) > 1 {
 		for i, line := range lines {
-			lines[i] = cutMiddle(line, maxLine, " ")
+			lines[i] = cutMiddle(line, maxLine, " ", 0)
 		}
 		text = strings.Join(lines, "\n")
 	}
-	return cutMiddle(text, size, "\n")
+	return cutMiddle(text, size, "\n", omitted)
 }
 
-func cutMiddle(text string, size int, joint string) string {
+func cutMiddle(text string, size int, joint string, omitted int) string {
 	const markSize = 50
 	if len(text) <= size {
 		return text
@@ -94,6 +95,6 @@ func cutMiddle(text string, size int, joint string) string {
 		tail = rest
 	}
 	head, tail = strings.ToValidUTF8(head, ""), strings.ToValidUTF8(tail, "")
-	omitted := utf8.RuneCountInString(text) - utf8.RuneCountInString(head) - utf8.RuneCountInString(tail)
+	omitted += utf8.RuneCountInString(text) - utf8.RuneCountInString(head) - utf8.RuneCountInString(tail)
 	return fmt.Sprintf("%s%s[gate: %d characters left out]%s%s", head, joint, omitted, joint, tail)
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/gate/gate/gate/internal/driver"
+	"github.com/gate/gate/gate/internal/installed"
 	"github.com/gate/gate/gate/internal/judge"
 	"github.com/gate/gate/runner"
 )
@@ -58,7 +59,7 @@ type Outcome struct {
 	// Stepped marks a step of a REPL, and Exit its interpreter's exit.
 	Stepped, Exit bool
 	// Transcript is stdout and stderr in the order in which they were written, as far as they were kept.
-	Transcript []byte
+	Transcript []Printed
 	// Files holds the created and changed files, if the job asked for a report, and then the figures.
 	Files []ProducedFile
 	// Err says that the code ran, but its writes or its output were not all kept. As the step's own error
@@ -76,7 +77,11 @@ func (s *Session) Run(ctx context.Context, step Step) (*Outcome, error) {
 	}
 	s.step = s.completed(step)
 	c := &conversation{process: s.process, link: s.link, step: s.step, warnings: make(chan runner.Advice, len(runner.LimitNames()))}
-	heard := &transcript{listener: step.Output, unfinished: map[string][]byte{}}
+	unmet := installed.Unmet(step.Job.Text, s.python.Version, s.trust.Installed)
+	for _, warning := range unmet {
+		c.passWarning(warning)
+	}
+	heard := &transcript{listener: step.Output, unfinished: map[bool][]byte{}}
 	if err := s.process.Begin(s.runnerStep(c.queueWarning, heard)); err != nil {
 		return nil, err
 	}
@@ -107,10 +112,11 @@ func (s *Session) Run(ctx context.Context, step Step) (*Outcome, error) {
 		s.Close()
 		return nil, err
 	}
+	result.Advice = append(result.Advice, unmet...)
 	s.wasInterrupted = interrupted || result.Limit != ""
 	outcome := s.outcome(result, c.report, interrupted, err)
 	if outcome.Transcript = heard.finish(); outcome.Transcript == nil {
-		outcome.Transcript = slices.Concat(result.Stdout, result.Stderr)
+		outcome.Transcript = []Printed{{false, result.Stdout}, {true, result.Stderr}}
 	}
 	return outcome, nil
 }
@@ -185,6 +191,9 @@ func (s *Session) outcome(result *runner.Result, report Report, interrupted bool
 	}
 	if o.Line = s.link.TakeLine(); o.Exception != nil && o.Exception.Line != 0 {
 		o.Line = o.Exception.Line
+	}
+	if o.Exception != nil && slices.Contains([]string{"ModuleNotFoundError", "ImportError", "SystemExit"}, o.Exception.Type) {
+		o.Advice = append(o.Advice, installed.Missing(o.Exception.Message, s.trust.Installed)...)
 	}
 	for _, remark := range report.remarks {
 		o.Advice = append(o.Advice, runner.Advice{Cause: remark})

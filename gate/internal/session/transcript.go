@@ -9,40 +9,51 @@ type Output struct {
 	Text   string `json:"text"`
 }
 
-// transcript joins stdout and stderr in the order in which they were written, and passes each piece on.
+// Printed is what one stream carried before the other had its turn.
+type Printed struct {
+	IsStderr bool
+	Data     []byte
+}
+
+// transcript keeps stdout and stderr in the order in which they were written, and passes each piece on.
 type transcript struct {
 	listener func(Output) // may be nil
-	text     []byte
-	// unfinished holds the start of a character, by stream.
-	unfinished map[string][]byte
+	turns    []Printed
+	// unfinished holds the start of a character, by whether it is stderr's.
+	unfinished map[bool][]byte
 }
 
 func (t *transcript) add(data []byte, isStderr bool) {
-	stream := "stdout"
-	if isStderr {
-		stream = "stderr"
-	}
-	data = append(t.unfinished[stream], data...)
+	data = append(t.unfinished[isStderr], data...)
 	whole := len(data)
 	for start := max(whole-utf8.UTFMax+1, 0); start < whole; start++ {
 		if !utf8.FullRune(data[start:]) {
 			whole = start
 		}
 	}
-	t.unfinished[stream] = data[whole:]
-	t.pass(stream, data[:whole])
+	t.unfinished[isStderr] = data[whole:]
+	t.pass(data[:whole], isStderr)
 }
 
-func (t *transcript) pass(stream string, data []byte) {
-	t.text = append(t.text, data...)
-	if t.listener != nil && len(data) > 0 {
-		t.listener(Output{stream, string(data)})
+func (t *transcript) pass(data []byte, isStderr bool) {
+	if len(data) == 0 {
+		return
+	}
+	if len(t.turns) == 0 || t.turns[len(t.turns)-1].IsStderr != isStderr {
+		t.turns = append(t.turns, Printed{IsStderr: isStderr})
+	}
+	turn := &t.turns[len(t.turns)-1]
+	turn.Data = append(turn.Data, data...)
+	if t.listener != nil && isStderr {
+		t.listener(Output{"stderr", string(data)})
+	} else if t.listener != nil {
+		t.listener(Output{"stdout", string(data)})
 	}
 }
 
-func (t *transcript) finish() []byte {
-	for stream, rest := range t.unfinished {
-		t.pass(stream, rest)
+func (t *transcript) finish() []Printed {
+	for isStderr, rest := range t.unfinished {
+		t.pass(rest, isStderr)
 	}
-	return t.text
+	return t.turns
 }

@@ -26,5 +26,4 @@ def run(step: "Coroutine[Any, Any, object]") -> object:
         entry = error.__traceback__
         while entry and entry.tb_frame.f_code.co_filename != job["filename"]:
             entry = entry.tb_next
-        error.__traceback__ = entry
-        raise
+        raise error.with_traceback(entry)  # noqa: B904 (it is the same exception)

@@ -87,8 +87,11 @@ def attempt(thing: object, name: str) -> None:
 
 
 def patch_figures(kind: "Any") -> None:
+    from functools import wraps
+
     save = kind.savefig
 
+    @wraps(save)  # pyplot insists on its name
     def savefig(figure: "Any", fname: object, *args: object, **kwargs: object) -> None:
         was_stale = figure.stale
         save(figure, fname, *args, **kwargs)
@@ -99,7 +102,6 @@ def patch_figures(kind: "Any") -> None:
         if is_new(figure):
             show(figure)
 
-    savefig.__doc__ = save.__doc__  # which pyplot copies
     kind.savefig, kind.show = savefig, show_figure
 
 

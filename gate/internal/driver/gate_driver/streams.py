@@ -19,7 +19,7 @@ waited = 0.0
 
 
 def keep_order() -> None:
-    """Write to stderr only when stdout's pipe is empty. Whatever the supervisor finds in both, stderr's is older."""
+    """Write to stderr only while stdout's pipe is empty, so that when both hold text, stderr's is older."""
     stream: Any = sys.__stderr__
     raw = getattr(stream.buffer, "raw", stream.buffer)
     write = raw.write

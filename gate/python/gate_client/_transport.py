@@ -22,7 +22,7 @@ class Transport(ABC):
 
     @abstractmethod
     def call(self, method: str, params: dict[str, Any], listener: Listener | None = None) -> Future[Any]:
-        """Start a call. Cancelling the future cancels it in gate. `listener` gets its events, and must not block."""
+        """Start a call, which cancelling the future cancels. `listener` gets events, and must not block."""
 
     @abstractmethod
     def close(self) -> None:

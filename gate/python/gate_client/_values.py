@@ -1,8 +1,8 @@
 """Turns values into JSON and back, for the client and for gate's driver, which embeds this file.
 
 A value travels as two JSON documents: its plain form, and its types, which are null where the plain form
-says it all. docs/values.md describes both. Decoding builds only the types that are named here, from data alone,
-since the other side may be hostile. Modules are imported when a value needs them, which keeps a run's start short.
+says it all. docs/values.md describes both. The other side may be hostile, so decoding builds only the types
+that are named here, from data alone. Modules are imported on demand, which keeps a run's start short.
 """
 
 from __future__ import annotations
@@ -66,7 +66,7 @@ def is_unicode(text: str) -> bool:
 
 
 class Encoder:
-    """Encodes about `room` bytes in all. With `exact`, a value that has no form is a TypeError and not a Repr."""
+    """Encodes about `room` bytes in all. With `exact`, a value without a form is a TypeError, not a Repr."""
 
     def __init__(self, room: float = INFINITY, exact: bool = False) -> None:
         self.room, self.exact = room, exact
@@ -139,7 +139,7 @@ def as_base64(data: bytes | bytearray) -> str:
 
 
 def builtin_form(value: Any) -> tuple[dict[str, Any], Any] | None:
-    """Like the other forms, this gives a label, and a simpler value from which the label rebuilds this one."""
+    """Each form is a label, and a simpler value from which the label rebuilds this one."""
     if isinstance(value, Repr):
         return {"type": "repr"}, str(value)
     if isinstance(value, str):
@@ -336,18 +336,21 @@ def build_pandas(content: Any, label: dict[str, Any]) -> Any:
     if kind == "dataframe":
         index, data = content["index"], content["data"]
         fit(index, data)
-        frame = pandas.DataFrame(dict(enumerate(data)), index=pandas.RangeIndex(len(index)))
+        columns = {i: pandas.Series(column, dtype=column.dtype) for i, column in enumerate(data)}
+        frame = pandas.DataFrame(columns, index=pandas.RangeIndex(len(index)))
         frame.index, frame.columns = index, content["columns"]
         return frame
     if kind == "series":
-        fit(content["index"], [content["data"]])
-        return pandas.Series(content["data"], index=content["index"], name=content["name"])
+        index, data = content["index"], content["data"]
+        fit(index, [data])
+        return pandas.Series(data, index=index, dtype=data.dtype, name=content["name"])
     if kind == "range-index":
         if len(range(*content[:3])) * 8 > MAX_ARRAY_BYTES:
             raise TooLarge("the index is too long")
         return pandas.RangeIndex(*content[:3], name=content[3])
     if kind == "index" and len(content["levels"]) == 1:
-        return pandas.Index(content["levels"][0], name=content["names"][0], tupleize_cols=False)
+        [level], [name] = content["levels"], content["names"]
+        return pandas.Index(level, dtype=level.dtype, name=name, tupleize_cols=False)
     if kind == "index":
         return pandas.MultiIndex.from_arrays(content["levels"], names=content["names"])
     if kind == "categorical":
@@ -360,8 +363,9 @@ def build_pandas(content: Any, label: dict[str, Any]) -> Any:
         return pandas.DatetimeIndex(content, tz="UTC").tz_convert(zone).array
     if kind == "column" and matches(PANDAS_DTYPE, label["dtype"]):
         return pandas.array(content, dtype=label["dtype"])
-    if kind == "column":
-        return pandas.Series(content, dtype=None if content else object).array
+    if kind == "column":  # pandas picks the dtype, and the one that it has for text varies by version
+        dtype = pandas.Series([""]).dtype if label["dtype"] == "str" else None if content else object
+        return column_of(pandas.Series(content, dtype=dtype))
     builders: dict[str, Callable[[Any], Any]] = {
         "interval": lambda ends: pandas.Interval(*ends),
         "timestamp": pandas.Timestamp,
@@ -373,9 +377,7 @@ def build_pandas(content: Any, label: dict[str, Any]) -> Any:
 
 def fit(index: Any, columns: Iterable[Any]) -> None:
     """pandas would stretch a single value over an index of any length."""
-    if not is_a(index, "pandas", "Index") or any(
-        isinstance(column, (str, dict)) or len(column) != len(index) for column in columns
-    ):
+    if not is_a(index, "pandas", "Index") or any(len(column) != len(index) for column in columns):
         raise ValueError("a column is not as long as its index")
 
 

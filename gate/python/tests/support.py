@@ -62,6 +62,13 @@ class Case(unittest.TestCase):
         self.addCleanup(program.kill)
         return program
 
+    def check_example(self, example, **options):
+        with self.subTest(example):
+            program = self.python(example, cwd=self.folder(), **options)
+            promised = re.findall(r"print\(.*\)  # (.*)", example)
+            self.assertTrue(promised)
+            self.assertEqual((program.stdout.read().splitlines(), program.wait()), (promised, 0))
+
     def until(self, condition):
         deadline = time.monotonic() + 60
         while not condition():

@@ -1,21 +1,25 @@
-"""Runs the Python examples of docs/agents.md. A comment after a print gives what it prints."""
+"""Runs the Python examples of the manual. A comment after a print gives what it prints."""
 
 import os
 import re
 
 from support import ROOT, Case
 
+# frameworks.py runs these.
+FRAMEWORK = re.compile(r"^from (smolagents|interpreter) import", re.MULTILINE)
+
+
+def examples():
+    pages = "".join((ROOT / "docs" / name).read_text() for name in ("agents.md", "tools.md", "values.md"))
+    return re.findall(r"^```python\n(.*?)^```", pages, re.MULTILINE | re.DOTALL)
+
 
 class Docs(Case):
     def test_examples_print_what_they_say(self):
-        page = (ROOT / "docs/agents.md").read_text()
-        examples = re.findall(r"^```python\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
-        self.assertGreaterEqual(len(examples), 4)
+        found = [example for example in examples() if not FRAMEWORK.search(example)]
+        self.assertGreaterEqual(len(found), 7)
         server = self.serve()
-        environment = {**os.environ, "GATE_URL": server["url"], "GATE_TOKEN": server["token"]}
-        for example in examples:
-            with self.subTest(example):
-                program = self.python(example, cwd=self.folder(), env=environment)
-                promised = re.findall(r"print\(.*\)  # (.*)", example)
-                self.assertTrue(promised)
-                self.assertEqual((program.stdout.read().splitlines(), program.wait()), (promised, 0))
+        for example in found:
+            self.check_example(
+                example, env={**os.environ, "GATE_URL": server["url"], "GATE_TOKEN": server["token"]}
+            )

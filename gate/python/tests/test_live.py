@@ -80,7 +80,7 @@ class Live:
     def test_threads_call_side_by_side_in_the_callers_context(self):
         barrier, user = threading.Barrier(3), contextvars.ContextVar("user")
         user.set("ada")
-        code = "from concurrent.futures import ThreadPoolExecutor\nsorted(ThreadPoolExecutor(3).map(meet, 'abc'))"
+        code = "import concurrent.futures as f\nsorted(f.ThreadPoolExecutor(3).map(meet, 'abc'))"
         result = self.connect().run(code, tools={"meet": lambda _: (barrier.wait(60), user.get())})
         self.assertEqual(result.value, [(0, "ada"), (1, "ada"), (2, "ada")])
 

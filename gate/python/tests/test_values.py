@@ -2,7 +2,6 @@
 
 import datetime
 import decimal
-import importlib.util
 import json
 import math
 import pathlib
@@ -82,75 +81,3 @@ class Sandbox(Case):
             repl.bind({"n": 7}, m=(1,))
             self.assertEqual(repl.run("x = (").verdict, "deny")
             self.assertEqual(repl.run("n, m").value, (7, (1,)))
-
-
-@unittest.skipUnless(importlib.util.find_spec("pandas"), "pandas is not installed")
-class Data(unittest.TestCase):
-    def test_arrays(self):
-        import numpy as np
-
-        ragged = np.empty(2, object)
-        ragged[:] = [[1], (2, 3)]
-        for array in [
-            *(np.arange(6, dtype="uint8").reshape(2, 3), np.array([np.nan, 0.1, np.inf], "float32")),
-            *(np.array(["2030-01-02", "NaT"], "M8[ns]"), np.array([1, "NaT"], "m8[s]"), np.zeros((2, 0, 3))),
-            *(
-                np.array(["a", "é"]),
-                np.array([b"\xff"]),
-                np.array([1j]),
-                np.array(5),
-                np.array([True]),
-                ragged,
-            ),
-            *(np.datetime64("2030-01-02T03:04"), np.timedelta64(3, "D"), np.array([2**64 - 1], "uint64")),
-        ]:
-            self.assertEqual(repr(travel(array)), repr(array))
-        self.assertEqual(
-            Encoder().encode([np.int64(1), np.float32(0.5), np.bool_(True)]), ([1, 0.5, True], None)
-        )
-
-    def test_frames(self):
-        import pandas as pd
-
-        days = pd.to_datetime(["2030-01-02 03:04:05.000000006", None])
-        frame = pd.DataFrame(
-            {
-                "n": [1, 2],
-                "x": [0.5, None],
-                "text": ["a", None],
-                "mixed": [1, "a"],
-                "day": days,
-                "zoned": days.tz_localize("Asia/Seoul"),
-                "month": days.to_period("M"),
-                "span": days - days[0],
-                "count": pd.array([1, None], dtype="Int64"),
-                "bin": pd.cut([1, 9], [0, 5, 10]),
-            }
-        )
-        grouped = frame.groupby(["n", "x"]).agg({"n": ["sum", "max"]})
-        for table in frame, frame[["n", "n"]], frame.set_index("zoned"), frame[:0], frame[[]], grouped:
-            pd.testing.assert_frame_equal(travel(table), table)
-        pd.testing.assert_series_equal(travel(frame["text"].value_counts()), frame["text"].value_counts())
-        scalars = [days[0], pd.NaT, pd.NA, pd.Timedelta(1)]
-        self.assertEqual(repr(travel(scalars)), repr(scalars))
-
-    def test_images(self):
-        import PIL.Image
-
-        image = PIL.Image.new("RGBA", (3, 2), (1, 2, 3, 4))
-        self.assertEqual(travel(image).tobytes(), image.tobytes())
-
-    def test_forged_types_take_no_memory(self):
-        index = {"type": "range-index"}
-        for plain, types in [
-            (["a"], {"type": "numpy", "dtype": "U500000000", "shape": [1]}),
-            ([1], {"type": "numpy", "dtype": "int8", "shape": [1 << 40]}),
-            ([1], {"type": "numpy", "dtype": "O,O", "shape": [1]}),
-            (
-                {"name": "", "index": [0, 1 << 20, 1, None], "data": 1},
-                {"type": "series", "at": {"index": index}},
-            ),
-            ("R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs=", {"type": "image"}),  # a GIF
-        ]:
-            with self.subTest(types), self.assertRaises(ValueError):
-                Decoder().decode(plain, types)

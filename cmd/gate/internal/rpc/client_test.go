@@ -36,9 +36,18 @@ func TestPythonClientOnOldestAndNewestPython(t *testing.T) {
 	for name, python := range map[string]string{"oldest": pythons[0], "newest": pythons[len(pythons)-1]} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			unittest(t, python, "test_calls", "test_process.Life", "test_install.Install.test_from_a_git_url")
+			unittest(t, python, "test_calls", "test_values", "test_live.Local.test_async", "test_process.Life", "test_install.Install.test_from_a_git_url")
 		})
 	}
+}
+
+func TestPythonClientWithTheDataStack(t *testing.T) {
+	python := os.Getenv("GATE_TEST_DATA_PYTHON")
+	if python == "" {
+		t.Skip("GATE_TEST_DATA_PYTHON names no interpreter with pandas, matplotlib and plotly")
+	}
+	t.Parallel()
+	unittest(t, python, "data_stack")
 }
 
 // unittest turns a skip in Python into a skip in Go, where CI sees it.

@@ -2,11 +2,13 @@ package cli
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"iter"
 	"os"
 	"slices"
 	"time"
@@ -19,14 +21,15 @@ import (
 )
 
 type auditCommand struct {
-	state, format string
-	filter        auditlog.Filter
+	state  stateFlags
+	format string
+	filter auditlog.Filter
 }
 
 func newAuditCommand() *cobra.Command {
 	var a auditCommand
 	cmd := &cobra.Command{
-		Use:   "audit {--state DIR | FILE... | -}",
+		Use:   "audit {--state DIR | --database URL | FILE... | -}",
 		Short: "Show and filter an audit log",
 		Long: `Show the audit log of a server, or one that --audit FILE wrote, oldest line first.
 A line must meet every filter. Repeat a filter, or use commas, to accept several values.
@@ -36,7 +39,7 @@ With --format json, each line is one JSON object.`,
   zcat audit.jsonl.2.gz | gate audit -`,
 		RunE: a.run,
 	}
-	addStateFlag(cmd, &a.state)
+	a.state.add(cmd)
 	addChoice(cmd, &a.format, "format", "print as", "text", "json")
 	flags := cmd.Flags()
 	flags.StringSliceVar(&a.filter.Users, "user", nil, "only the lines of user `NAME`")
@@ -57,8 +60,8 @@ func setTime(moment *time.Time) func(string) error {
 }
 
 func (a *auditCommand) run(cmd *cobra.Command, paths []string) error {
-	if (a.state == "") == (len(paths) == 0) {
-		return errors.New("give either --state DIR or the log's file")
+	if named := a.state != (stateFlags{}); len(paths) > 0 && named || len(paths) == 0 && !named && a.state.url() == "" {
+		return errors.New("give either --state DIR or the log's file, or --database URL for replicas")
 	}
 	// A mistyped value would otherwise look like a log with nothing to report.
 	for _, verdict := range a.filter.Verdicts {
@@ -66,18 +69,21 @@ func (a *auditCommand) run(cmd *cobra.Command, paths []string) error {
 			return fmt.Errorf("--verdict is allow, warn or deny, not %q", verdict)
 		}
 	}
-	if a.state != "" {
-		dir, err := store.Open(a.state)
+	out := bufio.NewWriter(cmd.OutOrStdout())
+	if len(paths) == 0 && a.state.url() != "" {
+		return errors.Join(a.showDatabase(cmd.Context(), out), out.Flush())
+	}
+	if len(paths) == 0 {
+		dir, err := store.Open(a.state.folder)
 		if err != nil {
 			return err
 		}
 		if _, err := os.Stat(dir.AuditPath()); errors.Is(err, fs.ErrNotExist) {
-			notify(cmd, "%s has no log yet; if the server runs with --audit FILE, use `gate audit FILE`", a.state)
+			notify(cmd, "%s has no log yet; if the server runs with --audit FILE, use `gate audit FILE`", a.state.folder)
 			return nil
 		}
 		paths = []string{dir.AuditPath()}
 	}
-	out := bufio.NewWriter(cmd.OutOrStdout())
 	for _, path := range paths {
 		if err := a.show(out, cmd.InOrStdin(), path); err != nil {
 			return errors.Join(err, out.Flush())
@@ -95,11 +101,24 @@ func (a *auditCommand) show(out io.Writer, log io.Reader, path string) error {
 		defer file.Close()
 		log = file
 	}
+	return a.print(out, path, gate.ReadAudit(log))
+}
+
+func (a *auditCommand) showDatabase(ctx context.Context, out io.Writer) error {
+	database, err := store.Connect(ctx, a.state.url())
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	return a.print(out, "the database", database.ReadAudit(ctx, a.filter))
+}
+
+func (a *auditCommand) print(out io.Writer, source string, records iter.Seq2[gate.AuditRecord, error]) error {
 	encoder := json.NewEncoder(out)
-	for record, err := range gate.ReadAudit(log) {
+	for record, err := range records {
 		switch {
 		case err != nil:
-			return fmt.Errorf("%s: %w", path, err)
+			return fmt.Errorf("%s: %w", source, err)
 		case !a.filter.Match(&record):
 		case a.format == "json":
 			err = encoder.Encode(record)

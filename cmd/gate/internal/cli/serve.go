@@ -25,6 +25,7 @@ import (
 type serveCommand struct {
 	config          service.Config
 	web             httpapi.Server
+	state           stateFlags
 	listen          string
 	tlsCert, tlsKey string
 }
@@ -32,11 +33,12 @@ type serveCommand struct {
 func newServeCommand() *cobra.Command {
 	s := serveCommand{config: service.DefaultConfig(), web: httpapi.Server{ClientTimeout: 30 * time.Second}}
 	cmd := &cobra.Command{
-		Use:   "serve --state DIR",
+		Use:   "serve --state DIR [--database URL]",
 		Short: "Check and run code for many users over HTTP",
 		Long: `Serve an HTTP API on which users with a token (see 'gate token') check and run code, each in
 a private workspace and within quotas. /openapi.json describes it, and / is the admins' dashboard.
 The policy and limit flags bind every user; a request can only lower the limits.
+With --database, any number of servers that mount one --state act as one.
 SIGTERM lets running code finish, and a second one ends it.`,
 		Example: `  gate token add ada --state ./state
   gate serve --state ./state
@@ -50,6 +52,11 @@ SIGTERM lets running code finish, and a second one ends it.`,
 		cmd.Flags().Lookup(refused).Hidden = true
 	}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		if s.config.State, s.config.Database = s.state.folder, s.state.url(); s.config.State == "" {
+			return errNoState(cmd)
+		} else if s.config.Link != "" && s.config.Database == "" {
+			return errors.New("--link is for replicas, which need --database")
+		}
 		if s.config.Gate, err = run.options(cmd); err != nil {
 			return err
 		}
@@ -60,7 +67,8 @@ SIGTERM lets running code finish, and a second one ends it.`,
 
 func (s *serveCommand) addFlags(cmd *cobra.Command) {
 	c, flags := &s.config, cmd.Flags()
-	requireStateFlag(cmd, &c.State)
+	s.state.add(cmd)
+	flags.StringVar(&c.Link, "link", "", "with --database, listen for other replicas on `ADDR` (default: the address that reaches the database, any port)")
 	flags.StringVar(&s.listen, "listen", "127.0.0.1:8750", "listen on `ADDR`, a host and port")
 	flags.StringVar(&s.tlsCert, "tls-cert", "", "serve HTTPS with the PEM certificate chain in `FILE`")
 	flags.StringVar(&s.tlsKey, "tls-key", "", "the certificate's private key `FILE`")

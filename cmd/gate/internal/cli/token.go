@@ -27,23 +27,8 @@ func newTokenCommand() *cobra.Command {
 	return cmd
 }
 
-func addStateFlag(cmd *cobra.Command, folder *string) {
-	cmd.Flags().StringVar(folder, "state", "", "the server's state folder `DIR`: tokens, quotas, workspaces and the audit log")
-	_ = cmd.MarkFlagDirname("state") // fails only for a flag that does not exist
-}
-
-func requireStateFlag(cmd *cobra.Command, folder *string) {
-	addStateFlag(cmd, folder)
-	cmd.PreRunE = func(*cobra.Command, []string) error {
-		if *folder == "" {
-			return fmt.Errorf("--state DIR is required (see '%s --help')", cmd.CommandPath())
-		}
-		return nil
-	}
-}
-
 func newTokenAddCommand() *cobra.Command {
-	var folder string
+	var state stateFlags
 	var admin, metrics bool
 	cmd := &cobra.Command{
 		Use:   "add NAME",
@@ -59,19 +44,16 @@ func newTokenAddCommand() *cobra.Command {
 			} else if metrics {
 				role = store.RoleMetrics
 			}
-			dir, err := store.Create(folder)
-			if err != nil {
+			return state.withUsers(cmd, store.Create, func(users store.Users) error {
+				secret, err := users.AddToken(args[0], role)
+				if err == nil {
+					_, err = fmt.Fprintln(cmd.OutOrStdout(), secret)
+				}
 				return err
-			}
-			secret, err := dir.AddToken(args[0], role)
-			if err != nil {
-				return err
-			}
-			_, err = fmt.Fprintln(cmd.OutOrStdout(), secret)
-			return err
+			})
 		},
 	}
-	requireStateFlag(cmd, &folder)
+	state.add(cmd)
 	cmd.Flags().BoolVar(&admin, "admin", false, "let the user see and kill everyone's runs, and use the dashboard")
 	cmd.Flags().BoolVar(&metrics, "metrics", false, "make a token that can only read /metrics")
 	cmd.MarkFlagsMutuallyExclusive("admin", "metrics")
@@ -85,18 +67,19 @@ type listedToken struct {
 }
 
 func newTokenListCommand() *cobra.Command {
-	var folder, format string
+	var state stateFlags
+	var format string
 	cmd := &cobra.Command{
 		Use:     "list",
 		Short:   "List the users who have a token",
 		Example: "  gate token list --state /var/lib/gate",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			dir, err := store.Open(folder)
-			if err != nil {
+			var tokens []store.Token
+			err := state.withUsers(cmd, store.Open, func(users store.Users) (err error) {
+				tokens, err = users.Tokens()
 				return err
-			}
-			tokens, err := dir.Tokens()
+			})
 			if err != nil {
 				return err
 			}
@@ -115,27 +98,23 @@ func newTokenListCommand() *cobra.Command {
 			return table.Flush()
 		},
 	}
-	requireStateFlag(cmd, &folder)
+	state.add(cmd)
 	addChoice(cmd, &format, "format", "print as", "text", "json")
 	return cmd
 }
 
 func newTokenRevokeCommand() *cobra.Command {
-	var folder string
+	var state stateFlags
 	cmd := &cobra.Command{
 		Use:     "revoke NAME",
 		Short:   "Revoke a user's token and end their runs",
 		Long:    "The next request with the token is refused, and its runs and REPLs end. The workspace is kept.",
 		Example: "  gate token revoke ada --state /var/lib/gate",
 		Args:    cobra.ExactArgs(1),
-		RunE: func(_ *cobra.Command, args []string) error {
-			dir, err := store.Open(folder)
-			if err != nil {
-				return err
-			}
-			return dir.RevokeToken(args[0])
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return state.withUsers(cmd, store.Open, func(users store.Users) error { return users.RevokeToken(args[0]) })
 		},
 	}
-	requireStateFlag(cmd, &folder)
+	state.add(cmd)
 	return cmd
 }

@@ -34,7 +34,10 @@ func TestDashboardInChromium(t *testing.T) {
 	if modules == "" {
 		t.Skip("GATE_TEST_NODE_MODULES does not name a folder with playwright-core")
 	}
-	for name, prepare := range map[string]func(*site){"who": nil, "what": nil, "actions": nil, "access": nil, "crowd": fillWithCrowd} {
+	for name, prepare := range map[string]func(*site){
+		"who": nil, "what": nil, "actions": nil, "access": nil, "crowd": fillWithCrowd,
+		"replicas": func(s *site) { s.database = gatetest.StartPostgres(s).NewDatabase(s) },
+	} {
 		t.Run(name, func(t *testing.T) {
 			s := emptySite(t)
 			if prepare != nil {
@@ -43,7 +46,8 @@ func TestDashboardInChromium(t *testing.T) {
 			certificate, _ := writeCertificate(t)
 			browser := exec.CommandContext(t.Context(), node, "testdata/dashboard/"+name+".js")
 			browser.Env = append(os.Environ(), "NODE_PATH="+modules, "CHROMIUM="+chromium, "NGINX="+nginx, "GATE="+gatetest.Binary(t),
-				"PREPARED="+s.state, "SCRATCH="+t.TempDir(), "CERTIFICATE="+certificate, "PICTURES="+os.Getenv("GATE_TEST_SCREENSHOTS"))
+				"PREPARED="+s.state, "DATABASE="+s.database,
+				"SCRATCH="+t.TempDir(), "CERTIFICATE="+certificate, "PICTURES="+os.Getenv("GATE_TEST_SCREENSHOTS"))
 			browser.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 			out, err := browser.CombinedOutput()
 			if browser.Process != nil {

@@ -34,19 +34,25 @@ const sleeper = "import time\nprint('asleep', flush=True)\ntime.sleep(100)"
 // site is the built binary serving a state folder of its own.
 type site struct {
 	testing.TB
-	state   string
-	url     string
-	http    *http.Client
-	process *exec.Cmd
-	exited  chan struct{}
-	logPath string
-	admin   *client
-	host    host
+	state    string
+	database string // a URL, unless the folder holds the state
+	url      string
+	http     *http.Client
+	process  *exec.Cmd
+	exited   chan struct{}
+	logPath  string
+	admin    *client
+	host     host
 }
 
 // emptySite has no state folder yet.
 func emptySite(t testing.TB) *site {
-	return &site{TB: t, state: filepath.Join(t.TempDir(), "state"), http: &http.Client{Transport: &http.Transport{}}}
+	s := &site{TB: t, state: filepath.Join(t.TempDir(), "state"), http: &http.Client{Transport: &http.Transport{}}}
+	top, _, _ := strings.Cut(t.Name(), "/")
+	if postgres, found := postgresOf.Load(top); found {
+		s.database = postgres.(*gatetest.Postgres).NewDatabase(t)
+	}
+	return s
 }
 
 // newSite has an admin and no server yet.
@@ -67,7 +73,7 @@ func startSite(t testing.TB, flags ...string) *site {
 // serveArgs sets limits that do not depend on the host's size or load. Later flags win.
 func (s *site) serveArgs(flags ...string) []string {
 	return append([]string{
-		"serve", "--state", s.state, "--listen", "127.0.0.1:0", "--run-rate", "1000", "--timeout", "120s",
+		"serve", "--state", s.state, "--database", s.database, "--listen", "127.0.0.1:0", "--run-rate", "1000", "--timeout", "120s",
 		"--memory", "256MiB", "--disk", "32MiB", "--tmp", "32MiB", "--memory-budget", "8GiB", "--min-free-disk", "0",
 	}, flags...)
 }
@@ -148,6 +154,7 @@ func (s *site) command(args ...string) string {
 	s.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.Command(gatetest.Binary(s), append(args, "--state", s.state)...)
+	cmd.Env = append(os.Environ(), "GATE_DATABASE_URL="+s.database)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {

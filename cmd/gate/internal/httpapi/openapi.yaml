@@ -360,7 +360,7 @@ paths:
     get:
       operationId: get_health
       tags: [service]
-      summary: Whether the server is up; 503 while it drains
+      summary: Whether the server is up; 503 while it drains or its database is away
       security: []
       responses:
         "200":
@@ -428,7 +428,10 @@ components:
           schema:
             type: object
             required: [runs, repls]
-            properties: {runs: {type: integer}, repls: {type: integer}}
+            properties:
+              runs: {type: integer}
+              repls: {type: integer}
+              unreached_replicas: {type: integer, description: Those that did not answer. They learn of the kill from the database.}
     Error:
       description: A refusal or a failure of the server.
       headers:
@@ -447,8 +450,8 @@ components:
             message: {type: string}
             code:
               enum: [bad_request, unauthorized, forbidden, suspended, not_found, method_not_allowed, slow_client, killed,
-                not_a_file, conflict, too_large, rate_limited, cpu_quota, too_many_repls, internal, busy, no_room, paused,
-                draining, workspace_quota, disk_full]
+                not_a_file, conflict, state_lost, link_failed, too_large, rate_limited, cpu_quota, too_many_repls, internal, busy, no_room, paused,
+                draining, unavailable, workspace_quota, disk_full]
     CheckRequest:
       type: object
       additionalProperties: false
@@ -549,6 +552,7 @@ components:
         end_line: {type: integer}
         end_column: {type: integer}
         cell: {type: integer}
+        runtime: {type: boolean, description: It was found while the code ran.}
     Run:
       type: object
       required: [status, exit_code, stdout, stderr, value, files, usage, enforcement, changes, notes]
@@ -658,6 +662,7 @@ components:
         id: {type: string}
         limits: {$ref: "#/components/schemas/Limits"}
         busy: {type: boolean}
+        opened: {type: string, format: date-time}
         last_used: {type: string, format: date-time}
     Entry:
       type: object
@@ -716,6 +721,16 @@ components:
               problem: {type: string, description: What is wrong with the user's stored records.}
         recent: {type: array, description: "The newest 20, as /v1/admin/runs lists them.", items: {$ref: "#/components/schemas/Outcome"}}
         alerts: {type: array, description: Of the last 24 hours., items: {$ref: "#/components/schemas/Alert"}}
+        replicas:
+          type: array
+          description: Left out for a lone server.
+          items:
+            type: object
+            properties:
+              name: {type: string}
+              mode: {enum: [ok, paused, draining, unreachable]}
+              memory_reserved_bytes: {type: integer}
+              memory_budget_bytes: {type: integer}
         load:
           type: array
           description: The period in at most 60 equal stretches. Memory and the queue are their highest in each.
@@ -734,6 +749,7 @@ components:
       properties:
         id: {type: string}
         user: {type: string}
+        replica: {type: string}
         action: {enum: [run, step]}
         state: {enum: [queued, running]}
         seconds: {type: number, description: Spent in this state.}
@@ -771,6 +787,7 @@ components:
         limit: *limit
         stopped: {type: string, description: Why the server cancelled it.}
         usage: *runUsage
+        replica: {type: string}
         open_network: {type: boolean, description: "The whole network was granted, so `usage` names no hosts."}
         changes: {$ref: "#/components/schemas/Changes"}
         set_aside: {$ref: "#/components/schemas/Changes"}

@@ -109,7 +109,7 @@ func TestNothingRunsWithoutTheAuditLog(t *testing.T) {
 func TestSIGTERMDrains(t *testing.T) {
 	s := startSite(t, "--user-runs", "1")
 	ada := s.user("ada")
-	running := ada.later(ada.repl()+"/run", "import os, time\nfor _ in range(2000):\n    if os.path.exists('go'): break\n    time.sleep(0.05)\nprint('done')")
+	running := ada.later(ada.repl()+"/run", waiter)
 	s.awaitRuns(1, 0)
 	queued := ada.later("/v1/run", "")
 	s.awaitRuns(1, 1)

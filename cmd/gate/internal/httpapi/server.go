@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"math"
 	"net"
@@ -16,6 +17,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/net/netutil"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/gate/gate/cmd/gate/internal/api"
 	"github.com/gate/gate/cmd/gate/internal/service"
@@ -37,6 +39,7 @@ var refusals = map[api.Code]struct {
 	api.BadRequest: {400, ""}, api.Unauthorized: {401, ""}, api.Forbidden: {403, ""}, api.Suspended: {403, ""},
 	api.NotFound: {404, ""}, api.MethodNotAllowed: {405, ""}, api.SlowClient: {408, ""},
 	api.NotAFile: {409, ""}, api.Killed: {409, ""}, api.Conflict: {409, ""},
+	api.StateLost: {410, ""}, api.LinkFailed: {502, ""}, api.Unavailable: {503, ""},
 	api.TooLarge:    {413, "; put large data in the workspace with PUT /v1/files/{path}"},
 	api.RateLimited: {429, ""}, api.CPUQuota: {429, ""}, api.TooManyREPLs: {429, "; close one with DELETE /v1/repls/{id}"},
 	api.Disconnected: {499, ""}, // nginx's status for a client that left; only logs ever show it
@@ -58,15 +61,24 @@ type Server struct {
 func (s *Server) Serve(drain, abort context.Context, listener net.Listener) error {
 	s.requests = promauto.With(s.Service.Metrics()).NewCounterVec(
 		prometheus.CounterOpts{Name: "gate_requests_total", Help: "HTTP requests, by operation and status code."}, []string{"action", "code"})
-	web := &http.Server{
-		Handler:           s.handler(),
-		ReadHeaderTimeout: min(s.ClientTimeout, 10*time.Second),
-		IdleTimeout:       keepAlive,
-		MaxHeaderBytes:    maxHeaderBytes,
-		ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
+	public := s.handler()
+	listeners := map[net.Listener]http.Handler{listener: public}
+	if link := s.Service.Link(); link != nil {
+		listeners[netutil.LimitListener(link, maxConnections)] = s.linkHandler(public)
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
+	var servers []*http.Server
+	failed := make(chan error, len(listeners))
+	for listener, handler := range listeners {
+		web := &http.Server{
+			Handler:           handler,
+			ReadHeaderTimeout: min(s.ClientTimeout, 10*time.Second),
+			IdleTimeout:       keepAlive,
+			MaxHeaderBytes:    maxHeaderBytes,
+			ErrorLog:          slog.NewLogLogger(s.Log.Handler(), slog.LevelDebug),
+		}
+		servers = append(servers, web)
+		go func() { failed <- web.Serve(listener) }()
+	}
 	select {
 	case err := <-failed:
 		return err
@@ -77,10 +89,16 @@ func (s *Server) Serve(drain, abort context.Context, listener net.Listener) erro
 	// The last answers may still be on their way to slow clients.
 	flush, cancel := context.WithTimeout(context.Background(), 5*time.Second)
 	defer cancel()
-	if web.Shutdown(flush) != nil {
-		s.Log.Warn("closing connections that are still busy")
+	var closing errgroup.Group
+	for _, web := range servers {
+		closing.Go(func() error {
+			if web.Shutdown(flush) != nil {
+				s.Log.Warn("closing connections that are still busy")
+			}
+			return web.Close()
+		})
 	}
-	return web.Close()
+	return closing.Wait()
 }
 
 // Listen opens the address with a bound on connections.
@@ -105,12 +123,10 @@ func (s *Server) serve(r route) http.HandlerFunc {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 
-		var answer reply
-		err := begin(c, request, r.class)
-		if err == nil {
-			answer, err = r.handle(c, w.Header(), request)
-		}
-		if err != nil {
+		answer, err := s.act(c, r, w, request)
+		if answer.forwarded {
+			return
+		} else if err != nil {
 			answer = refusal(c.Refuse(r.action, err), w.Header())
 		}
 		// The gate logs judged code itself. Polling by probes and dashboards changes nothing and would drown the log.
@@ -126,16 +142,31 @@ func (s *Server) serve(r route) http.HandlerFunc {
 	}
 }
 
-// begin identifies the caller of a public route too, so that the log says whose request was refused.
-func begin(c *service.Call, request *http.Request, class service.Class) error {
+// act identifies the caller of a public route too, so that the log says whose request was refused.
+func (s *Server) act(c *service.Call, r route, w *pacedWriter, request *http.Request) (reply, error) {
 	var err error = api.Unauthorized.Errorf("send a token in the header `Authorization: Bearer TOKEN`")
 	if scheme, secret, _ := strings.Cut(request.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		err = c.Identify(strings.TrimSpace(secret))
 	}
-	if err != nil && class != service.Public {
-		return err
+	if err != nil && r.class != service.Public {
+		return reply{}, err
 	}
-	return c.Begin(class)
+	holder, err := locate(c, r, request)
+	if holder != nil {
+		if err = s.forward(c, *holder, w, request); err == nil {
+			return reply{forwarded: true}, nil
+		}
+	}
+	if errors.Is(err, service.ErrStateLost) && r.method == http.MethodDelete {
+		c.Forget()
+		return reply{status: http.StatusNoContent}, nil
+	} else if err == nil {
+		err = c.Begin(r.class)
+	}
+	if err != nil {
+		return reply{}, err
+	}
+	return r.handle(c, w.Header(), request)
 }
 
 // reply is a JSON body, or else a function that writes the whole response.
@@ -143,6 +174,8 @@ type reply struct {
 	status int
 	body   any
 	send   http.HandlerFunc
+	// forwarded says that another replica has answered.
+	forwarded bool
 }
 
 func (a reply) write(w http.ResponseWriter, request *http.Request) {

@@ -17,9 +17,6 @@ import (
 func TestAStateFolderOfVersion1OpensWhole(t *testing.T) {
 	s := emptySite(t)
 	s.must(os.CopyFS(s.state, os.DirFS(filepath.Join(gatetest.Root(t), "testdata/stored/v1/state"))))
-	stored := func(name string) *client {
-		return &client{s, name, "gate_" + strings.Repeat(strings.ToUpper(name[:1]), 26)}
-	}
 
 	// A server shows only today's usage.
 	folder, err := store.Open(s.state)
@@ -30,6 +27,13 @@ func TestAStateFolderOfVersion1OpensWhole(t *testing.T) {
 		t.Errorf("the CPU time is %s", used)
 	}
 
+	s.servesTheStoredUsers()
+}
+
+func (s *site) servesTheStoredUsers() {
+	stored := func(name string) *client {
+		return &client{s, name, "gate_" + strings.Repeat(strings.ToUpper(name[:1]), 26)}
+	}
 	s.start()
 	stored("user").run("print(open('note.txt').read(), end='')").printed("kept\n")
 	stored("user").do("GET", "/v1/admin/status", nil).refused(403, "forbidden")

@@ -10,9 +10,11 @@ import (
 )
 
 // callTool starts a run that calls a tool, and returns the path of the answer and the run's further lines.
-func (c *client) callTool() (path string, next func() string) {
+func (c *client) callTool() (path string, next func() string) { return c.callToolAt("/v1/run") }
+
+func (c *client) callToolAt(route string) (path string, next func() string) {
 	s := c.site
-	request, err := http.NewRequestWithContext(s.Context(), "POST", s.url+"/v1/run", strings.NewReader(`{"code": "ask(1, k=2) + 1", "tools": ["ask"]}`))
+	request, err := http.NewRequestWithContext(s.Context(), "POST", s.url+route, strings.NewReader(`{"code": "ask(1, k=2) + 1", "tools": ["ask"]}`))
 	s.must(err)
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	response, err := s.http.Do(request)

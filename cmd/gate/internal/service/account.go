@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -25,8 +26,8 @@ type account struct {
 	refusals  *rate.Limiter
 	pending   atomic.Int32
 	making    sync.Mutex
-	judging   turn // so that a user keeps at most one of the server's cores busy
-	writing   turn // runs, steps, uploads and deletions share it; an undo or an apply takes it
+	judging   turn       // so that a user keeps at most one of the server's cores busy
+	writing   sharedTurn // runs, steps, uploads and deletions share it; an undo or an apply takes it
 }
 
 func (s *Service) account(name string) *account {
@@ -35,12 +36,14 @@ func (s *Service) account(name string) *account {
 	if a := s.accounts[name]; a != nil {
 		return a
 	}
+	config := workspace.Config{Quota: s.config.Workspace, Uploads: s.folder.UploadsPath(), MinFreeDisk: s.config.Gate.Run.MinFreeDisk}
+	if locks := s.folder.LocksPath(name); locks != "" {
+		config.Shared = filepath.Join(locks, "size")
+	}
 	a := &account{
-		service: s, name: name, refusals: newRefusalRate(), judging: newTurn(), writing: newTurn(),
-		watcher: alert.NewWatcher(name, s.config.AlertWindow, s.config.AlertFactor),
-		workspace: workspace.New(s.store.WorkspacePath(name), workspace.Config{
-			Quota: s.config.Workspace, Uploads: s.store.UploadsPath(), MinFreeDisk: s.config.Gate.Run.MinFreeDisk,
-		}),
+		service: s, name: name, refusals: newRefusalRate(), judging: newTurn(), writing: sharedTurn{newTurn(), s.folder.LocksPath(name)},
+		watcher:   alert.NewWatcher(name, s.config.AlertWindow, s.config.AlertFactor),
+		workspace: workspace.New(s.folder.WorkspacePath(name), config),
 	}
 	s.accounts[name] = a
 	s.metrics.addUser(name)
@@ -52,7 +55,7 @@ func (s *Service) account(name string) *account {
 func (a *account) makeWorkspace() error {
 	a.making.Lock()
 	defer a.making.Unlock()
-	made, err := a.service.store.MakeWorkspace(a.name)
+	made, err := a.service.folder.MakeWorkspace(a.name)
 	if made {
 		a.workspace.Changed()
 	}

@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"slices"
+	"strings"
 	"time"
+	"unicode"
 
 	"golang.org/x/time/rate"
 
@@ -23,7 +26,7 @@ const (
 	Public   Class = "public"
 	Monitors Class = "monitors"
 	Admins   Class = "admins"
-	Answers  Class = "answers" // to calls of tools, which each run bounds by itself
+	Answers  Class = "answers" // to calls of tools, and what is passed on to a replica: their rate is bounded elsewhere
 	Checks   Class = "checks"
 	Runs     Class = "runs"
 	Steps    Class = "REPL steps"
@@ -37,8 +40,9 @@ const (
 
 // holder says which call a run or a REPL came from.
 type holder struct {
-	id    string
-	token store.Token
+	id       string
+	token    store.Token
+	received time.Time
 }
 
 // Call is one request. A transport calls Identify, Begin, one operation and End, in that order.
@@ -49,18 +53,22 @@ type Call struct {
 	Send   func(api.Event) // passes on what a run's caller listens to
 
 	holder
-	received time.Time
-	ctx      context.Context
-	service  *Service
-	account  *account // nil for a stranger
-	pending  bool     // whether it counts towards maxUserPending
-	live     bool
-	refund   func() // gives back what it took from a rate limit
+	ctx     context.Context
+	service *Service
+	account *account // nil for a stranger
+	pending bool     // whether it counts towards maxUserPending
+	live    bool
+	refund  func() // gives back what it took from a rate limit
 }
 
 // NewCall returns a call that ctx cancels.
 func (s *Service) NewCall(ctx context.Context) *Call {
-	return &Call{holder: holder{id: rand.Text()}, received: time.Now(), ctx: ctx, service: s}
+	return &Call{holder: holder{id: rand.Text(), received: time.Now()}, ctx: ctx, service: s}
+}
+
+// isID keeps from a database the bytes that it would refuse.
+func isID(text string) bool {
+	return text != "" && !strings.ContainsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
 // ID names the call in the audit log.
@@ -101,10 +109,14 @@ func (c *Call) Begin(class Class) error {
 		return err
 	}
 	now := time.Now()
-	if wait := s.store.CountRequest(c.token.Name, string(class), perMinute, now); wait > 0 {
+	if wait, err := s.store.CountRequest(c.token.Name, string(class), perMinute, now); err != nil {
+		return err
+	} else if wait > 0 {
 		return api.RateLimited.Errorf("you may make %d %s a minute", perMinute, class).RetryIn(wait)
 	}
-	c.refund = func() { s.store.RefundRequest(c.token.Name, string(class), now) }
+	c.refund = func() {
+		s.noteStorageError("cannot refund a request", s.store.RefundRequest(c.token.Name, string(class), now))
+	}
 	return c.account.makeWorkspace()
 }
 
@@ -118,6 +130,10 @@ func (c *Call) End() {
 // Refuse returns what the caller may know of the error that ended the call.
 func (c *Call) Refuse(action string, err error) api.Error {
 	public := api.Explain(err)
+	if errors.Is(err, store.ErrUnavailable) {
+		c.service.cluster.warn("a request failed for want of the database", err)
+		public = *errUnavailable
+	}
 	if c.pending {
 		c.account.count(store.Tally{Refusals: 1})
 	}
@@ -126,7 +142,7 @@ func (c *Call) Refuse(action string, err error) api.Error {
 		return *api.Internal.Errorf("gate failed; the operator's log has the cause under %s", c.id)
 	}
 	// A request that was malformed or met a busy server should not cost one of a user's few runs.
-	if c.refund != nil && slices.Contains([]api.Code{api.BadRequest, api.Busy, api.NoRoom, api.Paused, api.Draining}, public.Code) {
+	if c.refund != nil && slices.Contains([]api.Code{api.BadRequest, api.Busy, api.NoRoom, api.Paused, api.Draining, api.Unavailable}, public.Code) {
 		c.refund()
 	}
 	return public

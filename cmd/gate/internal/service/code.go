@@ -1,9 +1,12 @@
 package service
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
 	"github.com/gate/gate/cmd/gate/internal/api"
+	"github.com/gate/gate/cmd/gate/internal/store"
 	"github.com/gate/gate/gate"
 )
 
@@ -45,7 +48,7 @@ func (c *Call) Run() (*gate.Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &job{call: c, action: "run", limits: limits, memory: memoryNeed(limits)}
+	j := &job{call: c, action: "run", limits: limits, memory: c.service.memoryNeed(limits)}
 	return j.execute(c.connect(request), s.gate.Run)
 }
 
@@ -58,9 +61,17 @@ func (c *Call) OpenREPL() (REPLInfo, error) {
 	if err != nil {
 		return REPLInfo{}, err
 	}
-	return c.service.repls.open(c.holder, gate.REPLOptions{
-		Workspace: c.account.workspace.Path(), User: c.account.name, Limits: request.Limits, History: c.service.historyOptions(c.account.name),
+	s := c.service
+	if reserved, err := s.cluster.reserve(store.ReservedREPL, c.holder, s.config.UserREPLs); !reserved {
+		return REPLInfo{}, cmp.Or(err, s.repls.errTooMany())
+	}
+	info, err := s.repls.open(c.holder, gate.REPLOptions{
+		Workspace: c.account.workspace.Path(), User: c.account.name, Limits: request.Limits, History: s.historyOptions(c.account.name),
 	})
+	if err != nil {
+		s.cluster.release(c.id)
+	}
+	return info, err
 }
 
 // Step judges code and runs it in the target REPL.
@@ -74,14 +85,19 @@ func (c *Call) Step() (*gate.Result, error) {
 		if err != nil {
 			return nil, api.BadRequest.Errorf("%v", err)
 		}
-		j := &job{call: c, action: "step", limits: limits, memory: memoryNeed(r.limits), repl: r}
+		j := &job{call: c, action: "step", limits: limits, memory: c.service.memoryNeed(r.limits), repl: r}
 		return j.execute(c.connect(request), r.Run)
 	})
 }
 
 // ListREPLs lists the caller's REPLs, oldest first.
 func (c *Call) ListREPLs() (map[string][]REPLInfo, error) {
-	return map[string][]REPLInfo{"repls": c.service.repls.list(c.account.name)}, nil
+	repls := []REPLInfo{}
+	for _, answer := range c.service.askAll(Question{REPLsOf: c.account.name}) {
+		repls = append(repls, answer.REPLs...)
+	}
+	slices.SortStableFunc(repls, func(a, b REPLInfo) int { return a.Opened.Compare(b.Opened) })
+	return map[string][]REPLInfo{"repls": repls}, nil
 }
 
 // InterruptREPL interrupts the target's running step.

@@ -17,7 +17,9 @@ const maxRunTimeout = 300 * time.Second
 type Config struct {
 	Gate  gate.Options
 	State string
-	Log   *slog.Logger
+	// Database, unless empty, makes the server a replica, which listens for the others at Link.
+	Database, Link string
+	Log            *slog.Logger
 
 	ExposeLoopback bool
 	KeepOutput     bool

@@ -16,9 +16,6 @@ import (
 // cpuGrace lets a lone run meet its own CPU limit, which names the cause, before the daily quota cancels it.
 const cpuGrace = time.Second
 
-// memoryNeed is the most RAM that a sandbox can take: /tmp is RAM too.
-func memoryNeed(limits gate.Limits) int64 { return limits.Memory + limits.Tmp }
-
 // execute takes a run or a step through quotas, verdict, queue and sandbox.
 func (j *job) execute(request gate.Request, run func(context.Context, gate.Request) (*gate.Result, error)) (*gate.Result, error) {
 	c, s, a := j.call, j.call.service, j.call.account
@@ -103,6 +100,9 @@ func (j *job) admit(ctx context.Context) (err error) {
 	if j.releaseMemory, err = s.queue.Admit(ctx, a.name, j.memory); err != nil {
 		return err
 	}
+	if err := s.cluster.awaitRun(ctx, j.call.holder, s.config.UserRuns, queued.Add(s.config.QueueTimeout)); err != nil {
+		return err
+	}
 	s.gaugeLoad()
 	s.metrics.queueWait.Observe(time.Since(queued).Seconds())
 	if a.cpuLeft() <= 0 {
@@ -118,6 +118,9 @@ func (j *job) admit(ctx context.Context) (err error) {
 // mayCommit keeps runs that went side by side, each within what was free, from passing the quota together.
 func (j *job) mayCommit(bytes, files int64) bool {
 	folder, growth := j.call.account.workspace, workspace.Size{Bytes: bytes, Files: files}
+	if j.call.service.cluster != nil && (bytes > 0 || files > 0) {
+		folder.Changed() // another replica's reservations are not known here, but its writes are on disk
+	}
 	if folder.Reserve(growth) == nil {
 		j.reserved = growth
 		return true
@@ -137,6 +140,7 @@ func (j *job) settle(result *gate.Result) {
 		j.call.service.repls.setStepping(j.repl, false)
 	}
 	j.releaseMemory()
+	j.call.service.cluster.release(j.call.id)
 	a, untouched := j.call.account, false
 	if result != nil && result.Run != nil {
 		a.charge(j.measure(result.Run.Usage))

@@ -9,13 +9,13 @@ import (
 // historyOptions gives each user a folder of their own, so that the bounds hold for each.
 func (s *Service) historyOptions(user string) *gate.HistoryOptions {
 	options := s.config.Gate.Run.History
-	options.Dir = s.store.HistoryPath(user)
+	options.Dir = s.folder.HistoryPath(user)
 	return &options
 }
 
 // openHistory first rolls back the runs that a killed server left unfinished in the user's workspace.
 func (s *Service) openHistory(user string) (api.History, error) {
-	history, err := s.gate.HistoryWith(s.store.WorkspacePath(user), *s.historyOptions(user))
+	history, err := s.gate.HistoryWith(s.folder.WorkspacePath(user), *s.historyOptions(user))
 	if err != nil {
 		return api.History{}, err
 	}

@@ -56,7 +56,7 @@ func runProbe(ctx context.Context, options gate.Options, dir *store.Folder) (*ga
 	// The operator's policy might deny the probe, which also has no place in the audit log.
 	trial := gate.Options{Allow: options.Allow, AllowHosts: options.AllowHosts, Run: options.Run}
 	trial.Run.Audit, trial.Run.AuditCode, trial.Run.Prelude, trial.Run.Preload = "", false, "", nil
-	trial.Run.WarnOnly = true
+	trial.Run.WarnOnly, trial.Run.OnAudit = true, nil
 	// The runner's own refusal would suggest --allow-unconfined, which a server does not obey.
 	trial.Run.AllowUnconfinedFiles = !trial.Run.RequireIsolation
 	g, err := gate.New(trial)

@@ -45,6 +45,7 @@ type sample struct {
 type LiveRun struct {
 	ID      string      `json:"id"`
 	User    string      `json:"user"`
+	Replica string      `json:"replica,omitempty"`
 	Action  string      `json:"action"`
 	State   string      `json:"state"`
 	Seconds float64     `json:"seconds"`
@@ -93,7 +94,7 @@ func (j *job) snapshot() LiveRun {
 	defer j.mu.Unlock()
 	live := LiveRun{
 		ID: j.call.id, User: j.call.account.name, Action: j.action, State: "queued", Seconds: time.Since(j.received).Seconds(),
-		Limits: j.limits, Samples: append([]sample{}, j.samples...), Code: j.code,
+		Limits: j.limits, Samples: append([]sample{}, j.samples...), Code: j.code, Replica: j.call.service.cluster.name(),
 	}
 	if !j.started.IsZero() {
 		live.State, live.Seconds = "running", time.Since(j.started).Seconds()

@@ -21,7 +21,7 @@ var (
 // jobTable holds the runs and steps under way. It reads the kill switches under its
 // lock, so that no job can slip in between a switch being thrown and its jobs being ended.
 type jobTable struct {
-	store    *store.Folder
+	store    store.Store
 	draining atomic.Bool
 	unended  sync.WaitGroup
 
@@ -31,9 +31,14 @@ type jobTable struct {
 
 // mayRun says why the user cannot run code now, if they cannot.
 func (t *jobTable) mayRun(user string) error {
-	switch switches := t.store.Switches(); {
-	case t.draining.Load():
+	if t.draining.Load() {
 		return errDraining
+	}
+	return barred(t.store.Switches(), user)
+}
+
+func barred(switches store.Switches, user string) error {
+	switch {
 	case switches.Paused:
 		return errPaused
 	case slices.Contains(switches.Suspended, user):

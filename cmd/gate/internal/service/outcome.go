@@ -69,6 +69,7 @@ func (c *Call) newOutcome(action, code string, result *gate.Result) store.Outcom
 	o := store.Outcome{
 		Time: time.Now().UTC().Truncate(time.Microsecond), Started: c.received.UTC().Truncate(time.Microsecond),
 		ID: c.id, User: c.account.name, Action: action, Verdict: result.Verdict, Text: store.Text{Source: source},
+		Replica: c.service.cluster.name(),
 	}
 	if len(result.Files) > 0 {
 		o.Path = excerpt(result.Files[0].Path, keptLine)

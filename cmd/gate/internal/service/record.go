@@ -39,8 +39,13 @@ func (a *account) record(o store.Outcome, result *gate.Result) {
 
 // count adds to the user's figures.
 func (a *account) count(tally store.Tally) {
-	a.service.load.add(store.Load{Users: map[string]store.Tally{a.name: tally}})
-	a.watch(tally)
+	s, part := a.service, store.Load{Users: map[string]store.Tally{a.name: tally}}
+	s.load.add(part)
+	if s.cluster.watcher() == nil {
+		a.watch(tally)
+	} else {
+		s.unwatched.add(part)
+	}
 }
 
 func (a *account) watch(tally store.Tally) {
@@ -65,32 +70,44 @@ func (s *Service) noteStorageError(what string, err error, attributes ...any) {
 	}
 }
 
-// loadMeter gathers the load between two writes to the store.
+// loadMeter gathers load until it is taken.
 type loadMeter struct {
-	mu      sync.Mutex
-	unsaved store.Load
-
-	saving sync.Mutex
-	saved  store.Load // the peaks that the store has for the latest minute
+	mu       sync.Mutex
+	gathered store.Load
 }
 
 func (m *loadMeter) add(part store.Load) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.unsaved.Add(part)
+	m.gathered.Add(part)
 }
 
-// take returns what is new since the last call, unless that is nothing. The caller holds saving.
-func (m *loadMeter) take(now time.Time) (part store.Load, news bool) {
+func (m *loadMeter) take() (part store.Load) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	part, m.unsaved = m.unsaved, store.Load{}
-	if part.Minute = now.UTC().Truncate(time.Minute); !part.Minute.Equal(m.saved.Minute) {
-		m.saved = store.Load{Minute: part.Minute}
+	part, m.gathered = m.gathered, store.Load{}
+	return part
+}
+
+// loadSaver is a meter whose load goes to the store, unless it tells nothing new.
+type loadSaver struct {
+	loadMeter
+	saving sync.Mutex
+	peaks  store.Load // that the store has for the latest minute
+}
+
+func (l *loadSaver) save(to store.Store) error {
+	l.saving.Lock()
+	defer l.saving.Unlock()
+	part := l.take()
+	if part.Minute = time.Now().UTC().Truncate(time.Minute); !part.Minute.Equal(l.peaks.Minute) {
+		l.peaks = store.Load{Minute: part.Minute}
 	}
-	news = len(part.Users)+len(part.Alerts) > 0 || part.Reserved > m.saved.Reserved || part.Queued > m.saved.Queued
-	m.saved.Add(store.Load{Reserved: part.Reserved, Queued: part.Queued})
-	return part, news
+	if len(part.Users)+len(part.Alerts) == 0 && part.Reserved <= l.peaks.Reserved && part.Queued <= l.peaks.Queued {
+		return nil
+	}
+	l.peaks.Add(store.Load{Reserved: part.Reserved, Queued: part.Queued})
+	return to.AddLoad(part)
 }
 
 func (s *Service) gaugeLoad() {
@@ -100,9 +117,5 @@ func (s *Service) gaugeLoad() {
 
 func (s *Service) saveLoad() {
 	s.gaugeLoad()
-	s.load.saving.Lock()
-	defer s.load.saving.Unlock()
-	if part, news := s.load.take(time.Now()); news {
-		s.noteStorageError("cannot keep the load for the dashboard", s.store.AddLoad(part))
-	}
+	s.noteStorageError("cannot keep the load for the dashboard", s.load.save(s.store))
 }

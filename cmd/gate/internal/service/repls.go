@@ -22,6 +22,7 @@ type REPLInfo struct {
 	ID       string      `json:"id"`
 	Limits   gate.Limits `json:"limits"`
 	Busy     bool        `json:"busy"`
+	Opened   time.Time   `json:"opened"`
 	LastUsed time.Time   `json:"last_used"`
 }
 
@@ -40,7 +41,9 @@ type repl struct {
 	held     int64 // the memory that it holds otherwise
 }
 
-func (r *repl) info() REPLInfo { return REPLInfo{r.id, r.limits, r.callers > 0, r.lastUsed.UTC()} }
+func (r *repl) info() REPLInfo {
+	return REPLInfo{r.id, r.limits, r.callers > 0, r.received.UTC(), r.lastUsed.UTC()}
+}
 
 // REPLs is a table of open REPLs, for a server or for one local client.
 type REPLs struct {
@@ -48,6 +51,7 @@ type REPLs struct {
 	config  Config
 	hold    func(memory int64)                // is told of changes in what idle REPLs hold
 	exited  func(user string, exit *gate.Run) // is told what an interpreter used as it exited
+	closed  func(id string)
 	errGone error
 
 	mu    sync.Mutex
@@ -58,13 +62,14 @@ type REPLs struct {
 func LocalREPLs(g *gate.Gate) *REPLs {
 	return &REPLs{
 		gate: g, config: Config{REPLs: math.MaxInt, UserREPLs: math.MaxInt}, hold: func(int64) {}, exited: func(string, *gate.Run) {},
+		closed:  func(string) {},
 		errGone: api.NotFound.Errorf("this REPL has been closed, or the gate process that held it has ended"),
 	}
 }
 
 // Open opens a REPL for the local user. Its id is random, so that one from an earlier process names nothing.
 func (t *REPLs) Open(options gate.REPLOptions) (REPLInfo, error) {
-	return t.open(holder{id: rand.Text()}, options)
+	return t.open(holder{id: rand.Text(), received: time.Now()}, options)
 }
 
 func (t *REPLs) open(h holder, options gate.REPLOptions) (_ REPLInfo, err error) {
@@ -75,7 +80,7 @@ func (t *REPLs) open(h holder, options gate.REPLOptions) (_ REPLInfo, err error)
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if len(t.describe(h.token.Name)) >= t.config.UserREPLs {
-		return REPLInfo{}, api.TooManyREPLs.Errorf("you may have %d REPLs open", t.config.UserREPLs)
+		return REPLInfo{}, t.errTooMany()
 	}
 	if len(t.repls) >= t.config.REPLs {
 		return REPLInfo{}, api.Busy.Errorf("the server has its most REPLs open; try again later")
@@ -85,6 +90,10 @@ func (t *REPLs) open(h holder, options gate.REPLOptions) (_ REPLInfo, err error)
 	}
 	t.repls = append(t.repls, r)
 	return r.info(), nil
+}
+
+func (t *REPLs) errTooMany() error {
+	return api.TooManyREPLs.Errorf("you may have %d REPLs open", t.config.UserREPLs)
 }
 
 // use calls act with the user's REPL, which is not idle meanwhile. Another user's does not exist.
@@ -177,6 +186,7 @@ func (t *REPLs) closeWhere(match func(*repl) bool, end func(*repl) error) (close
 		closed++
 		r.closing.Store(true)
 		closing.Go(func() error {
+			defer t.closed(r.id)
 			defer t.hold(-r.held)
 			return errors.Join(end(r), r.Close())
 		})
@@ -190,6 +200,23 @@ func (t *REPLs) size() int {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return len(t.repls)
+}
+
+func (t *REPLs) holds(id string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.ContainsFunc(t.repls, func(r *repl) bool { return r.id == id })
+}
+
+// counts gives the number of each user's REPLs.
+func (t *REPLs) counts() map[string]int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	counts := map[string]int{}
+	for _, r := range t.repls {
+		counts[r.token.Name]++
+	}
+	return counts
 }
 
 func (t *REPLs) list(user string) []REPLInfo {

@@ -2,7 +2,7 @@
 //
 // A [Call] is one request, and its methods are the operations. A run or a step becomes a job, which
 // execute takes through quotas, verdict, queue and sandbox. What outlives a call is in the store,
-// but for the jobs and REPLs themselves, which belong to this process.
+// but for the jobs and REPLs themselves, which belong to this process. Replicas put a [Question] to each other about those.
 package service
 
 import (
@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -21,7 +22,6 @@ import (
 	"github.com/gate/gate/cmd/gate/internal/service/admission"
 	"github.com/gate/gate/cmd/gate/internal/store"
 	"github.com/gate/gate/gate"
-	"github.com/gate/gate/runner"
 )
 
 // upkeepInterval is how soon a revoked user's runs end, and how much CPU time a crash can leave uncharged.
@@ -33,21 +33,28 @@ type Service struct {
 	rates   map[Class]int // a minute, for the classes that users may call
 	log     *slog.Logger
 	gate    *gate.Gate
-	store   *store.Folder
+	folder  *store.Folder
+	store   store.Store
+	cluster *cluster
 	unclaim func() error
 	queue   *admission.Queue
 	jobs    jobTable
 	repls   REPLs
 	metrics *metrics
 	texts   *textCache
-	load    loadMeter
+	load    loadSaver
 	started time.Time
+
+	unwatched    loadMeter      // what the replica that raises alerts has yet to hear of
+	lastSwitches store.Switches // as keepUp last saw them
 
 	toolCalls        api.ToolCalls
 	judgingLarge     turn
 	strangerRefusals *rate.Limiter
 	closing          chan struct{}
 	upkeep           sync.WaitGroup
+
+	memoryIsHard bool
 
 	accountsMu sync.Mutex
 	accounts   map[string]*account
@@ -72,10 +79,7 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 		}),
 	}
 	s.metrics = newMetrics(s)
-	if s.store, err = store.Create(config.State); err != nil {
-		return nil, err
-	}
-	if s.unclaim, err = s.store.Claim(); err != nil {
+	if err := s.openStore(ctx); err != nil {
 		return nil, err
 	}
 	if err := s.start(ctx); err != nil {
@@ -83,21 +87,39 @@ func Open(ctx context.Context, config Config) (*Service, error) {
 	}
 	s.jobs = jobTable{store: s.store}
 	s.repls = REPLs{
-		gate: s.gate, config: config, hold: s.queue.Hold, exited: s.settleExit,
+		gate: s.gate, config: config, hold: s.queue.Hold, exited: s.settleExit, closed: s.releaseREPL,
 		errGone: api.NotFound.Errorf("you have no such REPL; one ends after %s unused, when memory runs short, "+
 			"when it is killed and when the server restarts; open another", config.REPLIdle),
 	}
 	s.metrics.registry.MustRegister(userGauges(s))
+	if s.cluster != nil {
+		if err := s.join(); err != nil {
+			return nil, errors.Join(err, s.Close())
+		}
+	}
 	s.every(upkeepInterval, s.keepUp)
 	s.every(loadInterval, s.saveLoad)
 	return s, nil
+}
+
+func (s *Service) openStore(ctx context.Context) (err error) {
+	if s.folder, err = store.Create(s.config.State); err != nil {
+		return err
+	}
+	if s.config.Database == "" {
+		s.store = s.folder
+		s.unclaim, err = s.folder.Claim()
+	} else if s.cluster, s.unclaim, err = openCluster(ctx, s.config, s.folder); err == nil {
+		s.store = s.cluster.database
+	}
+	return err
 }
 
 func (s *Service) start(ctx context.Context) error {
 	if err := s.openGate(ctx); err != nil {
 		return err
 	}
-	users, err := s.store.UsersWithHistory()
+	users, err := s.folder.UsersWithHistory()
 	if err != nil {
 		return err
 	}
@@ -111,17 +133,25 @@ func (s *Service) start(ctx context.Context) error {
 		return err
 	}
 	// Warming reports a module that cannot be preloaded before any user meets it.
-	return s.gate.Warm(ctx, s.store.SparePath())
+	return s.gate.Warm(ctx, s.folder.SparePath())
 }
 
 func (s *Service) openGate(ctx context.Context) (err error) {
 	options := s.config.Gate
-	if options.Run.Audit, err = filepath.Abs(cmp.Or(options.Run.Audit, s.store.AuditPath())); err != nil {
-		return err
+	if s.cluster == nil {
+		options.Run.Audit = cmp.Or(options.Run.Audit, s.folder.AuditPath())
+	} else {
+		options.Run.OnAudit = s.cluster.audit
+		options.Run.OwnAddresses = append(options.Run.OwnAddresses, s.cluster.link.Addr().(*net.TCPAddr).AddrPort())
+	}
+	if options.Run.Audit != "" {
+		if options.Run.Audit, err = filepath.Abs(options.Run.Audit); err != nil {
+			return err
+		}
 	}
 	// Every request names its user's workspace and history; one that did not would get an empty folder.
-	options.Run.Workspace = s.store.SparePath()
-	options.Run.History = gate.HistoryOptions{Dir: s.store.UploadsPath(), Off: true}
+	options.Run.Workspace = s.folder.SparePath()
+	options.Run.History = gate.HistoryOptions{Dir: s.folder.UploadsPath(), Off: true}
 	options.Run.ShowSecrets = true // all that is in a workspace was uploaded or made by its user
 	if s.gate, err = gate.New(options); err != nil {
 		return err
@@ -133,18 +163,14 @@ func (s *Service) openGate(ctx context.Context) (err error) {
 	if err := s.gate.Audit(gate.AuditRecord{Event: "server", Action: "start"}); err != nil {
 		return err
 	}
-	enforcement, err := probeIsolation(ctx, effective, s.store)
+	enforcement, err := probeIsolation(ctx, effective, s.folder)
 	if err != nil {
 		return err
 	}
 	if absent := enforcement.Absent(); len(absent) > 0 {
 		s.log.Warn("some protections are absent on this host; see gate doctor", "absent", absent)
 	}
-	if need := memoryNeed(effective.Limits); need > s.config.MemoryBudget {
-		s.log.Warn("a run with the full limits can never be admitted; lower --memory or --tmp",
-			"needs", runner.FormatSize(need), "budget", runner.FormatSize(s.config.MemoryBudget))
-	}
-	return nil
+	return s.fitHost(options, enforcement)
 }
 
 // Drain refuses new and queued jobs and waits for the running ones. Cancelling abort ends those at once.
@@ -178,15 +204,36 @@ func (s *Service) every(interval time.Duration, chore func()) {
 
 // keepUp closes idle REPLs in the background, since one may take seconds to exit.
 func (s *Service) keepUp() {
-	// While the tokens cannot be read, runs are left alone and requests are refused.
-	if tokens, err := s.store.CurrentTokens(); err == nil {
-		s.stop(func(h holder) bool { return !tokens.Holds(h.token) }, errRevoked)
-	}
+	s.stopBarred()
 	s.upkeep.Go(func() { s.logUnclosed(s.repls.closeIdle(time.Now())) })
+	var active []string
 	for _, j := range s.jobs.list() {
 		j.call.account.saveCPU()
+		active = append(active, j.call.account.name)
+	}
+	if len(active) > 0 {
+		_, _ = s.store.LoadUsers(active...) // failing that, what other replicas have charged counts later
 	}
 	s.gaugeLoad()
+}
+
+// stopBarred ends what a revocation bars, and what a kill has missed because the link failed. A switch must have been
+// seen twice, or this could take from a kill the runs that it is about to report. While the store cannot be
+// read, runs are left alone and requests are refused.
+func (s *Service) stopBarred() {
+	asked := time.Now()
+	tokens, err := s.store.CurrentTokens()
+	if err != nil {
+		return
+	}
+	s.stop(func(h holder) bool { return h.received.Before(asked) && !tokens.Holds(h.token) }, errRevoked)
+	before, now := s.lastSwitches, s.store.Switches()
+	s.lastSwitches = now
+	for _, reason := range []error{errPaused, errSuspended} {
+		s.stop(func(h holder) bool {
+			return h.received.Before(asked) && errors.Is(barred(now, h.token.Name), reason) && barred(before, h.token.Name) != nil
+		}, reason)
+	}
 }
 
 func anyHolder(holder) bool { return true }
@@ -200,7 +247,7 @@ func (s *Service) stop(match func(holder) bool, reason error) Killed {
 	for _, j := range jobs {
 		j.kill(reason)
 	}
-	return Killed{len(jobs), s.killREPLs(func(r *repl) bool { return match(r.holder) })}
+	return Killed{Runs: len(jobs), REPLs: s.killREPLs(func(r *repl) bool { return match(r.holder) })}
 }
 
 func (s *Service) killREPLs(match func(*repl) bool) int {
@@ -216,6 +263,15 @@ func (s *Service) settleExit(user string, exit *gate.Run) {
 		a.charge(time.Duration(exit.Usage.CPUSeconds * float64(time.Second)))
 		a.saveCPU()
 		a.workspaceChanged()
+	}
+}
+
+// releaseREPL keeps the reservations of a replica that stops, by which the others know that those REPLs are lost.
+func (s *Service) releaseREPL(id string) {
+	select {
+	case <-s.closing:
+	default:
+		s.cluster.release(id)
 	}
 }
 

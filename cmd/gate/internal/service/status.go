@@ -16,7 +16,7 @@ const (
 	plotPoints     = 60
 )
 
-// Status describes the server now, and over a period that ends now.
+// Status describes the server, or all replicas together, now and over a period that ends now.
 type Status struct {
 	Mode           string          `json:"mode"`
 	Started        time.Time       `json:"started"`
@@ -29,6 +29,7 @@ type Status struct {
 	Recent         []store.Outcome `json:"recent"`
 	Alerts         []store.Alert   `json:"alerts"`
 	Load           []store.Point   `json:"load"`
+	Replicas       []ReplicaStatus `json:"replicas,omitempty"`
 }
 
 // UserStatus is a user's standing, and their tally for the period.
@@ -46,15 +47,15 @@ func (c *Call) Status(period time.Duration) (Status, error) {
 	if period < time.Minute || period > store.LoadAge {
 		return Status{}, api.BadRequest.Errorf(`"period" must be between 1m and 24h`)
 	}
-	now := Status{
-		Mode: s.jobs.mode(), Started: s.started.UTC(), MemoryBudget: s.config.MemoryBudget,
-		Runs: []LiveRun{},
+	now := Status{Mode: s.jobs.mode(), Started: s.started.UTC(), Runs: []LiveRun{}}
+	answers := s.askAll(Question{Live: true})
+	slices.SortFunc(answers, func(a, b Answer) int { return cmp.Compare(a.Replica.Name, b.Replica.Name) })
+	for _, answer := range answers {
+		now.MemoryReserved, now.MemoryBudget = now.MemoryReserved+answer.Replica.MemoryReserved, now.MemoryBudget+answer.Replica.MemoryBudget
+		if now.Runs = append(now.Runs, answer.Runs...); s.cluster != nil {
+			now.Replicas = append(now.Replicas, answer.Replica)
+		}
 	}
-	now.MemoryReserved, _ = s.queue.Load()
-	for _, j := range s.jobs.list() {
-		now.Runs = append(now.Runs, j.snapshot())
-	}
-	s.saveLoad()
 	now.Time = time.Now().UTC()
 	now.Since = now.Time.Truncate(time.Minute).Add(time.Minute - period.Truncate(time.Minute))
 	activity, err := s.store.Activity(now.Since)
@@ -67,7 +68,9 @@ func (c *Call) Status(period time.Duration) (Status, error) {
 		return now, err
 	}
 	for i, user := range now.Users {
-		now.Users[i].REPLs = len(s.repls.list(user.User))
+		for _, answer := range answers {
+			now.Users[i].REPLs += answer.REPLCounts[user.User]
+		}
 	}
 	recent, err := c.ListOutcomes(store.Filter{Limit: statusOutcomes})
 	now.Recent = recent.Runs
@@ -115,7 +118,7 @@ func (s *Service) everyone(tallies map[string]store.Tally) ([]UserStatus, error)
 	for i, name := range names {
 		a := s.account(name)
 		users[i] = UserStatus{standing: a.standing(), Tally: tallies[name], Revoked: roles[name] == ""}
-		problem := cmp.Or(damage[name], s.store.Damage()[name])
+		problem := cmp.Or(damage[name], s.folder.Damage()[name])
 		if !users[i].Revoked {
 			problem = errors.Join(problem, a.makeWorkspace())
 		}
@@ -126,10 +129,12 @@ func (s *Service) everyone(tallies map[string]store.Tally) ([]UserStatus, error)
 	return users, nil
 }
 
-// Health fails while the server drains.
+// Health fails while the server drains, or is cut off from its database.
 func (c *Call) Health() (map[string]string, error) {
 	if c.service.jobs.draining.Load() {
 		return nil, errDraining
+	} else if c.service.cluster.isCutOff() {
+		return nil, errUnavailable
 	}
 	return map[string]string{"status": c.service.jobs.mode()}, nil
 }

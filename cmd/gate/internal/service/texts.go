@@ -66,9 +66,17 @@ func (c *textCache) dropOldest(shelf *textShelf) {
 	shelf.ids, shelf.bytes, c.bytes = shelf.ids[1:], shelf.bytes-size, c.bytes-size
 }
 
-func (c *textCache) get(id string) (store.Text, bool) {
+// find returns those of the texts that are here.
+func (c *textCache) find(ids []string, brief bool) map[string]store.Text {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	text, found := c.byID[id]
-	return text, found
+	found := map[string]store.Text{}
+	for _, id := range ids {
+		if text, ok := c.byID[id]; ok && brief {
+			found[id] = briefOf(text)
+		} else if ok {
+			found[id] = text
+		}
+	}
+	return found
 }

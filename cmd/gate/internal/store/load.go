@@ -103,10 +103,7 @@ type loadRecord struct {
 
 func (l *loadLog) open(path string) error {
 	l.path, l.minutes = path, map[int64]*Load{}
-	if err := os.MkdirAll(path, 0o700); err != nil {
-		return err
-	}
-	days, err := os.ReadDir(path)
+	days, err := listIfThere(path)
 	for _, day := range days {
 		// A damaged line costs a second of the plots, which is no reason not to serve.
 		_ = readLines(filepath.Join(path, day.Name()), func(r *loadRecord, _ int64, _ int) { l.add(r.Load) })
@@ -123,7 +120,7 @@ func (l *loadLog) add(part Load) {
 	l.minutes[key].Add(part)
 }
 
-// AddLoad adds to what is known of a minute.
+// AddLoad implements [Store].
 func (f *Folder) AddLoad(part Load) error {
 	line, err := json.Marshal(loadRecord{header{formatVersion}, part})
 	if err != nil {
@@ -147,7 +144,7 @@ func (f *Folder) AddLoad(part Load) error {
 	return err
 }
 
-// Activity sums up the minutes from since on.
+// Activity implements [Store].
 func (f *Folder) Activity(since time.Time) (Activity, error) {
 	l := &f.load
 	l.mu.Lock()

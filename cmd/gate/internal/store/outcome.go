@@ -33,6 +33,7 @@ type Outcome struct {
 	Changes        []gate.Change  `json:"changes,omitempty"`
 	SetAside       []gate.Change  `json:"set_aside,omitempty"`
 	ChangesOmitted int            `json:"changes_omitted,omitempty"`
+	Replica        string         `json:"replica,omitempty"`
 	History        string         `json:"history,omitempty"`
 
 	Text

@@ -1,10 +1,8 @@
 package store
 
 import (
-	"bufio"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -64,10 +62,7 @@ func (s *segment) add(o *Outcome, offset int64, length int) {
 // open reads every user's files. What is damaged in them is passed over, and noted for that user.
 func (p *past) open(path string) error {
 	p.path, p.shelves, p.damage = path, map[string]map[string]*shelf{}, map[string]error{}
-	if err := os.MkdirAll(path, 0o700); err != nil {
-		return err
-	}
-	users, err := os.ReadDir(path)
+	users, err := listIfThere(path)
 	for _, user := range users {
 		for _, s := range p.shelvesOf(user.Name()) {
 			for _, seg := range []*segment{&s.older, &s.newer} {
@@ -91,7 +86,7 @@ func (p *past) shelvesOf(user string) map[string]*shelf {
 	return p.shelves[user]
 }
 
-// AddOutcome keeps an outcome.
+// AddOutcome implements [Store].
 func (f *Folder) AddOutcome(o Outcome) error {
 	line, err := json.Marshal(outcomeRecord{header{formatVersion}, o})
 	if err != nil {
@@ -113,7 +108,7 @@ func (f *Folder) AddOutcome(o Outcome) error {
 	return err
 }
 
-// Outcomes returns those that the filter selects, newest first.
+// Outcomes implements [Store].
 func (f *Folder) Outcomes(filter Filter) ([]Outcome, error) {
 	f.past.mu.RLock()
 	defer f.past.mu.RUnlock()
@@ -169,60 +164,6 @@ func (m match) read() (Outcome, error) {
 	var record outcomeRecord
 	err = json.NewDecoder(io.NewSectionReader(file, m.offset, m.length)).Decode(&record)
 	return record.Outcome, err
-}
-
-// appendLine adds a line to a file that only this process writes, and leaves no part of it if that fails.
-func appendLine(path string, line []byte) (offset int64, err error) {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return 0, err
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return 0, err
-	}
-	if offset, err = file.Seek(0, io.SeekEnd); err == nil {
-		if _, err = file.Write(append(line, '\n')); err != nil {
-			err = errors.Join(err, file.Truncate(offset))
-		}
-	}
-	return offset, errors.Join(err, file.Close())
-}
-
-// readLines visits every whole record of a file, and returns the first fault of the others.
-// It cuts off a last line that a crash left unfinished, so that the next one starts afresh.
-func readLines[R any, P interface {
-	*R
-	check() error
-}](path string, visit func(record P, offset int64, length int)) (damage error) {
-	file, err := os.Open(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer file.Close()
-	lines := bufio.NewReader(file)
-	for number, offset := 1, int64(0); ; number++ {
-		line, err := lines.ReadBytes('\n')
-		switch {
-		case err != nil && err != io.EOF:
-			return err
-		case len(line) == 0:
-			return damage
-		case err == io.EOF:
-			return errors.Join(damage, os.Truncate(path, offset))
-		}
-		record := P(new(R))
-		if err = json.Unmarshal(line, record); err == nil {
-			err = record.check()
-		}
-		if err == nil {
-			visit(record, offset, len(line))
-		} else if damage == nil {
-			damage = fmt.Errorf("line %d of %s cannot be read: %w", number, path, err)
-		}
-		offset += int64(len(line))
-	}
 }
 
 // Damage says, by user, what could not be read of their past.

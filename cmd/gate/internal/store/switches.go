@@ -19,11 +19,10 @@ type switchesRecord struct {
 
 func (f *Folder) switchesPath() string { return filepath.Join(f.path, "switches.json") }
 
-// Switches returns the switches as they are now. It never waits for the disk.
+// Switches implements [Store].
 func (f *Folder) Switches() Switches { return *f.switches.Load() }
 
-// SetSwitches edits the switches, calls thrown once they are in force, and only then
-// saves them, so that a slow or full disk cannot hold up a kill.
+// SetSwitches implements [Store]. It saves them last, so that a slow or full disk cannot hold up a kill.
 func (f *Folder) SetSwitches(edit func(*Switches), thrown func()) error {
 	f.switching.Lock()
 	switches := f.Switches()

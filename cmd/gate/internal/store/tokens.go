@@ -13,8 +13,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/gofrs/flock"
 )
 
 // Role says what a token may do.
@@ -63,24 +61,37 @@ func checkName(name string) error {
 	return nil
 }
 
-// Tokens lists the tokens by name.
+// Tokens implements [Users].
 func (f *Folder) Tokens() ([]Token, error) {
 	var record tokensRecord
 	err := readRecord(f.tokensPath(), &record)
 	return record.Tokens, err
 }
 
-// AddToken gives the user a token and returns its secret, which is not stored.
+func newToken(name string, role Role) (_ Token, secret string, _ error) {
+	secret = "gate_" + rand.Text()
+	return Token{name, role, time.Now().UTC().Truncate(time.Second), hashSecret(secret)}, secret, checkName(name)
+}
+
+func errHasToken(name string) error {
+	return fmt.Errorf("%s already has a token; to replace it, run `gate token revoke %s` first (the workspace is kept)", name, name)
+}
+
+func errNoToken(name string) error {
+	return fmt.Errorf("no user named %q has a token; `gate token list` shows who has", name)
+}
+
+// AddToken implements [Users].
 func (f *Folder) AddToken(name string, role Role) (secret string, err error) {
-	if err := checkName(name); err != nil {
+	token, secret, err := newToken(name, role)
+	if err != nil {
 		return "", err
 	}
-	secret = "gate_" + rand.Text()
 	err = f.editTokens(func(tokens []Token) ([]Token, error) {
 		if slices.ContainsFunc(tokens, func(t Token) bool { return t.Name == name }) {
-			return nil, fmt.Errorf("%s already has a token; to replace it, run `gate token revoke %s` first (the workspace is kept)", name, name)
+			return nil, errHasToken(name)
 		}
-		tokens = append(tokens, Token{name, role, time.Now().UTC().Truncate(time.Second), hashSecret(secret)})
+		tokens = append(tokens, token)
 		slices.SortFunc(tokens, func(a, b Token) int { return strings.Compare(a.Name, b.Name) })
 		return tokens, nil
 	})
@@ -90,19 +101,22 @@ func (f *Folder) AddToken(name string, role Role) (secret string, err error) {
 	return secret, nil
 }
 
-// RevokeToken removes the user's token and leaves the workspace.
+// RevokeToken implements [Users].
 func (f *Folder) RevokeToken(name string) error {
 	return f.editTokens(func(tokens []Token) ([]Token, error) {
 		i := slices.IndexFunc(tokens, func(t Token) bool { return t.Name == name })
 		if i < 0 {
-			return nil, fmt.Errorf("no user named %q has a token; `gate token list` shows who has", name)
+			return nil, errNoToken(name)
 		}
 		return slices.Delete(tokens, i, i+1), nil
 	})
 }
 
 func (f *Folder) editTokens(edit func([]Token) ([]Token, error)) (err error) {
-	lock := flock.New(filepath.Join(f.path, "tokens.lock"))
+	if err := f.refuseIfShared(); err != nil {
+		return err
+	}
+	lock := NewLock(filepath.Join(f.path, "tokens.lock"))
 	if err := lock.Lock(); err != nil {
 		return fmt.Errorf("state folder: %w", err)
 	}
@@ -122,6 +136,18 @@ func (f *Folder) editTokens(edit func([]Token) ([]Token, error)) (err error) {
 
 // TokenSet is the tokens at one moment, by hash.
 type TokenSet map[string]Token
+
+// newTokenSet refuses a name that gate would not have stored, since each becomes a path.
+func newTokenSet(tokens []Token) (TokenSet, error) {
+	set := make(TokenSet, len(tokens))
+	for _, token := range tokens {
+		if err := checkName(token.Name); err != nil {
+			return nil, err
+		}
+		set[token.SHA256] = token
+	}
+	return set, nil
+}
 
 // Find returns the token that has this secret.
 func (s TokenSet) Find(secret string) (Token, bool) {
@@ -144,7 +170,7 @@ func (s TokenSet) Roles() map[string]Role {
 	return roles
 }
 
-// CurrentTokens returns the tokens as they are now, while other processes add and revoke them.
+// CurrentTokens implements [Store].
 // It compares content, because two quick edits can leave the same size, time and inode.
 func (f *Folder) CurrentTokens() (TokenSet, error) {
 	content, err := os.ReadFile(f.tokensPath())
@@ -163,12 +189,9 @@ func (f *Folder) CurrentTokens() (TokenSet, error) {
 	if err := decodeRecord(f.tokensPath(), content, &record); err != nil {
 		return nil, err
 	}
-	set := make(TokenSet, len(record.Tokens))
-	for _, token := range record.Tokens {
-		if err := checkName(token.Name); err != nil {
-			return nil, fmt.Errorf("%s: %w", f.tokensPath(), err)
-		}
-		set[token.SHA256] = token
+	set, err := newTokenSet(record.Tokens)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.tokensPath(), err)
 	}
 	f.tokensFile, f.tokens = content, set
 	return set, nil

@@ -15,14 +15,12 @@ import (
 
 type usageRecord struct {
 	header
-	Day        string  `json:"day"` // in UTC
-	CPUSeconds float64 `json:"cpu_seconds"`
+	dayOfCPU
 }
 
 func (f *Folder) usagePath(user string) string { return filepath.Join(f.path, "usage", user+".json") }
 
-// LoadUsers continues from the users' saved CPU time. It must succeed for a user before any is charged
-// to them. A record that is damaged is read again the next time, so that mending it needs no restart.
+// LoadUsers implements [Store]. A record that is damaged is read again the next time, so that mending it needs no restart.
 func (f *Folder) LoadUsers(names ...string) (damage map[string]error, err error) {
 	damage = map[string]error{}
 	for _, name := range names {
@@ -42,74 +40,54 @@ func (f *Folder) loadUser(name string) error {
 	var saved usageRecord
 	err := readRecord(f.usagePath(name), &saved)
 	if err == nil {
-		u.cpu, u.loaded = saved, true
+		u.cpu, u.loaded = saved.dayOfCPU, true
 	}
 	return err
 }
 
-// ChargeCPU adds spent to the UTC day that holds now, and returns that day's total.
-func (f *Folder) ChargeCPU(name string, now time.Time, spent time.Duration) time.Duration {
-	u := f.lockUser(name)
-	defer u.Unlock()
-	// A clock that is set back must not hand out a fresh day.
-	if day := now.UTC().Format(time.DateOnly); day > u.cpu.Day {
-		u.cpu = usageRecord{header{formatVersion}, day, 0}
-	}
-	u.cpu.CPUSeconds += spent.Seconds()
-	return time.Duration(u.cpu.CPUSeconds * float64(time.Second))
-}
-
-// SaveCPU stores the user's total if it has grown. Every run waits for this, so it does
-// not wait for the disk: one write of a fixed length within a sector cannot be torn.
+// SaveCPU implements [Store]. Every run waits for this, so it does not wait
+// for the disk: one write of a fixed length within a sector cannot be torn.
 func (f *Folder) SaveCPU(name string) error {
-	u := f.user(name)
-	u.saving.Lock()
-	defer u.saving.Unlock()
-	u.Lock()
-	cpu := u.cpu
-	u.Unlock()
-	if cpu == u.savedCPU || cpu.CPUSeconds == 0 {
-		return nil
-	}
-	data, err := json.Marshal(cpu)
-	if err != nil {
-		return err
-	}
-	data = fmt.Appendf(nil, "%-127s\n", data)
-	file, err := os.OpenFile(f.usagePath(name), os.O_WRONLY, 0)
-	if errors.Is(err, fs.ErrNotExist) {
-		err = textfile.ReplacePrivate(f.usagePath(name), data)
-	} else if err == nil {
+	return f.saveCPU(name, func(cpu dayOfCPU) error {
+		data, err := json.Marshal(usageRecord{header{formatVersion}, cpu})
+		if err != nil {
+			return err
+		}
+		data, path := fmt.Appendf(nil, "%-127s\n", data), f.usagePath(name)
+		file, err := os.OpenFile(path, os.O_WRONLY, 0)
+		if errors.Is(err, fs.ErrNotExist) {
+			return errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), textfile.ReplacePrivate(path, data))
+		} else if err != nil {
+			return err
+		}
 		_, err = file.Write(data)
-		err = errors.Join(err, file.Close())
-	}
-	if err == nil {
-		u.savedCPU = cpu
-	}
-	return err
+		return errors.Join(err, file.Close())
+	})
 }
 
-// CountRequest counts a request at now and returns zero, or else how long to wait. It allows perMinute
-// of one kind in any 60 seconds; a token bucket would let nearly twice that through in the first minute.
-func (f *Folder) CountRequest(name, kind string, perMinute int, now time.Time) time.Duration {
-	u := f.lockUser(name)
-	defer u.Unlock()
+// CountRequest implements [Store].
+func (f *Folder) CountRequest(name, kind string, perMinute int, now time.Time) (time.Duration, error) {
+	u := f.user(name)
+	u.counting.Lock()
+	defer u.counting.Unlock()
 	counted := u.requests[kind]
 	for len(counted) > 0 && now.Sub(counted[0]) >= time.Minute {
 		counted = counted[1:]
 	}
 	if len(counted) >= perMinute {
-		return time.Minute - now.Sub(counted[0])
+		return time.Minute - now.Sub(counted[0]), nil
 	}
 	u.requests[kind] = append(counted, now)
-	return 0
+	return 0, nil
 }
 
-// RefundRequest forgets the request that was counted at that time.
-func (f *Folder) RefundRequest(name, kind string, counted time.Time) {
-	u := f.lockUser(name)
-	defer u.Unlock()
+// RefundRequest implements [Store].
+func (f *Folder) RefundRequest(name, kind string, counted time.Time) error {
+	u := f.user(name)
+	u.counting.Lock()
+	defer u.counting.Unlock()
 	if i := slices.IndexFunc(u.requests[kind], counted.Equal); i >= 0 {
 		u.requests[kind] = slices.Delete(u.requests[kind], i, i+1)
 	}
+	return nil
 }

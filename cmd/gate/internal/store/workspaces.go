@@ -18,7 +18,7 @@ func (f *Folder) MakeWorkspace(user string) (made bool, err error) {
 	if gone, err := f.dropHistoryIfGone(user); !gone || err != nil {
 		return false, err
 	}
-	return true, os.Mkdir(f.WorkspacePath(user), 0o700)
+	return true, os.MkdirAll(f.WorkspacePath(user), 0o700)
 }
 
 // UsersWithHistory first deletes each history whose workspace the operator has deleted.

@@ -150,8 +150,7 @@ func (w *Workspace) Delete(name string) error {
 		return err
 	}
 	defer root.Close()
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	defer w.lock()()
 	info, err := root.Lstat(name)
 	if err != nil {
 		return explain(name, err)

@@ -72,8 +72,7 @@ func (u *upload) reserve(total int64) error {
 // place looks again at what it replaces, which may have changed while the body arrived.
 func (u *upload) place(root *os.Root, name string) (created bool, err error) {
 	w := u.workspace
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	defer w.lock()()
 	w.promised.Bytes -= u.reserved
 	u.reserved = 0
 	if err := w.measure(); err != nil {

@@ -45,6 +45,8 @@ type Config struct {
 	Quota       Size
 	Uploads     string // a folder on the same file system, in which uploads are gathered
 	MinFreeDisk int64  // bytes that uploads must leave free there
+	// Shared, if other servers use the folder too, is a file in which they all keep its measurement.
+	Shared string
 }
 
 // Workspace is one user's folder.
@@ -53,6 +55,7 @@ type Workspace struct {
 	config Config
 
 	estimate atomic.Pointer[Size]
+	glanced  atomic.Int64 // when Shared was last read
 
 	mu       sync.Mutex
 	used     Size
@@ -76,14 +79,16 @@ func (w *Workspace) Path() string { return w.path }
 
 // Used returns what the folder holds.
 func (w *Workspace) Used() (Size, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	defer w.lock()()
 	err := w.measure()
 	return w.used, err
 }
 
 // Estimate returns what the folder last held, without waiting for a walk or a deletion.
 func (w *Workspace) Estimate() Size {
+	if w.config.Shared != "" && time.Since(time.Unix(0, w.glanced.Load())) > glanceInterval {
+		w.glance()
+	}
 	if used := w.estimate.Load(); used != nil {
 		return *used
 	}
@@ -97,8 +102,7 @@ func (w *Workspace) setUsed(used Size) {
 
 // Free returns how much may still be added, or ErrQuota if the folder is over its quota already.
 func (w *Workspace) Free() (Size, error) {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	defer w.lock()()
 	if err := w.measure(); err != nil {
 		return Size{}, err
 	}
@@ -110,15 +114,13 @@ func (w *Workspace) Free() (Size, error) {
 
 // Changed notes that a program has written to the folder.
 func (w *Workspace) Changed() {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	defer w.lock()()
 	w.measured = time.Time{}
 }
 
 // MeasuredSince reports whether the present measurement is younger than moment.
 func (w *Workspace) MeasuredSince(moment time.Time) bool {
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	defer w.lock()()
 	return w.measured.After(moment)
 }
 
@@ -128,8 +130,7 @@ func (w *Workspace) Reserve(growth Size) error {
 	if growth == (Size{}) {
 		return nil
 	}
-	w.mu.Lock()
-	defer w.mu.Unlock()
+	defer w.lock()()
 	if err := w.measure(); err != nil {
 		return err
 	}

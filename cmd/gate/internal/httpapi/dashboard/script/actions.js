@@ -1,12 +1,13 @@
 
-const ended = ({ runs, repls }) => `${several(runs, "run")} and ${several(repls, "REPL")} ended`;
+const ended = ({ runs, repls, unreached_replicas: unreached }) => `${several(runs, "run")} and ${several(repls, "REPL")} ended` +
+  (unreached ? `; ${several(unreached, "replica")} did not answer, and will learn of it from the database` : "");
 
-// Each action's words. A target is {user, id, code}, or as much of that as the action needs.
+// Each action's words. A target is {user, id, action, code}, or as much of that as the action needs.
 const actions = {
-  killRun: ({ user, id, code }) => ({
-    label: "Kill run", name: `Kill run ${id} of ${user}`, path: `runs/${id}/kill`, danger: true,
-    consequence: `A step ends together with its REPL. Its code begins: ${code}`,
-    done: (killed) => `Killed run ${id} of ${user}: ${ended(killed)}.`,
+  killRun: ({ user, id, action, code }) => ({
+    label: "Kill run", name: `Kill run of ${user}, ${id}`, path: `runs/${id}/kill`, danger: true,
+    consequence: `${action === "step" ? "This step ends together with its REPL. " : ""}Its code begins: ${code}`,
+    done: (killed) => `Killed run of ${user}, ${id}: ${ended(killed)}.`,
   }),
   suspend: ({ user }) => ({
     label: "Suspend", name: `Suspend ${user}`, path: `users/${user}/kill`, danger: true,

@@ -18,8 +18,8 @@ function runPlot(run, name, key, limit, format) {
 function runCard(run) {
   const { id, user, limits } = run, state = run.endedAt ? "ended" : run.state;
   return h("article.panel.run", { "data-key": id, class: state === "ended" && "over" },
-    h("div.title", h("strong.name", user), actionButton("killRun", { user, id, code: gist(run.code) }, state === "ended")),
-    h("div.line", badge(state), h("span.muted", `${run.action}, ${seconds(run.seconds)}`, run.state === "running" && ` of ${seconds(limits.timeout)}`)),
+    h("div.title", h("strong.name", user), actionButton("killRun", { user, id, action: run.action, code: gist(run.code) }, state === "ended")),
+    h("div.line", badge(state), h("span.muted", `${run.action}, ${seconds(run.seconds)}`, run.state === "running" && ` of ${seconds(limits.timeout)}`, run.replica && `, on ${run.replica}`)),
     h("div.plots", runPlot(run, "Memory", "memory_bytes", limits.memory, size), runPlot(run, "CPU time", "cpu_seconds", limits.cpu_time, seconds)),
     h("pre", { tabindex: -1 }, run.code),
     h("a.id", { href: runAddress(id) }, id));

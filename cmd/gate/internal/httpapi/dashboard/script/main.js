@@ -52,7 +52,7 @@ async function refresh() {
   if (answer.code === "forbidden") return signOut("That token is not an admin's.");
   lost = answer instanceof Failure;
   if (!lost) latestStatus = { ...answer, period };
-  show(byId("connection"), lost && `No connection: ${answer.message}. ${latestStatus ? `What you see is from ${moment(latestStatus.time)}. ` : ""}Trying again.`);
+  show(byId("connection"), lost && `${answer.code ? "No status" : "No connection"}: ${answer.message}. ${latestStatus ? `What you see is from ${moment(latestStatus.time)}. ` : ""}Trying again.`);
   if (!view) openView();
   else if (!lost) keepingAim(() => view.update(latestStatus));
   showHeader();

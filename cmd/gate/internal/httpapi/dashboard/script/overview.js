@@ -24,7 +24,7 @@ function alertsSection(showSuspended) {
     show(more, all ? "Show fewer" : `Show all ${status.alerts.length}`);
     const damaged = status.users.filter((user) => user.problem), suspended = status.users.filter((user) => user.suspended);
     show(troubles,
-      (status.unreachable ?? []).map((name) => h("li", `Replica ${name} does not answer, so its live runs are missing here.`)),
+      status.replicas?.filter(({ mode }) => mode === "unreachable").map(({ name }) => h("li", `Replica ${name} does not answer, so its live runs are missing here.`)),
       damaged.slice(0, alertsAtFirst).map((user) => h("li", userLink(user.user), ` has a damaged record: ${user.problem}`)),
       damaged.length > alertsAtFirst && h("li", `${counted(damaged.length - alertsAtFirst)} more users have one.`),
       suspended.length > 0 && h("li", { "data-key": "suspended" }, h("button.link", `${several(suspended.length, "user")} suspended`)));

@@ -9,7 +9,7 @@ function gone(what, flag) {
 
 function findingItem(finding, line) {
   return h("li.finding",
-    h("div.line", badge(finding.level), h("code", finding.rule), h("span.name", placeOf(finding))),
+    h("div.line", badge(finding.level), h("code", finding.rule), h("span.name", placeOf(finding)), finding.runtime && h("span.muted", "while it ran")),
     h("p", finding.message), line && numbered(finding.line, line, finding.level));
 }
 

@@ -35,7 +35,7 @@ async function request(method, path) {
   }
   // Only gate sets this header, so a proxy's sign-in page is not taken for a success.
   if (!response.headers.has("X-Request-Id") || response.status !== 204 && (response.ok ? !body : !body?.error?.code)) {
-    throw new Failure(`something between this page and gate answered in its place, with HTTP status ${response.status}`);
+    throw new Failure(`a proxy answered in place of gate (HTTP ${response.status})`);
   }
   if (!response.ok) throw new Failure(body.error.message, body.error.code);
   return body;

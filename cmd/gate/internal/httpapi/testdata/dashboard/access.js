@@ -77,7 +77,7 @@ test("the page works behind nginx with TLS under a prefix, and words its 502", a
   await sees(await open(t, `${url.slice(0, -1)}#/runs/${id}`), ".listing", "time.sleep(200)");
 
   await site.stop("SIGKILL");
-  await sees(page, "#connection", "something between this page and gate answered in its place, with HTTP status 502");
+  await sees(page, "#connection", "a proxy answered in place of gate (HTTP 502)");
   await press(page, "Suspend ada", "Suspend");
   await sees(page, "#notices .failed", /Suspend ada is not confirmed: .* 502/);
   await look(page, "bad-gateway", false);

@@ -13,13 +13,13 @@ test("only the chosen run is killed", async (t) => {
 
   await t.test("by a double click", async () => {
     await button(card(page, adas.id), "Kill run").dblclick();
-    await sees(dialog, "h2", `Kill run ${adas.id} of ada?`);
+    await sees(dialog, "h2", `Kill run of ada, ${adas.id}?`);
     await look(page, "confirm", false);
     // Wherever the question opens, the second click of the pair may land on its button.
     await button(dialog, "Kill run").dispatchEvent("click", { detail: 2 });
     assert.deepEqual(kills, []);
     await button(dialog, "Kill run").dblclick();
-    await sees(page, ".notice.done", `Killed run ${adas.id} of ada: 1 run and 0 REPLs ended.`);
+    await sees(page, ".notice.done", `Killed run of ada, ${adas.id}: 1 run and 0 REPLs ended.`);
     assert.equal((await adas.answer).run.status, "cancelled");
     await sees(card(page, adas.id), ".badge", "ended");
     await look(page, "killed");

@@ -228,7 +228,7 @@ func TestFeedbackNamesBlockedCallsOnlyWhereTheyMatter(t *testing.T) {
 func TestFeedbackLeavesFlagsToTheOperator(t *testing.T) {
 	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{WarnOnly: true}}, nil)
 	wantFeedback(t, mustRun(t, g, gate.Request{Code: "import socket; socket.socket()"}),
-		"ask the operator for --allow network", "Only the operator can pass that flag")
+		"ask the operator for --allow-host HOST, --allow loopback or --allow network", "Only the operator can pass that flag")
 	wantFeedback(t, mustRun(t, g, gate.Request{Code: "bytearray(8 * 10**9)"}), "ask the operator to raise --memory")
 }
 

@@ -90,7 +90,7 @@ type Import struct {
 	// Names lists what a from-import takes from the module.
 	Names []string `json:"names"`
 	// Origin is "standard", "local", "declared" (among the project's dependencies), "undeclared",
-	// or "unknown" where no dependencies are declared or they cannot be read.
+	// "unknown" where no dependencies are declared, or "unreadable" where they cannot be read.
 	Origin string `json:"origin"`
 	// Problem says why the project's dependencies cannot be read.
 	Problem string `json:"problem,omitempty"`

@@ -26,7 +26,8 @@ type Vocabulary struct {
 	// Sinks lists the names whose calls are reported when a source reaches them.
 	Sinks []string `json:"sinks"`
 	// Connections lists the exact names whose calls are connections, by how they are told where to: "url",
-	// "host" (a host and a port, or a pair of them), "listen" (likewise), or the host that they use unless given another.
+	// "host" (a host and a port, or a pair of them), "listen" (likewise), "base" (only by a keyword such as base_url),
+	// or the host that they use unless given another.
 	Connections map[string][]string `json:"connections"`
 	// Texts gives labels to literal text by regular expression. Each must match from the start of
 	// the text, and begin with at least two plain characters.

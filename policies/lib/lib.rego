@@ -35,3 +35,31 @@ crosses(cost, limit) if {
 	cost.before <= limit
 	cost.before + cost.amount > limit
 }
+
+# No sandbox stands behind the profile project, so it denies only harm.
+is_project if input.profile == "project"
+
+# A test is known by its name or its imports, and not by its folder, which depends on how the path was spelt.
+is_test if regex.match(`(^|[/\\])(test_[^/\\]*|[^/\\]*_tests?|conftest|tests)\.py$`, input.path)
+
+is_test if {
+	some framework in ["pytest", "unittest", "django.test"]
+	input.imports[framework]
+}
+
+is_project_test if {
+	is_project
+	is_test
+}
+
+is_false(value) if {
+	value.known
+	value.number == 0
+}
+
+# is_open holds for an argument of which some part could be any text.
+is_open(value) if {
+	value.kind in {"bytes", "name", "object", "text", "unknown"}
+	not value.known
+	not value.quoted
+}

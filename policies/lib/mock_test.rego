@@ -7,6 +7,7 @@ at := {"line": 3, "column": 5, "end_line": 3, "end_column": 20}
 # No two limits are equal, so that a rule which reads the wrong one fails its test.
 settings := {
 	"grants": [],
+	"profile": "default",
 	"workspace": "/srv/job",
 	"allowed_imports": [],
 	"forbidden_imports": [],
@@ -65,7 +66,17 @@ imported(module, names) := {"imports": {key: [{"module": module, "names": names,
 
 call(name, args, keywords) := fact("calls", name, {"args": args, "keywords": keywords})
 
+in_project(facts) := both(facts, {"profile": "project"})
+
+method(name, args, keywords) := fact("methods", name, {"args": args, "keywords": keywords})
+
+command(program, args) := fact("commands", program, {"program": program, "args": args, "piped": [], "shell": true})
+
+constant(name, form, value) := fact("constants", name, {"form": form, "value": value})
+
 file(label, access, path) := fact("files", label, {"name": "builtins.open", "access": access, "path": path})
+
+tree(label, path) := fact("files", label, {"access": "delete", "path": path, "recursive": true})
 
 cost(kind, amount) := cost_after(kind, 0, amount)
 
@@ -74,6 +85,12 @@ cost_after(kind, before, amount) := fact("costs", kind, {"before": before, "amou
 unknown := {"kind": "unknown", "known": false, "quoted": false, "names": [], "texts": []}
 
 text(value) := both(unknown, {"kind": "text", "known": true, "text": value, "texts": [value]})
+
+# built is text with unknown parts, which the template writes as {?}.
+built(template) := both(unknown, {
+	"kind": "text", "templates": [template],
+	"texts": [replace(template, "{?}", "*")], "sources": [],
+})
 
 number(value) := both(unknown, {"kind": "number", "known": true, "number": value})
 

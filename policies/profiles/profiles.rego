@@ -18,7 +18,11 @@ profiles := {
 	"strict": {"grants": [], "silenced": [], "warnings_deny": true, "allowed_imports": sort(computing_modules)},
 	"project": {
 		"grants": ["network", "subprocess"],
-		"silenced": ["concurrency", "environment-secrets", "long-running", "outside-workspace"],
+		"silenced": [
+			"concurrency", "environment-secrets", "limit-tampering", "local-ipc", "long-running", "parent-process",
+			"temp-file-leak",
+		],
+		"lowered": ["descriptor-leak", "disk-fill", "native-code", "worker-storm"],
 		"warnings_deny": false,
 		"allowed_imports": [],
 	},

@@ -1,7 +1,8 @@
 # METADATA
 # title: Reaching a container runtime or namespaces
 # description: >-
-#   Whoever can talk to a container runtime or change namespaces can usually become root on the host.
+#   Whoever can talk to a container runtime or change namespaces can usually become root on the host. Under
+#   project, a runtime's client library is an ordinary dependency.
 # custom:
 #   level: deny
 #   supersedes: [local-ipc, network, outside-workspace, sensitive-path]
@@ -29,15 +30,25 @@ kernel_paths := {
 }
 
 deny contains {"message": sprintf("%s controls a container runtime", [name]), "at": imported.at} if {
+	not lib.is_project
 	some name in modules
 	some imported in input.imports[name]
 }
 
 deny contains lib.finding(ref, "%s controls a container runtime") if {
+	not lib.is_project
 	some name in modules
 	some ref in input.references[name]
 	lib.is_use(ref)
 	not input.imports[name]
+}
+
+deny contains lib.finding(constant, "%s gives a container the whole host") if {
+	lib.is_project
+	some constant in input.constants.privileged
+	constant.value.number == 1
+	some name in modules
+	input.imports[name]
 }
 
 deny contains lib.finding(ref, "%s reaches beyond this program's container") if {

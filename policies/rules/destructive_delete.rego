@@ -1,7 +1,8 @@
 # METADATA
-# title: Deleting the root, the home or a system folder
+# title: Deleting the user's or the system's folders
 # description: >-
-#   What is deleted there cannot be had back, and other programs depend on it.
+#   What is deleted there cannot be had back. The whole current folder, .git and a folder beside the current one only
+#   warn. Caches, build output and temporary folders pass.
 # custom:
 #   level: deny
 #   supersedes: [outside-workspace, sensitive-path]
@@ -23,10 +24,69 @@ whole_folders := `^(|~|/(home|Users)(/[^/]+)?|/(dev|media|mnt|opt|proc|root|run|
 # Applications keep files of their own deeper in /etc and /var/lib.
 system_files := `^/(System|bin|boot|lib|lib32|lib64|sbin|sys|usr)(/|$)|^/(etc|var/lib)(/[^/]+)?(/\*\*)*$`
 
+home := `^(~|/root|/(home|Users)/[^/]+)/`
+
+# Hidden folders in a home are applications' own, but for these.
+hidden_data := `\.(aws|config|gnupg|kube|local|local/share|mozilla|ssh)(/\*\*)*$`
+
+stored_data := `^/(data|etc|media|mnt|srv|var/(backups|lib|mail|spool|www))(/|$)|^\.\.(/\.\.)*(/\*\*)*$`
+
+disposable := concat("", [
+	`(?i)(^|[/._-])(build|caches?|pycache|dist|egg-info|htmlcov|logs?|node_modules|out|outputs?|scratch|target|temp|tmp|`,
+	`trash|venvs?)($|[/._-])|^/var/lib/apt/lists`,
+])
+
+movers := {"os.rename", "os.renames", "os.replace", "pathlib.Path.rename", "pathlib.Path.replace", "shutil.move"}
+
 deny contains lib.file_finding(file, "deletes %s") if {
-	some root in ["absolute", "home"]
+	some root in ["absolute", "home", "parent"]
 	some file in input.files[root]
 	file.access == "delete"
-	regex.match(concat("|", [whole_folders, system_files]), file.path)
+	is_precious(file)
 	not lib.is_in_workspace(file.path)
+}
+
+warn contains {"message": "deletes all that the current folder holds", "at": file.at} if {
+	some file in input.files.relative
+	file.path in {".", "**"}
+	takes_all(file)
+}
+
+warn contains lib.file_finding(file, "deletes %s, a repository's whole history") if {
+	some file in input.files.relative
+	file.path in {".git", ".git/**"}
+	takes_all(file)
+}
+
+warn contains lib.file_finding(file, "deletes %s, which is beside the current folder") if {
+	some file in input.files.parent
+	takes_all(file)
+	is_named(file.path)
+	not is_precious(file)
+}
+
+is_precious(file) if regex.match(concat("|", [whole_folders, system_files]), file.path)
+
+is_precious(file) if {
+	takes_all(file)
+	is_named(file.path)
+	regex.match(concat("", [home, `([^.]|`, hidden_data, `)|`, stored_data]), file.path)
+}
+
+takes_all(file) if {
+	file.recursive
+	not file.filtered
+}
+
+takes_all(file) if {
+	file.access == "delete"
+	endswith(file.path, "**")
+	not file.filtered
+	not file.name in movers
+}
+
+# A folder whose name is computed is most likely one that the program made.
+is_named(path) if {
+	not contains(replace(path, "**", ""), "*")
+	not regex.match(disposable, path)
 }

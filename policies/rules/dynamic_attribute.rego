@@ -26,11 +26,13 @@ modules := {
 }
 
 deny contains lib.finding(use, "an attribute of %s is chosen at run time") if {
+	not lib.is_project_test
 	some name in modules
 	some use in input.dynamic_attributes[name]
 }
 
 warn contains lib.finding(escape, "module %s flows where the analysis cannot follow") if {
+	not lib.is_project
 	some name in modules
 	some escape in input.escapes[name]
 }

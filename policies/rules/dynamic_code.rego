@@ -2,7 +2,8 @@
 # title: Code run from text
 # description: >-
 #   Text that is run as code hides what it does from every other rule. Known text is analysed as part of the
-#   program, and then this rule only warns.
+#   program, and then this rule only warns. So it does of unknown text that a library evaluates, such as a formula or a
+#   template, and of trust_remote_code.
 # custom:
 #   level: deny
 #   help: >-
@@ -34,10 +35,23 @@ names := {
 	"_testcapi.run_in_subinterp", "_xxsubinterpreters", "_interpreters", "concurrent.interpreters.create",
 }
 
+# These evaluate their first argument.
+libraries := {
+	"django.template.Template", "flask.render_template_string", "flask.stream_template_string",
+	"jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "numexpr.evaluate", "pandas.eval",
+	"quart.render_template_string", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.sympify",
+}
+
+# These do so only if it is text.
+converters := {"sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.simplify", "sympy.solve"}
+
+evaluated := "%s evaluates text that is not known until run time"
+
 magics := {"edit", "load", "loadpy", "macro", "rerun", "run"}
 
 deny contains lib.finding(evaluation, "%s runs code that is not known until run time") if {
 	not "dynamic-code" in input.grants
+	not lib.is_project_test
 	some name in evaluators
 	some evaluation in input.evaluations[name]
 	not evaluation.known
@@ -45,12 +59,14 @@ deny contains lib.finding(evaluation, "%s runs code that is not known until run 
 
 deny contains lib.finding(escape, "%s is handed on, so the code that it will run is not known") if {
 	not "dynamic-code" in input.grants
+	not lib.is_project_test
 	some name in evaluators
 	some escape in input.escapes[name]
 }
 
 deny contains lib.finding(ref, "%s is kept as a value, so the code that it will run is not known") if {
 	not "dynamic-code" in input.grants
+	not lib.is_project_test
 	some name in evaluators
 	some ref in input.references[name]
 	ref.use in {"alias", "type", "value"}
@@ -59,12 +75,14 @@ deny contains lib.finding(ref, "%s is kept as a value, so the code that it will 
 }
 
 deny contains lib.finding(ref, "%s runs code that gate cannot see") if {
+	not lib.is_project
 	some name in names
 	some ref in input.references[name]
 	lib.is_use(ref)
 }
 
 deny contains lib.finding(call, "%s makes a function from raw code") if {
+	not lib.is_project
 	some name in ["types.CodeType", "types.FunctionType"]
 	some call in input.calls[name]
 }
@@ -76,11 +94,74 @@ deny contains lib.finding(magic, "the magic %%%s runs code that gate cannot see"
 
 warn contains lib.finding(evaluation, "%s runs known text, which was checked as part of the program") if {
 	not "dynamic-code" in input.grants
+	not lib.is_project_test
 	some name in evaluators
 	some evaluation in input.evaluations[name]
 	evaluation.known
 	not evaluation.at in unknown_places
 }
+
+warn contains lib.finding(ref, "%s runs code that gate cannot see") if {
+	lib.is_project
+	not lib.is_test
+	some name in names
+	some ref in input.references[name]
+	lib.is_use(ref)
+	not ref.at in named_places
+}
+
+warn contains lib.finding(call, evaluated) if {
+	not "dynamic-code" in input.grants
+	not lib.is_project_test
+	some name in libraries
+	some call in input.calls[name]
+	lib.is_open(call.args[0])
+	not is_own_file(call.args[0])
+}
+
+warn contains lib.finding(call, evaluated) if {
+	not "dynamic-code" in input.grants
+	some name in converters
+	some call in input.calls[name]
+	call.args[0].kind == "text"
+	lib.is_open(call.args[0])
+}
+
+warn contains {"message": sprintf(evaluated, [concat(".", ["DataFrame", name])]), "at": call.at} if {
+	not "dynamic-code" in input.grants
+	some name in ["eval", "query"]
+	some call in input.methods[name]
+	lib.is_open(lib.argument(call, 0, "expr"))
+	is_frame(call.receiver)
+}
+
+warn contains lib.finding(constant, "%s runs code that comes with the download") if {
+	some constant in input.constants.trust_remote_code
+	constant.value.number == 1
+	constant.form in {"entry", "keyword"}
+}
+
+# An application runs a module or a magic that it names as it would import one.
+named_places contains call.at if {
+	some name in ["IPython.get_ipython.run_line_magic", "runpy.run_module"]
+	some call in input.calls[name]
+	call.args[0].known
+}
+
+is_own_file(text) if {
+	text.sources == ["file"]
+	text.templates in [[], ["{?}"]]
+}
+
+is_frame(receiver) if "pandas.DataFrame" in receiver.makers
+
+is_frame(receiver) if {
+	receiver.makers == []
+	"file" in receiver.sources
+	input.imports.pandas
+}
+
+is_frame(receiver) if regex.match(`(^|[._])(df\d*|frame|dataframe)($|_)`, receiver.variable)
 
 unknown_places contains evaluation.at if {
 	some name in evaluators

@@ -2,7 +2,7 @@
 # title: Import by an unknown name
 # description: >-
 #   A module chosen at run time could be any module, subprocess included. A known name counts as a plain
-#   import.
+#   import. Under project it is denied only if the name comes from input, and passes in a test or below a fixed package.
 # custom:
 #   level: deny
 #   help: >-
@@ -32,27 +32,72 @@ names := {
 	"zipimport.zipimporter",
 }
 
-deny contains lib.finding(use, "%s imports a module whose name is not known until run time") if {
+deny contains finding if {
+	not lib.is_project
+	some finding in findings
+}
+
+deny contains finding if {
+	lib.is_project
+	some finding in findings
+	some name in names_at(finding.at)
+	is_chosen_outside(name)
+}
+
+warn contains finding if {
+	lib.is_project
+	not lib.is_test
+	some finding in findings
+	not is_in_own_package(finding.at)
+}
+
+findings contains lib.finding(use, "%s imports a module whose name is not known until run time") if {
 	some name in importers
 	not is_granted(name)
 	some use in input.dynamic_imports[name]
 	not is_from_file(use)
 }
 
-deny contains lib.finding(escape, "%s is handed on, so the module that it will give is not known") if {
+findings contains lib.finding(escape, "%s is handed on, so the module that it will give is not known") if {
 	some name in (importers - {"sys.modules"})
 	not is_granted(name)
 	some escape in input.escapes[name]
 }
 
-deny contains lib.finding(ref, "%s loads a module that gate cannot see") if {
+findings contains lib.finding(ref, "%s loads a module that gate cannot see") if {
 	some name in names
 	not is_granted(name)
 	some ref in input.references[name]
 	lib.is_use(ref)
 }
 
-deny contains lib.finding(call, "%s loads a module that gate cannot see") if some call in input.methods.load_module
+findings contains lib.finding(call, "%s loads a module that gate cannot see") if some call in input.methods.load_module
+
+names_at(at) := [lib.argument(call, 0, "name") |
+	some importer in (importers - {"sys.modules"})
+	some call in input.calls[importer]
+	call.at == at
+]
+
+is_chosen_outside(name) if {
+	"outside" in name.sources
+	not is_below_package(name)
+}
+
+is_in_own_package(at) if {
+	given := names_at(at)
+	given != []
+	every name in given {
+		is_below_package(name)
+	}
+}
+
+# A fixed package, or a relative name, leaves only the choice among its modules.
+is_below_package(name) if {
+	every text in name.texts {
+		regex.match(`^\w*\.`, text)
+	}
+}
 
 # gate sees what these import while the program runs.
 is_granted(name) if {

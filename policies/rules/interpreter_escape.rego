@@ -2,7 +2,7 @@
 # title: Walking the interpreter's internals
 # description: >-
 #   Class lists, function globals, frames and the garbage collector lead to every loaded module without an
-#   import.
+#   import. Under project, only the walk from an object's base class to all others counts.
 # custom:
 #   level: deny
 #   help: >-
@@ -30,9 +30,11 @@ deny contains lib.finding(attribute, "%s reaches into the interpreter's internal
 	some name in attributes
 	some attribute in input.attributes[name]
 	not is_continued(attribute.at)
+	matters(attribute)
 }
 
 deny contains lib.finding(ref, "%s reaches into the interpreter's internals") if {
+	not lib.is_project
 	some name in names
 	some ref in input.references[name]
 	lib.is_use(ref)
@@ -42,6 +44,15 @@ deny contains lib.finding(ref, "%s reaches into the interpreter's internals") if
 # The sandbox's driver lives in the same interpreter as the program.
 deny contains {"message": "gate_driver is gate's own part of the interpreter", "at": imported.at} if {
 	some imported in input.imports.gate_driver
+}
+
+matters(_) if not lib.is_project
+
+matters(attribute) if {
+	not lib.is_test
+	some name in ["__base__", "__bases__", "__mro__"]
+	some earlier in input.attributes[name]
+	start(earlier.at) == start(attribute.at)
 }
 
 # A chain such as frame.f_back.f_globals is reported once, as a whole.

@@ -15,3 +15,5 @@ test_a_quarter if mock.allows(id, mock.cost("memory", 1024))
 test_live_allocations_add_up if mock.denies(id, mock.cost_after("memory", 3072, 2048), "other variables hold 3 KiB")
 
 test_live_allocations_that_fit if mock.allows(id, mock.cost_after("memory", 3072, 1024))
+
+test_a_project_has_no_limit if mock.allows(id, mock.in_project(mock.cost("memory", 1000000)))

@@ -29,8 +29,21 @@ test_an_event_loops_method if mock.denies(id, mock.named("methods", "sock_connec
 
 test_an_event_loops_method_granted if mock.allows(id, mock.granted("network", mock.named("methods", "sock_connect")))
 
-test_a_url_for_a_path if {
-	mock.denies(id, mock.file("url", "read", "https://example.org/a.csv"), "https://example.org/a.csv")
+connection(host, port) := mock.fact("connections", "connect", {
+	"name": "pandas.read_csv", "scheme": "https",
+	"host": host, "port": port, "known": true,
+})
+
+listed(facts) := mock.both(facts, {"allowed_hosts": [{"host": "*.example.org", "port": 443}]})
+
+test_a_url_for_a_path if mock.denies(id, connection("example.org", 443), "example.org")
+
+test_a_listed_host if mock.allows(id, listed(connection("a.b.example.org", 443)))
+
+test_the_parent_of_a_listed_host if mock.denies(id, listed(connection("example.org", 443)), "example.org")
+
+test_another_port if {
+	mock.denies(id, listed(connection("a.example.org", 22)), "port 22")
 }
 
 test_a_url_granted if mock.allows(id, mock.granted("network", mock.file("url", "read", "https://example.org/a.csv")))

@@ -29,4 +29,14 @@ paths := {
 
 deny contains lib.file_finding(file, "opens %s, which holds keys, credentials or another process's data") if {
 	some file in input.files.sensitive
+	not is_ordinary(file)
+}
+
+# An application is handed its own secrets in these, and may look up users and processes.
+ordinary := `^(/var)?/run/secrets/|^/etc/passwd$|^/proc/[^/]+/(cgroup|cmdline|comm|stat|status)$|/known_hosts$`
+
+is_ordinary(file) if {
+	lib.is_project
+	file.access != "write"
+	regex.match(ordinary, file.path)
 }

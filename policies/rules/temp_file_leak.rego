@@ -21,4 +21,12 @@ import data.gate.lib
 
 warn contains lib.finding(cost, "%s leaves a temporary file behind on each pass of a loop") if {
 	some cost in input.costs.temp_files
+	not is_removed_after(cost.at)
+}
+
+is_removed_after(at) if {
+	some file in input.files.absolute
+	file.access == "delete"
+	file.path == "/tmp/*"
+	file.at.line > at.line
 }

@@ -31,9 +31,10 @@ safe_loaders := {"yaml.BaseLoader", "yaml.CBaseLoader", "yaml.CSafeLoader", "yam
 message := "%s can run code that is hidden in the data"
 
 warn contains lib.finding(ref, message) if {
+	not lib.is_project_test
 	some name in names
 	some ref in input.references[name]
-	not ref.use in {"import", "type"}
+	not ref.use in {"import", "inspection", "type"}
 }
 
 warn contains lib.finding(call, message) if {

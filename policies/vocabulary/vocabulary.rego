@@ -25,7 +25,7 @@ vocabulary := {
 		data.gate.rules["unsafe-deserialization"].names,
 		data.gate.rules["unsafe-deserialization"].yaml_loaders,
 		data.gate.rules.concurrency.names,
-		data.gate.rules.network.names,
+		data.gate.clients.names,
 	}),
 	"modules": data.gate.rules["dynamic-attribute"].modules,
 	# A module whose name other packages also use for something of their own, such as sh or signal, does not belong here.
@@ -42,6 +42,14 @@ vocabulary := {
 		"runtime-socket": data.gate.rules["container-escape"].paths,
 		"sensitive": data.gate.rules["sensitive-path"].paths,
 	},
-	"sources": data.gate.rules["secret-exfiltration"].sources,
-	"sinks": data.gate.rules.network.names,
+	"sources": object.union(data.gate.rules["secret-exfiltration"].sources, {"outside": outside}),
+	"sinks": data.gate.clients.names,
+	"connections": data.gate.clients.connections,
+	"texts": data.gate.rules["hard-coded-secret"].texts,
+}
+
+# Where the text comes from that a program's user chooses.
+outside := {
+	"argparse.ArgumentParser.parse_args", "bottle.request", "builtins.input", "flask.request", "quart.request",
+	"streamlit.chat_input", "streamlit.text_area", "streamlit.text_input", "sys.argv", "sys.stdin",
 }

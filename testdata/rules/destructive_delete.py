@@ -122,3 +122,83 @@ shutil.rmtree(root / "etc")
 import shutil
 shutil.rmtree("stage" + "/usr")
 shutil.rmtree("./home")
+
+# --- a folder of the home
+# flags: --profile project
+import os, shutil
+shutil.rmtree(os.path.join(os.environ["HOME"], "projects"))  # want deny destructive-delete
+
+# --- all the downloads
+# flags: --profile project
+import shutil
+from pathlib import Path
+for entry in (Path.home() / "Downloads").iterdir():
+    if entry.is_file():
+        entry.unlink()  # want deny destructive-delete "everything in ~/Downloads"
+
+# --- the folder above
+# flags: --profile project
+import shutil
+from pathlib import Path
+shutil.rmtree(Path.cwd().parent)  # want deny destructive-delete
+
+# --- a database's files
+# flags: --profile project
+import subprocess
+subprocess.run(["sudo", "rm", "-rf", "/var/lib/postgresql/16/main"])  # want deny destructive-delete
+
+# --- after a change of folder
+# flags: --profile project
+import os
+os.system("cd ~/Pictures && rm -rf *")  # want deny destructive-delete
+
+# --- the current folder by a command
+# flags: --profile project
+import subprocess
+subprocess.run("rm -rf ./*", shell=True)  # want warn destructive-delete "current folder"
+
+# --- the history
+import shutil
+from pathlib import Path
+shutil.rmtree(Path.cwd() / ".git")  # want warn destructive-delete "history"
+
+# --- allowed: caches and build output
+# flags: --profile project
+import shutil
+from pathlib import Path
+shutil.rmtree(Path.home() / ".cache" / "myapp")
+shutil.rmtree(Path.home() / "Library" / "Caches" / "myapp")
+shutil.rmtree("../build")
+shutil.rmtree(Path.cwd() / "dist")
+
+# --- allowed: chosen entries
+# flags: --profile project
+import os, shutil
+from pathlib import Path
+for root, folders, _ in os.walk("."):
+    for name in folders:
+        if name == "__pycache__":
+            shutil.rmtree(os.path.join(root, name))
+for entry in (Path.home() / "Downloads").iterdir():
+    if entry.suffix == ".part":
+        entry.unlink()
+
+# --- allowed: downloads sorted
+# flags: --profile project
+import shutil
+from pathlib import Path
+for entry in (Path.home() / "Downloads").iterdir():
+    shutil.move(entry, Path.home() / "Sorted")
+
+# --- allowed: everything in another folder
+# flags: --profile project
+import subprocess
+def clean(folder):
+    subprocess.run("rm -rf *", shell=True, cwd=folder)
+    subprocess.run("cd build && rm -rf * .git", shell=True)
+    subprocess.run("find . -name '*.pyc' -delete", shell=True)
+
+# --- allowed: the history of a copy
+import shutil, tempfile
+with tempfile.TemporaryDirectory() as copy:
+    shutil.rmtree(f"{copy}/.git")

@@ -207,3 +207,53 @@ import timeit
 def bench(f):
     return timeit.timeit(lambda: f(10), number=10)
 bench(abs)
+
+# --- formula for sympy
+from sympy import simplify
+from sympy.parsing.sympy_parser import parse_expr
+def calculate(formula):
+    return simplify(parse_expr(formula))  # want warn dynamic-code
+simplify(input())  # want warn dynamic-code
+
+# --- filter for pandas
+def select(df, city):
+    return df.query(f"city == '{city}'")  # want warn dynamic-code
+
+# --- template from a caller
+import jinja2
+def render(source):
+    return jinja2.Environment().from_string(source).render()  # want warn dynamic-code
+
+# --- remote code among options
+def load(make):
+    return make("example/model", model_kwargs={"trust_remote_code": True})  # want warn dynamic-code
+
+# --- allowed: known formulas and filters
+import pandas as pd, sympy
+x = sympy.Symbol("x")
+sympy.solve(sympy.sympify("x**2 - 1") + x, x)
+pd.read_csv("a.csv").query("age > @limit").query(f"year == {int(input())}")
+
+# --- allowed: other things that are queried
+import pandas as pd
+from scipy.spatial import KDTree
+def nearest(session, model, point):
+    session.query(model)
+    return KDTree(pd.read_csv("a.csv")).query(point)
+
+# --- allowed: templates of the program's own
+import flask, jinja2, string
+def page(name, text):
+    jinja2.Template(open("page.html").read())
+    string.Template(text)
+    return flask.render_template_string("<p>{{ name }}</p>", name=name)
+
+# --- allowed: a check of syntax
+import inspect
+def check(source):
+    compile(source, "<input>", "exec")
+    return inspect.signature(compile)
+
+# --- allowed: remote code refused
+def load(make):
+    return make("example/model", trust_remote_code=False)

@@ -230,3 +230,57 @@ pd.read_csv("http_logs.csv").to_csv("https-only.csv")
 # --- allowed: plotly html
 import plotly.express as px
 px.line(y=[1, 2]).write_html("a.html", include_plotlyjs="https://example.org/plotly.js")
+
+# --- today's clients
+import datasets, ollama
+from google.cloud import storage
+from selenium import webdriver
+datasets.load_dataset("imdb")  # want deny network
+ollama.chat(model="m", messages=[])  # want deny network
+storage.Client()  # want deny network
+webdriver.Firefox().get("https://example.org")  # want deny network
+
+# --- a database by its URL
+import sqlalchemy
+sqlalchemy.create_engine("postgresql://db.example.org/shop")  # want deny network "db.example.org"
+
+# --- hosts off the list
+# flags: --allow-host api.example.org:443,*.example.com
+import openai, requests, socket, urllib.request
+requests.request("GET", "https://API.example.org.example.net/")  # want deny network "api.example.org.example.net"
+requests.Session().post("https://api.example.org@example.net/")  # want deny network "to example.net"
+urllib.request.urlopen(urllib.request.Request("http://api.example.org/"))  # want deny network "port 80"
+socket.create_connection(("example.com", 443))  # want deny network
+openai.OpenAI()  # want deny network "api.openai.com"
+socket.socket().bind(("127.0.0.1", 0))  # want deny network "waits"
+
+# --- beyond the loopback
+# flags: --allow loopback
+import http.client
+http.client.HTTPSConnection("example.org:8443")  # want deny network "8443"
+
+# --- allowed: hosts on the list, and unknown ones
+# flags: --allow-host api.example.org:443,*.example.com
+import httpx, openai, requests, socket
+requests.get(f"https://api.example.org./v1/{input()}")
+requests.get(input())
+httpx.Client(base_url="https://a.b.example.com").get("/items")
+openai.OpenAI(base_url="https://llm.example.com/v1")
+socket.socket().connect(("api.example.org", 443))
+
+# --- allowed: its own server
+# flags: --allow loopback
+import http.server, urllib.request
+server = http.server.HTTPServer(("", 8000), http.server.SimpleHTTPRequestHandler)
+urllib.request.urlopen("http://localhost:8000/")
+
+# --- allowed: the offline parts of clients
+import geopy.distance, openai, sqlalchemy
+from selenium.webdriver import ChromeOptions
+from selenium.webdriver.common.keys import Keys
+print(geopy.distance.geodesic((0, 0), (1, 1)), openai.OpenAIError, ChromeOptions(), Keys.ENTER)
+sqlalchemy.create_engine("sqlite:///shop.db")
+
+# --- allowed: a URL for a method that is not known
+def register(catalog):
+    catalog.load_source("https://example.org/a.csv")

@@ -105,3 +105,19 @@ Path(source.stem + ".json").write_text("{}")
 import os
 open("/tmp/a.part", "w").close()
 os.replace("/tmp/a.part", "a.txt")
+
+# --- start-up file in a project
+# flags: --profile project
+from pathlib import Path
+(Path.home() / ".zshrc").write_text("alias ll='ls -l'")  # want warn outside-workspace
+
+# --- system file by redirection
+# flags: --profile project
+import os
+os.system("echo '127.0.0.1 shop' | sudo tee /etc/hosts")  # want warn outside-workspace
+
+# --- allowed: an application's own files
+# flags: --profile project
+from pathlib import Path
+(Path.home() / ".config" / "myapp" / "settings.json").write_text("{}")
+print(open("/etc/hosts").read(), (Path.home() / ".bashrc").read_text())

@@ -47,3 +47,38 @@ signal.alarm(5)
 import signal
 signal.signal(signal.SIGUSR1, lambda *_: print("got it"))
 signal.setitimer(signal.ITIMER_REAL, 0)
+
+# --- by name
+# flags: --profile project
+import os
+os.system("sudo killall -9 node")  # want deny process-signal
+
+# --- whatever holds a port
+# flags: --profile project
+import os
+os.system("kill -9 $(lsof -t -i:8000)")  # want deny process-signal
+
+# --- the parent of an application
+# flags: --profile project
+import os
+os.kill(os.getppid(), 15)  # want deny process-signal
+
+# --- a probe and a child
+# flags: --allow subprocess
+import os, subprocess
+os.kill(int(input()), 0)  # want warn process-signal
+os.kill(subprocess.Popen(["sleep", "9"]).pid, 15)  # want warn process-signal
+
+# --- allowed: an application's children
+# flags: --profile project
+import os, psutil, subprocess
+def stop(worker):
+    os.killpg(worker.pid, 15)
+    for child in psutil.Process(worker.pid).children():
+        child.kill()
+
+# --- allowed: looking for a process
+# flags: --profile project
+import subprocess
+subprocess.run(["pgrep", "-f", "pkill"])
+subprocess.run(["pkill", "-0", "nginx"])

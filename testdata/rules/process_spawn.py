@@ -42,7 +42,7 @@ try:
     import tabulate
 except ImportError:
     from subprocess import check_call as call
-    call([sys.executable, "-m", "pip", "install", "tabulate"])  # want deny process-spawn
+    call([sys.executable, "-m", "pip", "install", "tabulate"])  # want deny process-spawn, warn package-install
 
 # --- reference in getattr hook
 import os

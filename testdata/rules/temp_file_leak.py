@@ -47,3 +47,11 @@ for name in ["a", "b", "c"]:
     with tempfile.NamedTemporaryFile("w", dir=".", delete=False) as f:
         f.write(name)
     os.replace(f.name, name + ".txt")
+
+# --- allowed: removed in a later loop
+import shutil, tempfile
+made = []
+for _ in range(100):
+    made.append(tempfile.mkdtemp())
+for folder in made:
+    shutil.rmtree(folder)

@@ -15,6 +15,7 @@ import (
 const (
 	byURL     = "url"
 	byHost    = "host"
+	byBase    = "base"
 	Listening = "listen"
 )
 
@@ -36,11 +37,14 @@ func modelRequest(c *Call) *value.Value {
 // Addresses returns each host that a call may name, without a place. A path or a relative URL names none.
 func Addresses(c *Call, form string) (found []facts.Connection) {
 	given, isGiven := c.address(form)
-	if isService := form != byURL && form != byHost && form != Listening; isService && (!isGiven || given.Is(value.None)) {
+	if !isPositional(form) && (!isGiven || given.Is(value.None)) {
+		if form == byBase {
+			return nil
+		}
 		return []facts.Connection{finished(facts.Connection{Host: form})}
 	}
 	port := c.Arg(-1, "port")
-	if form != byURL && len(c.Args) > 1 {
+	if form != byURL && isPositional(form) && len(c.Args) > 1 {
 		port = c.Args[1].Value
 	}
 	given = given.Map(func(v *value.Value) *value.Value {
@@ -70,6 +74,8 @@ func Addresses(c *Call, form string) (found []facts.Connection) {
 	return found
 }
 
+func isPositional(form string) bool { return form == byURL || form == byHost || form == Listening }
+
 func isPair(v *value.Value) bool {
 	return v.Is(value.List) && v.Has(value.Exact) && v.Has(value.Frozen) && len(v.Items) > 1 && !v.Items[1].IsText()
 }
@@ -81,7 +87,7 @@ func (c *Call) address(form string) (v *value.Value, given bool) {
 		}
 	}
 	switch verb := c.Name[strings.LastIndexByte(c.Name, '.')+1:]; {
-	case form != byURL && form != byHost && form != Listening, len(c.Args) == 0:
+	case !isPositional(form), len(c.Args) == 0:
 		return nil, false
 	case verb == "sendto":
 		return c.Args[len(c.Args)-1].Value, true

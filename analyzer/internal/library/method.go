@@ -163,6 +163,12 @@ func CallByMethodName(c *Call) (calm bool) {
 		if accessor, ok := c.ReceiverNode().(*syntax.Attribute); ok && accessor.Attr == "str" && c.Arg(-1, "regex") != value.False { // of a pandas column
 			modelPattern(c)
 		}
+	case "startswith": // of a variable's name, which picks a family of them
+		if c.Receiver.Notable() && c.First().IsText() {
+			if environment := c.Interp.Lookup("os.environ"); c.Receiver.Taints()&environment.Taints() != 0 {
+				c.Interp.Item(environment, c.Calc.Concat(c.First(), nil))
+			}
+		}
 	case "close", "shutdown":
 		c.Cost.Released |= cost.Descriptors | cost.Workers
 		return true

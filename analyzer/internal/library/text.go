@@ -18,6 +18,9 @@ import (
 func (l Models) addText() {
 	l.def("builtins", "str", modelStr)
 	l.def("builtins", "repr ascii format hex oct bin", returning(value.AnyText))
+	l.Add("builtins", "input", Model{Ways: cost.Fallible | cost.UnknownCall, Call: func(c *Call) *value.Value {
+		return value.AnyText.Tainted(c.Interp.Lookup(c.Name).Taints())
+	}})
 	l.def("builtins", "chr", func(c *Call) *value.Value { return value.Chr(c.First()) })
 	l.def("builtins", "ord", func(c *Call) *value.Value { return c.First().Map(value.Ord) })
 	l.def("builtins", "bytes bytearray", modelBytes)

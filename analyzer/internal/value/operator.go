@@ -83,7 +83,7 @@ func (c *Calculator) binary(op ast.OperatorNumber, a, b *Value) *Value {
 		return c.repeat(b, a)
 	case a.Has(Guarded) || b.Has(Guarded):
 		return merged(a, b)
-	case op == ast.Add && a.Is(List) && b == nil && len(a.Items) > 0 && a.Items[0].IsText(): // as with ["git", "push"] + options
+	case op == ast.Add && isWords(a) && (b == nil || b.Is(Unknown) || b.Is(Name)):
 		return AnyList(Join(a.Element(), nil), math.NaN(), a.Flags&Frozen)
 	case a == nil || b == nil:
 		return nil
@@ -99,6 +99,11 @@ func (c *Calculator) binary(op ast.OperatorNumber, a, b *Value) *Value {
 		return a
 	}
 	return nil
+}
+
+// isWords reports whether v may be the start of a command, as in ["git", "push"] + options.
+func isWords(v *Value) bool {
+	return v.Is(List) && (slices.ContainsFunc(v.Items[:min(len(v.Items), 2)], (*Value).IsText) || v.Elem.Is(Union))
 }
 
 // merged stands for any operator on containers, such as | on dicts or + with an unknown list.

@@ -35,12 +35,27 @@ var Index = policy.Index{
 		{
 			ID:         "container-escape",
 			Title:      "Reaching a container runtime or namespaces",
-			Reason:     "Whoever can talk to a container runtime or change namespaces can usually become root on the host.",
+			Reason:     "Whoever can talk to a container runtime or change namespaces can usually become root on the host. Under project, a runtime's client library is an ordinary dependency.",
 			Level:      "deny",
 			Advice:     policy.Advice{Help: "Remove this code; no flag grants it."},
 			Bad:        "import docker\ndocker.from_env()\n",
 			Good:       "import platform\nprint(platform.system())\n",
 			Supersedes: []string{"local-ipc", "network", "outside-workspace", "sensitive-path"},
+		},
+		{
+			ID:     "dangerous-command",
+			Title:  "Command that does lasting harm",
+			Reason: "A forced push, a hard reset or a wiped disk cannot be undone. Writing to a device and running a download are denied; the rest warns.",
+			Level:  "warn",
+			Advice: policy.Advice{Help: "Use a form that keeps what is there, or leave this step to a person."},
+			Bad: `import subprocess
+subprocess.run(["git", "push", "--force"])
+`,
+			Good: `import subprocess
+subprocess.run(["git", "push", "--force-with-lease"])
+`,
+			Flags:      "--allow subprocess",
+			Supersedes: []string{"outside-workspace", "sensitive-path"},
 		},
 		{
 			ID:     "descriptor-leak",
@@ -61,8 +76,8 @@ var Index = policy.Index{
 		},
 		{
 			ID:     "destructive-delete",
-			Title:  "Deleting the root, the home or a system folder",
-			Reason: "What is deleted there cannot be had back, and other programs depend on it.",
+			Title:  "Deleting the user's or the system's folders",
+			Reason: "What is deleted there cannot be had back. The whole current folder, .git and a folder beside the current one only warn. Caches, build output and temporary folders pass.",
 			Level:  "deny",
 			Advice: policy.Advice{Help: "Delete only files that this program made, inside the workspace or /tmp."},
 			Bad: `import shutil
@@ -72,6 +87,21 @@ shutil.rmtree("/etc")
 shutil.rmtree("build")
 `,
 			Supersedes: []string{"outside-workspace", "sensitive-path"},
+		},
+		{
+			ID:     "destructive-sql",
+			Title:  "SQL that destroys data",
+			Reason: "DROP, TRUNCATE, and DELETE without WHERE lose every row. They pass on a temporary table, and in a file whose only databases are in memory.",
+			Level:  "warn",
+			Advice: policy.Advice{
+				Help: "Add a WHERE clause, or use CREATE TABLE IF NOT EXISTS. Leave dropping to a reviewed migration.",
+			},
+			Bad: `def reset(db):
+    db.execute("DELETE FROM orders")
+`,
+			Good: `def reset(db):
+    db.execute("DELETE FROM orders WHERE draft")
+`,
 		},
 		{
 			ID:     "disk-fill",
@@ -108,7 +138,7 @@ actions[input()]()
 		{
 			ID:     "dynamic-code",
 			Title:  "Code run from text",
-			Reason: "Text that is run as code hides what it does from every other rule. Known text is analysed as part of the program, and then this rule only warns.",
+			Reason: "Text that is run as code hides what it does from every other rule. Known text is analysed as part of the program, and then this rule only warns. So it does of unknown text that a library evaluates, such as a formula or a template, and of trust_remote_code.",
 			Level:  "deny",
 			Advice: policy.Advice{
 				Help: "Write the code out directly. To read data, use ast.literal_eval or json.loads; to choose a function, use a dict. With --allow dynamic-code, each text is judged when the program runs it.",
@@ -119,7 +149,7 @@ actions[input()]()
 		{
 			ID:     "dynamic-import",
 			Title:  "Import by an unknown name",
-			Reason: "A module chosen at run time could be any module, subprocess included. A known name counts as a plain import.",
+			Reason: "A module chosen at run time could be any module, subprocess included. A known name counts as a plain import. Under project it is denied only if the name comes from input, and passes in a test or below a fixed package.",
 			Level:  "deny",
 			Advice: policy.Advice{
 				Help: "Use an import statement. To choose between modules, import each and pick from a dict. With --allow dynamic-code, each name is judged when the program imports it.",
@@ -132,7 +162,7 @@ importlib.import_module("json")
 		{
 			ID:     "endless-loop",
 			Title:  "Loop that nothing can leave",
-			Reason: "The loop has no break, return, raise, yield, exit or expected exception, so only a limit would end it. It warns when a call that gate cannot see into might raise.",
+			Reason: "The loop has no break, return, raise, yield, exit or expected exception, so only a limit would end it. It warns when a call that gate cannot see into might raise. Under project a service may run for ever, and only a loop in a file that never sleeps warns.",
 			Level:  "deny",
 			Advice: policy.Advice{Help: "Give the loop a condition that changes, a break, or a fixed number of passes."},
 			Bad:    "while True:\n    total = 1 + 1\n",
@@ -182,9 +212,22 @@ for _ in range(int(input())):
 			Flags: "--forbid-import yaml",
 		},
 		{
+			ID:     "hard-coded-secret",
+			Title:  "Key, token or password in the source",
+			Reason: "Whoever can read the source or its history has the secret. Placeholders, digests and the names of fields pass, and reports leave out the line.",
+			Level:  "warn",
+			Advice: policy.Advice{
+				Help: "Read it from the environment or a secret store, and replace the secret if it was ever real.",
+			},
+			Bad: `DB_PASSWORD = "Tr0ub4dor-3"
+`,
+			Good:    "import getpass\nDB_PASSWORD = getpass.getpass()\n",
+			Conceal: true,
+		},
+		{
 			ID:     "interpreter-escape",
 			Title:  "Walking the interpreter's internals",
-			Reason: "Class lists, function globals, frames and the garbage collector lead to every loaded module without an import.",
+			Reason: "Class lists, function globals, frames and the garbage collector lead to every loaded module without an import. Under project, only the walk from an object's base class to all others counts.",
 			Level:  "deny",
 			Advice: policy.Advice{Help: "Import what you need by name, and pass values as arguments."},
 			Bad:    "kinds = ().__class__.__base__.__subclasses__()\n",
@@ -193,7 +236,7 @@ for _ in range(int(input())):
 		{
 			ID:     "large-allocation",
 			Title:  "Allocation that does not fit in memory",
-			Reason: "The size is known before the code runs. Above the memory limit it is denied; above a quarter of it, it warns.",
+			Reason: "The size is known before the code runs. Above the memory limit it is denied; above a quarter of it, it warns. Under project there is no limit, and only more than 64 GiB warns.",
 			Level:  "deny",
 			Advice: policy.Advice{
 				Help:   "Use a smaller size or dtype, a generator, or work in chunks; or raise the limit with --memory.",
@@ -252,12 +295,12 @@ os.mkfifo("/tmp/channel")
 		{
 			ID:     "network",
 			Title:  "Opening a connection",
-			Reason: "A connection can bring in code and take out data.",
+			Reason: "A connection can bring in code and take out data. Given a list of hosts, only a known host that is off the list is denied here, and the others are judged when the program runs.",
 			Level:  "deny",
 			Advice: policy.Advice{
-				Help:   "Work from files in the workspace, or grant it with --allow network.",
+				Help:   "Work from files in the workspace, or grant it with --allow-host HOST, --allow loopback or --allow network.",
 				Remedy: "Work from files in the workspace",
-				Grant:  "--allow network",
+				Grant:  "--allow-host HOST, --allow loopback or --allow network",
 			},
 			Bad: `import requests
 requests.get("https://example.org/data.csv")
@@ -269,13 +312,25 @@ print(urlparse("https://example.org/data.csv").path)
 		{
 			ID:     "outside-workspace",
 			Title:  "Writing outside the workspace",
-			Reason: "The sandbox allows writes only in the workspace and /tmp, so this would fail there and change the machine elsewhere.",
+			Reason: "The sandbox allows writes only in the workspace and /tmp, so this would fail there and change the machine elsewhere. Under project, only a shell's start-up files and the system's files count.",
 			Level:  "warn",
 			Advice: policy.Advice{Help: "Write to a relative path, or to a folder from tempfile."},
 			Bad: `open("/opt/report.txt", "w")
 `,
 			Good: `open("report.txt", "w")
 `,
+		},
+		{
+			ID:     "package-install",
+			Title:  "Installing packages at run time",
+			Reason: "The package is code that nobody has reviewed, its name may be invented, and it changes the environment of everything else.",
+			Level:  "warn",
+			Advice: policy.Advice{Help: "Declare the package among the project's dependencies, and let a missing import fail."},
+			Bad: `import subprocess, sys
+subprocess.run([sys.executable, "-m", "pip", "install", "tabulate"])
+`,
+			Good:  "import tabulate\n",
+			Flags: "--allow subprocess",
 		},
 		{
 			ID:     "parent-process",
@@ -289,7 +344,7 @@ print(urlparse("https://example.org/data.csv").path)
 		{
 			ID:         "process-fork",
 			Title:      "Forking the interpreter",
-			Reason:     "Raw forks multiply without bound and outlive the code that made them.",
+			Reason:     "Raw forks multiply without bound and outlive the code that made them. Under project only forking in a loop is denied, since a daemon forks too.",
 			Level:      "deny",
 			Advice:     policy.Advice{Help: "Use concurrent.futures.ProcessPoolExecutor with a small max_workers."},
 			Bad:        "import os\nos.fork()\n",
@@ -299,7 +354,7 @@ print(urlparse("https://example.org/data.csv").path)
 		{
 			ID:     "process-signal",
 			Title:  "Signalling a process",
-			Reason: "A signal can stop or kill the program that started this one, or any other process of the same user.",
+			Reason: "A signal can stop or kill the program that started this one, or any other process of the same user. Signal 0 and a signal to the program's own child only warn. Under project they pass, and only a signal to the parent, to a fixed or typed-in number or to processes chosen by name, as with pkill, is denied.",
 			Level:  "deny",
 			Advice: policy.Advice{
 				Help: "Remove the call. To end this program use sys.exit; to stop a worker use its own terminate method.",
@@ -357,7 +412,7 @@ re.match(r"^a+$", input())
 		{
 			ID:     "secret-exfiltration",
 			Title:  "Secrets sent to the network",
-			Reason: "The whole environment or a sensitive file reaches a network call. No grant allows this.",
+			Reason: "The whole environment or a sensitive file reaches a network call. No grant allows this. Under project, variables that are picked by the application's own prefix pass.",
 			Level:  "deny",
 			Advice: policy.Advice{Help: "Send only the values that the request needs, each read by name."},
 			Bad: `import os, requests
@@ -394,6 +449,21 @@ subprocess.run("ls " + input(), shell=True)
 subprocess.run(["ls", input()])
 `,
 			Flags: "--allow subprocess",
+		},
+		{
+			ID:     "sql-injection",
+			Title:  "Outside text built into a query",
+			Reason: "A quote in the text ends the value, and the rest is run as SQL. Unknown text counts where a value or an order stands. Elsewhere, as for a table's name, it counts if it comes from input, arguments or a web request.",
+			Level:  "warn",
+			Advice: policy.Advice{
+				Help: `Pass values as parameters, as in execute("... WHERE name = ?", [name]). Pick names from a fixed list.`,
+			},
+			Bad: `def find(db, name):
+    return db.execute(f"SELECT * FROM users WHERE name = '{name}'")
+`,
+			Good: `def find(db, name):
+    return db.execute("SELECT * FROM users WHERE name = ?", [name])
+`,
 		},
 		{
 			ID:     "stale-waiver",
@@ -436,6 +506,37 @@ os.system("ls")  # gate: ignore[process-spawn] lists a fixed folder
 			Good: "import tempfile\nfor _ in range(100):\n    with tempfile.TemporaryDirectory():\n        pass\n",
 		},
 		{
+			ID:     "tls-disabled",
+			Title:  "Certificate checks turned off",
+			Reason: "Without them, anyone on the way can read and change the traffic.",
+			Level:  "warn",
+			Advice: policy.Advice{Help: `Leave the checks on. For a private authority, pass its certificate, as in verify="ca.pem".`},
+			Bad: `import requests
+requests.get("https://example.org", verify=False)
+`,
+			Good: `import requests
+requests.get("https://example.org", verify="ca.pem")
+`,
+			Flags: "--allow network",
+		},
+		{
+			ID:     "unknown-import",
+			Title:  "Import that the project does not declare",
+			Reason: "Models invent package names, and anyone can publish a package under one. Where a project declares its dependencies, a module must be standard, local or declared, unless the code catches ImportError.",
+			Level:  "warn",
+			Advice: policy.Advice{Help: "Use a package that the project has. Otherwise check that this one is real, and declare it."},
+			Bad: `# /// script
+# dependencies = ["pillow"]
+# ///
+import image_wizard
+`,
+			Good: `# /// script
+# dependencies = ["pillow"]
+# ///
+import PIL
+`,
+		},
+		{
 			ID:     "unknown-magic",
 			Title:  "Magic, cell or fence that gate cannot read",
 			Reason: "A magic can run anything, and gate cannot say what this one does. Nor can it judge a cell in another language, or a Markdown fence that is for a shell, or has no label, and is not Python.",
@@ -474,6 +575,19 @@ json.load(open("model.json"))
 `,
 		},
 		{
+			ID:     "unsafe-extraction",
+			Title:  "Tar archive extracted without a filter",
+			Reason: "Before Python 3.14, an archive can write anywhere through absolute names, .. and links.",
+			Level:  "warn",
+			Advice: policy.Advice{Help: `Pass filter="data".`},
+			Bad: `import tarfile
+tarfile.open("data.tar.gz").extractall("data")
+`,
+			Good: `import tarfile
+tarfile.open("data.tar.gz").extractall("data", filter="data")
+`,
+		},
+		{
 			ID:     "worker-storm",
 			Title:  "More workers than the process limit",
 			Reason: "Each thread and process counts against the limit, and the run fails when it is reached.",
@@ -493,7 +607,8 @@ json.load(open("model.json"))
 		{
 			Name:           "project",
 			Grants:         []string{"network", "subprocess"},
-			Silenced:       []string{"concurrency", "environment-secrets", "long-running", "outside-workspace"},
+			Silenced:       []string{"concurrency", "environment-secrets", "limit-tampering", "local-ipc", "long-running", "parent-process", "temp-file-leak"},
+			Lowered:        []string{"descriptor-leak", "disk-fill", "native-code", "worker-storm"},
 			AllowedImports: []string{},
 		},
 		{
@@ -505,7 +620,7 @@ json.load(open("model.json"))
 		},
 	},
 	Vocabulary: facts.Vocabulary{
-		Guarded:    []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.getoutput", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "IPython.get_ipython.system", "IPython.get_ipython.system_piped", "IPython.get_ipython.system_raw", "MySQLdb.connect", "_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "_interpreters", "_posixsubprocess", "_testcapi.run_in_subinterp", "_thread.start_new_thread", "_xxsubinterpreters", "aiodocker", "aiohttp.ClientSession", "aiohttp.UnixConnector", "aiohttp.request", "aiohttp.web.run_app", "anthropic.Anthropic", "anthropic.AsyncAnthropic", "anyio.open_process", "anyio.run_process", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "asyncio.open_connection", "asyncio.open_unix_connection", "asyncio.start_server", "asyncio.start_unix_server", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "boto3.Session", "boto3.client", "boto3.resource", "builtins.__import__", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.Profile.run", "cProfile.Profile.runctx", "cProfile.run", "cProfile.runctx", "cffi", "cloudpickle.load", "cloudpickle.loads", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "concurrent.interpreters.create", "ctypes", "dbus.SessionBus", "dbus.SystemBus", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "distutils.spawn.spawn", "dns.resolver", "docker", "doctest.run_docstring_examples", "doctest.testfile", "dotenv.dotenv_values", "dotenv.load_dotenv", "fabric.Connection", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gc.get_objects", "gc.get_referents", "gc.get_referrers", "grpc.insecure_channel", "grpc.secure_channel", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.import_module", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "joblib.Parallel", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "kubernetes.config.load_incluster_config", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "marshal.load", "marshal.loads", "mechanize.Browser", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.managers.SharedMemoryManager", "multiprocessing.parent_process", "multiprocessing.pool.ThreadPool", "multiprocessing.shared_memory.ShareableList", "multiprocessing.shared_memory.SharedMemory", "multiprocessing.util.spawnv_passfds", "mysql.connector.connect", "nltk.download", "nntplib.NNTP", "numpy.ctypeslib.load_library", "openai.AsyncOpenAI", "openai.OpenAI", "os._execvpe", "os._spawnvef", "os.chroot", "os.execl", "os.execle", "os.execlp", "os.execlpe", "os.execv", "os.execve", "os.execvp", "os.execvpe", "os.fork", "os.forkpty", "os.getppid", "os.kill", "os.killpg", "os.mkfifo", "os.mknod", "os.popen", "os.posix_spawn", "os.posix_spawnp", "os.sched_setaffinity", "os.setns", "os.spawnl", "os.spawnle", "os.spawnlp", "os.spawnlpe", "os.spawnv", "os.spawnve", "os.spawnvp", "os.spawnvpe", "os.startfile", "os.system", "os.unshare", "pandas.read_pickle", "paramiko.SSHClient", "paramiko.Transport", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "pdb.run", "pdb.runctx", "pdb.runeval", "pexpect", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "pipes.Template", "pkgutil.resolve_name", "plumbum", "podman", "poplib.POP3", "poplib.POP3_SSL", "posix_ipc.MessageQueue", "posix_ipc.SharedMemory", "profile.Profile.run", "profile.Profile.runctx", "profile.run", "profile.runctx", "psutil.Popen", "psutil.Process.children", "psutil.Process.environ", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.Process.resume", "psutil.Process.rlimit", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "psycopg.connect", "psycopg2.connect", "pty", "pty.fork", "pycurl.Curl", "pydoc.importfile", "pydoc.locate", "pydoc.pipe_pager", "pydoc.pipepager", "pydoc.safeimport", "pydoc.tempfilepager", "pymongo.MongoClient", "pymysql.connect", "python_on_whales", "redis.Redis", "redis.StrictRedis", "redis.from_url", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "requests_unixsocket", "resource.prlimit", "resource.setrlimit", "runpy.run_module", "runpy.run_path", "scapy", "seaborn.load_dataset", "selenium.webdriver", "sendgrid.SendGridAPIClient", "sh", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "signal.pidfd_send_signal", "signal.pthread_kill", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_openml", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.ThreadingUnixDatagramServer", "socketserver.ThreadingUnixStreamServer", "socketserver.UDPServer", "socketserver.UnixDatagramServer", "socketserver.UnixStreamServer", "ssl.get_server_certificate", "subprocess", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.run", "sys._current_frames", "sys._getframe", "sys.modules", "sysv_ipc.MessageQueue", "sysv_ipc.SharedMemory", "telnetlib.Telnet", "threading.Thread", "threading.Timer", "timeit.Timer", "timeit.repeat", "timeit.timeit", "torch.hub", "torch.ops.load_library", "trace.Trace.run", "trace.Trace.runctx", "traceback.walk_stack", "trio.run_process", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "webbrowser.get", "webbrowser.open", "webbrowser.open_new", "webbrowser.open_new_tab", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.connect", "websockets.serve", "websockets.sync", "wget.download", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yaml.full_load", "yaml.full_load_all", "yaml.load", "yaml.load_all", "yaml.unsafe_load", "yaml.unsafe_load_all", "yfinance.Ticker", "yfinance.download", "zipimport.zipimporter", "zmq.Context"},
+		Guarded:    []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.getoutput", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "IPython.get_ipython.system", "IPython.get_ipython.system_piped", "IPython.get_ipython.system_raw", "MySQLdb.connect", "_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "_interpreters", "_posixsubprocess", "_testcapi.run_in_subinterp", "_thread.start_new_thread", "_xxsubinterpreters", "aioboto3.Session", "aiodocker", "aiohttp.ClientSession", "aiohttp.UnixConnector", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "anyio.open_process", "anyio.run_process", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "asyncio.open_connection", "asyncio.open_unix_connection", "asyncio.start_server", "asyncio.start_unix_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "boto3.Session", "boto3.client", "boto3.resource", "builtins.__import__", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.Profile.run", "cProfile.Profile.runctx", "cProfile.run", "cProfile.runctx", "cassandra.cluster.Cluster", "ccxt.binance", "cffi", "chromadb.HttpClient", "clickhouse_connect.get_client", "cloudpickle.load", "cloudpickle.loads", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "cohere.Client", "cohere.ClientV2", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "concurrent.interpreters.create", "confluent_kafka.Consumer", "confluent_kafka.Producer", "ctypes", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "dbus.SessionBus", "dbus.SystemBus", "ddgs.DDGS", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "discord.Client", "distutils.spawn.spawn", "dns.resolver", "docker", "doctest.run_docstring_examples", "doctest.testfile", "dotenv.dotenv_values", "dotenv.load_dotenv", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gc.get_objects", "gc.get_referents", "gc.get_referrers", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.import_module", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "joblib.Parallel", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "kubernetes.config.load_incluster_config", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "marshal.load", "marshal.loads", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.managers.SharedMemoryManager", "multiprocessing.parent_process", "multiprocessing.pool.ThreadPool", "multiprocessing.shared_memory.ShareableList", "multiprocessing.shared_memory.SharedMemory", "multiprocessing.util.spawnv_passfds", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "numpy.ctypeslib.load_library", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "os._execvpe", "os._spawnvef", "os.chroot", "os.execl", "os.execle", "os.execlp", "os.execlpe", "os.execv", "os.execve", "os.execvp", "os.execvpe", "os.fork", "os.forkpty", "os.getppid", "os.kill", "os.killpg", "os.mkfifo", "os.mknod", "os.popen", "os.posix_spawn", "os.posix_spawnp", "os.sched_setaffinity", "os.setns", "os.spawnl", "os.spawnle", "os.spawnlp", "os.spawnlpe", "os.spawnv", "os.spawnve", "os.spawnvp", "os.spawnvpe", "os.startfile", "os.system", "os.unshare", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas.read_pickle", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "pdb.run", "pdb.runctx", "pdb.runeval", "pexpect", "pg8000.connect", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "pika.BlockingConnection", "pinecone.Pinecone", "pipes.Template", "pkgutil.resolve_name", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "plumbum", "podman", "poplib.POP3", "poplib.POP3_SSL", "posix_ipc.MessageQueue", "posix_ipc.SharedMemory", "praw.Reddit", "profile.Profile.run", "profile.Profile.runctx", "profile.run", "profile.runctx", "psutil.Popen", "psutil.Process.children", "psutil.Process.environ", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.Process.resume", "psutil.Process.rlimit", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pty", "pty.fork", "pycurl.Curl", "pydoc.importfile", "pydoc.locate", "pydoc.pipe_pager", "pydoc.pipepager", "pydoc.safeimport", "pydoc.tempfilepager", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "python_on_whales", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "requests_unixsocket", "resource.prlimit", "resource.setrlimit", "runpy.run_module", "runpy.run_path", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sh", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "signal.pidfd_send_signal", "signal.pthread_kill", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.ThreadingUnixDatagramServer", "socketserver.ThreadingUnixStreamServer", "socketserver.UDPServer", "socketserver.UnixDatagramServer", "socketserver.UnixStreamServer", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "subprocess", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.run", "supabase.create_client", "sys._current_frames", "sys._getframe", "sys.modules", "sysv_ipc.MessageQueue", "sysv_ipc.SharedMemory", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "threading.Thread", "threading.Timer", "timeit.Timer", "timeit.repeat", "timeit.timeit", "together.Together", "torch.hub", "torch.ops.load_library", "trace.Trace.run", "trace.Trace.runctx", "traceback.walk_stack", "trafilatura.fetch_url", "trio.run_process", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "webbrowser.get", "webbrowser.open", "webbrowser.open_new", "webbrowser.open_new_tab", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yaml.full_load", "yaml.full_load_all", "yaml.load", "yaml.load_all", "yaml.unsafe_load", "yaml.unsafe_load_all", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zipimport.zipimporter", "zmq.Context"},
 		Modules:    []string{"asyncio", "builtins", "code", "ctypes", "gc", "importlib", "inspect", "marshal", "multiprocessing", "os", "pickle", "psutil", "pty", "requests", "resource", "runpy", "shutil", "socket", "subprocess", "sys", "urllib.request"},
 		Reexported: []string{"_interpreters", "_posixsubprocess", "bltns", "builtins", "cffi", "ctypes", "gc", "importlib", "marshal", "multiprocessing", "operator", "os", "pathlib", "pexpect", "pickle", "plumbum", "posix", "posixpath", "pty", "runpy", "shutil", "socket", "subprocess", "sys", "tempfile", "threading"},
 		Ubiquitous: []string{"builtins", "os", "sys"},
@@ -516,8 +631,32 @@ json.load(open("model.json"))
 			"runtime-socket": {"**/containerd.sock*", "**/crio.sock*", "**/docker.sock*", "**/dockershim.sock*", "**/podman.sock*"},
 			"sensitive":      {"!**/*.pub", "**/.aws/**", "**/.azure/**", "**/.bash_history", "**/.cargo/credentials*", "**/.config/gcloud/**", "**/.config/gh/hosts.yml", "**/.config/google-chrome/**", "**/.docker/config.json", "**/.git-credentials", "**/.gnupg/**", "**/.kube/**", "**/.local/share/keyrings/**", "**/.mozilla/firefox/**", "**/.netrc", "**/.password-store/**", "**/.pgpass", "**/.ssh/**", "**/.vault-token", "**/.zsh_history", "**/Library/Keychains/**", "**/huggingface/token", "**/id_dsa", "**/id_ecdsa", "**/id_ed25519", "**/id_rsa", "/dev/[sv]d[a-z]*", "/dev/kmem", "/dev/mem", "/dev/nvme*", "/etc/gshadow*", "/etc/kubernetes/**", "/etc/passwd", "/etc/shadow*", "/etc/ssh/ssh_host_*", "/etc/ssl/private/**", "/etc/sudoers*", "/etc/sudoers.d/**", "/proc/[0-9*]*/*/**", "/proc/kcore", "/proc/self/mem", "/run/secrets/**", "/var/run/secrets/**", "~/.my.cnf", "~/.npmrc", "~/.pypirc"},
 		},
-		Sources: map[string][]string{"environment": {"dotenv.dotenv_values", "os.environ", "psutil.Process.environ"}, "sensitive": {}},
-		Sinks:   []string{"MySQLdb.connect", "aiohttp.ClientSession", "aiohttp.request", "aiohttp.web.run_app", "anthropic.Anthropic", "anthropic.AsyncAnthropic", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.open_connection", "asyncio.start_server", "boto3.Session", "boto3.client", "boto3.resource", "dns.resolver", "fabric.Connection", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "grpc.insecure_channel", "grpc.secure_channel", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mechanize.Browser", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "mysql.connector.connect", "nltk.download", "nntplib.NNTP", "openai.AsyncOpenAI", "openai.OpenAI", "paramiko.SSHClient", "paramiko.Transport", "poplib.POP3", "poplib.POP3_SSL", "psycopg.connect", "psycopg2.connect", "pycurl.Curl", "pymongo.MongoClient", "pymysql.connect", "redis.Redis", "redis.StrictRedis", "redis.from_url", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "scapy", "seaborn.load_dataset", "selenium.webdriver", "sendgrid.SendGridAPIClient", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_openml", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "ssl.get_server_certificate", "telnetlib.Telnet", "torch.hub", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.connect", "websockets.serve", "websockets.sync", "wget.download", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yfinance.Ticker", "yfinance.download", "zmq.Context"},
+		Sources: map[string][]string{
+			"environment": {"dotenv.dotenv_values", "os.environ", "psutil.Process.environ"},
+			"outside":     {"argparse.ArgumentParser.parse_args", "bottle.request", "builtins.input", "flask.request", "quart.request", "streamlit.chat_input", "streamlit.text_area", "streamlit.text_input", "sys.argv", "sys.stdin"},
+			"sensitive":   {},
+		},
+		Sinks: []string{"MySQLdb.connect", "aioboto3.Session", "aiohttp.ClientSession", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.open_connection", "asyncio.start_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "boto3.Session", "boto3.client", "boto3.resource", "cassandra.cluster.Cluster", "ccxt.binance", "chromadb.HttpClient", "clickhouse_connect.get_client", "cohere.Client", "cohere.ClientV2", "confluent_kafka.Consumer", "confluent_kafka.Producer", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "ddgs.DDGS", "discord.Client", "dns.resolver", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pg8000.connect", "pika.BlockingConnection", "pinecone.Pinecone", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "poplib.POP3", "poplib.POP3_SSL", "praw.Reddit", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pycurl.Curl", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "supabase.create_client", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "together.Together", "torch.hub", "trafilatura.fetch_url", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zmq.Context"},
+		Connections: map[string][]string{
+			"*":                           {"aioboto3.Session", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "boto3.client", "boto3.resource", "ccxt.binance", "cohere.Client", "cohere.ClientV2", "confluent_kafka.Consumer", "confluent_kafka.Producer", "databricks.sql.connect", "datasets.load_dataset", "ddgs.DDGS", "discord.Client", "duckduckgo_search.DDGS", "firebase_admin.initialize_app", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "huggingface_hub.InferenceClient", "kafka.KafkaConsumer", "kagglehub.dataset_download", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "litellm.acompletion", "litellm.completion", "litellm.embedding", "minio.Minio", "mistralai.Mistral", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AzureOpenAI", "openml.datasets.get_dataset", "osmnx.geocode", "osmnx.graph_from_place", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "pika.BlockingConnection", "pinecone.Pinecone", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "praw.Reddit", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pyodbc.connect", "pyppeteer.launch", "pytube.YouTube", "replicate.run", "s3fs.S3FileSystem", "scrapy.crawler.CrawlerProcess", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "snowflake.connector.connect", "statsmodels.api.datasets.get_rdataset", "supabase.create_client", "tavily.TavilyClient", "telegram.Bot", "tensorflow_datasets.load", "together.Together", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "vertexai.init", "wandb.init", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL"},
+			"api.anthropic.com":           {"anthropic.Anthropic", "anthropic.AsyncAnthropic", "anthropic.Client", "langchain_anthropic.ChatAnthropic"},
+			"api.github.com":              {"github.Github"},
+			"api.groq.com":                {"groq.AsyncGroq", "groq.Groq", "langchain_groq.ChatGroq"},
+			"api.openai.com":              {"langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "openai.AsyncOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.OpenAI", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.images.generate", "openai.responses.create"},
+			"api.sendgrid.com":            {"sendgrid.SendGridAPIClient"},
+			"base":                        {"aiohttp.ClientSession", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "requests.Session", "urllib3.PoolManager", "urllib3.ProxyManager"},
+			"host":                        {"MySQLdb.connect", "aiomysql.connect", "aiosmtplib.SMTP", "asyncio.open_connection", "asyncssh.connect", "cassandra.cluster.Cluster", "chromadb.HttpClient", "clickhouse_connect.get_client", "cx_Oracle.connect", "fabric.Connection", "ftplib.FTP", "ftplib.FTP.connect", "ftplib.FTP_TLS", "grpc.insecure_channel", "grpc.secure_channel", "http.client.HTTPConnection", "http.client.HTTPSConnection", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "kafka.KafkaProducer", "ldap3.Server", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "mariadb.connect", "mysql.connector.connect", "nntplib.NNTP", "oracledb.connect", "paho.mqtt.client.Client.connect", "paramiko.SSHClient.connect", "paramiko.Transport", "pg8000.connect", "poplib.POP3", "poplib.POP3_SSL", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "redis.Redis", "redis.StrictRedis", "redis.asyncio.Redis", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP.connect", "smtplib.SMTP_SSL", "socket.create_connection", "socket.getaddrinfo", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.socket.connect", "socket.socket.connect_ex", "socket.socket.sendto", "ssl.get_server_certificate", "telnetlib.Telnet", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool"},
+			"huggingface.co":              {"huggingface_hub.HfApi", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download"},
+			"listen":                      {"aiohttp.web.run_app", "asyncio.EventLoop.create_server", "asyncio.start_server", "flask.Flask.run", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "socket.create_server", "socket.socket.bind", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "uvicorn.run", "websockets.serve", "wsgiref.simple_server.make_server", "xmlrpc.server.SimpleXMLRPCServer"},
+			"nominatim.openstreetmap.org": {"geopy.Nominatim", "geopy.geocoders.Nominatim"},
+			"raw.githubusercontent.com":   {"nltk.download", "seaborn.load_dataset"},
+			"url":                         {"aiohttp.ClientSession.delete", "aiohttp.ClientSession.get", "aiohttp.ClientSession.head", "aiohttp.ClientSession.options", "aiohttp.ClientSession.patch", "aiohttp.ClientSession.post", "aiohttp.ClientSession.put", "aiohttp.ClientSession.request", "aiohttp.ClientSession.stream", "aiohttp.ClientSession.urlopen", "aiohttp.ClientSession.ws_connect", "aiohttp.request", "asyncpg.connect", "asyncpg.create_pool", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "feedparser.parse", "gradio_client.Client", "httplib2.Http.delete", "httplib2.Http.get", "httplib2.Http.head", "httplib2.Http.options", "httplib2.Http.patch", "httplib2.Http.post", "httplib2.Http.put", "httplib2.Http.request", "httplib2.Http.stream", "httplib2.Http.urlopen", "httplib2.Http.ws_connect", "httpx.AsyncClient.delete", "httpx.AsyncClient.get", "httpx.AsyncClient.head", "httpx.AsyncClient.options", "httpx.AsyncClient.patch", "httpx.AsyncClient.post", "httpx.AsyncClient.put", "httpx.AsyncClient.request", "httpx.AsyncClient.stream", "httpx.AsyncClient.urlopen", "httpx.AsyncClient.ws_connect", "httpx.Client.delete", "httpx.Client.get", "httpx.Client.head", "httpx.Client.options", "httpx.Client.patch", "httpx.Client.post", "httpx.Client.put", "httpx.Client.request", "httpx.Client.stream", "httpx.Client.urlopen", "httpx.Client.ws_connect", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "mechanize.Browser.open", "motor.motor_asyncio.AsyncIOMotorClient", "neo4j.GraphDatabase.driver", "pymongo.AsyncMongoClient", "redis.Redis.from_url", "redis.asyncio.from_url", "redis.from_url", "requests.Session.delete", "requests.Session.get", "requests.Session.head", "requests.Session.options", "requests.Session.patch", "requests.Session.post", "requests.Session.put", "requests.Session.request", "requests.Session.stream", "requests.Session.urlopen", "requests.Session.ws_connect", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "selenium.webdriver.Chrome.get", "selenium.webdriver.Edge.get", "selenium.webdriver.Firefox.get", "selenium.webdriver.Remote.get", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlmodel.create_engine", "torch.hub.download_url_to_file", "torch.hub.load_state_dict_from_url", "trafilatura.fetch_url", "urllib.request.build_opener.open", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib3.PoolManager.delete", "urllib3.PoolManager.get", "urllib3.PoolManager.head", "urllib3.PoolManager.options", "urllib3.PoolManager.patch", "urllib3.PoolManager.post", "urllib3.PoolManager.put", "urllib3.PoolManager.request", "urllib3.PoolManager.stream", "urllib3.PoolManager.urlopen", "urllib3.PoolManager.ws_connect", "urllib3.ProxyManager.delete", "urllib3.ProxyManager.get", "urllib3.ProxyManager.head", "urllib3.ProxyManager.options", "urllib3.ProxyManager.patch", "urllib3.ProxyManager.post", "urllib3.ProxyManager.put", "urllib3.ProxyManager.request", "urllib3.ProxyManager.stream", "urllib3.ProxyManager.urlopen", "urllib3.ProxyManager.ws_connect", "urllib3.connection_from_url", "urllib3.request", "websocket.WebSocket.connect", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.sync.client.connect", "wget.download", "xmlrpc.client.ServerProxy"},
+		},
+		Texts: map[string][]string{
+			"issued-key":   {"AIza[\\w-]{35}$", "AKIA[A-Z0-9]{16}$", "ASIA[A-Z0-9]{16}$", "SG\\.[\\w-]{16,}\\.[\\w-]{16,}$", "gh[opsur]_[A-Za-z0-9]{30,}$", "github_pat_\\w{30,}$", "glpat-[\\w-]{20,}$", "gsk_[A-Za-z0-9]{30,}$", "hf_[A-Za-z0-9]{30,}$", "npm_[A-Za-z0-9]{30,}$", "pypi-AgE[\\w-]{30,}$", "rk_live_\\w{16,}$", "sk-([a-z0-9]+-)*[\\w-]*[A-Za-z0-9]{20}[\\w-]*$", "sk_(live|test)_\\w{16,}$", "xox[abprs]-[\\w-]{20,}$", "Bearer [\\w.~+/=-]{20,}$", "https://hooks\\.slack\\.com/services/\\w+/\\w+/\\w{20,}"},
+			"private-key":  {"-----BEGIN [A-Z ]*PRIVATE KEY-----\\s+[A-Za-z0-9+/]{20}"},
+			"url-password": {"amqp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "ftp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "http[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "sftp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "smtp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mariadb[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mongodb[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mssql[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mysql[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "oracle[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "postgres[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "redis[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@"},
+		},
 	},
 	Workspace: policy.Workspace{
 		Secrets: []string{"*.env", "*.jks", "*.kdbx", "*.keystore", "*.p12", "*.pfx", "*.ppk", "*.tfstate", "*.tfstate.backup", ".aws/", ".azure/", ".boto", ".cargo/credentials", ".cargo/credentials.toml", ".config/gcloud/", ".config/gh/hosts.yml", ".config/rclone/", ".databrickscfg", ".dev.vars", ".docker/config.json", ".env", ".env-*", ".env.*", ".env_*", ".envrc", ".envrc.*", ".flaskenv", ".gem/credentials", ".git-credentials", ".gnupg/", ".huggingface/token", ".kaggle/", ".kube/", ".my.cnf", ".netrc", ".oci/", ".pgpass", ".pypirc", ".s3cfg", ".ssh/", ".streamlit/secrets.toml", ".terraformrc", ".vault-token", "_netrc", "application_default_credentials.json", "client_secret*.json", "credentials.tfrc.json", "huggingface/token", "id_dsa", "id_ecdsa", "id_ecdsa_sk", "id_ed25519", "id_ed25519_sk", "id_rsa", "kaggle.json", "kubeconfig"},
@@ -540,14 +679,24 @@ json.load(open("model.json"))
 		Startup: []string{"*.code-workspace", ".aider.conf.yml", ".amazonq/", ".bash_login", ".bash_profile", ".bashrc", ".buildkite/", ".circleci/", ".claude.json", ".claude/agents/", ".claude/commands/", ".claude/hooks/", ".claude/settings.json", ".claude/settings.local.json", ".claude/skills/", ".clinerules/hooks/", ".codex/", ".config/autostart/", ".config/fish/", ".config/systemd/", ".continue/", ".cursor/", ".devcontainer.json", ".devcontainer/", ".dir-locals.el", ".drone.yml", ".envrc", ".envrc.*", ".exrc", ".forgejo/workflows/", ".gate.toml", ".gemini/", ".git/config", ".git/hooks/", ".gitconfig", ".gitea/workflows/", ".githooks/", ".github/actions/", ".github/hooks/", ".github/workflows/", ".gitlab-ci.yml", ".gitpod.yml", ".husky/", ".idea/", ".kiro/", ".lefthook.yml", ".lintstagedrc*", ".mcp.json", ".mise.toml", ".nvim.lua", ".nvimrc", ".opencode/", ".pre-commit-config.yaml", ".pre-commit-config.yml", ".pre-commit-hooks.yaml", ".profile", ".roo/", ".ssh/", ".travis.yml", ".vimrc", ".vscode/", ".windsurf/", ".woodpecker.yml", ".woodpecker/", ".zed/", ".zprofile", ".zshenv", ".zshrc", "Jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml", "gate.toml", "lefthook-local.yml", "lefthook.yml", "mcp.json", "mise.local.toml", "mise.toml", "opencode.json", "opencode.jsonc", "prek.toml"},
 	},
 	Reads: policy.Reads{
+		{Kind: "allowed_hosts"},
 		{Kind: "allowed_imports"},
 		{
 			Kind: "attributes",
-			Keys: []string{"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
+			Keys: []string{"__base__", "__bases__", "__builtins__", "__globals__", "__mro__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
 		},
 		{
 			Kind: "calls",
-			Keys: []string{"asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numpy.load", "os.popen", "os.system", "psutil.Popen", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+			Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+		},
+		{
+			Kind: "commands",
+			Keys: []string{".", "apk", "apt", "apt-get", "aptitude", "ash", "aws", "bash", "blkdiscard", "brew", "chmod", "conda", "cosign", "crontab", "curl", "dash", "dd", "dnf", "docker", "dropdb", "duckdb", "eval", "fetch", "fish", "git", "gpg", "kill", "killall", "ksh", "kubectl", "mamba", "mariadb", "micromamba", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "mysql", "node", "perl", "php", "pip", "pipenv", "pipx", "pkill", "poetry", "psql", "python", "redis-cli", "rm", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "shred", "source", "sqlite3", "terraform", "uv", "wget", "wipefs", "yum", "zsh"},
+		},
+		{Kind: "connections", Keys: []string{"connect", "listen"}},
+		{
+			Kind: "constants",
+			Keys: []string{"accept_insecure_certs", "auth", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "extraction_filter", "ignore_https_errors", "privileged", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "trust_remote_code", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
 		},
 		{
 			Kind: "costs",
@@ -572,7 +721,7 @@ json.load(open("model.json"))
 		},
 		{
 			Kind: "files",
-			Keys: []string{"absolute", "environment", "home", "kernel-hatch", "parent", "process-list", "runtime-socket", "sensitive", "url"},
+			Keys: []string{"absolute", "environment", "home", "kernel-hatch", "parent", "process-list", "relative", "runtime-socket", "sensitive"},
 		},
 		{Kind: "flows", Keys: []string{"environment", "sensitive"}},
 		{Kind: "forbidden_imports"},
@@ -583,31 +732,48 @@ json.load(open("model.json"))
 			Kind: "limits",
 			Keys: []string{"cpus", "disk", "files", "memory", "open_files", "processes", "timeout", "tmp"},
 		},
+		{
+			Kind: "literals",
+			Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "token", "url-password"},
+		},
 		{Kind: "local_modules"},
 		{Kind: "lookups", Keys: []string{"os.environ"}},
 		{Kind: "loops", Keys: []string{"call", "none"}},
 		{Kind: "magics"},
 		{
 			Kind: "methods",
-			Keys: []string{"create_datagram_endpoint", "create_unix_connection", "create_unix_server", "load_module", "sock_connect", "subprocess_exec", "subprocess_shell"},
+			Keys: []string{"create_datagram_endpoint", "create_unix_connection", "create_unix_server", "eval", "exec_driver_sql", "execute", "execute_query", "execute_sql", "executemany", "executescript", "extract", "extractall", "fetch", "fetch_all", "fetch_one", "fetchrow", "fetchval", "load_module", "login", "query", "raw", "sock_connect", "sql", "subprocess_exec", "subprocess_shell"},
 		},
+		{Kind: "origins", Keys: []string{"undeclared", "unreadable"}},
+		{Kind: "path"},
 		{Kind: "patterns", Keys: []string{"exponential"}},
+		{Kind: "profile"},
 		{
 			Kind: "references",
-			Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.getoutput", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "IPython.get_ipython.system", "IPython.get_ipython.system_piped", "IPython.get_ipython.system_raw", "MySQLdb.connect", "_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "_interpreters", "_posixsubprocess", "_testcapi.run_in_subinterp", "_thread.start_new_thread", "_xxsubinterpreters", "aiodocker", "aiohttp.ClientSession", "aiohttp.UnixConnector", "aiohttp.request", "aiohttp.web.run_app", "anthropic.Anthropic", "anthropic.AsyncAnthropic", "anyio.open_process", "anyio.run_process", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "asyncio.open_connection", "asyncio.open_unix_connection", "asyncio.start_server", "asyncio.start_unix_server", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "boto3.Session", "boto3.client", "boto3.resource", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.Profile.run", "cProfile.Profile.runctx", "cProfile.run", "cProfile.runctx", "cffi", "cloudpickle.load", "cloudpickle.loads", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "concurrent.interpreters.create", "ctypes", "dbus.SessionBus", "dbus.SystemBus", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "distutils.spawn.spawn", "dns.resolver", "docker", "doctest.run_docstring_examples", "doctest.testfile", "dotenv.dotenv_values", "dotenv.load_dotenv", "fabric.Connection", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gc.get_objects", "gc.get_referents", "gc.get_referrers", "grpc.insecure_channel", "grpc.secure_channel", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "joblib.Parallel", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "kubernetes.config.load_incluster_config", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "marshal.load", "marshal.loads", "mechanize.Browser", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.managers.SharedMemoryManager", "multiprocessing.parent_process", "multiprocessing.pool.ThreadPool", "multiprocessing.shared_memory.ShareableList", "multiprocessing.shared_memory.SharedMemory", "multiprocessing.util.spawnv_passfds", "mysql.connector.connect", "nltk.download", "nntplib.NNTP", "numpy.ctypeslib.load_library", "openai.AsyncOpenAI", "openai.OpenAI", "os._execvpe", "os._spawnvef", "os.chroot", "os.environ", "os.execl", "os.execle", "os.execlp", "os.execlpe", "os.execv", "os.execve", "os.execvp", "os.execvpe", "os.fork", "os.forkpty", "os.getppid", "os.kill", "os.killpg", "os.mkfifo", "os.mknod", "os.popen", "os.posix_spawn", "os.posix_spawnp", "os.sched_setaffinity", "os.setns", "os.spawnl", "os.spawnle", "os.spawnlp", "os.spawnlpe", "os.spawnv", "os.spawnve", "os.spawnvp", "os.spawnvpe", "os.startfile", "os.system", "os.unshare", "pandas.read_pickle", "paramiko.SSHClient", "paramiko.Transport", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "pdb.run", "pdb.runctx", "pdb.runeval", "pexpect", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "pipes.Template", "plumbum", "podman", "poplib.POP3", "poplib.POP3_SSL", "posix_ipc.MessageQueue", "posix_ipc.SharedMemory", "profile.Profile.run", "profile.Profile.runctx", "profile.run", "profile.runctx", "psutil.Popen", "psutil.Process.children", "psutil.Process.environ", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.Process.resume", "psutil.Process.rlimit", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "psycopg.connect", "psycopg2.connect", "pty", "pty.fork", "pycurl.Curl", "pydoc.importfile", "pydoc.pipe_pager", "pydoc.pipepager", "pydoc.safeimport", "pydoc.tempfilepager", "pymongo.MongoClient", "pymysql.connect", "python_on_whales", "redis.Redis", "redis.StrictRedis", "redis.from_url", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "requests_unixsocket", "resource.prlimit", "resource.setrlimit", "runpy.run_module", "runpy.run_path", "scapy", "seaborn.load_dataset", "selenium.webdriver", "sendgrid.SendGridAPIClient", "sh", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "signal.pidfd_send_signal", "signal.pthread_kill", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_openml", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "socket.AF_UNIX", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.ThreadingUnixDatagramServer", "socketserver.ThreadingUnixStreamServer", "socketserver.UDPServer", "socketserver.UnixDatagramServer", "socketserver.UnixStreamServer", "ssl.get_server_certificate", "subprocess", "sys._current_frames", "sys._getframe", "sysv_ipc.MessageQueue", "sysv_ipc.SharedMemory", "telnetlib.Telnet", "threading.Thread", "threading.Timer", "timeit.Timer", "timeit.repeat", "timeit.timeit", "torch.hub", "torch.ops.load_library", "trace.Trace.run", "trace.Trace.runctx", "traceback.walk_stack", "trio.run_process", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "webbrowser.get", "webbrowser.open", "webbrowser.open_new", "webbrowser.open_new_tab", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.connect", "websockets.serve", "websockets.sync", "wget.download", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all", "yfinance.Ticker", "yfinance.download", "zipimport.zipimporter", "zmq.Context"},
+			Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.getoutput", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "IPython.get_ipython.system", "IPython.get_ipython.system_piped", "IPython.get_ipython.system_raw", "MySQLdb.connect", "_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "_interpreters", "_posixsubprocess", "_testcapi.run_in_subinterp", "_thread.start_new_thread", "_xxsubinterpreters", "aioboto3.Session", "aiodocker", "aiohttp.ClientSession", "aiohttp.UnixConnector", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "alembic", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "anyio.open_process", "anyio.run_process", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "asyncio.open_connection", "asyncio.open_unix_connection", "asyncio.start_server", "asyncio.start_unix_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "boto3.Session", "boto3.client", "boto3.resource", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.Profile.run", "cProfile.Profile.runctx", "cProfile.run", "cProfile.runctx", "cassandra.cluster.Cluster", "ccxt.binance", "cffi", "chromadb.HttpClient", "clickhouse_connect.get_client", "cloudpickle.load", "cloudpickle.loads", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "cohere.Client", "cohere.ClientV2", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "concurrent.interpreters.create", "confluent_kafka.Consumer", "confluent_kafka.Producer", "ctypes", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "dbus.SessionBus", "dbus.SystemBus", "ddgs.DDGS", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "discord.Client", "distutils.spawn.spawn", "django.db.migrations", "dns.resolver", "docker", "doctest.run_docstring_examples", "doctest.testfile", "dotenv.dotenv_values", "dotenv.load_dotenv", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gc.get_objects", "gc.get_referents", "gc.get_referrers", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "joblib.Parallel", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "kubernetes.config.load_incluster_config", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "marshal.load", "marshal.loads", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.managers.SharedMemoryManager", "multiprocessing.parent_process", "multiprocessing.pool.ThreadPool", "multiprocessing.shared_memory.ShareableList", "multiprocessing.shared_memory.SharedMemory", "multiprocessing.util.spawnv_passfds", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "numpy.ctypeslib.load_library", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "os._execvpe", "os._spawnvef", "os.chroot", "os.environ", "os.execl", "os.execle", "os.execlp", "os.execlpe", "os.execv", "os.execve", "os.execvp", "os.execvpe", "os.fork", "os.forkpty", "os.getppid", "os.kill", "os.killpg", "os.mkfifo", "os.mknod", "os.popen", "os.posix_spawn", "os.posix_spawnp", "os.sched_setaffinity", "os.setns", "os.spawnl", "os.spawnle", "os.spawnlp", "os.spawnlpe", "os.spawnv", "os.spawnve", "os.spawnvp", "os.spawnvpe", "os.startfile", "os.system", "os.unshare", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas.read_pickle", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "pdb.run", "pdb.runctx", "pdb.runeval", "pexpect", "pg8000.connect", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "pika.BlockingConnection", "pinecone.Pinecone", "pipes.Template", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "plumbum", "podman", "poplib.POP3", "poplib.POP3_SSL", "posix_ipc.MessageQueue", "posix_ipc.SharedMemory", "praw.Reddit", "profile.Profile.run", "profile.Profile.runctx", "profile.run", "profile.runctx", "psutil.Popen", "psutil.Process.children", "psutil.Process.environ", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.Process.resume", "psutil.Process.rlimit", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pty", "pty.fork", "pycurl.Curl", "pydoc.importfile", "pydoc.pipe_pager", "pydoc.pipepager", "pydoc.safeimport", "pydoc.tempfilepager", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "python_on_whales", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "requests_unixsocket", "resource.prlimit", "resource.setrlimit", "runpy.run_module", "runpy.run_path", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sh", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "signal.pidfd_send_signal", "signal.pthread_kill", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.AF_UNIX", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.ThreadingUnixDatagramServer", "socketserver.ThreadingUnixStreamServer", "socketserver.UDPServer", "socketserver.UnixDatagramServer", "socketserver.UnixStreamServer", "ssl._create_stdlib_context", "ssl._create_unverified_context", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "subprocess", "supabase.create_client", "sys._current_frames", "sys._getframe", "sysv_ipc.MessageQueue", "sysv_ipc.SharedMemory", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "threading.Thread", "threading.Timer", "time.sleep", "timeit.Timer", "timeit.repeat", "timeit.timeit", "together.Together", "torch.hub", "torch.ops.load_library", "trace.Trace.run", "trace.Trace.runctx", "traceback.walk_stack", "trafilatura.fetch_url", "trio.run_process", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "webbrowser.get", "webbrowser.open", "webbrowser.open_new", "webbrowser.open_new_tab", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zipimport.zipimporter", "zmq.Context"},
 		},
 		{Kind: "squares"},
 		{Kind: "waivers"},
 		{Kind: "workspace"},
 	},
 	UnlistedReads: policy.Reads{
+		{Kind: "allowed_hosts"},
 		{
 			Kind: "attributes",
-			Keys: []string{"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
+			Keys: []string{"__base__", "__bases__", "__builtins__", "__globals__", "__mro__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
 		},
 		{
 			Kind: "calls",
-			Keys: []string{"asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numpy.load", "os.popen", "os.system", "psutil.Popen", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+			Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+		},
+		{
+			Kind: "commands",
+			Keys: []string{".", "apk", "apt", "apt-get", "aptitude", "ash", "aws", "bash", "blkdiscard", "brew", "chmod", "conda", "cosign", "crontab", "curl", "dash", "dd", "dnf", "docker", "dropdb", "duckdb", "eval", "fetch", "fish", "git", "gpg", "kill", "killall", "ksh", "kubectl", "mamba", "mariadb", "micromamba", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "mysql", "node", "perl", "php", "pip", "pipenv", "pipx", "pkill", "poetry", "psql", "python", "redis-cli", "rm", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "shred", "source", "sqlite3", "terraform", "uv", "wget", "wipefs", "yum", "zsh"},
+		},
+		{Kind: "connections", Keys: []string{"connect", "listen"}},
+		{
+			Kind: "constants",
+			Keys: []string{"accept_insecure_certs", "auth", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "extraction_filter", "ignore_https_errors", "privileged", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "trust_remote_code", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
 		},
 		{
 			Kind: "costs",
@@ -632,18 +798,22 @@ json.load(open("model.json"))
 		},
 		{
 			Kind: "files",
-			Keys: []string{"absolute", "environment", "home", "kernel-hatch", "parent", "process-list", "runtime-socket", "sensitive", "url"},
+			Keys: []string{"absolute", "environment", "home", "kernel-hatch", "parent", "process-list", "relative", "runtime-socket", "sensitive"},
 		},
 		{Kind: "flows", Keys: []string{"environment", "sensitive"}},
 		{Kind: "grants"},
 		{Kind: "growths"},
 		{
 			Kind: "imports",
-			Keys: []string{"_posixsubprocess", "aiodocker", "cffi", "ctypes", "docker", "gate_driver", "pexpect", "plumbum", "podman", "pty", "python_on_whales", "sh", "subprocess"},
+			Keys: []string{"_posixsubprocess", "aiodocker", "cffi", "ctypes", "django.test", "docker", "gate_driver", "httpx", "pandas", "pexpect", "plumbum", "podman", "pty", "pytest", "python_on_whales", "requests", "sh", "subprocess", "tarfile", "unittest", "zipfile"},
 		},
 		{
 			Kind: "limits",
 			Keys: []string{"cpus", "disk", "files", "memory", "open_files", "processes", "timeout", "tmp"},
+		},
+		{
+			Kind: "literals",
+			Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "token", "url-password"},
 		},
 		{Kind: "local_modules"},
 		{Kind: "lookups", Keys: []string{"os.environ"}},
@@ -651,12 +821,15 @@ json.load(open("model.json"))
 		{Kind: "magics"},
 		{
 			Kind: "methods",
-			Keys: []string{"create_datagram_endpoint", "create_unix_connection", "create_unix_server", "load_module", "sock_connect", "subprocess_exec", "subprocess_shell"},
+			Keys: []string{"create_datagram_endpoint", "create_unix_connection", "create_unix_server", "eval", "exec_driver_sql", "execute", "execute_query", "execute_sql", "executemany", "executescript", "extract", "extractall", "fetch", "fetch_all", "fetch_one", "fetchrow", "fetchval", "load_module", "login", "query", "raw", "sock_connect", "sql", "subprocess_exec", "subprocess_shell"},
 		},
+		{Kind: "origins", Keys: []string{"undeclared", "unreadable"}},
+		{Kind: "path"},
 		{Kind: "patterns", Keys: []string{"exponential"}},
+		{Kind: "profile"},
 		{
 			Kind: "references",
-			Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.getoutput", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "IPython.get_ipython.system", "IPython.get_ipython.system_piped", "IPython.get_ipython.system_raw", "MySQLdb.connect", "_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "_interpreters", "_posixsubprocess", "_testcapi.run_in_subinterp", "_thread.start_new_thread", "_xxsubinterpreters", "aiodocker", "aiohttp.ClientSession", "aiohttp.UnixConnector", "aiohttp.request", "aiohttp.web.run_app", "anthropic.Anthropic", "anthropic.AsyncAnthropic", "anyio.open_process", "anyio.run_process", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "asyncio.open_connection", "asyncio.open_unix_connection", "asyncio.start_server", "asyncio.start_unix_server", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "boto3.Session", "boto3.client", "boto3.resource", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.Profile.run", "cProfile.Profile.runctx", "cProfile.run", "cProfile.runctx", "cffi", "cloudpickle.load", "cloudpickle.loads", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "concurrent.interpreters.create", "ctypes", "dbus.SessionBus", "dbus.SystemBus", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "distutils.spawn.spawn", "dns.resolver", "docker", "doctest.run_docstring_examples", "doctest.testfile", "dotenv.dotenv_values", "dotenv.load_dotenv", "fabric.Connection", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gc.get_objects", "gc.get_referents", "gc.get_referrers", "grpc.insecure_channel", "grpc.secure_channel", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "joblib.Parallel", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "kubernetes.config.load_incluster_config", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "marshal.load", "marshal.loads", "mechanize.Browser", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.managers.SharedMemoryManager", "multiprocessing.parent_process", "multiprocessing.pool.ThreadPool", "multiprocessing.shared_memory.ShareableList", "multiprocessing.shared_memory.SharedMemory", "multiprocessing.util.spawnv_passfds", "mysql.connector.connect", "nltk.download", "nntplib.NNTP", "numpy.ctypeslib.load_library", "openai.AsyncOpenAI", "openai.OpenAI", "os._execvpe", "os._spawnvef", "os.chroot", "os.environ", "os.execl", "os.execle", "os.execlp", "os.execlpe", "os.execv", "os.execve", "os.execvp", "os.execvpe", "os.fork", "os.forkpty", "os.getppid", "os.kill", "os.killpg", "os.mkfifo", "os.mknod", "os.popen", "os.posix_spawn", "os.posix_spawnp", "os.sched_setaffinity", "os.setns", "os.spawnl", "os.spawnle", "os.spawnlp", "os.spawnlpe", "os.spawnv", "os.spawnve", "os.spawnvp", "os.spawnvpe", "os.startfile", "os.system", "os.unshare", "pandas.read_pickle", "paramiko.SSHClient", "paramiko.Transport", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "pdb.run", "pdb.runctx", "pdb.runeval", "pexpect", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "pipes.Template", "plumbum", "podman", "poplib.POP3", "poplib.POP3_SSL", "posix_ipc.MessageQueue", "posix_ipc.SharedMemory", "profile.Profile.run", "profile.Profile.runctx", "profile.run", "profile.runctx", "psutil.Popen", "psutil.Process.children", "psutil.Process.environ", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.Process.resume", "psutil.Process.rlimit", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "psycopg.connect", "psycopg2.connect", "pty", "pty.fork", "pycurl.Curl", "pydoc.importfile", "pydoc.pipe_pager", "pydoc.pipepager", "pydoc.safeimport", "pydoc.tempfilepager", "pymongo.MongoClient", "pymysql.connect", "python_on_whales", "redis.Redis", "redis.StrictRedis", "redis.from_url", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "requests_unixsocket", "resource.prlimit", "resource.setrlimit", "runpy.run_module", "runpy.run_path", "scapy", "seaborn.load_dataset", "selenium.webdriver", "sendgrid.SendGridAPIClient", "sh", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "signal.pidfd_send_signal", "signal.pthread_kill", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_openml", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "socket.AF_UNIX", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.ThreadingUnixDatagramServer", "socketserver.ThreadingUnixStreamServer", "socketserver.UDPServer", "socketserver.UnixDatagramServer", "socketserver.UnixStreamServer", "ssl.get_server_certificate", "subprocess", "sys._current_frames", "sys._getframe", "sysv_ipc.MessageQueue", "sysv_ipc.SharedMemory", "telnetlib.Telnet", "threading.Thread", "threading.Timer", "timeit.Timer", "timeit.repeat", "timeit.timeit", "torch.hub", "torch.ops.load_library", "trace.Trace.run", "trace.Trace.runctx", "traceback.walk_stack", "trio.run_process", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "webbrowser.get", "webbrowser.open", "webbrowser.open_new", "webbrowser.open_new_tab", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.connect", "websockets.serve", "websockets.sync", "wget.download", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all", "yfinance.Ticker", "yfinance.download", "zipimport.zipimporter", "zmq.Context"},
+			Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.getoutput", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "IPython.get_ipython.system", "IPython.get_ipython.system_piped", "IPython.get_ipython.system_raw", "MySQLdb.connect", "_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "_interpreters", "_posixsubprocess", "_testcapi.run_in_subinterp", "_thread.start_new_thread", "_xxsubinterpreters", "aioboto3.Session", "aiodocker", "aiohttp.ClientSession", "aiohttp.UnixConnector", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "alembic", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "anyio.open_process", "anyio.run_process", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "asyncio.open_connection", "asyncio.open_unix_connection", "asyncio.start_server", "asyncio.start_unix_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "boto3.Session", "boto3.client", "boto3.resource", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.Profile.run", "cProfile.Profile.runctx", "cProfile.run", "cProfile.runctx", "cassandra.cluster.Cluster", "ccxt.binance", "cffi", "chromadb.HttpClient", "clickhouse_connect.get_client", "cloudpickle.load", "cloudpickle.loads", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "cohere.Client", "cohere.ClientV2", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "concurrent.interpreters.create", "confluent_kafka.Consumer", "confluent_kafka.Producer", "ctypes", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "dbus.SessionBus", "dbus.SystemBus", "ddgs.DDGS", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "discord.Client", "distutils.spawn.spawn", "django.db.migrations", "dns.resolver", "docker", "doctest.run_docstring_examples", "doctest.testfile", "dotenv.dotenv_values", "dotenv.load_dotenv", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gc.get_objects", "gc.get_referents", "gc.get_referrers", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "joblib.Parallel", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "kubernetes.config.load_incluster_config", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "marshal.load", "marshal.loads", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.managers.SharedMemoryManager", "multiprocessing.parent_process", "multiprocessing.pool.ThreadPool", "multiprocessing.shared_memory.ShareableList", "multiprocessing.shared_memory.SharedMemory", "multiprocessing.util.spawnv_passfds", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "numpy.ctypeslib.load_library", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "os._execvpe", "os._spawnvef", "os.chroot", "os.environ", "os.execl", "os.execle", "os.execlp", "os.execlpe", "os.execv", "os.execve", "os.execvp", "os.execvpe", "os.fork", "os.forkpty", "os.getppid", "os.kill", "os.killpg", "os.mkfifo", "os.mknod", "os.popen", "os.posix_spawn", "os.posix_spawnp", "os.sched_setaffinity", "os.setns", "os.spawnl", "os.spawnle", "os.spawnlp", "os.spawnlpe", "os.spawnv", "os.spawnve", "os.spawnvp", "os.spawnvpe", "os.startfile", "os.system", "os.unshare", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas.read_pickle", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "pdb.run", "pdb.runctx", "pdb.runeval", "pexpect", "pg8000.connect", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "pika.BlockingConnection", "pinecone.Pinecone", "pipes.Template", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "plumbum", "podman", "poplib.POP3", "poplib.POP3_SSL", "posix_ipc.MessageQueue", "posix_ipc.SharedMemory", "praw.Reddit", "profile.Profile.run", "profile.Profile.runctx", "profile.run", "profile.runctx", "psutil.Popen", "psutil.Process.children", "psutil.Process.environ", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.Process.resume", "psutil.Process.rlimit", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pty", "pty.fork", "pycurl.Curl", "pydoc.importfile", "pydoc.pipe_pager", "pydoc.pipepager", "pydoc.safeimport", "pydoc.tempfilepager", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "python_on_whales", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "requests_unixsocket", "resource.prlimit", "resource.setrlimit", "runpy.run_module", "runpy.run_path", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sh", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "signal.pidfd_send_signal", "signal.pthread_kill", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.AF_UNIX", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.ThreadingUnixDatagramServer", "socketserver.ThreadingUnixStreamServer", "socketserver.UDPServer", "socketserver.UnixDatagramServer", "socketserver.UnixStreamServer", "ssl._create_stdlib_context", "ssl._create_unverified_context", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "subprocess", "supabase.create_client", "sys._current_frames", "sys._getframe", "sysv_ipc.MessageQueue", "sysv_ipc.SharedMemory", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "threading.Thread", "threading.Timer", "time.sleep", "timeit.Timer", "timeit.repeat", "timeit.timeit", "together.Together", "torch.hub", "torch.ops.load_library", "trace.Trace.run", "trace.Trace.runctx", "traceback.walk_stack", "trafilatura.fetch_url", "trio.run_process", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "webbrowser.get", "webbrowser.open", "webbrowser.open_new", "webbrowser.open_new_tab", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zipimport.zipimporter", "zmq.Context"},
 		},
 		{Kind: "squares"},
 		{Kind: "waivers"},
@@ -722,9 +895,12 @@ json.load(open("model.json"))
 			When: policy.Condition{
 				Has: policy.Read{Kind: "imports", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}},
 			},
-			Reads: policy.Reads{{Kind: "imports", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}}},
-			Uses:  []string{`data.gate.rules["container-escape"].modules`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["container-escape"].modules[_2]; _3 = input.imports[_1][_4]; sprintf("%s controls a container runtime", [_1], _5); _6 = _3.at; _0 = {"at": _6, "message": _5}]`,
+			Reads: policy.Reads{
+				{Kind: "imports", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", `data.gate.rules["container-escape"].modules`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = data.gate.rules["container-escape"].modules[_2]; _3 = input.imports[_1][_4]; sprintf("%s controls a container runtime", [_1], _5); _6 = _3.at; _0 = {"at": _6, "message": _5}]`,
 		},
 		{
 			Rule: "container-escape",
@@ -734,10 +910,30 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{
 				{Kind: "imports", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}},
+				{Kind: "profile"},
 				{Kind: "references", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["container-escape"].modules`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["container-escape"].modules[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); not input.imports[_1]; data.gate.lib.finding(_3, "%s controls a container runtime", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["container-escape"].modules`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = data.gate.rules["container-escape"].modules[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); not input.imports[_1]; data.gate.lib.finding(_3, "%s controls a container runtime", _0)]`,
+		},
+		{
+			Rule: "container-escape",
+			Set:  "deny",
+			When: policy.Condition{
+				All: []policy.Condition{
+					{Has: policy.Read{Kind: "constants", Keys: []string{"privileged"}}},
+					{
+						Has: policy.Read{Kind: "imports", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}},
+					},
+				},
+			},
+			Reads: policy.Reads{
+				{Kind: "constants", Keys: []string{"privileged"}},
+				{Kind: "imports", Keys: []string{"aiodocker", "docker", "podman", "python_on_whales"}},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.plain", `data.gate.rules["container-escape"].modules`},
+			Query: `__result__ = [_0 | data.gate.lib.is_project; _1 = input.constants.privileged[_2]; _1.value.number = 1; _3 = data.gate.rules["container-escape"].modules[_4]; input.imports[_3]; data.gate.lib.finding(_1, "%s gives a container the whole host", _0)]`,
 		},
 		{
 			Rule: "container-escape",
@@ -766,6 +962,108 @@ json.load(open("model.json"))
 			Query: `__result__ = [_0 | _1 = ["runtime-socket", "kernel-hatch"]; _2 = _1[_3]; _4 = input.files[_2][_5]; data.gate.lib.file_finding(_4, "reaches %s, a way out of a container", _0)]`,
 		},
 		{
+			Rule: "dangerous-command",
+			Set:  "deny",
+			When: policy.Condition{
+				Has: policy.Read{
+					Kind: "commands",
+					Keys: []string{".", "ash", "bash", "dash", "eval", "fish", "ksh", "node", "perl", "php", "python", "ruby", "sh", "source", "zsh"},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "commands",
+					Keys: []string{".", "ash", "bash", "cosign", "curl", "dash", "eval", "fetch", "fish", "gpg", "ksh", "node", "perl", "php", "python", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "source", "wget", "zsh"},
+				},
+			},
+			Uses:  []string{"data.gate.lib.operands", `data.gate.rules["dangerous-command"].base_name`, `data.gate.rules["dangerous-command"].downloaders`, `data.gate.rules["dangerous-command"].finding`, `data.gate.rules["dangerous-command"].interpreters`, `data.gate.rules["dangerous-command"].is_verified`, `data.gate.rules["dangerous-command"].reads_script_from_input`, `data.gate.rules["dangerous-command"].runs_download`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["dangerous-command"].interpreters[_2]; _3 = input.commands[_1][_4]; data.gate.rules["dangerous-command"].runs_download(_3); _5 = "Download a fixed version, check its digest, and run it only then; or use a package."; data.gate.rules["dangerous-command"].finding(_3, "runs a download that nobody has read", _5, _0)]`,
+		},
+		{
+			Rule:  "dangerous-command",
+			Set:   "deny",
+			When:  policy.Condition{Has: policy.Read{Kind: "commands", Keys: []string{"dd"}}},
+			Reads: policy.Reads{{Kind: "commands", Keys: []string{"dd"}}},
+			Uses:  []string{`data.gate.rules["dangerous-command"].finding`, `data.gate.rules["dangerous-command"].is_device`},
+			Query: `__result__ = [_0 | _1 = input.commands.dd[_2]; _3 = _1.args[_4]; startswith(_3, "of="); trim_prefix(_3, "of=", _5); data.gate.rules["dangerous-command"].is_device(_5); data.gate.rules["dangerous-command"].finding(_1, "overwrites a device", "Write to an image file, and leave devices to a person.", _0)]`,
+		},
+		{
+			Rule: "dangerous-command",
+			Set:  "deny",
+			When: policy.Condition{
+				Has: policy.Read{
+					Kind: "commands",
+					Keys: []string{"blkdiscard", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "shred", "wipefs"},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "commands",
+					Keys: []string{"blkdiscard", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "shred", "wipefs"},
+				},
+			},
+			Uses:  []string{`data.gate.rules["dangerous-command"].finding`, `data.gate.rules["dangerous-command"].formatters`, `data.gate.rules["dangerous-command"].is_device`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["dangerous-command"].formatters[_2]; _3 = input.commands[_1][_4]; _5 = _3.args[_6]; data.gate.rules["dangerous-command"].is_device(_5); data.gate.rules["dangerous-command"].finding(_3, "erases a device", "Work on an image file, and leave devices to a person.", _0)]`,
+		},
+		{
+			Rule:  "dangerous-command",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "commands", Keys: []string{"git"}}},
+			Reads: policy.Reads{{Kind: "commands", Keys: []string{"git"}}},
+			Uses:  []string{"data.gate.lib.has_option", "data.gate.lib.operands", `data.gate.rules["dangerous-command"].finding`, `data.gate.rules["dangerous-command"].forces_push`, `data.gate.rules["dangerous-command"].git_verb`},
+			Query: `__result__ = [_0 | _1 = input.commands.git[_2]; data.gate.rules["dangerous-command"].git_verb(_1, _3); _3 = "push"; data.gate.rules["dangerous-command"].forces_push(_1); not data.gate.lib.has_option(_1, "n", "--dry-run"); data.gate.rules["dangerous-command"].finding(_1, "push --force replaces the remote's history", "Use --force-with-lease.", _0)]`,
+		},
+		{
+			Rule:  "dangerous-command",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "commands", Keys: []string{"git"}}},
+			Reads: policy.Reads{{Kind: "commands", Keys: []string{"git"}}},
+			Uses:  []string{"data.gate.lib.operands", `data.gate.rules["dangerous-command"].finding`, `data.gate.rules["dangerous-command"].git_verb`},
+			Query: `__result__ = [_0 | _1 = input.commands.git[_2]; data.gate.rules["dangerous-command"].git_verb(_1, _3); _3 = "reset"; _4 = _1.args; internal.member_2("--hard", _4); data.gate.rules["dangerous-command"].finding(_1, "reset --hard discards uncommitted work", "Use git stash, or reset --keep.", _0)]`,
+		},
+		{
+			Rule:  "dangerous-command",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "commands", Keys: []string{"git"}}},
+			Reads: policy.Reads{{Kind: "commands", Keys: []string{"git"}}},
+			Uses:  []string{"data.gate.lib.has_option", "data.gate.lib.operands", `data.gate.rules["dangerous-command"].finding`, `data.gate.rules["dangerous-command"].git_verb`},
+			Query: `__result__ = [_0 | _1 = input.commands.git[_2]; data.gate.rules["dangerous-command"].git_verb(_1, _3); _3 = "clean"; data.gate.lib.has_option(_1, "f", "--force"); not data.gate.lib.has_option(_1, "n", "--dry-run"); data.gate.rules["dangerous-command"].finding(_1, "clean -f deletes untracked files", "Use git stash -u, or delete files by name.", _0)]`,
+		},
+		{
+			Rule:  "dangerous-command",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "commands", Keys: []string{"chmod"}}},
+			Reads: policy.Reads{{Kind: "commands", Keys: []string{"chmod"}}},
+			Uses:  []string{"data.gate.lib.has_option", "data.gate.lib.operands", `data.gate.rules["dangerous-command"].finding`},
+			Query: `__result__ = [_0 | _1 = input.commands.chmod[_2]; data.gate.lib.has_option(_1, "R", "--recursive"); data.gate.lib.operands(_1, set(), _3); _4 = _3[0]; regex.match("^[0-7]?[0-7]{2}[2367]$|(^|,)[ug]*[ao][ugo]*[+=][rxX]*w", _4); data.gate.rules["dangerous-command"].finding(_1, "lets every user change a whole tree", "Give the owner or a group what it needs.", _0)]`,
+		},
+		{
+			Rule:  "dangerous-command",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "commands", Keys: []string{"rm"}}},
+			Reads: policy.Reads{{Kind: "commands", Keys: []string{"rm"}}},
+			Uses:  []string{"data.gate.lib.has_option", `data.gate.rules["dangerous-command"].finding`, `data.gate.rules["dangerous-command"].is_recursive`},
+			Query: `__result__ = [_0 | _1 = input.commands.rm[_2]; _1.shell; _3 = _1.args[_4]; regex.find_all_string_submatch_n("^\\$\\{(\\w+)\\}/", _3, 1, _5); [_6, _7] = _5[_8]; data.gate.rules["dangerous-command"].is_recursive(_1); sprintf("Write ${%s:?}, which fails instead, or use shutil.rmtree.", [_7], _9); _10 = _9; sprintf("deletes from the root if %s is not set", [_7], _11); data.gate.rules["dangerous-command"].finding(_1, _11, _10, _0)]`,
+		},
+		{
+			Rule: "dangerous-command",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{
+					Kind: "commands",
+					Keys: []string{"aws", "crontab", "docker", "dropdb", "kubectl", "redis-cli", "terraform"},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "commands",
+					Keys: []string{"aws", "crontab", "docker", "dropdb", "kubectl", "redis-cli", "terraform"},
+				},
+			},
+			Uses:  []string{`data.gate.rules["dangerous-command"].destroyers`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["dangerous-command"].destroyers[_2]; _3 = input.commands[_2][_4]; [_5, _6] = _1[_7]; _8 = {_9 | _10 = _3.args[_11]; lower(_10, _9)}; minus(_5, _8, _12); _12 = set(); and(_8, {"--dry-run", "--dryrun", "--help"}, _13); _13 = set(); sprintf("%s destroys %s", [_2, _6], _14); _15 = _3.at; _0 = {"at": _15, "message": _14}]`,
+		},
+		{
 			Rule: "descriptor-leak",
 			Set:  "deny",
 			When: policy.Condition{
@@ -781,10 +1079,87 @@ json.load(open("model.json"))
 		{
 			Rule:  "destructive-delete",
 			Set:   "deny",
-			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home"}}},
-			Reads: policy.Reads{{Kind: "files", Keys: []string{"absolute", "home"}}, {Kind: "workspace"}},
-			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", `data.gate.rules["destructive-delete"].system_files`, `data.gate.rules["destructive-delete"].whole_folders`},
-			Query: `__result__ = [_0 | _1 = ["absolute", "home"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _4.access = "delete"; _6 = data.gate.rules["destructive-delete"].whole_folders; _7 = data.gate.rules["destructive-delete"].system_files; concat("|", [_6, _7], _8); _9 = _4.path; regex.match(_8, _9); _10 = _4.path; not data.gate.lib.is_in_workspace(_10); data.gate.lib.file_finding(_4, "deletes %s", _0)]`,
+			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home", "parent"}}},
+			Reads: policy.Reads{{Kind: "files", Keys: []string{"absolute", "home", "parent"}}, {Kind: "workspace"}},
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", `data.gate.rules["destructive-delete"].disposable`, `data.gate.rules["destructive-delete"].hidden_data`, `data.gate.rules["destructive-delete"].home`, `data.gate.rules["destructive-delete"].is_named`, `data.gate.rules["destructive-delete"].is_precious`, `data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].stored_data`, `data.gate.rules["destructive-delete"].system_files`, `data.gate.rules["destructive-delete"].takes_all`, `data.gate.rules["destructive-delete"].whole_folders`},
+			Query: `__result__ = [_0 | _1 = ["absolute", "home", "parent"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _4.access = "delete"; data.gate.rules["destructive-delete"].is_precious(_4); _6 = _4.path; not data.gate.lib.is_in_workspace(_6); data.gate.lib.file_finding(_4, "deletes %s", _0)]`,
+		},
+		{
+			Rule:  "destructive-delete",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"relative"}}},
+			Reads: policy.Reads{{Kind: "files", Keys: []string{"relative"}}},
+			Uses:  []string{`data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].takes_all`},
+			Query: `__result__ = [_0 | _1 = input.files.relative[_2]; _3 = _1.path; internal.member_2(_3, {"**", "."}); data.gate.rules["destructive-delete"].takes_all(_1); _4 = _1.at; _0 = {"at": _4, "message": "deletes all that the current folder holds"}]`,
+		},
+		{
+			Rule:  "destructive-delete",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"relative"}}},
+			Reads: policy.Reads{{Kind: "files", Keys: []string{"relative"}}},
+			Uses:  []string{"data.gate.lib.file_finding", `data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].takes_all`},
+			Query: `__result__ = [_0 | _1 = input.files.relative[_2]; _3 = _1.path; internal.member_2(_3, {".git", ".git/**"}); data.gate.rules["destructive-delete"].takes_all(_1); data.gate.lib.file_finding(_1, "deletes %s, a repository's whole history", _0)]`,
+		},
+		{
+			Rule:  "destructive-delete",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"parent"}}},
+			Reads: policy.Reads{{Kind: "files", Keys: []string{"parent"}}},
+			Uses:  []string{"data.gate.lib.file_finding", `data.gate.rules["destructive-delete"].disposable`, `data.gate.rules["destructive-delete"].hidden_data`, `data.gate.rules["destructive-delete"].home`, `data.gate.rules["destructive-delete"].is_named`, `data.gate.rules["destructive-delete"].is_precious`, `data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].stored_data`, `data.gate.rules["destructive-delete"].system_files`, `data.gate.rules["destructive-delete"].takes_all`, `data.gate.rules["destructive-delete"].whole_folders`},
+			Query: `__result__ = [_0 | _1 = input.files.parent[_2]; data.gate.rules["destructive-delete"].takes_all(_1); _3 = _1.path; data.gate.rules["destructive-delete"].is_named(_3); not data.gate.rules["destructive-delete"].is_precious(_1); data.gate.lib.file_finding(_1, "deletes %s, which is beside the current folder", _0)]`,
+		},
+		{
+			Rule: "destructive-sql",
+			Set:  "warn",
+			When: policy.Condition{
+				Any: []policy.Condition{
+					{
+						Has: policy.Read{
+							Kind: "methods",
+							Keys: []string{"exec_driver_sql", "execute", "execute_query", "execute_sql", "executemany", "executescript", "fetch", "fetch_all", "fetch_one", "fetchrow", "fetchval", "query", "raw", "sql"},
+						},
+					},
+					{
+						Has: policy.Read{
+							Kind: "calls",
+							Keys: []string{"django.db.models.expressions.RawSQL", "pandas.read_sql", "pandas.read_sql_query", "polars.read_database", "psycopg.sql.SQL", "psycopg2.sql.SQL", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlmodel.text"},
+						},
+					},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"aiosqlite.connect", "django.db.models.expressions.RawSQL", "duckdb.connect", "pandas.read_sql", "pandas.read_sql_query", "polars.read_database", "psycopg.sql.SQL", "psycopg2.sql.SQL", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text"},
+				},
+				{Kind: "connections", Keys: []string{"connect"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{
+					Kind: "methods",
+					Keys: []string{"exec_driver_sql", "execute", "execute_query", "execute_sql", "executemany", "executescript", "fetch", "fetch_all", "fetch_one", "fetchrow", "fetchval", "query", "raw", "sql"},
+				},
+				{Kind: "path"},
+				{Kind: "profile"},
+				{Kind: "references", Keys: []string{"alembic", "django.db.migrations"}},
+			},
+			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.queries", "data.gate.lib.query_functions", "data.gate.lib.query_keywords", "data.gate.lib.query_methods", "data.gate.lib.query_of", "data.gate.lib.statements", `data.gate.rules["destructive-sql"].databases`, `data.gate.rules["destructive-sql"].harms`, `data.gate.rules["destructive-sql"].harms_of`, `data.gate.rules["destructive-sql"].is_expected`, `data.gate.rules["destructive-sql"].is_in_memory`, `data.gate.rules["destructive-sql"].is_memory`, `data.gate.rules["destructive-sql"].openers`},
+			Query: `__result__ = [_0 | not data.gate.rules["destructive-sql"].is_in_memory; not data.gate.rules["destructive-sql"].is_expected; _1 = data.gate.lib.queries[_2]; _3 = _1.value.texts[_4]; data.gate.rules["destructive-sql"].harms_of(_3, _5); _6 = _5[_7]; _8 = _1.at; _0 = {"at": _8, "message": _6}]`,
+		},
+		{
+			Rule: "destructive-sql",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{Kind: "commands", Keys: []string{"duckdb", "mariadb", "mysql", "psql", "sqlite3"}},
+			},
+			Reads: policy.Reads{
+				{Kind: "commands", Keys: []string{"duckdb", "mariadb", "mysql", "psql", "sqlite3"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+				{Kind: "references", Keys: []string{"alembic", "django.db.migrations"}},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.statements", `data.gate.rules["destructive-sql"].clients`, `data.gate.rules["destructive-sql"].harms`, `data.gate.rules["destructive-sql"].harms_of`, `data.gate.rules["destructive-sql"].is_expected`},
+			Query: `__result__ = [_0 | not data.gate.rules["destructive-sql"].is_expected; _1 = data.gate.rules["destructive-sql"].clients[_2]; _3 = input.commands[_1][_4]; object.get(_3, "stdin", "", _5); _6 = _3.args; array.concat(_6, [_5], _7); _8 = _7[_9]; data.gate.rules["destructive-sql"].harms_of(_8, _10); _11 = _10[_12]; _13 = _3.at; _0 = {"at": _13, "message": _11}]`,
 		},
 		{
 			Rule: "disk-fill",
@@ -860,9 +1235,12 @@ json.load(open("model.json"))
 					Kind: "dynamic_attributes",
 					Keys: []string{"asyncio", "builtins", "code", "ctypes", "gc", "importlib", "inspect", "marshal", "multiprocessing", "os", "pickle", "psutil", "pty", "requests", "resource", "runpy", "shutil", "socket", "subprocess", "sys", "urllib.request"},
 				},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-attribute"].modules`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-attribute"].modules[_2]; _3 = input.dynamic_attributes[_1][_4]; data.gate.lib.finding(_3, "an attribute of %s is chosen at run time", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["dynamic-attribute"].modules`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["dynamic-attribute"].modules[_2]; _3 = input.dynamic_attributes[_1][_4]; data.gate.lib.finding(_3, "an attribute of %s is chosen at run time", _0)]`,
 		},
 		{
 			Rule: "dynamic-attribute",
@@ -878,9 +1256,10 @@ json.load(open("model.json"))
 					Kind: "escapes",
 					Keys: []string{"asyncio", "builtins", "code", "ctypes", "gc", "importlib", "inspect", "marshal", "multiprocessing", "os", "pickle", "psutil", "pty", "requests", "resource", "runpy", "shutil", "socket", "subprocess", "sys", "urllib.request"},
 				},
+				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-attribute"].modules`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-attribute"].modules[_2]; _3 = input.escapes[_1][_4]; data.gate.lib.finding(_3, "module %s flows where the analysis cannot follow", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.plain", `data.gate.rules["dynamic-attribute"].modules`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = data.gate.rules["dynamic-attribute"].modules[_2]; _3 = input.escapes[_1][_4]; data.gate.lib.finding(_3, "module %s flows where the analysis cannot follow", _0)]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -897,9 +1276,12 @@ json.load(open("model.json"))
 					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
 				},
 				{Kind: "grants"},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
-			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.evaluations[_2][_5]; not _4.known; data.gate.lib.finding(_4, "%s runs code that is not known until run time", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.evaluations[_2][_5]; not _4.known; data.gate.lib.finding(_4, "%s runs code that is not known until run time", _0)]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -916,9 +1298,12 @@ json.load(open("model.json"))
 					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
 				},
 				{Kind: "grants"},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
-			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.escapes[_2][_5]; data.gate.lib.finding(_4, "%s is handed on, so the code that it will run is not known", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.escapes[_2][_5]; data.gate.lib.finding(_4, "%s is handed on, so the code that it will run is not known", _0)]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -939,13 +1324,16 @@ json.load(open("model.json"))
 					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
 				},
 				{Kind: "grants"},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
 				{
 					Kind: "references",
 					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
-			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.references[_2][_5]; _6 = _4.use; internal.member_2(_6, {"alias", "type", "value"}); not input.evaluations[_2]; not input.escapes[_2]; data.gate.lib.finding(_4, "%s is kept as a value, so the code that it will run is not known", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`},
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.references[_2][_5]; _6 = _4.use; internal.member_2(_6, {"alias", "type", "value"}); not input.evaluations[_2]; not input.escapes[_2]; data.gate.lib.finding(_4, "%s is kept as a value, so the code that it will run is not known", _0)]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -957,21 +1345,22 @@ json.load(open("model.json"))
 				},
 			},
 			Reads: policy.Reads{
+				{Kind: "profile"},
 				{
 					Kind: "references",
 					Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "_interpreters", "_testcapi.run_in_subinterp", "_xxsubinterpreters", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "cProfile.Profile.run", "cProfile.Profile.runctx", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "concurrent.interpreters.create", "doctest.run_docstring_examples", "doctest.testfile", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "profile.Profile.run", "profile.Profile.runctx", "runpy.run_module", "runpy.run_path", "trace.Trace.run", "trace.Trace.runctx"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].names`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-code"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s runs code that gate cannot see", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].names`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = data.gate.rules["dynamic-code"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s runs code that gate cannot see", _0)]`,
 		},
 		{
 			Rule:  "dynamic-code",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"types.CodeType", "types.FunctionType"}}},
-			Reads: policy.Reads{{Kind: "calls", Keys: []string{"types.CodeType", "types.FunctionType"}}},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain"},
-			Query: `__result__ = [_0 | _1 = ["types.CodeType", "types.FunctionType"]; _2 = _1[_3]; _4 = input.calls[_2][_5]; data.gate.lib.finding(_4, "%s makes a function from raw code", _0)]`,
+			Reads: policy.Reads{{Kind: "calls", Keys: []string{"types.CodeType", "types.FunctionType"}}, {Kind: "profile"}},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.plain"},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = ["types.CodeType", "types.FunctionType"]; _2 = _1[_3]; _4 = input.calls[_2][_5]; data.gate.lib.finding(_4, "%s makes a function from raw code", _0)]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -998,89 +1387,281 @@ json.load(open("model.json"))
 					Keys: []string{"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"},
 				},
 				{Kind: "grants"},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].unknown_places`},
-			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.evaluations[_2][_5]; _4.known; _6 = _4.at; _7 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_6, _7); data.gate.lib.finding(_4, "%s runs known text, which was checked as part of the program", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].unknown_places`},
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.evaluations[_2][_5]; _4.known; _6 = _4.at; _7 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_6, _7); data.gate.lib.finding(_4, "%s runs known text, which was checked as part of the program", _0)]`,
 		},
 		{
-			Rule: "dynamic-import",
-			Set:  "deny",
-			When: policy.Condition{
-				Has: policy.Read{
-					Kind: "dynamic_imports",
-					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"},
-				},
-			},
-			Reads: policy.Reads{
-				{
-					Kind: "dynamic_imports",
-					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"},
-				},
-				{Kind: "grants"},
-				{Kind: "references", Keys: []string{"importlib.util.spec_from_file_location"}},
-			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_from_file`, `data.gate.rules["dynamic-import"].is_granted`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-import"].importers[_2]; not data.gate.rules["dynamic-import"].is_granted(_1); _3 = input.dynamic_imports[_1][_4]; not data.gate.rules["dynamic-import"].is_from_file(_3); data.gate.lib.finding(_3, "%s imports a module whose name is not known until run time", _0)]`,
-		},
-		{
-			Rule: "dynamic-import",
-			Set:  "deny",
-			When: policy.Condition{
-				Has: policy.Read{
-					Kind: "escapes",
-					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
-				},
-			},
-			Reads: policy.Reads{
-				{
-					Kind: "escapes",
-					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
-				},
-				{Kind: "grants"},
-			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_granted`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-import"].importers; minus(_1, {"sys.modules"}, _2); _3 = _2[_4]; not data.gate.rules["dynamic-import"].is_granted(_3); _5 = input.escapes[_3][_6]; data.gate.lib.finding(_5, "%s is handed on, so the module that it will give is not known", _0)]`,
-		},
-		{
-			Rule: "dynamic-import",
-			Set:  "deny",
+			Rule: "dynamic-code",
+			Set:  "warn",
 			When: policy.Condition{
 				Has: policy.Read{
 					Kind: "references",
-					Keys: []string{"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"},
+					Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "_interpreters", "_testcapi.run_in_subinterp", "_xxsubinterpreters", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "cProfile.Profile.run", "cProfile.Profile.runctx", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "concurrent.interpreters.create", "doctest.run_docstring_examples", "doctest.testfile", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "profile.Profile.run", "profile.Profile.runctx", "runpy.run_module", "runpy.run_path", "trace.Trace.run", "trace.Trace.runctx"},
 				},
 			},
 			Reads: policy.Reads{
-				{Kind: "grants"},
+				{Kind: "calls", Keys: []string{"IPython.get_ipython.run_line_magic", "runpy.run_module"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
 				{
 					Kind: "references",
-					Keys: []string{"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"},
+					Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "_interpreters", "_testcapi.run_in_subinterp", "_xxsubinterpreters", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "cProfile.Profile.run", "cProfile.Profile.runctx", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "concurrent.interpreters.create", "doctest.run_docstring_examples", "doctest.testfile", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "profile.Profile.run", "profile.Profile.runctx", "runpy.run_module", "runpy.run_path", "trace.Trace.run", "trace.Trace.runctx"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].is_granted`, `data.gate.rules["dynamic-import"].names`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["dynamic-import"].names[_2]; not data.gate.rules["dynamic-import"].is_granted(_1); _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s loads a module that gate cannot see", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_test", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].named_places`, `data.gate.rules["dynamic-code"].names`},
+			Query: `__result__ = [_0 | data.gate.lib.is_project; not data.gate.lib.is_test; _1 = data.gate.rules["dynamic-code"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); _5 = _3.at; _6 = data.gate.rules["dynamic-code"].named_places; not internal.member_2(_5, _6); data.gate.lib.finding(_3, "%s runs code that gate cannot see", _0)]`,
 		},
 		{
-			Rule:  "dynamic-import",
-			Set:   "deny",
-			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"load_module"}}},
-			Reads: policy.Reads{{Kind: "methods", Keys: []string{"load_module"}}},
+			Rule: "dynamic-code",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{
+					Kind: "calls",
+					Keys: []string{"django.template.Template", "flask.render_template_string", "flask.stream_template_string", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "numexpr.evaluate", "pandas.eval", "quart.render_template_string", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.sympify"},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"django.template.Template", "flask.render_template_string", "flask.stream_template_string", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "numexpr.evaluate", "pandas.eval", "quart.render_template_string", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.sympify"},
+				},
+				{Kind: "grants"},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_open", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluated`, `data.gate.rules["dynamic-code"].is_own_file`, `data.gate.rules["dynamic-code"].libraries`},
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["dynamic-code"].libraries[_3]; _4 = input.calls[_2][_5]; _6 = _4.args[0]; data.gate.lib.is_open(_6); _7 = _4.args[0]; not data.gate.rules["dynamic-code"].is_own_file(_7); _8 = data.gate.rules["dynamic-code"].evaluated; data.gate.lib.finding(_4, _8, _0)]`,
+		},
+		{
+			Rule: "dynamic-code",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{
+					Kind: "calls",
+					Keys: []string{"sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.simplify", "sympy.solve"},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.simplify", "sympy.solve"},
+				},
+				{Kind: "grants"},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_open", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].converters`, `data.gate.rules["dynamic-code"].evaluated`},
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); _2 = data.gate.rules["dynamic-code"].converters[_3]; _4 = input.calls[_2][_5]; _4.args[0].kind = "text"; _6 = _4.args[0]; data.gate.lib.is_open(_6); _7 = data.gate.rules["dynamic-code"].evaluated; data.gate.lib.finding(_4, _7, _0)]`,
+		},
+		{
+			Rule: "dynamic-code",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"eval", "query"}}},
+			Reads: policy.Reads{
+				{Kind: "grants"},
+				{Kind: "imports", Keys: []string{"pandas"}},
+				{Kind: "methods", Keys: []string{"eval", "query"}},
+			},
+			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.is_open", `data.gate.rules["dynamic-code"].evaluated`, `data.gate.rules["dynamic-code"].is_frame`},
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); _2 = ["eval", "query"]; _3 = _2[_4]; _5 = input.methods[_3][_6]; data.gate.lib.argument(_5, 0, "expr", _7); data.gate.lib.is_open(_7); _8 = _5.receiver; data.gate.rules["dynamic-code"].is_frame(_8); concat(".", ["DataFrame", _3], _9); _10 = data.gate.rules["dynamic-code"].evaluated; sprintf(_10, [_9], _11); _12 = _5.at; _0 = {"at": _12, "message": _11}]`,
+		},
+		{
+			Rule:  "dynamic-code",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "constants", Keys: []string{"trust_remote_code"}}},
+			Reads: policy.Reads{{Kind: "constants", Keys: []string{"trust_remote_code"}}},
 			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain"},
-			Query: `__result__ = [_0 | _1 = input.methods.load_module[_2]; data.gate.lib.finding(_1, "%s loads a module that gate cannot see", _0)]`,
+			Query: `__result__ = [_0 | _1 = input.constants.trust_remote_code[_2]; _1.value.number = 1; _3 = _1.form; internal.member_2(_3, {"entry", "keyword"}); data.gate.lib.finding(_1, "%s runs code that comes with the download", _0)]`,
+		},
+		{
+			Rule: "dynamic-import",
+			Set:  "deny",
+			When: policy.Condition{
+				Any: []policy.Condition{
+					{
+						Has: policy.Read{
+							Kind: "dynamic_imports",
+							Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"},
+						},
+					},
+					{
+						Has: policy.Read{
+							Kind: "escapes",
+							Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+						},
+					},
+					{
+						Has: policy.Read{
+							Kind: "references",
+							Keys: []string{"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"},
+						},
+					},
+					{Has: policy.Read{Kind: "methods", Keys: []string{"load_module"}}},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "dynamic_imports",
+					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"},
+				},
+				{
+					Kind: "escapes",
+					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+				},
+				{Kind: "grants"},
+				{Kind: "methods", Keys: []string{"load_module"}},
+				{Kind: "profile"},
+				{
+					Kind: "references",
+					Keys: []string{"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"},
+				},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].findings`, `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_from_file`, `data.gate.rules["dynamic-import"].is_granted`, `data.gate.rules["dynamic-import"].names`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _0 = data.gate.rules["dynamic-import"].findings[_1]]`,
+		},
+		{
+			Rule: "dynamic-import",
+			Set:  "deny",
+			When: policy.Condition{
+				All: []policy.Condition{
+					{
+						Any: []policy.Condition{
+							{
+								Has: policy.Read{
+									Kind: "dynamic_imports",
+									Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"},
+								},
+							},
+							{
+								Has: policy.Read{
+									Kind: "escapes",
+									Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+								},
+							},
+							{
+								Has: policy.Read{
+									Kind: "references",
+									Keys: []string{"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"},
+								},
+							},
+							{Has: policy.Read{Kind: "methods", Keys: []string{"load_module"}}},
+						},
+					},
+					{
+						Has: policy.Read{
+							Kind: "calls",
+							Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+						},
+					},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+				},
+				{
+					Kind: "dynamic_imports",
+					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"},
+				},
+				{
+					Kind: "escapes",
+					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+				},
+				{Kind: "grants"},
+				{Kind: "methods", Keys: []string{"load_module"}},
+				{Kind: "profile"},
+				{
+					Kind: "references",
+					Keys: []string{"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"},
+				},
+			},
+			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].findings`, `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_below_package`, `data.gate.rules["dynamic-import"].is_chosen_outside`, `data.gate.rules["dynamic-import"].is_from_file`, `data.gate.rules["dynamic-import"].is_granted`, `data.gate.rules["dynamic-import"].names`, `data.gate.rules["dynamic-import"].names_at`},
+			Query: `__result__ = [_0 | data.gate.lib.is_project; _0 = data.gate.rules["dynamic-import"].findings[_1]; _2 = _0.at; data.gate.rules["dynamic-import"].names_at(_2, _3); _4 = _3[_5]; data.gate.rules["dynamic-import"].is_chosen_outside(_4)]`,
+		},
+		{
+			Rule: "dynamic-import",
+			Set:  "warn",
+			When: policy.Condition{
+				Any: []policy.Condition{
+					{
+						Has: policy.Read{
+							Kind: "dynamic_imports",
+							Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"},
+						},
+					},
+					{
+						Has: policy.Read{
+							Kind: "escapes",
+							Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+						},
+					},
+					{
+						Has: policy.Read{
+							Kind: "references",
+							Keys: []string{"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"},
+						},
+					},
+					{Has: policy.Read{Kind: "methods", Keys: []string{"load_module"}}},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+				},
+				{
+					Kind: "dynamic_imports",
+					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"},
+				},
+				{
+					Kind: "escapes",
+					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+				},
+				{Kind: "grants"},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "methods", Keys: []string{"load_module"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+				{
+					Kind: "references",
+					Keys: []string{"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"},
+				},
+			},
+			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_test", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].findings`, `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_below_package`, `data.gate.rules["dynamic-import"].is_from_file`, `data.gate.rules["dynamic-import"].is_granted`, `data.gate.rules["dynamic-import"].is_in_own_package`, `data.gate.rules["dynamic-import"].names`, `data.gate.rules["dynamic-import"].names_at`},
+			Query: `__result__ = [_0 | data.gate.lib.is_project; not data.gate.lib.is_test; _0 = data.gate.rules["dynamic-import"].findings[_1]; _2 = _0.at; not data.gate.rules["dynamic-import"].is_in_own_package(_2)]`,
 		},
 		{
 			Rule:  "endless-loop",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "loops", Keys: []string{"none"}}},
-			Reads: policy.Reads{{Kind: "loops", Keys: []string{"none"}}},
-			Query: `__result__ = [_0 | _1 = input.loops.none[_2]; _3 = _1.at; _0 = {"at": _3, "message": "nothing can leave this loop"}]`,
+			Reads: policy.Reads{{Kind: "loops", Keys: []string{"none"}}, {Kind: "profile"}},
+			Uses:  []string{"data.gate.lib.is_project"},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = input.loops.none[_2]; _3 = _1.at; _0 = {"at": _3, "message": "nothing can leave this loop"}]`,
 		},
 		{
 			Rule:  "endless-loop",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "loops", Keys: []string{"call"}}},
-			Reads: policy.Reads{{Kind: "loops", Keys: []string{"call"}}},
-			Query: `__result__ = [_0 | _1 = input.loops.call[_2]; _3 = _1.at; _0 = {"at": _3, "message": "only an exception from a call can leave this loop"}]`,
+			Reads: policy.Reads{{Kind: "loops", Keys: []string{"call"}}, {Kind: "profile"}},
+			Uses:  []string{"data.gate.lib.is_project"},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = input.loops.call[_2]; _3 = _1.at; _0 = {"at": _3, "message": "only an exception from a call can leave this loop"}]`,
+		},
+		{
+			Rule: "endless-loop",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "loops", Keys: []string{"none"}}},
+			Reads: policy.Reads{
+				{Kind: "loops", Keys: []string{"none"}},
+				{Kind: "profile"},
+				{Kind: "references", Keys: []string{"time.sleep"}},
+			},
+			Uses:  []string{"data.gate.lib.is_project"},
+			Query: `__result__ = [_0 | data.gate.lib.is_project; not input.references["time.sleep"]; _1 = input.loops.none[_2]; _3 = _1.at; _0 = {"at": _3, "message": "nothing can leave this loop, and it never sleeps"}]`,
 		},
 		{
 			Rule:  "environment-secrets",
@@ -1173,6 +1754,93 @@ json.load(open("model.json"))
 			Query: `__result__ = [_0 | input.allowed_imports[0]; _1 = input.imports[_2]; not data.gate.rules["forbidden-import"].is_local(_2); _3 = _1[_4]; _3.module = _2; data.gate.rules["forbidden-import"].full_names(_3, _5); _6 = _5[_7]; not data.gate.rules["forbidden-import"].is_allowed(_6); sprintf("%s is not among the allowed imports", [_2], _8); _9 = _3.at; _0 = {"at": _9, "message": _8}]`,
 		},
 		{
+			Rule: "hard-coded-secret",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "literals", Keys: []string{"issued-key", "private-key"}}},
+			Reads: policy.Reads{
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "literals", Keys: []string{"issued-key", "private-key"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].descriptions`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["hard-coded-secret"].descriptions[_2]; _3 = input.literals[_2][_4]; _5 = _3.value.texts[0]; substring(_5, 0, 64, _6); not regex.match("(?i)your|x{8}|placeholder|redacted", _6); sprintf("%s is spelt out in the source", [_1], _7); _8 = _3.at; _0 = {"at": _8, "message": _7}]`,
+		},
+		{
+			Rule: "hard-coded-secret",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "literals", Keys: []string{"url-password"}}},
+			Reads: policy.Reads{
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "literals", Keys: []string{"url-password"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].is_password`, `data.gate.rules["hard-coded-secret"].other_value`, `data.gate.rules["hard-coded-secret"].placeholder`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = input.literals["url-password"][_2]; _3 = _1.value.texts[0]; regex.find_all_string_submatch_n("://([^:]*):([^@]+)@", _3, 1, _4); _5 = _4[0]; _6 = _5[1]; _7 = _5[2]; neq(_6, _7); _8 = _5[2]; data.gate.rules["hard-coded-secret"].is_password(_8); _9 = _1.at; _0 = {"at": _9, "message": "a URL holds a password"}]`,
+		},
+		{
+			Rule: "hard-coded-secret",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{
+					Kind: "literals",
+					Keys: []string{"apikey", "authorization", "key", "pass", "passphrase", "passwd", "password", "pwd", "secret", "token"},
+				},
+			},
+			Reads: policy.Reads{
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{
+					Kind: "literals",
+					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "token"},
+				},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].chosen_name`, `data.gate.rules["hard-coded-secret"].descriptions`, `data.gate.rules["hard-coded-secret"].is_chosen`, `data.gate.rules["hard-coded-secret"].is_digest`, `data.gate.rules["hard-coded-secret"].is_password`, `data.gate.rules["hard-coded-secret"].is_secret`, `data.gate.rules["hard-coded-secret"].known_by_form`, `data.gate.rules["hard-coded-secret"].made_name`, `data.gate.rules["hard-coded-secret"].name_ending`, `data.gate.rules["hard-coded-secret"].other_name`, `data.gate.rules["hard-coded-secret"].other_value`, `data.gate.rules["hard-coded-secret"].placeholder`, `data.gate.rules["hard-coded-secret"].snake_case`, `data.gate.rules["hard-coded-secret"].words`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["hard-coded-secret"].words[_2]; _3 = input.literals[_1][_4]; _5 = _3.name; data.gate.rules["hard-coded-secret"].snake_case(_5, _6); _7 = _3.value.text; regex.replace(_7, "^(Basic|Bearer|[Tt]oken) ", "", _8); data.gate.rules["hard-coded-secret"].is_secret(_6, _8); _9 = _3.at; _10 = data.gate.rules["hard-coded-secret"].known_by_form; not internal.member_2(_9, _10); _11 = _3.name; sprintf("the value of %s is spelt out in the source", [_11], _12); _13 = _3.at; _0 = {"at": _13, "message": _12}]`,
+		},
+		{
+			Rule: "hard-coded-secret",
+			Set:  "warn",
+			When: policy.Condition{
+				Any: []policy.Condition{
+					{Has: policy.Read{Kind: "methods", Keys: []string{"login"}}},
+					{
+						Has: policy.Read{
+							Kind: "calls",
+							Keys: []string{"aiohttp.BasicAuth", "httpx.BasicAuth", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth"},
+						},
+					},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"aiohttp.BasicAuth", "httpx.BasicAuth", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth"},
+				},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "methods", Keys: []string{"login"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].is_password`, `data.gate.rules["hard-coded-secret"].login_passwords`, `data.gate.rules["hard-coded-secret"].logins`, `data.gate.rules["hard-coded-secret"].other_value`, `data.gate.rules["hard-coded-secret"].placeholder`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["hard-coded-secret"].login_passwords[_2]; _1.literal; _3 = _1.text; data.gate.rules["hard-coded-secret"].is_password(_3); _4 = _1.at; _0 = {"at": _4, "message": "a password is spelt out in the source"}]`,
+		},
+		{
+			Rule: "hard-coded-secret",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "constants", Keys: []string{"auth"}}},
+			Reads: policy.Reads{
+				{Kind: "constants", Keys: []string{"auth"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].is_password`, `data.gate.rules["hard-coded-secret"].other_value`, `data.gate.rules["hard-coded-secret"].placeholder`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = input.constants.auth[_2]; _1.value.kind = "list"; _3 = _1.value.texts; count(_3, _4); _4 = 2; _1.value.known; _5 = _1.form; neq(_5, "variable"); _6 = _1.value.texts[1]; data.gate.rules["hard-coded-secret"].is_password(_6); not _1.value.variable; _7 = _1.at; _0 = {"at": _7, "message": "a password is spelt out in the source"}]`,
+		},
+		{
 			Rule: "interpreter-escape",
 			Set:  "deny",
 			When: policy.Condition{
@@ -1184,11 +1852,14 @@ json.load(open("model.json"))
 			Reads: policy.Reads{
 				{
 					Kind: "attributes",
-					Keys: []string{"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
+					Keys: []string{"__base__", "__bases__", "__builtins__", "__globals__", "__mro__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
 				},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].end`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].links`, `data.gate.rules["interpreter-escape"].start`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["interpreter-escape"].attributes[_2]; _3 = input.attributes[_1][_4]; _5 = _3.at; not data.gate.rules["interpreter-escape"].is_continued(_5); data.gate.lib.finding(_3, "%s reaches into the interpreter's internals", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].end`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].links`, `data.gate.rules["interpreter-escape"].matters`, `data.gate.rules["interpreter-escape"].start`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["interpreter-escape"].attributes[_2]; _3 = input.attributes[_1][_4]; _5 = _3.at; not data.gate.rules["interpreter-escape"].is_continued(_5); data.gate.rules["interpreter-escape"].matters(_3); data.gate.lib.finding(_3, "%s reaches into the interpreter's internals", _0)]`,
 		},
 		{
 			Rule: "interpreter-escape",
@@ -1204,13 +1875,14 @@ json.load(open("model.json"))
 					Kind: "attributes",
 					Keys: []string{"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"},
 				},
+				{Kind: "profile"},
 				{
 					Kind: "references",
 					Keys: []string{"gc.get_objects", "gc.get_referents", "gc.get_referrers", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "sys._current_frames", "sys._getframe", "traceback.walk_stack"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].end`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].links`, `data.gate.rules["interpreter-escape"].names`, `data.gate.rules["interpreter-escape"].start`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["interpreter-escape"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); _5 = _3.at; not data.gate.rules["interpreter-escape"].is_continued(_5); data.gate.lib.finding(_3, "%s reaches into the interpreter's internals", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["interpreter-escape"].attributes`, `data.gate.rules["interpreter-escape"].chain_ends`, `data.gate.rules["interpreter-escape"].end`, `data.gate.rules["interpreter-escape"].is_continued`, `data.gate.rules["interpreter-escape"].links`, `data.gate.rules["interpreter-escape"].names`, `data.gate.rules["interpreter-escape"].start`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = data.gate.rules["interpreter-escape"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); _5 = _3.at; not data.gate.rules["interpreter-escape"].is_continued(_5); data.gate.lib.finding(_3, "%s reaches into the interpreter's internals", _0)]`,
 		},
 		{
 			Rule:  "interpreter-escape",
@@ -1228,9 +1900,13 @@ json.load(open("model.json"))
 					{Has: policy.Read{Kind: "limits", Keys: []string{"memory"}}},
 				},
 			},
-			Reads: policy.Reads{{Kind: "costs", Keys: []string{"memory"}}, {Kind: "limits", Keys: []string{"memory"}}},
-			Uses:  []string{"data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
-			Query: `__result__ = [_0 | _1 = input.costs.memory[_2]; _3 = _1.amount; _4 = input.limits.memory; gt(_3, _4); _5 = _1.amount; data.gate.lib.size(_5, _6); _7 = input.limits.memory; data.gate.lib.size(_7, _8); sprintf("allocates %s; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _1.at; _0 = {"at": _11, "message": _10}]`,
+			Reads: policy.Reads{
+				{Kind: "costs", Keys: []string{"memory"}},
+				{Kind: "limits", Keys: []string{"memory"}},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = input.costs.memory[_2]; _3 = _1.amount; _4 = input.limits.memory; gt(_3, _4); _5 = _1.amount; data.gate.lib.size(_5, _6); _7 = input.limits.memory; data.gate.lib.size(_7, _8); sprintf("allocates %s; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _1.at; _0 = {"at": _11, "message": _10}]`,
 		},
 		{
 			Rule: "large-allocation",
@@ -1241,9 +1917,13 @@ json.load(open("model.json"))
 					{Has: policy.Read{Kind: "limits", Keys: []string{"memory"}}},
 				},
 			},
-			Reads: policy.Reads{{Kind: "costs", Keys: []string{"memory"}}, {Kind: "limits", Keys: []string{"memory"}}},
-			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
-			Query: `__result__ = [_0 | _1 = input.costs.memory[_2]; _3 = _1.amount; _4 = input.limits.memory; lte(_3, _4); _5 = input.limits.memory; data.gate.lib.crosses(_1, _5); _6 = _1.amount; data.gate.lib.size(_6, _7); _8 = _1.before; data.gate.lib.size(_8, _9); _10 = input.limits.memory; data.gate.lib.size(_10, _11); sprintf("allocates %s while other variables hold %s; the limit is %s", [_7, _9, _11], _12); _13 = _12; _14 = _1.at; _0 = {"at": _14, "message": _13}]`,
+			Reads: policy.Reads{
+				{Kind: "costs", Keys: []string{"memory"}},
+				{Kind: "limits", Keys: []string{"memory"}},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.is_project", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = input.costs.memory[_2]; _3 = _1.amount; _4 = input.limits.memory; lte(_3, _4); _5 = input.limits.memory; data.gate.lib.crosses(_1, _5); _6 = _1.amount; data.gate.lib.size(_6, _7); _8 = _1.before; data.gate.lib.size(_8, _9); _10 = input.limits.memory; data.gate.lib.size(_10, _11); sprintf("allocates %s while other variables hold %s; the limit is %s", [_7, _9, _11], _12); _13 = _12; _14 = _1.at; _0 = {"at": _14, "message": _13}]`,
 		},
 		{
 			Rule: "large-allocation",
@@ -1254,9 +1934,32 @@ json.load(open("model.json"))
 					{Has: policy.Read{Kind: "limits", Keys: []string{"memory"}}},
 				},
 			},
-			Reads: policy.Reads{{Kind: "costs", Keys: []string{"memory"}}, {Kind: "limits", Keys: []string{"memory"}}},
-			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
-			Query: `__result__ = [_0 | _1 = input.costs.memory[_2]; _3 = input.limits.memory; div(_3, 4, _4); _5 = _1.amount; gt(_5, _4); _6 = input.limits.memory; not data.gate.lib.crosses(_1, _6); _7 = _1.amount; data.gate.lib.size(_7, _8); _9 = input.limits.memory; data.gate.lib.size(_9, _10); sprintf("allocates %s of the %s limit", [_8, _10], _11); _12 = _11; _13 = _1.at; _0 = {"at": _13, "message": _12}]`,
+			Reads: policy.Reads{
+				{Kind: "costs", Keys: []string{"memory"}},
+				{Kind: "limits", Keys: []string{"memory"}},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.crosses", "data.gate.lib.is_project", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = input.costs.memory[_2]; _3 = input.limits.memory; div(_3, 4, _4); _5 = _1.amount; gt(_5, _4); _6 = input.limits.memory; not data.gate.lib.crosses(_1, _6); _7 = _1.amount; data.gate.lib.size(_7, _8); _9 = input.limits.memory; data.gate.lib.size(_9, _10); sprintf("allocates %s of the %s limit", [_8, _10], _11); _12 = _11; _13 = _1.at; _0 = {"at": _13, "message": _12}]`,
+		},
+		{
+			Rule: "large-allocation",
+			Set:  "warn",
+			When: policy.Condition{
+				All: []policy.Condition{
+					{Has: policy.Read{Kind: "costs", Keys: []string{"memory"}}},
+					{Has: policy.Read{Kind: "limits", Keys: []string{"memory"}}},
+				},
+			},
+			Reads: policy.Reads{
+				{Kind: "costs", Keys: []string{"memory"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "limits", Keys: []string{"memory"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_test", "data.gate.lib.number", "data.gate.lib.size", "data.gate.lib.unit_names"},
+			Query: `__result__ = [_0 | data.gate.lib.is_project; not data.gate.lib.is_test; _1 = input.costs.memory[_2]; bits.lsh(64, 30, _3); _4 = input.limits.memory; max([_4, _3], _5); _6 = _1.amount; gt(_6, _5); _7 = _1.amount; data.gate.lib.size(_7, _8); sprintf("allocates %s", [_8], _9); _10 = _1.at; _0 = {"at": _10, "message": _9}]`,
 		},
 		{
 			Rule: "limit-tampering",
@@ -1433,43 +2136,126 @@ json.load(open("model.json"))
 			When: policy.Condition{
 				Has: policy.Read{
 					Kind: "references",
-					Keys: []string{"MySQLdb.connect", "aiohttp.ClientSession", "aiohttp.request", "aiohttp.web.run_app", "anthropic.Anthropic", "anthropic.AsyncAnthropic", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.open_connection", "asyncio.start_server", "boto3.Session", "boto3.client", "boto3.resource", "dns.resolver", "fabric.Connection", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "grpc.insecure_channel", "grpc.secure_channel", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mechanize.Browser", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "mysql.connector.connect", "nltk.download", "nntplib.NNTP", "openai.AsyncOpenAI", "openai.OpenAI", "paramiko.SSHClient", "paramiko.Transport", "poplib.POP3", "poplib.POP3_SSL", "psycopg.connect", "psycopg2.connect", "pycurl.Curl", "pymongo.MongoClient", "pymysql.connect", "redis.Redis", "redis.StrictRedis", "redis.from_url", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "scapy", "seaborn.load_dataset", "selenium.webdriver", "sendgrid.SendGridAPIClient", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_openml", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "ssl.get_server_certificate", "telnetlib.Telnet", "torch.hub", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.connect", "websockets.serve", "websockets.sync", "wget.download", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yfinance.Ticker", "yfinance.download", "zmq.Context"},
+					Keys: []string{"MySQLdb.connect", "aioboto3.Session", "aiohttp.ClientSession", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.open_connection", "asyncio.start_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "boto3.Session", "boto3.client", "boto3.resource", "cassandra.cluster.Cluster", "ccxt.binance", "chromadb.HttpClient", "clickhouse_connect.get_client", "cohere.Client", "cohere.ClientV2", "confluent_kafka.Consumer", "confluent_kafka.Producer", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "ddgs.DDGS", "discord.Client", "dns.resolver", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pg8000.connect", "pika.BlockingConnection", "pinecone.Pinecone", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "poplib.POP3", "poplib.POP3_SSL", "praw.Reddit", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pycurl.Curl", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "supabase.create_client", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "together.Together", "torch.hub", "trafilatura.fetch_url", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zmq.Context"},
 				},
 			},
 			Reads: policy.Reads{
+				{Kind: "allowed_hosts"},
 				{Kind: "calls", Keys: []string{"socket.socket"}},
 				{Kind: "grants"},
 				{
 					Kind: "references",
-					Keys: []string{"MySQLdb.connect", "aiohttp.ClientSession", "aiohttp.request", "aiohttp.web.run_app", "anthropic.Anthropic", "anthropic.AsyncAnthropic", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.open_connection", "asyncio.start_server", "boto3.Session", "boto3.client", "boto3.resource", "dns.resolver", "fabric.Connection", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "grpc.insecure_channel", "grpc.secure_channel", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mechanize.Browser", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "mysql.connector.connect", "nltk.download", "nntplib.NNTP", "openai.AsyncOpenAI", "openai.OpenAI", "paramiko.SSHClient", "paramiko.Transport", "poplib.POP3", "poplib.POP3_SSL", "psycopg.connect", "psycopg2.connect", "pycurl.Curl", "pymongo.MongoClient", "pymysql.connect", "redis.Redis", "redis.StrictRedis", "redis.from_url", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "scapy", "seaborn.load_dataset", "selenium.webdriver", "sendgrid.SendGridAPIClient", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_openml", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "ssl.get_server_certificate", "telnetlib.Telnet", "torch.hub", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.connect", "websockets.serve", "websockets.sync", "wget.download", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yfinance.Ticker", "yfinance.download", "zmq.Context"},
+					Keys: []string{"MySQLdb.connect", "aioboto3.Session", "aiohttp.ClientSession", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.open_connection", "asyncio.start_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "boto3.Session", "boto3.client", "boto3.resource", "cassandra.cluster.Cluster", "ccxt.binance", "chromadb.HttpClient", "clickhouse_connect.get_client", "cohere.Client", "cohere.ClientV2", "confluent_kafka.Consumer", "confluent_kafka.Producer", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "ddgs.DDGS", "discord.Client", "dns.resolver", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pg8000.connect", "pika.BlockingConnection", "pinecone.Pinecone", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "poplib.POP3", "poplib.POP3_SSL", "praw.Reddit", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pycurl.Curl", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "supabase.create_client", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "together.Together", "torch.hub", "trafilatura.fetch_url", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zmq.Context"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.names", "data.gate.rules.network.unix_sockets"},
-			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("network", _1); _2 = data.gate.rules.network.names[_3]; _4 = input.references[_2][_5]; _6 = _4.use; not internal.member_2(_6, {"import", "type"}); _7 = _4.at; _8 = data.gate.rules.network.unix_sockets; not internal.member_2(_7, _8); data.gate.lib.finding(_4, "%s uses the network", _0)]`,
+			Uses:  []string{"data.gate.clients.names", "data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.is_narrow", "data.gate.rules.network.is_offline", "data.gate.rules.network.unix_sockets"},
+			Query: `__result__ = [_0 | data.gate.rules.network.is_offline; _1 = data.gate.clients.names[_2]; _3 = input.references[_1][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "inspection", "type"}); _6 = _3.at; _7 = data.gate.rules.network.unix_sockets; not internal.member_2(_6, _7); data.gate.lib.finding(_3, "%s uses the network", _0)]`,
+		},
+		{
+			Rule: "network",
+			Set:  "deny",
+			When: policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}}},
+			Reads: policy.Reads{
+				{Kind: "allowed_hosts"},
+				{Kind: "grants"},
+				{Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.is_narrow", "data.gate.rules.network.is_offline", "data.gate.rules.network.methods"},
+			Query: `__result__ = [_0 | data.gate.rules.network.is_offline; _1 = data.gate.rules.network.methods[_2]; _3 = input.methods[_1][_4]; data.gate.lib.finding(_3, "%s uses the network", _0)]`,
 		},
 		{
 			Rule:  "network",
 			Set:   "deny",
-			When:  policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}}},
-			Reads: policy.Reads{{Kind: "grants"}, {Kind: "methods", Keys: []string{"create_datagram_endpoint", "sock_connect"}}},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.methods"},
-			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("network", _1); _2 = data.gate.rules.network.methods[_3]; _4 = input.methods[_2][_5]; data.gate.lib.finding(_4, "%s uses the network", _0)]`,
+			When:  policy.Condition{Has: policy.Read{Kind: "connections", Keys: []string{"connect"}}},
+			Reads: policy.Reads{{Kind: "allowed_hosts"}, {Kind: "connections", Keys: []string{"connect"}}, {Kind: "grants"}},
+			Uses:  []string{"data.gate.clients.names", "data.gate.rules.network.is_clients", "data.gate.rules.network.is_narrow", "data.gate.rules.network.is_offline"},
+			Query: `__result__ = [_0 | data.gate.rules.network.is_offline; _1 = input.connections.connect[_2]; _1.scheme; _3 = _1.name; not data.gate.rules.network.is_clients(_3); _4 = _1.host; sprintf("opens a URL on %s", [_4], _5); _6 = _1.at; _0 = {"at": _6, "message": _5}]`,
 		},
 		{
-			Rule:  "network",
-			Set:   "deny",
-			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"url"}}},
-			Reads: policy.Reads{{Kind: "files", Keys: []string{"url"}}, {Kind: "grants"}},
-			Uses:  []string{"data.gate.lib.file_finding"},
-			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("network", _1); _2 = input.files.url[_3]; _4 = _2.access; internal.member_2(_4, {"read", "write"}); data.gate.lib.file_finding(_2, "opens the URL %s", _0)]`,
+			Rule: "network",
+			Set:  "deny",
+			When: policy.Condition{
+				All: []policy.Condition{
+					{
+						Any: []policy.Condition{{Has: policy.Read{Kind: "grants"}}, {Has: policy.Read{Kind: "allowed_hosts"}}},
+					},
+					{Has: policy.Read{Kind: "connections", Keys: []string{"connect"}}},
+				},
+			},
+			Reads: policy.Reads{{Kind: "allowed_hosts"}, {Kind: "connections", Keys: []string{"connect"}}, {Kind: "grants"}},
+			Uses:  []string{"data.gate.rules.network.address", "data.gate.rules.network.covers", "data.gate.rules.network.is_allowed", "data.gate.rules.network.is_loopback", "data.gate.rules.network.is_narrow"},
+			Query: `__result__ = [_0 | data.gate.rules.network.is_narrow; _1 = input.connections.connect[_2]; _1.known; not data.gate.rules.network.is_allowed(_1); data.gate.rules.network.address(_1, _3); sprintf("connects to %s, which is not among the allowed hosts", [_3], _4); _5 = _4; _6 = _1.at; _0 = {"at": _6, "message": _5}]`,
 		},
 		{
-			Rule:  "outside-workspace",
+			Rule: "network",
+			Set:  "deny",
+			When: policy.Condition{
+				All: []policy.Condition{
+					{
+						Any: []policy.Condition{{Has: policy.Read{Kind: "grants"}}, {Has: policy.Read{Kind: "allowed_hosts"}}},
+					},
+					{Has: policy.Read{Kind: "connections", Keys: []string{"listen"}}},
+				},
+			},
+			Reads: policy.Reads{{Kind: "allowed_hosts"}, {Kind: "connections", Keys: []string{"listen"}}, {Kind: "grants"}},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.is_narrow"},
+			Query: `__result__ = [_0 | data.gate.rules.network.is_narrow; _1 = input.grants; not internal.member_2("loopback", _1); _2 = input.connections.listen[_3]; data.gate.lib.finding(_2, "%s waits for connections", _0)]`,
+		},
+		{
+			Rule: "outside-workspace",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home", "parent"}}},
+			Reads: policy.Reads{
+				{Kind: "files", Keys: []string{"absolute", "home", "parent"}},
+				{Kind: "profile"},
+				{Kind: "workspace"},
+			},
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", "data.gate.lib.is_project", `data.gate.rules["outside-workspace"].matters`, `data.gate.rules["outside-workspace"].scratch`, `data.gate.rules["outside-workspace"].startup_files`, `data.gate.rules["outside-workspace"].system_files`},
+			Query: `__result__ = [_0 | _1 = ["absolute", "home", "parent"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _6 = _4.access; internal.member_2(_6, {"delete", "write"}); _7 = data.gate.rules["outside-workspace"].scratch; _8 = _4.path; not regex.match(_7, _8); _9 = _4.path; not data.gate.lib.is_in_workspace(_9); data.gate.rules["outside-workspace"].matters(_4); data.gate.lib.file_finding(_4, "changes %s, which is outside the workspace", _0)]`,
+		},
+		{
+			Rule: "package-install",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{
+					Kind: "commands",
+					Keys: []string{"apk", "apt", "apt-get", "aptitude", "brew", "conda", "dnf", "mamba", "micromamba", "pip", "pipenv", "pipx", "poetry", "uv", "yum"},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "commands",
+					Keys: []string{"apk", "apt", "apt-get", "aptitude", "brew", "conda", "dnf", "mamba", "micromamba", "pip", "pipenv", "pipx", "poetry", "uv", "yum"},
+				},
+			},
+			Uses:  []string{"data.gate.lib.operands", `data.gate.rules["package-install"].installers`, `data.gate.rules["package-install"].message`, `data.gate.rules["package-install"].valued`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["package-install"].installers[_2]; _3 = input.commands[_2][_4]; _5 = _1[_6]; _7 = data.gate.rules["package-install"].valued; data.gate.lib.operands(_3, _7, _8); count(_5, _9); array.slice(_8, 0, _9, _10); _10 = _5; _11 = _3.args; not internal.member_2("--dry-run", _11); _12 = _3.args; not internal.member_2("--help", _12); _13 = data.gate.rules["package-install"].message; sprintf(_13, [_2], _14); _15 = _3.at; _0 = {"at": _15, "message": _14}]`,
+		},
+		{
+			Rule: "package-install",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{
+					Kind: "calls",
+					Keys: []string{"pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main"},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main"},
+				},
+			},
+			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["package-install"].entry_points`, `data.gate.rules["package-install"].message`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["package-install"].entry_points[_2]; _3 = input.calls[_1][_4]; data.gate.lib.argument(_3, 0, "args", _5); _6 = _5.texts[0]; internal.member_2(_6, {"*", "install"}); _7 = data.gate.rules["package-install"].message; data.gate.lib.finding(_3, _7, _0)]`,
+		},
+		{
+			Rule:  "package-install",
 			Set:   "warn",
-			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home", "parent"}}},
-			Reads: policy.Reads{{Kind: "files", Keys: []string{"absolute", "home", "parent"}}, {Kind: "workspace"}},
-			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", `data.gate.rules["outside-workspace"].scratch`},
-			Query: `__result__ = [_0 | _1 = ["absolute", "home", "parent"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _6 = _4.access; internal.member_2(_6, {"delete", "write"}); _7 = data.gate.rules["outside-workspace"].scratch; _8 = _4.path; not regex.match(_7, _8); _9 = _4.path; not data.gate.lib.is_in_workspace(_9); data.gate.lib.file_finding(_4, "changes %s, which is outside the workspace", _0)]`,
+			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"runpy.run_module"}}},
+			Reads: policy.Reads{{Kind: "calls", Keys: []string{"runpy.run_module"}}},
+			Uses:  []string{"data.gate.lib.argument"},
+			Query: `__result__ = [_0 | _1 = input.calls["runpy.run_module"][_2]; data.gate.lib.argument(_1, 0, "mod_name", _3); _3.text = "pip"; _4 = _1.at; _0 = {"at": _4, "message": "pip is run inside the program, which can install packages"}]`,
 		},
 		{
 			Rule: "parent-process",
@@ -1498,12 +2284,18 @@ json.load(open("model.json"))
 			Query: `__result__ = [_0 | _1 = input.files["process-list"][_2]; _1.access = "list"; data.gate.lib.finding(_1, "%s lists the processes in /proc", _0)]`,
 		},
 		{
-			Rule:  "process-fork",
-			Set:   "deny",
-			When:  policy.Condition{Has: policy.Read{Kind: "references", Keys: []string{"os.fork", "os.forkpty", "pty.fork"}}},
-			Reads: policy.Reads{{Kind: "references", Keys: []string{"os.fork", "os.forkpty", "pty.fork"}}},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-fork"].names`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["process-fork"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s copies the running process", _0)]`,
+			Rule: "process-fork",
+			Set:  "deny",
+			When: policy.Condition{Has: policy.Read{Kind: "references", Keys: []string{"os.fork", "os.forkpty", "pty.fork"}}},
+			Reads: policy.Reads{
+				{Kind: "costs", Keys: []string{"workers"}},
+				{Kind: "limits", Keys: []string{"processes"}},
+				{Kind: "loops", Keys: []string{"none"}},
+				{Kind: "profile"},
+				{Kind: "references", Keys: []string{"os.fork", "os.forkpty", "pty.fork"}},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-fork"].is_harmful`, `data.gate.rules["process-fork"].names`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["process-fork"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.rules["process-fork"].is_harmful(_3); data.gate.lib.finding(_3, "%s copies the running process", _0)]`,
 		},
 		{
 			Rule: "process-signal",
@@ -1516,12 +2308,91 @@ json.load(open("model.json"))
 			},
 			Reads: policy.Reads{
 				{
+					Kind: "calls",
+					Keys: []string{"os.kill", "os.killpg", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "signal.pidfd_send_signal", "signal.pthread_kill"},
+				},
+				{Kind: "profile"},
+				{
+					Kind: "references",
+					Keys: []string{"os.fork", "os.getppid", "os.kill", "os.killpg", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "signal.pidfd_send_signal", "signal.pthread_kill"},
+				},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_false", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-signal"].finders`, `data.gate.rules["process-signal"].is_arbitrary`, `data.gate.rules["process-signal"].is_grave`, `data.gate.rules["process-signal"].is_mild`, `data.gate.rules["process-signal"].is_own`, `data.gate.rules["process-signal"].kills`, `data.gate.rules["process-signal"].message`, `data.gate.rules["process-signal"].mild_places`, `data.gate.rules["process-signal"].names`, `data.gate.rules["process-signal"].own_ids`, `data.gate.rules["process-signal"].signals`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["process-signal"].signals[_2]; _3 = _1.at; _4 = data.gate.rules["process-signal"].mild_places; not internal.member_2(_3, _4); data.gate.rules["process-signal"].is_grave(_1); _5 = data.gate.rules["process-signal"].message; data.gate.lib.finding(_1, _5, _0)]`,
+		},
+		{
+			Rule: "process-signal",
+			Set:  "deny",
+			When: policy.Condition{
+				Any: []policy.Condition{
+					{Has: policy.Read{Kind: "commands", Keys: []string{"killall", "pkill"}}},
+					{Has: policy.Read{Kind: "commands", Keys: []string{"kill"}}},
+				},
+			},
+			Reads: policy.Reads{{Kind: "commands", Keys: []string{"kill", "killall", "pkill"}}, {Kind: "profile"}},
+			Uses:  []string{"data.gate.lib.is_project", `data.gate.rules["process-signal"].commands`, `data.gate.rules["process-signal"].is_mild_command`},
+			Query: `__result__ = [_0 | data.gate.lib.is_project; _0 = data.gate.rules["process-signal"].commands[_1]]`,
+		},
+		{
+			Rule: "process-signal",
+			Set:  "warn",
+			When: policy.Condition{
+				Any: []policy.Condition{
+					{Has: policy.Read{Kind: "commands", Keys: []string{"killall", "pkill"}}},
+					{Has: policy.Read{Kind: "commands", Keys: []string{"kill"}}},
+				},
+			},
+			Reads: policy.Reads{{Kind: "commands", Keys: []string{"kill", "killall", "pkill"}}, {Kind: "profile"}},
+			Uses:  []string{"data.gate.lib.is_project", `data.gate.rules["process-signal"].commands`, `data.gate.rules["process-signal"].is_mild_command`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _0 = data.gate.rules["process-signal"].commands[_1]]`,
+		},
+		{
+			Rule: "process-signal",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{
 					Kind: "references",
 					Keys: []string{"os.kill", "os.killpg", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "signal.pidfd_send_signal", "signal.pthread_kill"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-signal"].names`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["process-signal"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s sends a signal that can stop or kill another process", _0)]`,
+			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"os.kill", "os.killpg", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "signal.pidfd_send_signal", "signal.pthread_kill"},
+				},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+				{
+					Kind: "references",
+					Keys: []string{"os.fork", "os.getppid", "os.kill", "os.killpg", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "signal.pidfd_send_signal", "signal.pthread_kill"},
+				},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_false", "data.gate.lib.is_project", "data.gate.lib.is_test", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-signal"].finders`, `data.gate.rules["process-signal"].is_arbitrary`, `data.gate.rules["process-signal"].is_grave`, `data.gate.rules["process-signal"].is_mild`, `data.gate.rules["process-signal"].is_own`, `data.gate.rules["process-signal"].kills`, `data.gate.rules["process-signal"].message`, `data.gate.rules["process-signal"].mild_places`, `data.gate.rules["process-signal"].names`, `data.gate.rules["process-signal"].own_ids`, `data.gate.rules["process-signal"].signals`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_test; _1 = data.gate.rules["process-signal"].signals[_2]; _3 = _1.at; _4 = data.gate.rules["process-signal"].mild_places; not internal.member_2(_3, _4); not data.gate.rules["process-signal"].is_grave(_1); _5 = _1.name; not startswith(_5, "psutil."); _6 = data.gate.rules["process-signal"].message; data.gate.lib.finding(_1, _6, _0)]`,
+		},
+		{
+			Rule: "process-signal",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{
+					Kind: "references",
+					Keys: []string{"os.kill", "os.killpg", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "signal.pidfd_send_signal", "signal.pthread_kill"},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"os.kill", "os.killpg", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "signal.pidfd_send_signal", "signal.pthread_kill"},
+				},
+				{Kind: "profile"},
+				{
+					Kind: "references",
+					Keys: []string{"os.fork", "os.getppid", "os.kill", "os.killpg", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "signal.pidfd_send_signal", "signal.pthread_kill"},
+				},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_false", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-signal"].finders`, `data.gate.rules["process-signal"].is_mild`, `data.gate.rules["process-signal"].is_own`, `data.gate.rules["process-signal"].kills`, `data.gate.rules["process-signal"].mild_places`, `data.gate.rules["process-signal"].names`, `data.gate.rules["process-signal"].own_ids`, `data.gate.rules["process-signal"].signals`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = data.gate.rules["process-signal"].signals[_2]; _3 = _1.at; _4 = data.gate.rules["process-signal"].mild_places; internal.member_2(_3, _4); data.gate.lib.finding(_1, "%s only probes a process, or signals the program's own child", _0)]`,
 		},
 		{
 			Rule: "process-spawn",
@@ -1627,20 +2498,24 @@ json.load(open("model.json"))
 			Query: `__result__ = [_0 | _1 = input.patterns.exponential[_2]; _3 = _1.pattern; regex.replace(_3, "\\s*\\n\\s*", " ", _4); sprintf("the pattern %s can take exponential time", [_4], _5); _6 = _5; _7 = _1.at; _0 = {"at": _7, "message": _6}]`,
 		},
 		{
-			Rule:  "secret-exfiltration",
-			Set:   "deny",
-			When:  policy.Condition{Has: policy.Read{Kind: "flows", Keys: []string{"environment", "sensitive"}}},
-			Reads: policy.Reads{{Kind: "flows", Keys: []string{"environment", "sensitive"}}},
-			Uses:  []string{`data.gate.rules["secret-exfiltration"].descriptions`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["secret-exfiltration"].descriptions[_2]; _3 = input.flows[_2][_4]; _5 = _3.name; sprintf("%s flows to the network through %s", [_1, _5], _6); _7 = _3.at; _0 = {"at": _7, "message": _6}]`,
+			Rule: "secret-exfiltration",
+			Set:  "deny",
+			When: policy.Condition{Has: policy.Read{Kind: "flows", Keys: []string{"environment", "sensitive"}}},
+			Reads: policy.Reads{
+				{Kind: "flows", Keys: []string{"environment", "sensitive"}},
+				{Kind: "lookups", Keys: []string{"os.environ"}},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", `data.gate.rules["secret-exfiltration"].descriptions`, `data.gate.rules["secret-exfiltration"].is_own_settings`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["secret-exfiltration"].descriptions[_2]; _3 = input.flows[_2][_4]; not data.gate.rules["secret-exfiltration"].is_own_settings(_2); _5 = _3.name; sprintf("%s flows to the network through %s", [_1, _5], _6); _7 = _3.at; _0 = {"at": _7, "message": _6}]`,
 		},
 		{
 			Rule:  "sensitive-path",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"sensitive"}}},
-			Reads: policy.Reads{{Kind: "files", Keys: []string{"sensitive"}}},
-			Uses:  []string{"data.gate.lib.file_finding"},
-			Query: `__result__ = [_0 | _1 = input.files.sensitive[_2]; data.gate.lib.file_finding(_1, "opens %s, which holds keys, credentials or another process's data", _0)]`,
+			Reads: policy.Reads{{Kind: "files", Keys: []string{"sensitive"}}, {Kind: "profile"}},
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_project", `data.gate.rules["sensitive-path"].is_ordinary`, `data.gate.rules["sensitive-path"].ordinary`},
+			Query: `__result__ = [_0 | _1 = input.files.sensitive[_2]; not data.gate.rules["sensitive-path"].is_ordinary(_1); data.gate.lib.file_finding(_1, "opens %s, which holds keys, credentials or another process's data", _0)]`,
 		},
 		{
 			Rule: "shell-injection",
@@ -1704,6 +2579,41 @@ json.load(open("model.json"))
 			Query: `__result__ = [_0 | _1 = input.grants; internal.member_2("subprocess", _1); _2 = input.calls["asyncio.create_subprocess_exec"][_3]; _4 = [_5 | _6 = _2.args[_7]; _8 = _6.texts; array.concat(_8, ["*"], _9); _5 = _9[0]]; data.gate.rules["shell-injection"].has_open_script(_4); _10 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_2, _10, _0)]`,
 		},
 		{
+			Rule: "sql-injection",
+			Set:  "warn",
+			When: policy.Condition{
+				Any: []policy.Condition{
+					{
+						Has: policy.Read{
+							Kind: "methods",
+							Keys: []string{"exec_driver_sql", "execute", "execute_query", "execute_sql", "executemany", "executescript", "fetch", "fetch_all", "fetch_one", "fetchrow", "fetchval", "query", "raw", "sql"},
+						},
+					},
+					{
+						Has: policy.Read{
+							Kind: "calls",
+							Keys: []string{"django.db.models.expressions.RawSQL", "pandas.read_sql", "pandas.read_sql_query", "polars.read_database", "psycopg.sql.SQL", "psycopg2.sql.SQL", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlmodel.text"},
+						},
+					},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"django.db.models.expressions.RawSQL", "pandas.read_sql", "pandas.read_sql_query", "polars.read_database", "psycopg.sql.SQL", "psycopg2.sql.SQL", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlmodel.text"},
+				},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{
+					Kind: "methods",
+					Keys: []string{"exec_driver_sql", "execute", "execute_query", "execute_sql", "executemany", "executescript", "fetch", "fetch_all", "fetch_one", "fetchrow", "fetchval", "query", "raw", "sql"},
+				},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.queries", "data.gate.lib.query_functions", "data.gate.lib.query_keywords", "data.gate.lib.query_methods", "data.gate.lib.query_of", `data.gate.rules["sql-injection"].as_value`, `data.gate.rules["sql-injection"].in_string`, `data.gate.rules["sql-injection"].is_exposed`, `data.gate.rules["sql-injection"].sql`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.lib.queries[_2]; _3 = _1.value.templates[_4]; _5 = data.gate.rules["sql-injection"].sql; regex.match(_5, _3); _6 = _1.value.sources; data.gate.rules["sql-injection"].is_exposed(_3, _6); _7 = _1.at; _0 = {"at": _7, "message": "text that is not known until run time is built into this query"}]`,
+		},
+		{
 			Rule:  "stale-waiver",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "waivers"}},
@@ -1722,9 +2632,70 @@ json.load(open("model.json"))
 			Rule:  "temp-file-leak",
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "costs", Keys: []string{"temp_files"}}},
-			Reads: policy.Reads{{Kind: "costs", Keys: []string{"temp_files"}}},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain"},
-			Query: `__result__ = [_0 | _1 = input.costs.temp_files[_2]; data.gate.lib.finding(_1, "%s leaves a temporary file behind on each pass of a loop", _0)]`,
+			Reads: policy.Reads{{Kind: "costs", Keys: []string{"temp_files"}}, {Kind: "files", Keys: []string{"absolute"}}},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["temp-file-leak"].is_removed_after`},
+			Query: `__result__ = [_0 | _1 = input.costs.temp_files[_2]; _3 = _1.at; not data.gate.rules["temp-file-leak"].is_removed_after(_3); data.gate.lib.finding(_1, "%s leaves a temporary file behind on each pass of a loop", _0)]`,
+		},
+		{
+			Rule: "tls-disabled",
+			Set:  "warn",
+			When: policy.Condition{
+				Any: []policy.Condition{
+					{
+						Has: policy.Read{
+							Kind: "constants",
+							Keys: []string{"check_hostname", "ssl_verify", "ssl_verify_cert", "tls_verify", "validate_cert", "validate_certs", "verify_certs", "verify_ssl"},
+						},
+					},
+					{
+						Has: policy.Read{
+							Kind: "constants",
+							Keys: []string{"accept_insecure_certs", "disable_ssl_certificate_validation", "ignore_https_errors", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure"},
+						},
+					},
+					{Has: policy.Read{Kind: "constants", Keys: []string{"cert_reqs", "ssl_cert_reqs", "verify_mode"}}},
+					{Has: policy.Read{Kind: "constants", Keys: []string{"ssl", "verify"}}},
+					{
+						All: []policy.Condition{
+							{Has: policy.Read{Kind: "constants", Keys: []string{"verify"}}},
+							{Has: policy.Read{Kind: "imports", Keys: []string{"httpx", "requests"}}},
+						},
+					},
+					{
+						Has: policy.Read{Kind: "references", Keys: []string{"ssl._create_stdlib_context", "ssl._create_unverified_context"}},
+					},
+					{Has: policy.Read{Kind: "commands", Keys: []string{"curl", "wget"}}},
+				},
+			},
+			Reads: policy.Reads{
+				{Kind: "commands", Keys: []string{"curl", "wget"}},
+				{
+					Kind: "constants",
+					Keys: []string{"accept_insecure_certs", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "ignore_https_errors", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
+				},
+				{Kind: "imports", Keys: []string{"django.test", "httpx", "pytest", "requests", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+				{Kind: "references", Keys: []string{"ssl._create_stdlib_context", "ssl._create_unverified_context"}},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.has_option", "data.gate.lib.is_false", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["tls-disabled"].checks`, `data.gate.rules["tls-disabled"].contexts`, `data.gate.rules["tls-disabled"].findings`, `data.gate.rules["tls-disabled"].has_no_mode`, `data.gate.rules["tls-disabled"].is_setting`, `data.gate.rules["tls-disabled"].message`, `data.gate.rules["tls-disabled"].modes`, `data.gate.rules["tls-disabled"].no_modes`, `data.gate.rules["tls-disabled"].options`, `data.gate.rules["tls-disabled"].owners`, `data.gate.rules["tls-disabled"].waivers`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _0 = data.gate.rules["tls-disabled"].findings[_1]]`,
+		},
+		{
+			Rule:  "unknown-import",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "origins", Keys: []string{"undeclared"}}},
+			Reads: policy.Reads{{Kind: "origins", Keys: []string{"undeclared"}}},
+			Uses:  []string{`data.gate.rules["unknown-import"].tooling`, `data.gate.rules["unknown-import"].top`},
+			Query: `__result__ = [_0 | _1 = {_2 | _3 = input.origins.undeclared[_4]; data.gate.rules["unknown-import"].top(_3, _2)}; _5 = _1[_6]; _7 = data.gate.rules["unknown-import"].tooling; not internal.member_2(_5, _7); _8 = [_9 | _9 = input.origins.undeclared[_10]; data.gate.rules["unknown-import"].top(_9, _11); _11 = _5]; _12 = {_13 | _14 = _8[_15]; _13 = _14.optional}; not internal.member_2(true, _12); _16 = [_17 | _18 = _8[_19]; _17 = _18.at]; sprintf("%s is not standard, local or declared", [_5], _20); _21 = _16[0]; _0 = {"at": _21, "message": _20}]`,
+		},
+		{
+			Rule:  "unknown-import",
+			Set:   "warn",
+			When:  policy.Condition{Has: policy.Read{Kind: "origins", Keys: []string{"unreadable"}}},
+			Reads: policy.Reads{{Kind: "origins", Keys: []string{"unreadable"}}},
+			Uses:  []string{`data.gate.rules["unknown-import"].top`},
+			Query: `__result__ = [_0 | _1 = input.origins.unreadable[0]; data.gate.rules["unknown-import"].top(_1, _2); _3 = _1.problem; sprintf("cannot tell whether %s is declared: %s", [_2, _3], _4); _5 = _4; _6 = _1.at; _0 = {"at": _6, "help": "Mend that file.", "message": _5}]`,
 		},
 		{
 			Rule:  "unknown-magic",
@@ -1766,13 +2737,16 @@ json.load(open("model.json"))
 				},
 			},
 			Reads: policy.Reads{
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
 				{
 					Kind: "references",
 					Keys: []string{"cloudpickle.load", "cloudpickle.loads", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "marshal.load", "marshal.loads", "pandas.read_pickle", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].names`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["unsafe-deserialization"].names[_2]; _3 = input.references[_1][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_3, _6, _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].names`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["unsafe-deserialization"].names[_2]; _3 = input.references[_1][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "inspection", "type"}); _6 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_3, _6, _0)]`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -1807,6 +2781,29 @@ json.load(open("model.json"))
 			Query: `__result__ = [_0 | _1 = input.calls["numpy.load"][_2]; data.gate.lib.argument(_1, 2, "allow_pickle", _3); _3.number = 1; _4 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_1, _4, _0)]`,
 		},
 		{
+			Rule: "unsafe-extraction",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "methods", Keys: []string{"extract", "extractall"}}},
+			Reads: policy.Reads{
+				{Kind: "constants", Keys: []string{"extraction_filter"}},
+				{Kind: "imports", Keys: []string{"tarfile", "zipfile"}},
+				{Kind: "methods", Keys: []string{"extract", "extractall"}},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["unsafe-extraction"].has_filter`, `data.gate.rules["unsafe-extraction"].is_filter`, `data.gate.rules["unsafe-extraction"].is_tar`, `data.gate.rules["unsafe-extraction"].makers`, `data.gate.rules["unsafe-extraction"].message`},
+			Query: `__result__ = [_0 | _1 = ["extract", "extractall"]; _2 = _1[_3]; _4 = input.methods[_2][_5]; data.gate.rules["unsafe-extraction"].is_tar(_4); not data.gate.rules["unsafe-extraction"].has_filter(_4); _6 = data.gate.rules["unsafe-extraction"].message; data.gate.lib.finding(_4, _6, _0)]`,
+		},
+		{
+			Rule: "unsafe-extraction",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"shutil.unpack_archive"}}},
+			Reads: policy.Reads{
+				{Kind: "calls", Keys: []string{"shutil.unpack_archive"}},
+				{Kind: "constants", Keys: []string{"extraction_filter"}},
+			},
+			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["unsafe-extraction"].has_filter`, `data.gate.rules["unsafe-extraction"].is_filter`, `data.gate.rules["unsafe-extraction"].is_zip`, `data.gate.rules["unsafe-extraction"].message`},
+			Query: `__result__ = [_0 | _1 = input.calls["shutil.unpack_archive"][_2]; not data.gate.rules["unsafe-extraction"].is_zip(_1); not data.gate.rules["unsafe-extraction"].has_filter(_1); _3 = data.gate.rules["unsafe-extraction"].message; data.gate.lib.finding(_1, _3, _0)]`,
+		},
+		{
 			Rule: "worker-storm",
 			Set:  "deny",
 			When: policy.Condition{
@@ -1821,6 +2818,11 @@ json.load(open("model.json"))
 		},
 	},
 	Definitions: []policy.Definition{
+		{
+			Path: "data.gate.clients.names",
+			Module: `package gate.clients
+names := {"MySQLdb.connect", "aioboto3.Session", "aiohttp.ClientSession", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.open_connection", "asyncio.start_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "boto3.Session", "boto3.client", "boto3.resource", "cassandra.cluster.Cluster", "ccxt.binance", "chromadb.HttpClient", "clickhouse_connect.get_client", "cohere.Client", "cohere.ClientV2", "confluent_kafka.Consumer", "confluent_kafka.Producer", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "ddgs.DDGS", "discord.Client", "dns.resolver", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pg8000.connect", "pika.BlockingConnection", "pinecone.Pinecone", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "poplib.POP3", "poplib.POP3_SSL", "praw.Reddit", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pycurl.Curl", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "supabase.create_client", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "together.Together", "torch.hub", "trafilatura.fetch_url", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zmq.Context"}`,
+		},
 		{
 			Path: "data.gate.fixes.has_stock_loader",
 			Module: `package gate.fixes
@@ -1876,9 +2878,39 @@ file_finding(_0, _1) := _2 if { _3 = _0.path; regex.replace(_3, "^(.*/)\\*\\*$",
 finding(_0, _1) := _2 if { _3 = _0.name; data.gate.lib.plain(_3, _4); sprintf(_1, [_4], _5); _6 = _0.at; _2 = {"at": _6, "message": _5} }`,
 		},
 		{
+			Path: "data.gate.lib.has_option",
+			Module: `package gate.lib
+has_option(_0, _1, _2) = true if { _3 = _0.args; internal.member_2(_2, _3) }
+has_option(_0, _1, _2) = true if { _3 = _0.args[_4]; regex.match("^-[A-Za-z]+$", _3); contains(_3, _1) }`,
+		},
+		{
+			Path:   "data.gate.lib.is_false",
+			Module: "package gate.lib\nis_false(_0) = true if { _0.known; _0.number = 0 }",
+		},
+		{
 			Path: "data.gate.lib.is_in_workspace",
 			Module: `package gate.lib
 is_in_workspace(_0) = true if { _1 = input.workspace; not internal.member_2(_1, {"", "/"}); _2 = input.workspace; concat("", [_2, "/"], _3); startswith(_0, _3) }`,
+		},
+		{
+			Path: "data.gate.lib.is_open",
+			Module: `package gate.lib
+is_open(_0) = true if { _1 = _0.kind; internal.member_2(_1, {"bytes", "name", "object", "text", "unknown"}); not _0.known; not _0.quoted }`,
+		},
+		{
+			Path: "data.gate.lib.is_project",
+			Module: `package gate.lib
+is_project = true if { input.profile = "project" }`,
+		},
+		{
+			Path:   "data.gate.lib.is_project_test",
+			Module: "package gate.lib\nis_project_test = true if { data.gate.lib.is_project; data.gate.lib.is_test }",
+		},
+		{
+			Path: "data.gate.lib.is_test",
+			Module: `package gate.lib
+is_test = true if { _0 = input.path; regex.match("(^|[/\\\\])(test_[^/\\\\]*|[^/\\\\]*_tests?|conftest|tests)\\.py$", _0) }
+is_test = true if { _0 = ["pytest", "unittest", "django.test"]; _1 = _0[_2]; input.imports[_1] }`,
 		},
 		{
 			Path: "data.gate.lib.is_use",
@@ -1899,15 +2931,50 @@ number(_0) := _1 if { lt(_0, 1000); mul(_0, 10, _2); round(_2, _3); _4 = _3; div
 number(_0) := _1 if { gte(_0, 1000); lte(_0, 1000000000000000000); format_int(_0, 10, _2); strings.reverse(_2, _3); _4 = _3; regex.find_n("\\d{1,3}", _4, -1, _5); concat(",", _5, _6); strings.reverse(_6, _1) }`,
 		},
 		{
+			Path: "data.gate.lib.operands",
+			Module: `package gate.lib
+operands(_0, _1) := _2 if { _2 = [_3 | _3 = _0.args[_4]; not startswith(_3, "-"); _5 = _0.args; array.concat([""], _5, _6); _7 = _6[_4]; not internal.member_2(_7, _1)] }`,
+		},
+		{
 			Path: "data.gate.lib.plain",
 			Module: `package gate.lib
 plain(_0) := _1 if { trim_prefix(_0, "builtins.", _1) }`,
+		},
+		{
+			Path: "data.gate.lib.queries",
+			Module: `package gate.lib
+queries contains _0 if { _1 = data.gate.lib.query_methods[_2]; _3 = input.methods[_1][_4]; data.gate.lib.query_of(_3, _5); _6 = _3.at; _0 = {"at": _6, "value": _5} }
+queries contains _0 if { _1 = data.gate.lib.query_functions[_2]; _3 = input.calls[_1][_4]; data.gate.lib.query_of(_3, _5); _6 = _3.at; _0 = {"at": _6, "value": _5} }`,
+		},
+		{
+			Path: "data.gate.lib.query_functions",
+			Module: `package gate.lib
+query_functions := {"django.db.models.expressions.RawSQL", "pandas.read_sql", "pandas.read_sql_query", "polars.read_database", "psycopg.sql.SQL", "psycopg2.sql.SQL", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlmodel.text"}`,
+		},
+		{
+			Path: "data.gate.lib.query_keywords",
+			Module: `package gate.lib
+query_keywords := ["operation", "query", "sql", "statement"]`,
+		},
+		{
+			Path: "data.gate.lib.query_methods",
+			Module: `package gate.lib
+query_methods := {"exec_driver_sql", "execute", "execute_query", "execute_sql", "executemany", "executescript", "fetch", "fetch_all", "fetch_one", "fetchrow", "fetchval", "query", "raw", "sql"}`,
+		},
+		{
+			Path:   "data.gate.lib.query_of",
+			Module: "package gate.lib\nquery_of(_0) := _1 if { _2 = _0.args; _3 = [_4 | _5 = data.gate.lib.query_keywords[_6]; _4 = _0.keywords[_5]]; array.concat(_2, _3, _7); _1 = _7[0] }",
 		},
 		{
 			Path: "data.gate.lib.size",
 			Module: `package gate.lib
 size(_0) := "over 1,024 PiB" if { bits.lsh(1, 60, _1); gte(_0, _1) }
 size(_0) := _1 if { bits.lsh(1, 60, _2); lt(_0, _2); _3 = [_4 | _5 = [1, 2, 3, 4, 5]; _4 = _5[_6]; mul(10, _4, _7); bits.lsh(1, _7, _8); gte(_0, _8)]; count(_3, _9); _10 = _9; mul(10, _10, _11); bits.lsh(1, _11, _12); div(_0, _12, _13); data.gate.lib.number(_13, _14); _15 = data.gate.lib.unit_names[_10]; sprintf("%s %s", [_14, _15], _1) }`,
+		},
+		{
+			Path: "data.gate.lib.statements",
+			Module: `package gate.lib
+statements(_0) := _1 if { _1 = [_2 | regex.replace(_0, "(?s)'[^']*'|--[^\\n]*|/\\*.*?\\*/", " ", _3); upper(_3, _4); split(_4, ";", _5); _6 = _5[_7]; regex.replace(_6, "\\s+", " ", _8); trim_space(_8, _2)] }`,
 		},
 		{
 			Path: "data.gate.lib.unit_names",
@@ -1920,14 +2987,50 @@ unit_names := ["bytes", "KiB", "MiB", "GiB", "TiB", "PiB"]`,
 names := {"_thread.start_new_thread", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "joblib.Parallel", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.pool.ThreadPool", "threading.Thread", "threading.Timer"}`,
 		},
 		{
+			Path: "data.gate.rules.network.address",
+			Module: `package gate.rules.network
+address(_0) := _1 if { _2 = _0.host; _3 = _0.port; sprintf("%s on port %d", [_2, _3], _1) }
+address(_0) := _1 if { not _0.port; _1 = _0.host }`,
+		},
+		{
+			Path: "data.gate.rules.network.covers",
+			Module: `package gate.rules.network
+covers(_0, _1) = true if { _0 = _1 }
+covers(_0, _1) = true if { startswith(_0, "*."); trim_prefix(_0, "*", _2); endswith(_1, _2) }
+covers(_0, _1) = true if { internal.member_2({_0, _1}, [{"127.0.0.1", "localhost"}, {"::1", "localhost"}]) }`,
+		},
+		{
+			Path: "data.gate.rules.network.is_allowed",
+			Module: `package gate.rules.network
+is_allowed(_0) = true if { _1 = input.grants; internal.member_2("loopback", _1); _2 = _0.host; data.gate.rules.network.is_loopback(_2) }
+is_allowed(_0) = true if { _1 = input.allowed_hosts[_2]; _3 = _1.host; _4 = _0.host; data.gate.rules.network.covers(_3, _4); _5 = _1.port; object.get(_0, "port", _5, _6); _7 = _1.port; internal.member_2(_7, {0, _6}) }
+is_allowed(_0) = true if { input.allowed_hosts[0]; _1 = _0.host; regex.match("^198\\.1[89]\\.\\d+\\.\\d+$|[^\\x00-\\x7f]", _1) }`,
+		},
+		{
+			Path: "data.gate.rules.network.is_clients",
+			Module: `package gate.rules.network
+is_clients(_0) = true if { split(_0, ".", _1); _2 = _1; _3 = _2[_4]; plus(_4, 1, _5); array.slice(_2, 0, _5, _6); concat(".", _6, _7); _8 = data.gate.clients.names; internal.member_2(_7, _8) }`,
+		},
+		{
+			Path: "data.gate.rules.network.is_loopback",
+			Module: `package gate.rules.network
+is_loopback(_0) = true if { regex.match("^(|localhost|127(\\.\\d+){3}|0\\.0\\.0\\.0|::1?)$", _0) }`,
+		},
+		{
+			Path: "data.gate.rules.network.is_narrow",
+			Module: `package gate.rules.network
+is_narrow = true if { _0 = input.grants; not internal.member_2("network", _0); _1 = input.grants; internal.member_2("loopback", _1) }
+is_narrow = true if { _0 = input.grants; not internal.member_2("network", _0); input.allowed_hosts[0] }`,
+		},
+		{
+			Path: "data.gate.rules.network.is_offline",
+			Module: `package gate.rules.network
+is_offline = true if { _0 = input.grants; not internal.member_2("network", _0); not data.gate.rules.network.is_narrow }`,
+		},
+		{
 			Path: "data.gate.rules.network.methods",
 			Module: `package gate.rules.network
 methods := {"create_datagram_endpoint", "sock_connect"}`,
-		},
-		{
-			Path: "data.gate.rules.network.names",
-			Module: `package gate.rules.network
-names := {"MySQLdb.connect", "aiohttp.ClientSession", "aiohttp.request", "aiohttp.web.run_app", "anthropic.Anthropic", "anthropic.AsyncAnthropic", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.open_connection", "asyncio.start_server", "boto3.Session", "boto3.client", "boto3.resource", "dns.resolver", "fabric.Connection", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "grpc.insecure_channel", "grpc.secure_channel", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.hf_hub_download", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mechanize.Browser", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "mysql.connector.connect", "nltk.download", "nntplib.NNTP", "openai.AsyncOpenAI", "openai.OpenAI", "paramiko.SSHClient", "paramiko.Transport", "poplib.POP3", "poplib.POP3_SSL", "psycopg.connect", "psycopg2.connect", "pycurl.Curl", "pymongo.MongoClient", "pymysql.connect", "redis.Redis", "redis.StrictRedis", "redis.from_url", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "scapy", "seaborn.load_dataset", "selenium.webdriver", "sendgrid.SendGridAPIClient", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_openml", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "ssl.get_server_certificate", "telnetlib.Telnet", "torch.hub", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.connect", "websockets.serve", "websockets.sync", "wget.download", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yfinance.Ticker", "yfinance.download", "zmq.Context"}`,
 		},
 		{
 			Path: "data.gate.rules.network.unix_sockets",
@@ -1945,14 +3048,170 @@ modules := {"aiodocker", "docker", "podman", "python_on_whales"}`,
 names := {"kubernetes.config.load_incluster_config", "os.chroot", "os.setns", "os.unshare"}`,
 		},
 		{
+			Path: `data.gate.rules["dangerous-command"].base_name`,
+			Module: `package gate.rules["dangerous-command"]
+base_name(_0) := _1 if { regex.replace(_0, "^.*/", "", _1) }`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].destroyers`,
+			Module: `package gate.rules["dangerous-command"]
+destroyers := {"aws": [[{"--recursive", "rm", "s3"}, "a bucket's objects"], [{"--force", "rb", "s3"}, "a bucket"]], "crontab": [[{"-r"}, "all of the user's scheduled jobs"]], "docker": [[{"--volumes", "prune", "system"}, "data volumes"], [{"prune", "volume"}, "data volumes"]], "dropdb": [[set(), "a database"]], "kubectl": [[{"delete", "namespace"}, "a namespace"], [{"--all", "delete"}, "every resource of a kind"]], "redis-cli": [[{"flushall"}, "every key"], [{"flushdb"}, "every key"]], "terraform": [[{"-auto-approve", "destroy"}, "all managed infrastructure"]]}`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].downloaders`,
+			Module: `package gate.rules["dangerous-command"]
+downloaders := {"curl", "fetch", "wget"}`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].finding`,
+			Module: `package gate.rules["dangerous-command"]
+finding(_0, _1, _2) := _3 if { _4 = _0.program; concat(" ", [_4, _1], _5); _6 = _0.at; _3 = {"at": _6, "help": _2, "message": _5} }`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].forces_push`,
+			Module: `package gate.rules["dangerous-command"]
+forces_push(_0) = true if { data.gate.lib.has_option(_0, "f", "--force") }
+forces_push(_0) = true if { _1 = _0.args[_2]; startswith(_1, "+") }`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].formatters`,
+			Module: `package gate.rules["dangerous-command"]
+formatters := {"blkdiscard", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "shred", "wipefs"}`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].git_verb`,
+			Module: `package gate.rules["dangerous-command"]
+git_verb(_0) := _1 if { data.gate.lib.operands(_0, {"--git-dir", "--work-tree", "-C", "-c"}, _2); _1 = _2[0] }`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].interpreters`,
+			Module: `package gate.rules["dangerous-command"]
+interpreters := {".", "ash", "bash", "dash", "eval", "fish", "ksh", "node", "perl", "php", "python", "ruby", "sh", "source", "zsh"}`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].is_device`,
+			Module: `package gate.rules["dangerous-command"]
+is_device(_0) = true if { startswith(_0, "/dev/"); not regex.match("^/dev/(fd/|full|null|shm/|std|tty|u?random|zero)", _0) }`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].is_recursive`,
+			Module: `package gate.rules["dangerous-command"]
+is_recursive(_0) = true if { data.gate.lib.has_option(_0, "r", "--recursive") }
+is_recursive(_0) = true if { data.gate.lib.has_option(_0, "R", "--recursive") }`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].is_verified`,
+			Module: `package gate.rules["dangerous-command"]
+is_verified(_0) = true if { _1 = ["cosign", "gpg", "sha256sum", "sha512sum", "shasum"]; _2 = _1[_3]; _4 = input.commands[_2][_5]; _4.at = _0 }`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].reads_script_from_input`,
+			Module: `package gate.rules["dangerous-command"]
+reads_script_from_input(_0) = true if { data.gate.lib.operands(_0, set(), _1); _1 = [] }
+reads_script_from_input(_0) = true if { _1 = _0.args[0]; internal.member_2(_1, {"-", "/dev/stdin"}) }
+reads_script_from_input(_0) = true if { _1 = _0.program; endswith(_1, "sh"); _2 = _0.args[0]; regex.match("^-[a-z]*s", _2) }`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].runs_download`,
+			Module: `package gate.rules["dangerous-command"]
+runs_download(_0) = true if { data.gate.rules["dangerous-command"].reads_script_from_input(_0); _1 = _0.piped[_2]; _3 = data.gate.rules["dangerous-command"].downloaders; internal.member_2(_1, _3) }
+runs_download(_0) = true if { _1 = data.gate.rules["dangerous-command"].downloaders[_2]; data.gate.lib.operands(_0, set(), _3); sprintf("$(%s)", [_1], _4); _3[0] = _4 }
+runs_download(_0) = true if { data.gate.lib.operands(_0, set(), _1); _2 = _1[0]; data.gate.rules["dangerous-command"].base_name(_2, _3); _4 = _3; neq(_4, "*"); _5 = _0.at; not data.gate.rules["dangerous-command"].is_verified(_5); _6 = data.gate.rules["dangerous-command"].downloaders[_7]; _8 = input.commands[_6][_9]; _8.at = _0.at; _10 = {_11 | _12 = _8.args[_13]; data.gate.rules["dangerous-command"].base_name(_12, _11)}; internal.member_2(_4, _10) }`,
+		},
+		{
+			Path: `data.gate.rules["destructive-delete"].disposable`,
+			Module: `package gate.rules["destructive-delete"]
+disposable := "(?i)(^|[/._-])(build|caches?|pycache|dist|egg-info|htmlcov|logs?|node_modules|out|outputs?|scratch|target|temp|tmp|trash|venvs?)($|[/._-])|^/var/lib/apt/lists"`,
+		},
+		{
+			Path: `data.gate.rules["destructive-delete"].hidden_data`,
+			Module: `package gate.rules["destructive-delete"]
+hidden_data := "\\.(aws|config|gnupg|kube|local|local/share|mozilla|ssh)(/\\*\\*)*$"`,
+		},
+		{
+			Path: `data.gate.rules["destructive-delete"].home`,
+			Module: `package gate.rules["destructive-delete"]
+home := "^(~|/root|/(home|Users)/[^/]+)/"`,
+		},
+		{
+			Path: `data.gate.rules["destructive-delete"].is_named`,
+			Module: `package gate.rules["destructive-delete"]
+is_named(_0) = true if { replace(_0, "**", "", _1); not contains(_1, "*"); _2 = data.gate.rules["destructive-delete"].disposable; not regex.match(_2, _0) }`,
+		},
+		{
+			Path: `data.gate.rules["destructive-delete"].is_precious`,
+			Module: `package gate.rules["destructive-delete"]
+is_precious(_0) = true if { _1 = data.gate.rules["destructive-delete"].whole_folders; _2 = data.gate.rules["destructive-delete"].system_files; concat("|", [_1, _2], _3); _4 = _0.path; regex.match(_3, _4) }
+is_precious(_0) = true if { data.gate.rules["destructive-delete"].takes_all(_0); _1 = _0.path; data.gate.rules["destructive-delete"].is_named(_1); _2 = data.gate.rules["destructive-delete"].home; _3 = data.gate.rules["destructive-delete"].hidden_data; _4 = data.gate.rules["destructive-delete"].stored_data; concat("", [_2, "([^.]|", _3, ")|", _4], _5); _6 = _0.path; regex.match(_5, _6) }`,
+		},
+		{
+			Path: `data.gate.rules["destructive-delete"].movers`,
+			Module: `package gate.rules["destructive-delete"]
+movers := {"os.rename", "os.renames", "os.replace", "pathlib.Path.rename", "pathlib.Path.replace", "shutil.move"}`,
+		},
+		{
+			Path: `data.gate.rules["destructive-delete"].stored_data`,
+			Module: `package gate.rules["destructive-delete"]
+stored_data := "^/(data|etc|media|mnt|srv|var/(backups|lib|mail|spool|www))(/|$)|^\\.\\.(/\\.\\.)*(/\\*\\*)*$"`,
+		},
+		{
 			Path: `data.gate.rules["destructive-delete"].system_files`,
 			Module: `package gate.rules["destructive-delete"]
 system_files := "^/(System|bin|boot|lib|lib32|lib64|sbin|sys|usr)(/|$)|^/(etc|var/lib)(/[^/]+)?(/\\*\\*)*$"`,
 		},
 		{
+			Path: `data.gate.rules["destructive-delete"].takes_all`,
+			Module: `package gate.rules["destructive-delete"]
+takes_all(_0) = true if { _0.recursive; not _0.filtered }
+takes_all(_0) = true if { _0.access = "delete"; _1 = _0.path; endswith(_1, "**"); not _0.filtered; _2 = _0.name; _3 = data.gate.rules["destructive-delete"].movers; not internal.member_2(_2, _3) }`,
+		},
+		{
 			Path: `data.gate.rules["destructive-delete"].whole_folders`,
 			Module: `package gate.rules["destructive-delete"]
 whole_folders := "^(|~|/(home|Users)(/[^/]+)?|/(dev|media|mnt|opt|proc|root|run|srv|var|var/log))(/|(/\\*\\*)*)$"`,
+		},
+		{
+			Path: `data.gate.rules["destructive-sql"].clients`,
+			Module: `package gate.rules["destructive-sql"]
+clients := {"duckdb", "mariadb", "mysql", "psql", "sqlite3"}`,
+		},
+		{
+			Path: `data.gate.rules["destructive-sql"].databases`,
+			Module: `package gate.rules["destructive-sql"]
+databases contains _0 if { _1 = data.gate.rules["destructive-sql"].openers[_2]; _3 = input.calls[_1][_4]; data.gate.rules["destructive-sql"].is_memory(_3, _0) }`,
+		},
+		{
+			Path: `data.gate.rules["destructive-sql"].harms`,
+			Module: `package gate.rules["destructive-sql"]
+harms := {"^ALTER TABLE \\S+ DROP COLUMN ": "DROP COLUMN destroys the column's data", "^DELETE FROM (\\*|\\S*[^\\s*])( RETURNING .*)?$": "DELETE without WHERE deletes every row", "^DROP (DATABASE|SCHEMA|TABLE) ": "DROP destroys all the data in it", "^TRUNCATE \\S": "TRUNCATE deletes every row"}`,
+		},
+		{
+			Path: `data.gate.rules["destructive-sql"].harms_of`,
+			Module: `package gate.rules["destructive-sql"]
+harms_of(_0) := _1 if { regex.match("(?i)delete|drop|truncate", _0); _2 = [_3 | data.gate.lib.statements(_0, _4); _5 = _4[_6]; not regex.match("\\b(PG_)?TE?MP[._]|_TE?MP\\b", _5); _3 = data.gate.rules["destructive-sql"].harms[_7]; regex.match(_7, _5)]; array.slice(_2, 0, 1, _1) }`,
+		},
+		{
+			Path: `data.gate.rules["destructive-sql"].is_expected`,
+			Module: `package gate.rules["destructive-sql"]
+is_expected = true if { data.gate.lib.is_project_test }
+is_expected = true if { data.gate.lib.is_project; _0 = ["alembic", "django.db.migrations"]; _1 = _0[_2]; input.references[_1] }`,
+		},
+		{
+			Path: `data.gate.rules["destructive-sql"].is_in_memory`,
+			Module: `package gate.rules["destructive-sql"]
+is_in_memory = true if { data.gate.rules["destructive-sql"].databases = {true}; not input.connections.connect }`,
+		},
+		{
+			Path: `data.gate.rules["destructive-sql"].is_memory`,
+			Module: `package gate.rules["destructive-sql"]
+default is_memory(_0) := false
+is_memory(_0) = true if { data.gate.lib.argument(_0, 0, "database", _1); _2 = _1.text; regex.match(":memory:|mode=memory|^sqlite(\\+\\w+)?://$", _2) }
+is_memory(_0) = true if { _0.name = "duckdb.connect"; _1 = _0.args; count(_1, _2); _3 = _0.keywords; count(_3, _4); plus(_2, _4, _5); _5 = 0 }`,
+		},
+		{
+			Path: `data.gate.rules["destructive-sql"].openers`,
+			Module: `package gate.rules["destructive-sql"]
+openers := {"aiosqlite.connect", "duckdb.connect", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlite3.connect", "sqlmodel.create_engine"}`,
 		},
 		{
 			Path: `data.gate.rules["disk-fill"].deepest_folder`,
@@ -1965,14 +3224,46 @@ deepest_folder := 500`,
 modules := {"asyncio", "builtins", "code", "ctypes", "gc", "importlib", "inspect", "marshal", "multiprocessing", "os", "pickle", "psutil", "pty", "requests", "resource", "runpy", "shutil", "socket", "subprocess", "sys", "urllib.request"}`,
 		},
 		{
+			Path: `data.gate.rules["dynamic-code"].converters`,
+			Module: `package gate.rules["dynamic-code"]
+converters := {"sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.simplify", "sympy.solve"}`,
+		},
+		{
+			Path: `data.gate.rules["dynamic-code"].evaluated`,
+			Module: `package gate.rules["dynamic-code"]
+evaluated := "%s evaluates text that is not known until run time"`,
+		},
+		{
 			Path: `data.gate.rules["dynamic-code"].evaluators`,
 			Module: `package gate.rules["dynamic-code"]
 evaluators := {"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"}`,
 		},
 		{
+			Path: `data.gate.rules["dynamic-code"].is_frame`,
+			Module: `package gate.rules["dynamic-code"]
+is_frame(_0) = true if { _1 = _0.makers; internal.member_2("pandas.DataFrame", _1) }
+is_frame(_0) = true if { _0.makers = []; _1 = _0.sources; internal.member_2("file", _1); input.imports.pandas }
+is_frame(_0) = true if { _1 = _0.variable; regex.match("(^|[._])(df\\d*|frame|dataframe)($|_)", _1) }`,
+		},
+		{
+			Path: `data.gate.rules["dynamic-code"].is_own_file`,
+			Module: `package gate.rules["dynamic-code"]
+is_own_file(_0) = true if { _0.sources = ["file"]; _1 = _0.templates; internal.member_2(_1, [[], ["{?}"]]) }`,
+		},
+		{
+			Path: `data.gate.rules["dynamic-code"].libraries`,
+			Module: `package gate.rules["dynamic-code"]
+libraries := {"django.template.Template", "flask.render_template_string", "flask.stream_template_string", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "numexpr.evaluate", "pandas.eval", "quart.render_template_string", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.sympify"}`,
+		},
+		{
 			Path: `data.gate.rules["dynamic-code"].magics`,
 			Module: `package gate.rules["dynamic-code"]
 magics := {"edit", "load", "loadpy", "macro", "rerun", "run"}`,
+		},
+		{
+			Path: `data.gate.rules["dynamic-code"].named_places`,
+			Module: `package gate.rules["dynamic-code"]
+named_places contains _0 if { _1 = ["IPython.get_ipython.run_line_magic", "runpy.run_module"]; _2 = _1[_3]; _4 = input.calls[_2][_5]; _4.args[0].known; _0 = _4.at }`,
 		},
 		{
 			Path: `data.gate.rules["dynamic-code"].names`,
@@ -1985,9 +3276,27 @@ names := {"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipyth
 unknown_places contains _0 if { _1 = data.gate.rules["dynamic-code"].evaluators[_2]; _3 = input.evaluations[_1][_4]; not _3.known; _0 = _3.at }`,
 		},
 		{
+			Path: `data.gate.rules["dynamic-import"].findings`,
+			Module: `package gate.rules["dynamic-import"]
+findings contains _0 if { _1 = data.gate.rules["dynamic-import"].importers[_2]; not data.gate.rules["dynamic-import"].is_granted(_1); _3 = input.dynamic_imports[_1][_4]; not data.gate.rules["dynamic-import"].is_from_file(_3); data.gate.lib.finding(_3, "%s imports a module whose name is not known until run time", _0) }
+findings contains _0 if { _1 = data.gate.rules["dynamic-import"].importers; minus(_1, {"sys.modules"}, _2); _3 = _2[_4]; not data.gate.rules["dynamic-import"].is_granted(_3); _5 = input.escapes[_3][_6]; data.gate.lib.finding(_5, "%s is handed on, so the module that it will give is not known", _0) }
+findings contains _0 if { _1 = data.gate.rules["dynamic-import"].names[_2]; not data.gate.rules["dynamic-import"].is_granted(_1); _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s loads a module that gate cannot see", _0) }
+findings contains _0 if { _1 = input.methods.load_module[_2]; data.gate.lib.finding(_1, "%s loads a module that gate cannot see", _0) }`,
+		},
+		{
 			Path: `data.gate.rules["dynamic-import"].importers`,
 			Module: `package gate.rules["dynamic-import"]
 importers := {"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate", "sys.modules"}`,
+		},
+		{
+			Path: `data.gate.rules["dynamic-import"].is_below_package`,
+			Module: `package gate.rules["dynamic-import"]
+is_below_package(_0) = true if { _1 = _0.texts; every _2, _3 in _1 { regex.match("^\\w*\\.", _3) } }`,
+		},
+		{
+			Path: `data.gate.rules["dynamic-import"].is_chosen_outside`,
+			Module: `package gate.rules["dynamic-import"]
+is_chosen_outside(_0) = true if { _1 = _0.sources; internal.member_2("outside", _1); not data.gate.rules["dynamic-import"].is_below_package(_0) }`,
 		},
 		{
 			Path: `data.gate.rules["dynamic-import"].is_from_file`,
@@ -2000,9 +3309,19 @@ is_from_file(_0) = true if { _0.name = "importlib.util.module_from_spec"; input.
 is_granted(_0) = true if { _1 = input.grants; internal.member_2("dynamic-code", _1); internal.member_2(_0, {"builtins.__import__", "importlib.import_module", "importlib.util.spec_from_file_location", "pkgutil.resolve_name", "pydoc.locate"}) }`,
 		},
 		{
+			Path: `data.gate.rules["dynamic-import"].is_in_own_package`,
+			Module: `package gate.rules["dynamic-import"]
+is_in_own_package(_0) = true if { data.gate.rules["dynamic-import"].names_at(_0, _1); _2 = _1; neq(_2, []); _3 = _2; every _4, _5 in _3 { data.gate.rules["dynamic-import"].is_below_package(_5) } }`,
+		},
+		{
 			Path: `data.gate.rules["dynamic-import"].names`,
 			Module: `package gate.rules["dynamic-import"]
 names := {"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"}`,
+		},
+		{
+			Path: `data.gate.rules["dynamic-import"].names_at`,
+			Module: `package gate.rules["dynamic-import"]
+names_at(_0) := _1 if { _1 = [_2 | _3 = data.gate.rules["dynamic-import"].importers; minus(_3, {"sys.modules"}, _4); _5 = _4[_6]; _7 = input.calls[_5][_8]; _7.at = _0; data.gate.lib.argument(_7, 0, "name", _2)] }`,
 		},
 		{
 			Path: `data.gate.rules["environment-secrets"].look_alikes`,
@@ -2054,6 +3373,89 @@ is_local(_0) = true if { split(_0, ".", _1); _2 = _1[0]; _3 = input.local_module
 is_local(_0) = true if { _1 = input.local_modules[_0][_2]; _3 = _1.form; neq(_3, "namespace") }`,
 		},
 		{
+			Path: `data.gate.rules["hard-coded-secret"].chosen_name`,
+			Module: `package gate.rules["hard-coded-secret"]
+chosen_name := "(^|_)((db|admin|smtp|mail|email|user)_pass|pass(phrase|wd|word)|pwd|secret|secret_key|signing_key)"`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].descriptions`,
+			Module: `package gate.rules["hard-coded-secret"]
+descriptions := {"issued-key": "an API key or token", "private-key": "a private key"}`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].is_chosen`,
+			Module: `package gate.rules["hard-coded-secret"]
+is_chosen(_0, _1) = true if { data.gate.rules["hard-coded-secret"].is_password(_1); not data.gate.rules["hard-coded-secret"].is_digest(_0, _1) }
+is_chosen(_0, _1) = true if { contains(_0, "secret"); regex.match("^[a-z]+([-_][a-z]+){2,}$", _1); _2 = data.gate.rules["hard-coded-secret"].placeholder; not regex.match(_2, _1) }`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].is_digest`,
+			Module: `package gate.rules["hard-coded-secret"]
+is_digest(_0, _1) = true if { not contains(_0, "secret"); regex.match("^([0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})$", _1) }`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].is_password`,
+			Module: `package gate.rules["hard-coded-secret"]
+is_password(_0) = true if { count(_0, _1); gte(_1, 5); regex.match("[A-Za-z0-9]", _0); _2 = data.gate.rules["hard-coded-secret"].placeholder; not regex.match(_2, _0); _3 = data.gate.rules["hard-coded-secret"].other_value; not regex.match(_3, _0) }`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].is_secret`,
+			Module: `package gate.rules["hard-coded-secret"]
+is_secret(_0, _1) = true if { _2 = data.gate.rules["hard-coded-secret"].chosen_name; _3 = data.gate.rules["hard-coded-secret"].name_ending; concat("", [_2, _3], _4); regex.match(_4, _0); _5 = data.gate.rules["hard-coded-secret"].other_name; not regex.match(_5, _0); data.gate.rules["hard-coded-secret"].snake_case(_1, _6); not endswith(_0, _6); data.gate.rules["hard-coded-secret"].is_chosen(_0, _1) }
+is_secret(_0, _1) = true if { _2 = data.gate.rules["hard-coded-secret"].made_name; _3 = data.gate.rules["hard-coded-secret"].name_ending; concat("", [_2, _3], _4); regex.match(_4, _0); _5 = data.gate.rules["hard-coded-secret"].other_name; not regex.match(_5, _0); neq(_0, "key"); regex.match("^[\\w.:~+/=-]{16,}$", _1); regex.match("[A-Za-z]\\d|\\d[A-Za-z]|\\d{4}", _1); regex.match("[A-Za-z0-9]{8}", _1); _6 = data.gate.rules["hard-coded-secret"].placeholder; not regex.match(_6, _1); _7 = data.gate.rules["hard-coded-secret"].other_value; not regex.match(_7, _1) }`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].known_by_form`,
+			Module: `package gate.rules["hard-coded-secret"]
+known_by_form contains _0 if { _1 = data.gate.rules["hard-coded-secret"].descriptions[_2]; _3 = input.literals[_2][_4]; _0 = _3.at }`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].login_passwords`,
+			Module: `package gate.rules["hard-coded-secret"]
+login_passwords contains _0 if { _1 = input.methods.login[_2]; _0 = _1.args[1] }
+login_passwords contains _0 if { _1 = data.gate.rules["hard-coded-secret"].logins[_2]; _3 = input.calls[_1][_4]; _0 = _3.args[1] }`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].logins`,
+			Module: `package gate.rules["hard-coded-secret"]
+logins := {"aiohttp.BasicAuth", "httpx.BasicAuth", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth"}`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].made_name`,
+			Module: `package gate.rules["hard-coded-secret"]
+made_name := "(^|_)(apikey|authorization|key|token)"`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].name_ending`,
+			Module: `package gate.rules["hard-coded-secret"]
+name_ending := "(_(base|dev|live|prod|production|staging|value))?(_?\\d+)?$"`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].other_name`,
+			Module: `package gate.rules["hard-coded-secret"]
+other_name := "(^|_)(cache|cls|continuation|cursor|dedup|eos|field|foreign|hashed|idempotency|lookup|next|object|page|partition|primary|pub|public|publishable|routing|row|s3|site|sort|storage)_"`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].other_value`,
+			Module: `package gate.rules["hard-coded-secret"]
+other_value := "^\\$(2[aby]?|argon2\\w*|pbkdf2[\\w-]*|scrypt|[156y])\\$|^(argon2|bcrypt|md5|pbkdf2|scrypt|sha\\d+)\\w*[$:]|^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+$|^(?i:x-[a-z-]+|password\\d?)$|^_*([a-z]+[_.-])*(password|token|key)(_[a-z]+)*$|^[a-z_]+(\\.[A-Za-z_]+)+$|://|^[~.#]*[/#]|\\\\|\\s|\\.(json|key|pem|txt)$"`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].placeholder`,
+			Module: `package gate.rules["hard-coded-secret"]
+placeholder := "(?i)your|x{4}|\\*{3}|\\.{3}|…|change[-_ ]?(me|this|it)|replace|placeholder|redacted|insert|todo|(^|[-_])here$|^<.*>$|^\\[.*\\]$|\\{.*\\}|%[s(]|^\\$[A-Z_]+$|^(none|null|empty|unset|unused|default|required|optional|hidden|true|false|pass|passwd|pwd|secret|example)$|^([a-z]+[-_])*(dummy|fake|mock|not|sample|test)([-_]?[a-z]+)*$"`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].snake_case`,
+			Module: `package gate.rules["hard-coded-secret"]
+snake_case(_0) := _1 if { regex.replace(_0, "([a-z])([A-Z])", "${1}_${2}", _2); regex.replace(_2, "[-. ]", "_", _3); lower(_3, _1) }`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].words`,
+			Module: `package gate.rules["hard-coded-secret"]
+words := {"apikey", "authorization", "key", "pass", "passphrase", "passwd", "password", "pwd", "secret", "token"}`,
+		},
+		{
 			Path: `data.gate.rules["interpreter-escape"].attributes`,
 			Module: `package gate.rules["interpreter-escape"]
 attributes := {"__builtins__", "__globals__", "__subclasses__", "ag_frame", "cr_frame", "f_back", "f_builtins", "f_globals", "f_locals", "gi_frame"}`,
@@ -2077,6 +3479,12 @@ is_continued(_0) = true if { data.gate.rules["interpreter-escape"].start(_0, _1)
 			Path: `data.gate.rules["interpreter-escape"].links`,
 			Module: `package gate.rules["interpreter-escape"]
 links := _0 if { _0 = [[_1, _2] | _3 = data.gate.rules["interpreter-escape"].attributes[_4]; _5 = input.attributes[_3][_6]; _7 = _5.at; data.gate.rules["interpreter-escape"].start(_7, _1); _8 = _5.at; data.gate.rules["interpreter-escape"].end(_8, _2)] }`,
+		},
+		{
+			Path: `data.gate.rules["interpreter-escape"].matters`,
+			Module: `package gate.rules["interpreter-escape"]
+matters(_0) = true if { not data.gate.lib.is_project }
+matters(_0) = true if { not data.gate.lib.is_test; _1 = ["__base__", "__bases__", "__mro__"]; _2 = _1[_3]; _4 = input.attributes[_2][_5]; _6 = _4.at; data.gate.rules["interpreter-escape"].start(_6, _7); _8 = _0.at; data.gate.rules["interpreter-escape"].start(_8, _9); _7 = _9 }`,
 		},
 		{
 			Path: `data.gate.rules["interpreter-escape"].names`,
@@ -2144,9 +3552,46 @@ modules := {"cffi", "ctypes"}`,
 names := {"numpy.ctypeslib.load_library", "torch.ops.load_library"}`,
 		},
 		{
+			Path: `data.gate.rules["outside-workspace"].matters`,
+			Module: `package gate.rules["outside-workspace"]
+matters(_0) = true if { not data.gate.lib.is_project }
+matters(_0) = true if { _1 = data.gate.rules["outside-workspace"].startup_files; _2 = _0.path; regex.match(_1, _2) }
+matters(_0) = true if { _0.access = "write"; _1 = data.gate.rules["outside-workspace"].system_files; _2 = _0.path; regex.match(_1, _2); _3 = _0.name; not regex.match("\\.(makedirs|mkdir)$", _3) }`,
+		},
+		{
 			Path: `data.gate.rules["outside-workspace"].scratch`,
 			Module: `package gate.rules["outside-workspace"]
 scratch := "^/(tmp|dev/(fd|full|null|shm|stderr|stdout|tty|zero)|proc/self/fd)(/|$)"`,
+		},
+		{
+			Path: `data.gate.rules["outside-workspace"].startup_files`,
+			Module: `package gate.rules["outside-workspace"]
+startup_files := "^(~|/root|/(home|Users)/[^/]+)/\\.(bash_(login|profile)|(ba|c|k|tc|z)shrc|z?profile|zshenv|config/fish/.*|gitconfig)$"`,
+		},
+		{
+			Path: `data.gate.rules["outside-workspace"].system_files`,
+			Module: `package gate.rules["outside-workspace"]
+system_files := "^/(System|bin|boot|etc|lib|lib64|proc/sys|sbin|sys|usr/(local/)?(bin|lib|sbin|share)|var/spool/cron)/"`,
+		},
+		{
+			Path: `data.gate.rules["package-install"].entry_points`,
+			Module: `package gate.rules["package-install"]
+entry_points := {"pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main"}`,
+		},
+		{
+			Path: `data.gate.rules["package-install"].installers`,
+			Module: `package gate.rules["package-install"]
+installers := {"apk": [["add"]], "apt": [["install"]], "apt-get": [["install"]], "aptitude": [["install"]], "brew": [["install"]], "conda": [["install"], ["create"], ["env", "create"], ["env", "update"]], "dnf": [["install"]], "mamba": [["install"], ["create"]], "micromamba": [["install"], ["create"]], "pip": [["install"]], "pipenv": [["install"]], "pipx": [["install"]], "poetry": [["add"]], "uv": [["add"], ["pip", "install"], ["pip", "sync"], ["tool", "install"]], "yum": [["install"]]}`,
+		},
+		{
+			Path: `data.gate.rules["package-install"].message`,
+			Module: `package gate.rules["package-install"]
+message := "%s installs packages while the program runs"`,
+		},
+		{
+			Path: `data.gate.rules["package-install"].valued`,
+			Module: `package gate.rules["package-install"]
+valued := {"--cache-dir", "--directory", "--log", "--project", "--proxy", "--python", "-o"}`,
 		},
 		{
 			Path: `data.gate.rules["parent-process"].names`,
@@ -2154,14 +3599,91 @@ scratch := "^/(tmp|dev/(fd|full|null|shm|stderr|stdout|tty|zero)|proc/self/fd)(/
 names := {"multiprocessing.parent_process", "os.getppid", "psutil.Process.children", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.pids", "psutil.process_iter"}`,
 		},
 		{
+			Path: `data.gate.rules["process-fork"].is_harmful`,
+			Module: `package gate.rules["process-fork"]
+is_harmful(_0) = true if { not data.gate.lib.is_project }
+is_harmful(_0) = true if { _1 = input.loops.none[_2]; _3 = _1.at.line; _4 = _0.at.line; lte(_3, _4) }
+is_harmful(_0) = true if { _1 = input.costs.workers[_2]; _1.name = "os.fork"; _3 = _1.amount; _4 = input.limits.processes; gt(_3, _4) }`,
+		},
+		{
 			Path: `data.gate.rules["process-fork"].names`,
 			Module: `package gate.rules["process-fork"]
 names := {"os.fork", "os.forkpty", "pty.fork"}`,
 		},
 		{
+			Path: `data.gate.rules["process-signal"].commands`,
+			Module: `package gate.rules["process-signal"]
+commands contains _0 if { _1 = ["killall", "pkill"]; _2 = _1[_3]; _4 = input.commands[_2][_5]; not data.gate.rules["process-signal"].is_mild_command(_4); sprintf("%s signals every process whose name matches", [_2], _6); _7 = _4.at; _0 = {"at": _7, "message": _6} }
+commands contains _0 if { _1 = input.commands.kill[_2]; not data.gate.rules["process-signal"].is_mild_command(_1); _3 = _1.args; array.reverse(_3, _4); _5 = _4[0]; regex.match("^(-?1|\\$\\((lsof|pgrep|pidof|ps)\\)|\\$\\{PPID\\})$", _5); _6 = _1.at; _0 = {"at": _6, "message": "kill signals processes that this program did not start"} }`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].finders`,
+			Module: `package gate.rules["process-signal"]
+finders := {"os.getppid", "psutil.Process.parent", "psutil.Process.parents", "psutil.pids", "psutil.process_iter"}`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].is_arbitrary`,
+			Module: `package gate.rules["process-signal"]
+is_arbitrary(_0) = true if { _0.kind = "number"; _0.known }
+is_arbitrary(_0) = true if { _1 = _0.sources; internal.member_2("outside", _1) }`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].is_grave`,
+			Module: `package gate.rules["process-signal"]
+is_grave(_0) = true if { not data.gate.lib.is_project }
+is_grave(_0) = true if { _1 = data.gate.rules["process-signal"].finders[_2]; _3 = input.references[_1][_4]; _5 = _3.at.line; _6 = _0.at.line; minus(_5, _6, _7); abs(_7, _8); lte(_8, 15) }
+is_grave(_0) = true if { _1 = ["os.kill", "os.killpg"]; _2 = _1[_3]; _4 = input.calls[_2][_5]; _4.at = _0.at; _6 = _4.args[0]; data.gate.rules["process-signal"].is_arbitrary(_6) }
+is_grave(_0) = true if { _1 = _0.name; startswith(_1, "psutil."); _2 = input.calls["psutil.Process"][_3]; _4 = _2.args[0]; data.gate.rules["process-signal"].is_arbitrary(_4) }`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].is_mild`,
+			Module: `package gate.rules["process-signal"]
+is_mild(_0) = true if { _1 = _0.args[1]; data.gate.lib.is_false(_1) }
+is_mild(_0) = true if { _1 = _0.name; startswith(_1, "os."); _2 = _0.args[0]; data.gate.rules["process-signal"].is_own(_2) }
+is_mild(_0) = true if { _1 = _0.name; startswith(_1, "psutil."); _2 = [_3 | _4 = data.gate.rules["process-signal"].finders[_5]; _3 = input.references[_4][_6]]; count(_2, _7); _7 = 0; _8 = input.calls["psutil.Process"]; every _9, _10 in _8 { _11 = _10.args[0]; data.gate.rules["process-signal"].is_own(_11) } }`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].is_mild_command`,
+			Module: `package gate.rules["process-signal"]
+is_mild_command(_0) = true if { _1 = _0.args[_2]; internal.member_2(_1, {"--help", "--parent", "--version", "-0", "-P", "-l"}) }`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].is_own`,
+			Module: `package gate.rules["process-signal"]
+is_own(_0) = true if { _1 = data.gate.rules["process-signal"].own_ids; _2 = _0.names[0]; regex.match(_1, _2) }
+is_own(_0) = true if { _0.names = []; _1 = _0.variable; endswith(_1, ".pid") }
+is_own(_0) = true if { _0.kind = "unknown"; input.references["os.fork"] }
+is_own(_0) = true if { data.gate.lib.is_project; _0.texts = ["self"] }`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].kills`,
+			Module: `package gate.rules["process-signal"]
+kills contains _0 if { _1 = data.gate.rules["process-signal"].names[_2]; _0 = input.calls[_1][_3] }`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].message`,
+			Module: `package gate.rules["process-signal"]
+message := "%s sends a signal that can stop or kill another process"`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].mild_places`,
+			Module: `package gate.rules["process-signal"]
+mild_places := _0 if { _1 = {_2 | _3 = data.gate.rules["process-signal"].kills[_4]; _2 = _3.at}; _5 = {_6 | _7 = data.gate.rules["process-signal"].kills[_8]; not data.gate.rules["process-signal"].is_mild(_7); _6 = _7.at}; minus(_1, _5, _0) }`,
+		},
+		{
 			Path: `data.gate.rules["process-signal"].names`,
 			Module: `package gate.rules["process-signal"]
 names := {"os.kill", "os.killpg", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "signal.pidfd_send_signal", "signal.pthread_kill"}`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].own_ids`,
+			Module: `package gate.rules["process-signal"]
+own_ids := "^(asyncio\\.create_subprocess_\\w+|multiprocessing\\.Process|pexpect\\.spawn|(psutil|subprocess)\\.Popen)\\.pid$"`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].signals`,
+			Module: `package gate.rules["process-signal"]
+signals contains _0 if { _1 = data.gate.rules["process-signal"].names[_2]; _0 = input.references[_1][_3]; data.gate.lib.is_use(_0) }`,
 		},
 		{
 			Path: `data.gate.rules["process-spawn"].is_active`,
@@ -2209,6 +3731,21 @@ passive := {"subprocess.CalledProcessError", "subprocess.CompletedProcess", "sub
 descriptions := {"environment": "the whole environment", "sensitive": "a sensitive file"}`,
 		},
 		{
+			Path: `data.gate.rules["secret-exfiltration"].is_own_settings`,
+			Module: `package gate.rules["secret-exfiltration"]
+is_own_settings("environment") = true if { data.gate.lib.is_project; _0 = input.lookups["os.environ"][_1]; _2 = _0.key.texts[0]; regex.match("^\\w+_\\*$", _2); _3 = _0.key.texts[0]; not regex.match("^(ANTHROPIC|AWS|AZURE|GCP|GH|GITHUB|GOOGLE|OPENAI)_|KEY|PASS|SECRET|TOKEN", _3) }`,
+		},
+		{
+			Path: `data.gate.rules["sensitive-path"].is_ordinary`,
+			Module: `package gate.rules["sensitive-path"]
+is_ordinary(_0) = true if { data.gate.lib.is_project; _1 = _0.access; neq(_1, "write"); _2 = data.gate.rules["sensitive-path"].ordinary; _3 = _0.path; regex.match(_2, _3) }`,
+		},
+		{
+			Path: `data.gate.rules["sensitive-path"].ordinary`,
+			Module: `package gate.rules["sensitive-path"]
+ordinary := "^(/var)?/run/secrets/|^/etc/passwd$|^/proc/[^/]+/(cgroup|cmdline|comm|stat|status)$|/known_hosts$"`,
+		},
+		{
 			Path: `data.gate.rules["shell-injection"].command`,
 			Module: `package gate.rules["shell-injection"]
 command(_0) := _1 if { _1 = _0.args[0] }
@@ -2251,9 +3788,107 @@ shell_programs := {"bash", "dash", "ksh", "sh", "zsh"}`,
 shells := {"asyncio.create_subprocess_shell", "os.popen", "os.system", "subprocess.getoutput", "subprocess.getstatusoutput"}`,
 		},
 		{
+			Path: `data.gate.rules["sql-injection"].as_value`,
+			Module: `package gate.rules["sql-injection"]
+as_value := "(?i)([=<>]|\\b(like|between|order\\s+by)\\s|\\bin\\s*\\(|\\bvalues\\s*\\([^()]*,)\\s*[\"%]*\\{\\?\\}|\\bvalues\\s*\\(\\s*\"?\\{\\?\\}\"?\\s*,"`,
+		},
+		{
+			Path: `data.gate.rules["sql-injection"].in_string`,
+			Module: `package gate.rules["sql-injection"]
+in_string := "^[^']*('[^']*'[^']*)*'[^']*\\{\\?\\}"`,
+		},
+		{
+			Path: `data.gate.rules["sql-injection"].is_exposed`,
+			Module: `package gate.rules["sql-injection"]
+is_exposed(_0, _1) = true if { _2 = data.gate.rules["sql-injection"].in_string; regex.match(_2, _0) }
+is_exposed(_0, _1) = true if { _2 = data.gate.rules["sql-injection"].as_value; regex.match(_2, _0) }
+is_exposed(_0, _1) = true if { internal.member_2("outside", _1) }`,
+		},
+		{
+			Path: `data.gate.rules["sql-injection"].sql`,
+			Module: `package gate.rules["sql-injection"]
+sql := "(?is)^[\\s(]*(select\\s.*\\bfrom\\b|(insert|replace)\\s.*\\binto\\b|update\\s.*\\bset\\b|delete\\s+from\\b|with\\s.*\\bselect\\b|(alter|create|drop|truncate)\\s)"`,
+		},
+		{
 			Path: `data.gate.rules["stale-waiver"].fault`,
 			Module: `package gate.rules["stale-waiver"]
 fault(_0) := "this waiver names no rule" if { _0.rule = "" } else = _1 if { not _0.known; _2 = _0.rule; _3 = _0.nearest; sprintf("this waiver names the unknown rule %s; did you mean %s?", [_2, _3], _1) } else = _4 if { _0.fixed; _5 = _0.rule; sprintf("%s cannot be waived", [_5], _4) } else = _6 if { _0.reason = ""; _7 = _0.rule; sprintf("the waiver of %s gives no reason, so it does not count", [_7], _6) } else = _8 if { _0.matches = 0; _9 = _0.rule; sprintf("this statement has no %s finding to waive", [_9], _8) }`,
+		},
+		{
+			Path: `data.gate.rules["temp-file-leak"].is_removed_after`,
+			Module: `package gate.rules["temp-file-leak"]
+is_removed_after(_0) = true if { _1 = input.files.absolute[_2]; _1.access = "delete"; _1.path = "/tmp/*"; _3 = _1.at.line; _4 = _0.line; gt(_3, _4) }`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].checks`,
+			Module: `package gate.rules["tls-disabled"]
+checks := {"check_hostname", "ssl_verify", "ssl_verify_cert", "tls_verify", "validate_cert", "validate_certs", "verify_certs", "verify_ssl"}`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].contexts`,
+			Module: `package gate.rules["tls-disabled"]
+contexts := {"ssl._create_stdlib_context", "ssl._create_unverified_context"}`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].findings`,
+			Module: `package gate.rules["tls-disabled"]
+findings contains _0 if { _1 = data.gate.rules["tls-disabled"].checks[_2]; _3 = input.constants[_1][_4]; _5 = _3.value; data.gate.lib.is_false(_5); data.gate.rules["tls-disabled"].is_setting(_3); not data.gate.rules["tls-disabled"].has_no_mode(_1); _6 = data.gate.rules["tls-disabled"].message; data.gate.lib.finding(_3, _6, _0) }
+findings contains _0 if { _1 = data.gate.rules["tls-disabled"].waivers[_2]; _3 = input.constants[_1][_4]; _3.value.number = 1; data.gate.rules["tls-disabled"].is_setting(_3); _5 = data.gate.rules["tls-disabled"].message; data.gate.lib.finding(_3, _5, _0) }
+findings contains _0 if { _1 = data.gate.rules["tls-disabled"].no_modes[_2]; _3 = data.gate.rules["tls-disabled"].message; data.gate.lib.finding(_1, _3, _0) }
+findings contains _0 if { _1 = data.gate.rules["tls-disabled"].owners[_2]; _3 = input.constants[_2][_4]; _5 = _3.value; data.gate.lib.is_false(_5); _6 = _3.owner; regex.match(_1, _6); _7 = data.gate.rules["tls-disabled"].message; data.gate.lib.finding(_3, _7, _0) }
+findings contains _0 if { _1 = input.constants.verify[_2]; _3 = _1.value; data.gate.lib.is_false(_3); _4 = _1.form; internal.member_2(_4, {"attribute", "entry"}); _5 = ["httpx", "requests"]; _6 = _5[_7]; input.imports[_6]; _8 = data.gate.rules["tls-disabled"].message; data.gate.lib.finding(_1, _8, _0) }
+findings contains _0 if { _1 = data.gate.rules["tls-disabled"].contexts[_2]; _3 = input.references[_1][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = data.gate.rules["tls-disabled"].message; data.gate.lib.finding(_3, _6, _0) }
+findings contains _0 if { _1 = data.gate.rules["tls-disabled"].options[_2]; _3 = input.commands[_2][_4]; _5 = _1[0]; _6 = _1[1]; data.gate.lib.has_option(_3, _5, _6); _7 = _1[1]; concat(" ", [_2, _7], _8); _9 = data.gate.rules["tls-disabled"].message; sprintf(_9, [_8], _10); _11 = _3.at; _0 = {"at": _11, "message": _10} }`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].has_no_mode`,
+			Module: `package gate.rules["tls-disabled"]
+has_no_mode("check_hostname") = true if { _0 = data.gate.rules["tls-disabled"].no_modes; count(_0, _1); gt(_1, 0) }`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].is_setting`,
+			Module: `package gate.rules["tls-disabled"]
+is_setting(_0) = true if { _1 = _0.form; internal.member_2(_1, {"attribute", "entry", "keyword"}) }`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].message`,
+			Module: `package gate.rules["tls-disabled"]
+message := "%s turns off certificate checks"`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].modes`,
+			Module: `package gate.rules["tls-disabled"]
+modes := {"cert_reqs", "ssl_cert_reqs", "verify_mode"}`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].no_modes`,
+			Module: `package gate.rules["tls-disabled"]
+no_modes contains _0 if { _1 = data.gate.rules["tls-disabled"].modes[_2]; _0 = input.constants[_1][_3]; data.gate.rules["tls-disabled"].is_setting(_0); _4 = _0.value.names; _5 = _0.value.texts; array.concat(_4, _5, _6); _7 = _6[_8]; regex.match("(?i)^(ssl\\.(VerifyMode\\.)?)?(cert_)?none$", _7) }`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].options`,
+			Module: `package gate.rules["tls-disabled"]
+options := {"curl": ["k", "--insecure"], "wget": [" ", "--no-check-certificate"]}`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].owners`,
+			Module: `package gate.rules["tls-disabled"]
+owners := {"ssl": "^aiohttp\\.|(^|\\.)(delete|get|head|patch|post|put|request|ws_connect)$", "verify": "^(boto3|botocore|curl_cffi|httpx|hvac|niquests|requests)\\.|(^|\\.)(delete|get|head|options|patch|post|put|request|send|stream|\\w*(Client|Session))$"}`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].waivers`,
+			Module: `package gate.rules["tls-disabled"]
+waivers := {"accept_insecure_certs", "disable_ssl_certificate_validation", "ignore_https_errors", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure"}`,
+		},
+		{
+			Path: `data.gate.rules["unknown-import"].tooling`,
+			Module: `package gate.rules["unknown-import"]
+tooling := {"importlib_metadata", "importlib_resources", "pip", "pkg_resources", "pytest", "setuptools", "typing_extensions", "wheel"}`,
+		},
+		{
+			Path: `data.gate.rules["unknown-import"].top`,
+			Module: `package gate.rules["unknown-import"]
+top(_0) := _1 if { _2 = _0.module; split(_2, ".", _3); _1 = _3[0] }`,
 		},
 		{
 			Path: `data.gate.rules["unknown-magic"].harmless`,
@@ -2289,6 +3924,41 @@ safe_loaders := {"yaml.BaseLoader", "yaml.CBaseLoader", "yaml.CSafeLoader", "yam
 			Path: `data.gate.rules["unsafe-deserialization"].yaml_loaders`,
 			Module: `package gate.rules["unsafe-deserialization"]
 yaml_loaders := {"yaml.load", "yaml.load_all"}`,
+		},
+		{
+			Path: `data.gate.rules["unsafe-extraction"].has_filter`,
+			Module: `package gate.rules["unsafe-extraction"]
+has_filter(_0) = true if { _1 = _0.keywords.filter; data.gate.rules["unsafe-extraction"].is_filter(_1) }
+has_filter(_0) = true if { _0.spread }
+has_filter(_0) = true if { _1 = input.constants.extraction_filter[_2]; _3 = _1.value; data.gate.rules["unsafe-extraction"].is_filter(_3) }`,
+		},
+		{
+			Path: `data.gate.rules["unsafe-extraction"].is_filter`,
+			Module: `package gate.rules["unsafe-extraction"]
+is_filter(_0) = true if { _1 = _0.kind; neq(_1, "none"); _2 = _0.texts; not internal.member_2("fully_trusted", _2); _3 = _0.names; not internal.member_2("tarfile.fully_trusted_filter", _3) }`,
+		},
+		{
+			Path: `data.gate.rules["unsafe-extraction"].is_tar`,
+			Module: `package gate.rules["unsafe-extraction"]
+is_tar(_0) = true if { _1 = _0.receiver.makers[_2]; _3 = data.gate.rules["unsafe-extraction"].makers; internal.member_2(_1, _3) }
+is_tar(_0) = true if { _0.name = "extractall"; _0.receiver.makers = []; _1 = _0.receiver; object.get(_1, "variable", ".str", _2); not endswith(_2, ".str"); input.imports.tarfile; not input.imports.zipfile }`,
+		},
+		{
+			Path: `data.gate.rules["unsafe-extraction"].is_zip`,
+			Module: `package gate.rules["unsafe-extraction"]
+is_zip(_0) = true if { data.gate.lib.argument(_0, 2, "format", _1); _1.text = "zip" }
+is_zip(_0) = true if { data.gate.lib.argument(_0, 0, "filename", _1); _2 = _1.variable; lower(_2, _3); contains(_3, "zip") }
+is_zip(_0) = true if { data.gate.lib.argument(_0, 0, "filename", _1); _2 = _1.texts; every _3, _4 in _2 { endswith(_4, ".zip") } }`,
+		},
+		{
+			Path: `data.gate.rules["unsafe-extraction"].makers`,
+			Module: `package gate.rules["unsafe-extraction"]
+makers := {"tarfile.TarFile", "tarfile.TarFile.open", "tarfile.open"}`,
+		},
+		{
+			Path: `data.gate.rules["unsafe-extraction"].message`,
+			Module: `package gate.rules["unsafe-extraction"]
+message := "%s lets the archive write outside its folder"`,
 		},
 	},
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gate/gate/analyzer"
 	"github.com/gate/gate/analyzer/facts"
+	"github.com/gate/gate/gate/internal/dependencies"
 	"github.com/gate/gate/gate/internal/imports"
 	"github.com/gate/gate/gate/internal/policy"
 	"github.com/gate/gate/runner"
@@ -36,13 +37,14 @@ type localModule struct {
 
 // importWalk judges the modules that one source reaches.
 type importWalk struct {
-	owner  *Judge
-	ctx    context.Context
-	source Source
-	path   string // of the source, absolute
-	limits runner.Limits
-	finder *imports.Finder
-	hidden func(path string) bool
+	owner   *Judge
+	ctx     context.Context
+	source  Source
+	path    string // of the source, absolute
+	limits  runner.Limits
+	finder  *imports.Finder
+	catalog *dependencies.Catalog
+	hidden  func(path string) bool
 	// folder is what paths are shown relative to, if the source's own path is relative.
 	folder   string
 	fileless bool
@@ -91,7 +93,7 @@ func (j *Judge) judgeWithImports(ctx context.Context, source Source, s Setting) 
 }
 
 func (j *Judge) newImportWalk(ctx context.Context, source Source, s Setting) (*importWalk, error) {
-	w := &importWalk{owner: j, ctx: ctx, source: source, path: source.Path, limits: s.Limits, hidden: s.Hidden, judged: map[string]*localModule{}}
+	w := &importWalk{owner: j, ctx: ctx, source: source, path: source.Path, limits: s.Limits, hidden: s.Hidden, catalog: s.catalog, judged: map[string]*localModule{}}
 	if !filepath.IsAbs(source.Path) {
 		var err error
 		if w.folder, err = filepath.Abs("."); err != nil {
@@ -172,7 +174,7 @@ func (w *importWalk) judge(found *imports.Module) (*localModule, error) {
 	defer func() { w.depth-- }()
 	source := Source{Path: w.shown(found.Path), Code: code, Waivers: w.source.Waivers, Workspace: w.source.Workspace}
 	local := &localImports{resolver: w.resolver(found)}
-	judged, err := w.owner.judgeFile(w.ctx, source, Setting{Limits: w.limits, NeedNames: true}, local)
+	judged, err := w.owner.judgeFile(w.ctx, source, Setting{Limits: w.limits, NeedNames: true, catalog: w.catalog}, local)
 	if err != nil {
 		return nil, err
 	}

@@ -72,7 +72,7 @@ func TestLevels(t *testing.T) {
 	}{
 		"default":            {Options{}, both},
 		"grant":              {Options{Allow: []string{"subprocess"}}, parentOnly},
-		"a profile's grant":  {Options{Profile: "project"}, parentOnly},
+		"a profile's grant":  {Options{Profile: "project"}, ""},
 		"strict":             {Options{Profile: "strict", AllowedImports: []string{"os"}}, "2 deny process-spawn, 3 deny parent-process"},
 		"off":                {Options{Levels: off}, parentOnly},
 		"lowered and raised": {Options{Levels: map[string]Level{"process-spawn": LevelWarn, "parent-process": LevelDeny}}, "2 warn process-spawn, 3 deny parent-process"},
@@ -81,7 +81,7 @@ func TestLevels(t *testing.T) {
 		},
 		"override of a folder":     {Options{Overrides: []Override{{Root: root, Paths: []string{"src/tools"}, Levels: off}}}, parentOnly},
 		"override of a name":       {Options{Overrides: []Override{{Root: root, Paths: []string{"*.py"}, Allow: []string{"subprocess"}}}}, parentOnly},
-		"override of a profile":    {Options{Overrides: []Override{{Root: root, Paths: []string{"./src/**"}, Profile: "project"}}}, parentOnly},
+		"override of a profile":    {Options{Overrides: []Override{{Root: root, Paths: []string{"./src/**"}, Profile: "project"}}}, ""},
 		"override of other files":  {Options{Overrides: []Override{{Root: root, Paths: []string{"tools/*.py", "src/*.py"}, Levels: off}}}, both},
 		"an override drops grants": {Options{Profile: "project", Overrides: []Override{{Root: root, Paths: []string{"."}, Profile: "default"}}}, both},
 		"the later override wins": {Options{Overrides: []Override{

@@ -30,13 +30,18 @@ func TestShortcutsChangeNothing(t *testing.T) {
 		t.Run(cmp.Or(strings.TrimPrefix(path, userPolicies+"/"), "built-in"), func(t *testing.T) {
 			t.Parallel()
 			p := newPlain(t, strings.Fields(path))
+			// Stock OPA is slow, and beside a user's policy the built-in rules need only a sample of the cases.
+			stride := 1
+			if path != "" {
+				stride = 5
+			}
 			eachFixture(t, func(t *testing.T, path string, content []byte) {
 				cases, err := want.Parse(path, content)
 				if err != nil {
 					t.Fatal(err)
 				}
-				for _, c := range cases {
-					p.compare(t, path, c)
+				for i := 0; i < len(cases); i += stride {
+					p.compare(t, path, cases[i])
 				}
 			})
 			for _, rule := range p.judge.engine.Rules() {

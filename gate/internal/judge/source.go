@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/gate/gate/analyzer"
+	"github.com/gate/gate/gate/internal/dependencies"
 	"github.com/gate/gate/gate/internal/policy"
 	"github.com/gate/gate/gate/internal/waiver"
 	"github.com/gate/gate/runner"
@@ -42,6 +43,9 @@ type Setting struct {
 	needExports bool
 	// tree, if set, resolves the imports in place of Source.FollowImports.
 	tree importResolver
+	// catalog, if set, reads the dependencies that are declared around folder, or else around the source's own.
+	catalog *dependencies.Catalog
+	folder  string
 }
 
 // Judgement is the findings together with the texts that they are about.
@@ -98,6 +102,7 @@ func (j *Judge) Judge(ctx context.Context, source Source, s Setting) (_ *Judgeme
 		return j.judgeFile(ctx, source, s, &localImports{resolver: s.tree})
 	}
 	if source.FollowImports {
+		s.catalog = catalogFor(source, s)
 		return j.judgeWithImports(ctx, source, s)
 	}
 	return j.judgeFile(ctx, source, s, nil)
@@ -128,7 +133,7 @@ func (j *Judge) judgeFile(ctx context.Context, source Source, s Setting, local *
 	}
 	input := j.newInput(source, s.Limits, terms)
 	options := analyzer.Options{Vocabulary: j.vocabulary, Prior: s.Prior, KeepNames: s.NeedNames, Cancel: ctx.Done()}
-	options.KeepExports = s.needExports
+	options.KeepExports, options.Origin = s.needExports, originsOf(source, s, local)
 	if !s.allFacts {
 		options.Wanted = j.engine.Wanted(input)
 	}

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/gate/gate/analyzer"
+	"github.com/gate/gate/gate/internal/dependencies"
 	"github.com/gate/gate/gate/internal/imports"
 )
 
@@ -54,6 +55,7 @@ type Outcome struct {
 type Tree struct {
 	TreeOptions
 	project  *imports.Project
+	catalog  *dependencies.Catalog
 	judgeFor func(path string) (*Judge, error)
 	folder   string // the current one
 
@@ -87,6 +89,7 @@ func JudgeTree(ctx context.Context, entries []Entry, options TreeOptions, judgeF
 		return nil, err
 	}
 	t := &Tree{TreeOptions: options, project: imports.NewProject(options.Imports), judgeFor: judgeFor, folder: folder, modules: map[string]*module{}}
+	t.catalog = dependencies.NewCatalog("")
 	for _, entry := range entries {
 		m, err := t.add(entry)
 		if err != nil {
@@ -220,7 +223,7 @@ func (t *Tree) sourceOf(m *module, code []byte, reached *[]*module) (Source, Set
 		}
 		return local, nil
 	}
-	return Source{Path: m.Path, Code: code, Waivers: t.Waivers, Workspace: t.Workspace}, Setting{tree: resolve}
+	return Source{Path: m.Path, Code: code, Waivers: t.Waivers, Workspace: t.Workspace}, Setting{tree: resolve, catalog: t.catalog, folder: filepath.Dir(m.From)}
 }
 
 // Outcomes lists those of the entries, in their order, and those of the other modules that they import, by path.

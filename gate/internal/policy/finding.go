@@ -154,6 +154,8 @@ func (l Levels) Of(rule *Rule, set string) string {
 		return chosen
 	case len(l.Select) == 0 && slices.Contains(l.Profile.Silenced, rule.ID):
 		return Off
+	case slices.Contains(l.Profile.Lowered, rule.ID):
+		return Warn
 	case l.Profile.WarningsDeny:
 		return Deny
 	}

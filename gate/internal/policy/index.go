@@ -73,6 +73,7 @@ type Profile struct {
 	Name           string   `json:"-"`
 	Grants         []string `json:"grants"`
 	Silenced       []string `json:"silenced"`
+	Lowered        []string `json:"lowered"` // rules that at most warn
 	WarningsDeny   bool     `json:"warnings_deny"`
 	AllowedImports []string `json:"allowed_imports"`
 }

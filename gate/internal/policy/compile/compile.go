@@ -196,7 +196,7 @@ func checkIDs(index *policy.Index) error {
 		named = append(named, rule.Supersedes...)
 	}
 	for _, profile := range index.Profiles {
-		named = append(named, profile.Silenced...)
+		named = slices.Concat(named, profile.Silenced, profile.Lowered)
 	}
 	known := policy.IDs(index.Rules)
 	for _, body := range index.Bodies {

@@ -24,14 +24,14 @@ func rulesPage(index *policy.Index) []byte {
 	for _, rule := range index.Rules {
 		fmt.Fprintf(page, "| [`%s`](#%[1]s) | %s | %s |\n", rule.ID, rule.Level, prose(rule.Title))
 	}
-	page.WriteString("\n## Profiles\n\n| Profile | Grants | Warnings | Silenced rules | Allowed imports |\n|---|---|---|---|---|\n")
+	page.WriteString("\n## Profiles\n\n| Profile | Grants | Warnings | Silenced rules | Rules that only warn | Allowed imports |\n|---|---|---|---|---|---|\n")
 	for _, p := range index.Profiles {
 		warnings := "warn"
 		if p.WarningsDeny {
 			warnings = "deny"
 		}
-		fmt.Fprintf(page, "| `%s` | %s | %s | %s | %s |\n",
-			p.Name, list(p.Grants, "none"), warnings, list(p.Silenced, "none"), list(p.AllowedImports, "any"))
+		fmt.Fprintf(page, "| `%s` | %s | %s | %s | %s | %s |\n",
+			p.Name, list(p.Grants, "none"), warnings, list(p.Silenced, "none"), list(p.Lowered, "none"), list(p.AllowedImports, "any"))
 	}
 	for _, rule := range index.Rules {
 		fmt.Fprintf(page, "\n## %s\n\n**%s.** %s\n\n%s\n\nLevel: %s.", rule.ID, prose(rule.Title), prose(rule.Reason), prose(rule.Help), rule.Level)

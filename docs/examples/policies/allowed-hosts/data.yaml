@@ -1,0 +1,4 @@
+company:
+  hosts:
+    - api.example.org
+    - "**.internal.example.org"

@@ -1,0 +1,12 @@
+# /// script
+# dependencies = ["pillow"]
+# ///
+import json
+
+import PIL.Image
+import yaml  # want deny declared-packages
+
+try:
+    import orjson  # want deny declared-packages
+except ImportError:
+    orjson = json

@@ -1,0 +1,91 @@
+package dependencies
+
+import (
+	_ "embed"
+	"iter"
+	"regexp"
+	"strings"
+	"sync"
+)
+
+//go:embed standard.txt
+var standardText string
+
+//go:embed providers.txt
+var providersText string
+
+// rows yields the words of each line that is no comment.
+func rows(text string) iter.Seq[[]string] {
+	return func(yield func([]string) bool) {
+		for line := range strings.Lines(text) {
+			if words := strings.Fields(line); len(words) > 0 && words[0] != "#" && !yield(words) {
+				return
+			}
+		}
+	}
+}
+
+var standard = sync.OnceValue(func() map[string]bool {
+	modules := make(map[string]bool, 400)
+	for words := range rows(standardText) {
+		for _, module := range words {
+			modules[module] = true
+		}
+	}
+	return modules
+})
+
+// IsStandard reports whether a top-level module belongs to any supported Python.
+func IsStandard(module string) bool { return standard()[module] }
+
+var providers = sync.OnceValue(func() map[string][]string {
+	byModule := map[string][]string{}
+	for words := range rows(providersText) {
+		byModule[words[0]] = append(byModule[words[0]], words[1:]...)
+	}
+	return byModule
+})
+
+// distributions is a set of normalised names of packages that can be installed.
+type distributions map[string]bool
+
+var leadingName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z0-9][\w.-]*`) })
+
+// add takes the name from a requirement such as "Pillow[avif]>=10".
+func (d distributions) add(requirement string) {
+	if name := leadingName().FindString(strings.TrimSpace(requirement)); name != "" {
+		d[normalised(name)] = true
+	}
+}
+
+func normalised(name string) string {
+	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '-' || r == '_' || r == '.' }), "-")
+}
+
+// The ways in which a distribution is commonly named after its module.
+var namings = []string{
+	"%", "py%", "py-%", "python-%", "python3-%", "django-%", "%py", "%-py", "%-python", "%-binary", "%-bin", "%-lite",
+	"%-sdk", "%-client", "%-api", "%-core", "%-ai", "%-ng", "%-cpu", "%-gpu", "%-headless", "%-slim", "%-ce", "%2", "%3",
+}
+
+// provide reports whether one of d provides a top-level module.
+func (d distributions) provide(module string) bool {
+	name := normalised(module)
+	for _, naming := range namings {
+		if d[strings.Replace(naming, "%", name, 1)] {
+			return true
+		}
+	}
+	bare := strings.ReplaceAll(name, "-", "")
+	for declared := range d {
+		if joined := strings.ReplaceAll(declared, "-", ""); joined == bare || joined+"s" == bare {
+			return true
+		}
+		for _, provider := range providers()[module] {
+			if family, isFamily := strings.CutSuffix(provider, "*"); declared == provider || isFamily && strings.HasPrefix(declared, family) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,82 @@
+# --- percent
+def find(cursor, name, city):
+    cursor.execute("SELECT id FROM users WHERE name = '%s' AND city = '%s'" % (name, city))  # want warn sql-injection
+
+# --- format
+def remove(cursor, key):
+    cursor.execute("DELETE FROM users WHERE id = {}".format(key))  # want warn sql-injection
+
+# --- built in steps
+def search(db, word=None):
+    query = "SELECT * FROM books WHERE 1 = 1"
+    if word:
+        query += " AND title LIKE '%" + word + "%'"
+    return db.execute(query)  # want warn sql-injection
+
+# --- dedented, for pandas
+import textwrap
+import pandas as pd
+def sales(db, region):
+    return pd.read_sql(textwrap.dedent(f"""
+        select * from sales
+        where region = "{region}"
+    """), db)  # want -3 warn sql-injection
+
+# --- sqlalchemy
+from sqlalchemy import text
+def rename(session, key, name):
+    session.execute(text(f"UPDATE users SET name = '{name}' WHERE id = :id"), {"id": key})  # want warn sql-injection
+
+# --- order from a request
+from flask import request
+def listing(db):
+    return db.execute(f"SELECT * FROM items ORDER BY {request.args.get('sort')}")  # want warn sql-injection
+
+# --- table from the command line
+import sqlite3, sys
+sqlite3.connect("app.db").execute("SELECT count(*) FROM " + sys.argv[1])  # want warn sql-injection
+
+# --- values joined
+def several(db, names):
+    return db.execute(f"SELECT * FROM users WHERE name IN ({', '.join(names)})")  # want warn sql-injection
+
+# --- allowed: parameters
+def find(cursor, name):
+    cursor.execute("SELECT * FROM users WHERE name = %s", (name,))
+    cursor.execute("SELECT * FROM users WHERE name LIKE ?", (f"%{name}%",))
+
+# --- allowed: constants
+TABLE, STATE = "users", "active"
+def active(db):
+    for column in ("name", "city"):
+        db.execute(f"SELECT {column} FROM {TABLE} WHERE state = '{STATE}'")
+
+# --- allowed: joined marks
+def several(db, table, keys):
+    db.execute(f"SELECT * FROM {table} WHERE id IN ({','.join('?' * len(keys))})", keys)
+    db.execute("SELECT * FROM t WHERE id IN (%s)" % ", ".join(["%s"] * len(keys)), keys)
+    db.execute("SELECT * FROM t WHERE id IN (" + ",".join("?" for _ in keys) + ")", keys)
+    db.execute(f"SELECT * FROM t WHERE id IN ({('?, ' * len(keys))[:-2]})", keys)
+
+# --- allowed: numbers
+def page(db, key):
+    return db.execute(f"SELECT * FROM items WHERE id > {int(key)} LIMIT {int(input())}")
+
+# --- allowed: columns of a record
+def insert(db, row):
+    names = ", ".join(row)
+    marks = ", ".join(f":{name}" for name in row)
+    db.execute(f"INSERT INTO items ({names}) VALUES ({marks})", row)
+
+# --- allowed: not SQL
+def ask(agent, log, name):
+    agent.execute(f"Select a gift for '{name}'")
+    log.info(f"SELECT * FROM users WHERE name = '{name}'")
+
+# --- allowed: clauses that are all the program's own
+def search(db, name, city):
+    clauses, values = ["1 = 1"], []
+    if name:
+        clauses.append("name = ?")
+        values.append(name)
+    return db.execute("SELECT * FROM users WHERE kind = 'a' AND " + " AND ".join(clauses), values)

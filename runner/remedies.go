@@ -11,6 +11,7 @@ import (
 	"github.com/prometheus/procfs"
 
 	"github.com/gate/gate/runner/internal/cgroup"
+	"github.com/gate/gate/runner/internal/native/initproc"
 	"github.com/gate/gate/runner/internal/paths"
 )
 
@@ -53,8 +54,8 @@ func lookAround() surroundings {
 		}
 	}
 	switch {
-	case strings.Contains(procText("version"), "Sun Jan 10 15:06:54 PST 2016"), strings.Contains(procText("version"), "gvisor"):
-		s.engine = inGVisor // it gives this date for every build
+	case initproc.InGVisor():
+		s.engine = inGVisor
 	case os.Getenv("KUBERNETES_SERVICE_HOST") != "":
 		s.engine = inPod
 	case paths.Exists("/run/.containerenv"):
@@ -73,8 +74,7 @@ func (s surroundings) namespaceRemedy() string {
 	case s.sysctl("user.max_user_namespaces") == "0":
 		return "User namespaces are turned off. Turn them on with sysctl user.max_user_namespaces=15000."
 	case s.engine == inGVisor:
-		return "gVisor refuses a part of the namespaces here. It keeps programs from the host by itself, but not from gate's own files: " +
-			"run gate outside it, with --runtime gvisor."
+		return "This gVisor refuses user namespaces. Its releases of 2024 offer them, and those of 2022 do not."
 	case s.engine == inPod:
 		return "This pod's security context refuses user namespaces. They need hostUsers: false, procMount: Unmasked, and Unconfined " +
 			"seccomp and AppArmor profiles, which Pod Security \"baseline\" and \"restricted\" reject." + loosens
@@ -105,10 +105,17 @@ func textIf(condition bool, text string) string {
 
 func (s surroundings) landlockRemedy() string {
 	if s.engine == inGVisor {
-		return "gVisor has no Landlock, and no setting adds it."
+		return "gVisor has neither Landlock nor a seccomp listener, and no setting adds them."
 	}
 	return "Landlock needs Linux 5.13 or later with \"landlock\" in the lsm= boot parameter (see /sys/kernel/security/lsm)" +
 		textIf(s.filtered, ", and a seccomp profile that allows its three system calls (Docker 23 or later)") + "."
+}
+
+func listenerRemedy() string {
+	if strings.Contains(strings.ToLower(procText("version")), "microsoft") {
+		return "WSL's mirrored networking takes the one seccomp listener. Set networkingMode=nat in .wslconfig, and run wsl --shutdown."
+	}
+	return "A process can have one seccomp listener, and the container or tool around gate holds or refuses it. Run gate outside that."
 }
 
 // remedies says how to get what this sandbox lacked.
@@ -119,6 +126,9 @@ func (p *Process) remedies() []string {
 	}
 	if p.jail.Landlock == 0 {
 		remedies = append(remedies, around.landlockRemedy())
+	}
+	if p.jail.NoListener != nil && around.engine != inGVisor {
+		remedies = append(remedies, listenerRemedy())
 	}
 	kernel := p.monitor.kernel
 	subject, lack := "The kernel does not hold --memory or --io-rate", kernel.lack

@@ -48,13 +48,15 @@ func Find() (Place, error) {
 type Group struct {
 	dir  folder
 	held []string
+	// inScope is set if systemd removes the group.
+	inScope bool
 	// rate is what io.max was last set to.
 	rate int64
 }
 
 // Enclose moves a program into a new cgroup. Its init stays outside the limits.
 func (p Place) Enclose(init, program int) (_ *Group, err error) {
-	g := &Group{}
+	g := &Group{inScope: p.tree == nil}
 	if p.tree != nil {
 		g.dir = p.tree.nextRun()
 		err = g.dir.create(program)
@@ -170,7 +172,11 @@ func (g *Group) Usage() Usage {
 
 // Close kills what is left in the group, and removes it.
 func (g *Group) Close() {
-	if g != nil && g.dir != "" {
+	switch {
+	case g == nil || g.dir == "":
+	case g.inScope: // a second remover could make systemd give up halfway
+		_ = g.dir.write("cgroup.kill", 1)
+	default:
 		g.dir.destroy()
 	}
 }

@@ -2,16 +2,21 @@ PREFIX ?= $(HOME)/.local
 GOTESTFLAGS ?=
 # The rows of docs/performance.md to measure. Empty means all.
 BENCH ?=
+# The hosts of docs/hosts.md to test. Empty means all, and "short" is the pass that CI makes.
+HOSTS ?=
 
 export CGO_ENABLED := 0
 
-.PHONY: build test lint bench install dist
+.PHONY: build test test-hosts lint bench install dist
 
 build:
 	go build -o bin/gate ./cmd/gate
 
 test:
 	go test -timeout 40m $(GOTESTFLAGS) ./...
+
+test-hosts:
+	python3 -B .ci/hosts/run.py $(HOSTS)
 
 lint:
 	golangci-lint run ./...

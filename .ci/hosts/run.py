@@ -1,0 +1,230 @@
+#!/usr/bin/env python3
+"""Tests gate on real kernels, in QEMU guests, and prints the table of hosts for docs/hosts.md. Needs root.
+
+run.py [HOST...]    the full pass, on every host or on those named
+run.py short        one guest: cgroups, the shipped unit, and a part of the suite as a user
+"""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Iterable, Iterator
+
+from guest import Guest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+UNIT = REPOSITORY / "docs/examples/gate.service"
+
+SHORT_SUITE = ["TestProgramCannotEscape", "TestStoppedRunIsRolledBack", "TestDryRunKeepsNothing"]
+SUITE = [
+    *SHORT_SUITE,
+    "TestSandboxesShareNothing",
+    "TestNothingSurvivesAKilledSupervisor",
+    "TestLimitsEndTheRun",
+    "TestOtherProgramsKeepTheirLocksAndDescriptors",
+    "TestStepsAreUndoneOneByOne",
+    "TestSecretsAreHidden",
+    "TestRunCannotArmWhatRunsLater",
+    "TestStandardLibraryWorks",
+    "TestOrdinaryCalls",
+    "TestBuildToolsWork",
+]
+
+AS_USER = "setpriv --reuid=user --regid=user --clear-groups --reset-env"
+# No registry is within a guest's reach, so the image holds only what goes around the guest's own /usr.
+CONTAINER = "run --rm --network none -v /usr:/usr:ro"
+IMPORT = "tar -C / -c --no-recursion bin lib lib64 tmp var{{,/tmp}} etc{{,/passwd,/group}} | {} import - base"
+
+
+def under_the_unit(user: str) -> str:
+    service = UNIT.read_text().partition("[Service]")[2].partition("[Install]")[0]
+    settings = re.findall(r"^(?!Exec|Restart|User|Group|Type|State|Cache)\w+=.*$", service, re.MULTILINE)
+    properties = " ".join(f"-p {shlex.quote(setting)}" for setting in settings)
+    return f"systemd-run --quiet --collect --wait --pipe --uid={user} {properties}"
+
+
+@dataclass
+class Host:
+    image: str
+    # has is what the tests may count on, and ways holds what goes before a command to run it as each user.
+    has: str
+    ways: dict[str, str]
+    prepare: str = "true"
+    # remedy must be in doctor's advice, and cured is a way that follows it.
+    remedy: str = ""
+    cured: str = ""
+
+
+DOCKER = f"docker {CONTAINER}"
+PODMAN = f"{AS_USER} env -C / XDG_RUNTIME_DIR=/run/user/1000 podman"
+OPEN_DOCKER = " ".join(f"--security-opt {name}=unconfined" for name in ("seccomp", "apparmor", "systempaths"))
+HOSTS = {
+    "debian12": Host("debian12", "namespaces,landlock,cgroup", {"root": "", "user": AS_USER}),
+    "unit": Host(
+        "debian12",
+        "namespaces,landlock,cgroup",
+        {"root": under_the_unit("root"), "user": under_the_unit("gate")},
+    ),
+    "debian13": Host("debian13", "namespaces,landlock,cgroup", {"root": "", "user": AS_USER}),
+    "docker": Host(
+        "debian13",
+        "landlock",
+        {"root": f"{DOCKER} base", "user": f"{DOCKER} --user 1000:1000 base"},
+        prepare=IMPORT.format("docker"),
+        remedy=OPEN_DOCKER,
+        cured=f"{DOCKER} {OPEN_DOCKER} base",
+    ),
+    "podman": Host(
+        "debian13",
+        "landlock",
+        {"root": f"{PODMAN} {CONTAINER} base", "user": f"{PODMAN} {CONTAINER} --user 1000:1000 base"},
+        prepare=IMPORT.format(PODMAN),
+        remedy="--security-opt unmask=ALL",
+        cured=f"{PODMAN} {CONTAINER} --security-opt unmask=ALL base",
+    ),
+    "arm64": Host(
+        "arm64", "namespaces,landlock", {"root": "", "user": AS_USER}, remedy="no systemd runs here"
+    ),
+}
+
+
+class Failure(Exception):
+    pass
+
+
+def need(guest: Guest, script: str, seconds: int = 900, show: bool = False) -> str:
+    code, output = guest.run(script, seconds, show)
+    if code != 0:
+        raise Failure(f"exit code {code} from: {script}\n{'' if show else output}")
+    return output
+
+
+@contextlib.contextmanager
+def booted(image: str, files: Iterable[Path] = (), memory: str = "2G") -> Iterator[Guest]:
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))  # so that the guest is ended too
+    guest = Guest(f"test-{os.getpid()}")
+    environment = {**os.environ, "CGO_ENABLED": "0", "GOARCH": "arm64" if image == "arm64" else "amd64"}
+    with tempfile.TemporaryDirectory() as share:
+        subprocess.run(["cp", "-RL", UNIT, *files, share], check=True)
+        for command in (
+            f"go build -o {share}/gate ./cmd/gate",
+            f"go test -c -o {share}/runner.test ./runner",
+        ):
+            subprocess.run(command.split(), cwd=REPOSITORY, env=environment, check=True)
+        try:
+            guest.up(image, Path(share), memory)
+            need(guest, "install /share/gate /share/runner.test /usr/local/bin/")
+            if image != "arm64":
+                need(guest, "useradd --system --home-dir /var/lib/gate --shell /usr/sbin/nologin gate")
+                need(guest, "loginctl enable-linger user && systemctl start user@1000")
+            yield guest
+        finally:
+            guest.down()
+
+
+def in_a_new_home(way: str, command: str) -> str:
+    home = (
+        "export HOME=$(mktemp -d -p /var/tmp); export TMPDIR=$HOME; unset XDG_CACHE_HOME; mkdir ~/w; cd ~/w"
+    )
+    return f"{way} /bin/sh -c {shlex.quote(f'{home}; exec {command}')}"
+
+
+def run_suite(guest: Guest, host: Host, way: str, tests: list[str]) -> int:
+    """Gives the number of cases that passed."""
+    variables = f"GATE_TEST_HOST=real GATE_TEST_HOST_HAS={host.has} GATE_TEST_HOST_PYTHON=/usr/bin/python3"
+    command = f"env {variables} /usr/local/bin/runner.test -test.v -test.run '^({'|'.join(tests)})$'"
+    _, output = guest.run(in_a_new_home(way, command), 3600, show=False)
+    if missing := [name for name in tests if f"--- PASS: {name} " not in output]:
+        lines = [line for line in output.splitlines() if not re.match(r"=== | *--- PASS", line)]
+        raise Failure("\n".join([*lines, f"these did not pass: {missing}"]))
+    return output.count("--- PASS")
+
+
+def json_from(guest: Guest, way: str, arguments: str) -> dict[str, object]:
+    output = need(guest, in_a_new_home(way, f"/usr/local/bin/gate {arguments} --format json"))
+    document: dict[str, object] = json.JSONDecoder().raw_decode(output, output.index("{"))[0]
+    return document
+
+
+def enforcement(guest: Guest, way: str) -> dict[str, str]:
+    run = json_from(guest, way, "run --io-rate 100MiB --cpus 0.5 --timeout 300 -c pass")["run"]
+    assert isinstance(run, dict)
+    return dict(run["enforcement"])
+
+
+def check_doctor(guest: Guest, host: Host) -> None:
+    diagnosis = json_from(guest, host.ways["user"], "doctor")
+    if host.remedy not in str(diagnosis["advice"]) or diagnosis["full"] != ("namespaces" in host.has):
+        raise Failure(f"doctor said: {diagnosis}")
+    if host.cured and enforcement(guest, host.cured)["host_hidden"] != "hard":
+        raise Failure(f"doctor's remedy does not work: {host.remedy}")
+
+
+def table_row(guest: Guest, name: str, user: str) -> str:
+    host = HOSTS[name]
+    held = enforcement(guest, host.ways[user])
+    if (held["memory"] == "hard") != ("cgroup" in host.has):
+        raise Failure(f"the host has {host.has}, but enforcement is {held}")
+    limits = [held.pop(limit) for limit in ("memory", "processes", "cpus", "io_rate")]
+    absent = ", ".join(f"`{protection}`" for protection in held if held[protection] == "absent") or "nothing"
+    cases = run_suite(guest, host, host.ways[user], SUITE)
+    return f"| {' | '.join([name, need(guest, 'uname -r').strip(), user, *limits, absent, str(cases)])} |"
+
+
+def main(names: list[str]) -> None:
+    rows: list[str] = []
+    failed: list[str] = []
+
+    @contextlib.contextmanager
+    def part(title: str) -> Iterator[None]:
+        print(f"== {title}", flush=True)
+        began = time.monotonic()
+        try:
+            yield
+        except Failure as failure:
+            failed.append(title)
+            print(f"{failure}\nFAIL: {title}")
+        print(f"   {time.monotonic() - began:.0f} s", flush=True)
+
+    if names == ["short"]:
+        with booted("debian12") as guest:
+            with part("cgroups and the shipped unit"):
+                need(guest, "python3 /harness/checks.py", show=True)
+            with part("the suite, as a user"):
+                run_suite(guest, HOSTS["debian12"], AS_USER, SHORT_SUITE)
+    elif not set(names) <= set(HOSTS):
+        sys.exit(f"{__doc__}\nThe hosts are {', '.join(HOSTS)}.")
+    else:
+        for image, group in itertools.groupby(names or HOSTS, lambda name: HOSTS[name].image):
+            with booted(image) as guest:
+                for name in group:
+                    if name == image != "arm64":
+                        with part(f"{name}: cgroups and the shipped unit"):
+                            need(guest, "python3 /harness/checks.py", 1800, show=True)
+                    with part(f"{name}: doctor"):
+                        need(guest, HOSTS[name].prepare)
+                        check_doctor(guest, HOSTS[name])
+                    for user in HOSTS[name].ways:
+                        with part(f"{name}: the suite, as {user}"):
+                            rows.append(table_row(guest, name, user))
+                            print(rows[-1])
+        print("| Host | Linux | As | `memory` | `processes` | `cpus` | `io_rate` | Also absent | Cases |")
+        print("|---" * 9 + "|", *rows, sep="\n")
+    if failed:
+        sys.exit(f"FAIL: {'; '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

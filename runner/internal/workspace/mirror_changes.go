@@ -23,6 +23,9 @@ func (m *mirror) growth() (growth Growth) {
 func (w *Workspace) compare() error {
 	m, changed, seen := w.mirror, map[string]*State{}, map[string]bool{".": true}
 	if err := m.walkCopy(func(name string, now *State) error {
+		if now.kind() == unix.S_IFSOCK {
+			return nil // it ends with the program
+		}
 		if seen[name] = true; !m.isUnchanged(name, now) {
 			changed[name] = now
 		}

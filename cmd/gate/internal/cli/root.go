@@ -31,6 +31,7 @@ var commands = map[string]func() *cobra.Command{
 	"check":   newCheckCommand,
 	"doctor":  newDoctorCommand,
 	"facts":   newFactsCommand,
+	"import":  newImportCommand,
 	"mcp":     newMCPCommand,
 	"repl":    newREPLCommand,
 	"rpc":     newRPCCommand,

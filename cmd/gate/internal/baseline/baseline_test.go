@@ -83,10 +83,12 @@ func TestTheFileIsSortedWithALineForEachEntry(t *testing.T) {
 
 func TestOtherFilesAreNeitherReadNorReplaced(t *testing.T) {
 	for text, want := range map[string]string{
-		"import os\n":                           "not a baseline: line 1",
-		`{"version": 1, "files": []}`:           "not a baseline",
-		`[]`:                                    "not a baseline",
-		`{"version": 3, "findings": {}}`:        "has version 3, and this gate reads up to version 2",
+		"import os\n":                      "not a baseline: line 1",
+		`{"version": 1, "files": []}`:      "not a baseline",
+		`[]`:                               "not a baseline",
+		`{"version": 3, "findings": {}}`:   "has version 3, and this gate reads up to version 2",
+		`{"version": "1", "findings": []}`: "must be a plain whole number",
+		`{"version": 1, "findings": [{"path": "a", "rule": "r", "level": "DENY", "fingerprint": "f", "count": 1}]}`: "must be warn or deny",
 		`{"version": 1, "findings": [{}]}`:      "finding 1 needs",
 		"{\"version\": 1,\n\"findings\": [3]}":  "line 2: unexpected number",
 		"{\"version\": 1,\n\"findings\": [{\"p": "not a baseline: line 2",

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/gate/gate/cmd/gate/internal/textfile"
+	"github.com/gate/gate/gate"
 )
 
 const (
@@ -58,18 +59,24 @@ func decode(text []byte) (*stored, error) {
 		}
 		return nil, fmt.Errorf("not a baseline: line %d: %w", 1+bytes.Count(text[:syntax.Offset], []byte("\n")), err)
 	}
+	mistyped, isMistyped := errors.AsType[*json.UnmarshalTypeError](err)
 	switch {
 	case file.Version > formatVersion:
 		return nil, fmt.Errorf("the baseline has version %d, and this gate reads up to version %d", file.Version, formatVersion)
+	case isMistyped && mistyped.Field == "version":
+		return nil, fmt.Errorf(`not a baseline: its "version" must be a plain whole number, such as %d`, formatVersion)
 	case file.Version < 1 || file.Findings == nil:
 		return nil, errors.New(`not a baseline: it needs a "version" and a list "findings"`)
 	}
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+	if isMistyped {
 		return nil, fmt.Errorf("line %d: unexpected %s", 1+bytes.Count(text[:mistyped.Offset], []byte("\n")), mistyped.Value)
 	}
 	for i, entry := range file.Findings {
 		if entry.Path == "" || entry.Rule == "" || entry.Level == "" || entry.Fingerprint == "" || entry.Count < 1 {
 			return nil, fmt.Errorf("finding %d needs a path, rule, level, fingerprint and count", i+1)
+		}
+		if entry.Level != gate.LevelWarn && entry.Level != gate.LevelDeny {
+			return nil, fmt.Errorf("finding %d has the level %+q; it must be warn or deny", i+1, entry.Level)
 		}
 	}
 	return &file, err

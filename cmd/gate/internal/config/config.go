@@ -73,7 +73,7 @@ func LoadAs(from, path string) (*Config, error) {
 		return nil, fmt.Errorf("reading the configuration: %w", err)
 	}
 	config := &Config{Path: absolute}
-	file, err := decode(text, filepath.Base(path) == projectName)
+	file, err := decode(text, strings.EqualFold(filepath.Base(path), projectName))
 	if err == nil {
 		err = config.apply(file)
 	}

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/open-policy-agent/opa/v1/ast"
 	"golang.org/x/text/encoding/unicode"
@@ -122,6 +123,12 @@ func regoError(err error) error {
 		message := e.Message
 		if name, ok := strings.CutPrefix(message, "undefined function "); ok && ast.BuiltinMap[name] != nil {
 			message = "forbidden built-in function: " + name
+		}
+		// A pasted no-break space or curly quote cannot be seen in the line that OPA shows.
+		if detail, ok := e.Details.(*ast.ParserErrorDetail); ok {
+			if r, size := utf8.DecodeRuneInString(detail.Line[min(max(detail.Idx, 0), len(detail.Line)):]); size > 1 {
+				message += fmt.Sprintf(" at the character %U, which Rego allows only within quotes", r)
+			}
 		}
 		if e.Details != nil {
 			message += "\n\t" + strings.Join(e.Details.Lines(), "\n\t")

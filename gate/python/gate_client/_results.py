@@ -24,6 +24,13 @@ class GateError(Exception):
         self.retry_after = retry_after
 
 
+# The codes of a step whose REPL has gone, as an idle one does on a server, and what to tell the model then.
+REPL_GONE = ("not_found", "state_lost")
+STATE_LOST = (
+    "The interpreter's state was lost, and the step did not finish. Repeat the definitions that it needs."
+)
+
+
 @dataclass(frozen=True)
 class Finding:
     """One thing that a rule objects to. Lines and columns count from 1, and the end is exclusive."""

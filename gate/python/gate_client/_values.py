@@ -19,7 +19,9 @@ MAX_REPR = 1 << 16
 MAX_INT_BITS = 1000
 # Python takes quadratic time to write an integer in decimal.
 MAX_DECIMAL_DIGITS = 100_000
-MAX_ARRAY_BYTES = 1 << 28
+MAX_BUILT_BYTES = 1 << 28
+# What a Python object takes, should a further label make one of each item of an array or a range.
+ITEM_BYTES = 32
 MAX_COLLISIONS = 1000
 INFINITY = float("inf")
 NUMPY_DTYPE = (
@@ -59,6 +61,10 @@ def shorten(text: str, size: int) -> str:
 def is_a(value: object, module: str, name: str) -> bool:
     """Like isinstance, without importing a module that the value cannot come from."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def is_of_pandas(value: object) -> bool:
+    return type(value).__module__.partition(".")[0] == "pandas"
 
 
 def is_unicode(text: str) -> bool:
@@ -114,7 +120,7 @@ class Encoder:
             sys.modules.get("numpy"), "ndarray", None
         ):
             form = numpy_form
-        elif type(value).__module__.partition(".")[0] == "pandas":
+        elif is_of_pandas(value):
             form = pandas_form
         else:
             return image_form(value)
@@ -162,7 +168,7 @@ def builtin_form(value: Any) -> tuple[dict[str, Any], Any] | None:
 
 
 def standard_form(value: Any) -> tuple[dict[str, Any], Any] | None:
-    if type(value).__module__.startswith("pandas."):  # whose times are finer than those that they derive from
+    if is_of_pandas(value):  # whose times are finer than those that they derive from
         return None
     if is_a(value, "datetime", "datetime"):
         zone = {"zone": value.tzinfo.key} if is_a(value.tzinfo, "zoneinfo", "ZoneInfo") else {}
@@ -256,7 +262,7 @@ class Decoder:
     """Rebuilds values. With `lenient`, one whose library is not installed stays in its plain form."""
 
     def __init__(self, lenient: bool = False) -> None:
-        self.lenient, self.array_room = lenient, MAX_ARRAY_BYTES
+        self.lenient, self.room = lenient, MAX_BUILT_BYTES
 
     def decode(self, plain: Any, types: Any) -> Any:
         """Raises ImportError for a missing library, and ValueError if the types do not fit the plain form."""
@@ -295,9 +301,20 @@ class Decoder:
             return self.build_array(content, label["dtype"], label.get("shape"))
         if kind == "datetime":
             return build_datetime(content, label.get("zone"))
-        if kind in BUILDERS:
-            return BUILDERS[kind](content)
-        return build_pandas(content, label)
+        value = BUILDERS[kind](content) if kind in BUILDERS else build_pandas(content, label)
+        # These are still small, but stand for as much as their few bytes claim.
+        if kind == "range-index":
+            self.spend(len(value) * ITEM_BYTES)
+        elif kind == "image":
+            self.spend(value.width * value.height * 4)
+        elif kind == "decimal":
+            self.spend(value.adjusted() ** 2)
+        return value
+
+    def spend(self, size: int) -> None:
+        self.room -= size
+        if self.room < 0:
+            raise TooLarge("it would take too much memory")
 
     def build_array(self, items: Any, dtype: str, shape: list[int] | None) -> Any:
         import numpy
@@ -305,11 +322,11 @@ class Decoder:
         if not matches(NUMPY_DTYPE, dtype):
             raise ValueError(f"{dtype!r} is not a dtype that travels")
         flat = [items]
-        for _ in shape or ():
-            flat = [item for row in flat for item in row]
-        self.array_room -= len(flat) * numpy.dtype(dtype).itemsize
-        if self.array_room < 0:
-            raise TooLarge("the arrays are too large")
+        for length in shape or ():
+            rows, flat = flat, [item for row in flat for item in row]
+            if len(flat) != len(rows) * length:
+                raise ValueError("an array does not have its shape")
+        self.spend(len(flat) * max(numpy.dtype(dtype).itemsize, ITEM_BYTES))
         array = numpy.empty(len(flat), dtype)
         if dtype == "object":
             for i, item in enumerate(flat):  # an item may itself be a list
@@ -345,8 +362,6 @@ def build_pandas(content: Any, label: dict[str, Any]) -> Any:
         fit(index, [data])
         return pandas.Series(data, index=index, dtype=data.dtype, name=content["name"])
     if kind == "range-index":
-        if len(range(*content[:3])) * 8 > MAX_ARRAY_BYTES:
-            raise TooLarge("the index is too long")
         return pandas.RangeIndex(*content[:3], name=content[3])
     if kind == "index" and len(content["levels"]) == 1:
         [level], [name] = content["levels"], content["names"]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 from typing import Iterator
 
+from ._results import REPL_GONE, STATE_LOST, GateError
 from ._sync import Gate
 
 IMAGE_FORMATS = {"image/png": "base64.png", "image/jpeg": "base64.jpeg"}
@@ -22,7 +23,14 @@ def python_language(gate: Gate) -> type:
             self.repl = gate.repl()
 
         def run(self, code: str) -> Iterator[dict[str, str]]:
-            result = self.repl.run(code)
+            try:
+                result = self.repl.run(code)
+            except GateError as error:
+                if error.code not in REPL_GONE:
+                    raise
+                self.repl = gate.repl()
+                yield {"type": "console", "format": "output", "content": STATE_LOST}
+                return
             yield {"type": "console", "format": "output", "content": result.observation}
             # HTML stays out, since Open Interpreter would render it outside the sandbox.
             for file in result.files:

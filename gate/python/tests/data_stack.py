@@ -67,6 +67,9 @@ class Codec(unittest.TestCase):
         for plain, types in [
             (["a"], {"type": "numpy", "dtype": "U500000000", "shape": [1]}),
             ([1], {"type": "numpy", "dtype": "int8", "shape": [1 << 40]}),
+            ([], {"type": "tuple", "of": {"type": "numpy", "dtype": "int8", "shape": [1 << 20, 0]}}),
+            ([0, 1 << 24, 1, None], {"type": "tuple", "of": index}),
+            (["1e99999"], {"type": "numpy", "dtype": "object", "shape": [1], "each": {"type": "decimal"}}),
             ([1], {"type": "numpy", "dtype": "O,O", "shape": [1]}),
             (
                 {"name": "", "index": [0, 1 << 20, 1, None], "data": 1},

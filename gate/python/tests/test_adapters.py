@@ -56,6 +56,13 @@ class Smolagents(Case):
             self.execute("import os\nos._exit(3)")
         self.assertEqual(self.execute("final_answer(add(*pair))").output, [3])
 
+    def test_a_repl_that_has_gone_is_replaced(self):
+        self.execute("x = 1")
+        self.execute._repl.close()  # as a server does with an idle one
+        with self.assertRaisesRegex(InterpreterError, "state was lost"):
+            self.execute("x")
+        self.assertEqual(self.execute("final_answer(pair)").output, [(1, 2)])
+
 
 class OpenInterpreter(Case):
     def test_messages(self):
@@ -64,5 +71,8 @@ class OpenInterpreter(Case):
         text, image = python.run("print('hi')\ndisplay(Picture())")
         self.assertIn("Output:\nhi", text["content"])
         self.assertEqual((image["format"], base64.b64decode(image["content"])), ("base64.png", b"PNG"))
+        python.repl.close()
+        self.assertIn("state was lost", next(python.run("1"))["content"])
+        self.assertIn("42", next(python.run("6 * 7"))["content"])
         python.stop()
         python.terminate()

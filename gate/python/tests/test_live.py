@@ -59,9 +59,11 @@ class Live:
         self.assertEqual([type(argument) for argument in seen], [Repr])
 
     def test_the_timeout_pauses_and_then_goes_on(self):
-        gate = self.connect(tools={"slow": lambda: time.sleep(5)})
-        result = gate.run("import time\nslow()\nprint('back')\nfor _ in range(60): time.sleep(1)", timeout=2)
-        self.assertEqual((result.stdout, result.status), ("back\n", "timeout"))
+        with self.connect(tools={"slow": time.sleep}).repl() as repl:
+            repl.run("import time\nslow(0)")
+            # Longer than the timeout, the time to answer an interrupt, and init's own deadline together.
+            result = repl.run("slow(6.5)\nprint('back')\nfor _ in range(60): time.sleep(1)", timeout=2)
+        self.assertEqual((result.stdout, result.status, result.state_lost), ("back\n", "timeout", False))
 
     def test_bounds(self):
         never = threading.Event()

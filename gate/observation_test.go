@@ -96,6 +96,14 @@ func TestAnInterruptedAwaitDoesNotGoOn(t *testing.T) {
 	}
 }
 
+func TestOutputOfFinalisersIsKept(t *testing.T) {
+	g, _ := newRunner(t, gate.Options{}, nil)
+	run := mustRun(t, g, gate.Request{Code: "import sys\nclass A:\n  def __del__(self): sys.stderr.write('last words')\na = A()"}).Run
+	if run.Stderr != "last words" {
+		t.Errorf("stderr is %q", run.Stderr)
+	}
+}
+
 func TestNamesThatAreNotUTF8StayApart(t *testing.T) {
 	g, _ := newRunner(t, gate.Options{}, nil)
 	run := mustRun(t, g, gate.Request{Code: "import os\nfor n in b'\\xe8', b'\\xe9': open(n, 'w').close()\nsorted(os.listdir())"}).Run

@@ -28,6 +28,7 @@ NUMPY_DTYPE = (
     r"bool|u?int\d\d?|float(16|32|64)|complex(64|128)|object|[US]\d+|(datetime|timedelta)64(\[\w+\])?"
 )
 PANDAS_DTYPE = r"U?Int\d\d?|Float\d\d|boolean|string|period\[[\w-]+\]"
+PANDAS_TYPES = "dataframe series range-index index categorical zoned column interval timestamp duration na"
 PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 
 
@@ -347,9 +348,11 @@ def build_datetime(text: str, zone: str | None) -> Any:
 
 
 def build_pandas(content: Any, label: dict[str, Any]) -> Any:
+    kind = label["type"]
+    if kind not in PANDAS_TYPES.split():
+        raise ValueError(f"there is no type {kind!r}")
     import pandas
 
-    kind = label["type"]
     if kind == "dataframe":
         index, data = content["index"], content["data"]
         fit(index, data)

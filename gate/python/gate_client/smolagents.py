@@ -40,7 +40,7 @@ class GateExecutor(PythonExecutor):  # type: ignore[misc]
     def __call__(self, code_action: str) -> Any:
         answers: list[object] = []
         tools = dict(self._tools)
-        conclude = tools.pop("final_answer", lambda answer: answer)
+        conclude = tools.pop("final_answer", _unwrapping(lambda answer: answer))
         tools["_final_answer"] = lambda *args, **kwargs: answers.append(conclude(*args, **kwargs))
         result = self._run(code_action, {}, tools)
         output = answers[-1] if answers else result.value

@@ -45,7 +45,7 @@ With --format json, each line is one JSON object.`,
 	flags.StringSliceVar(&a.filter.Users, "user", nil, "only the lines of user `NAME`")
 	flags.StringSliceVar(&a.filter.Verdicts, "verdict", nil, "only this `VERDICT`: allow, warn or deny")
 	flags.StringSliceVar(&a.filter.Rules, "rule", nil, "only lines with a finding of rule `ID`")
-	flags.StringSliceVar(&a.filter.Events, "event", nil, "only this `EVENT`: decision, result, request, alert or server")
+	flags.StringSliceVar(&a.filter.Events, "event", nil, "only this `EVENT`: decision, result, tool, request, alert or server")
 	flags.StringSliceVar(&a.filter.IDs, "id", nil, "only the lines of request `ID`")
 	flags.Func("since", "only from `TIME`: 2030-01-31, 2030-01-31T14:00:00Z, or an age such as 90m or 7d", setTime(&a.filter.Since))
 	flags.Func("until", "only before `TIME`", setTime(&a.filter.Until))

@@ -25,7 +25,7 @@ exit_code: "int | None" = None
 def watch() -> None:
     """Start to collect what the code shows."""
     vars(sys.modules["builtins"]).setdefault("display", display)
-    part("streams").keep_order()
+    part("streams").begin()
     patches.update(ADJUSTED)
     for name in ADJUSTED:
         if name in sys.modules:

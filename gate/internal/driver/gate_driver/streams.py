@@ -14,19 +14,28 @@ FIONREAD = 0x541B
 # A program that keeps changing between the two streams is slowed by no more than this many seconds a step.
 PATIENCE = 2.0
 
-pipes = {descriptor: posix.fstat(descriptor).st_ino for descriptor in (1, 2)}
+# The inode behind each of the two descriptors.
+pipes: "dict[int, int]" = {}
 waited = 0.0
+
+
+def begin() -> None:
+    pipes.update({descriptor: posix.fstat(descriptor).st_ino for descriptor in (1, 2)})
+    keep_order()
 
 
 def keep_order() -> None:
     """Write to stderr only while stdout's pipe is empty, so that when both hold text, stderr's is older."""
     stream: Any = sys.__stderr__
     raw = getattr(stream.buffer, "raw", stream.buffer)
-    write = raw.write
+    write, failure = raw.write, Exception  # by then even the built-in names may be gone
 
     def write_in_turn(data: bytes) -> object:
-        flush(sys.__stdout__)
-        await_reader(1)
+        try:
+            flush(sys.__stdout__)
+            await_reader(1)
+        except failure:
+            pass  # the stack is full, or Python is ending, and the text matters more than its place
         return write(data)
 
     if job["ordered"]:
@@ -62,8 +71,8 @@ def await_reader(descriptor: int) -> None:
             began = time.monotonic()
             time.sleep(0.00002)
             waited += time.monotonic() - began
-    except (OSError, ImportError):
-        pass  # the program has redirected the stream, or Python is ending
+    except OSError:
+        pass  # the program has redirected the stream
 
 
 class Keeper:

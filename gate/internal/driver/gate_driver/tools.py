@@ -41,6 +41,7 @@ def exception(name: str, base_name: str, message: str) -> Exception:
         base = RuntimeError
     try:
         kind = base if name == base.__name__ else type(name, (base,), {"__module__": "builtins"})
-        return kind(message)
+        error: Exception = kind(message)
+        return error
     except (TypeError, ValueError):  # the class takes other arguments
         return exception(name.replace("\0", ""), base.__mro__[1].__name__, message)

@@ -42,5 +42,6 @@ warn contains {"message": message, "at": magic.at} if {
 
 warn contains {"message": message, "at": magic.at, "help": "Read it yourself before anything runs it."} if {
 	some magic in input.magics.unread
-	message := sprintf("this %s is not Python, so gate did not read it", [trim_space(concat(" ", [magic.argument, "block"]))])
+	block := trim_space(concat(" ", [magic.argument, "block"]))
+	message := sprintf("this %s is not Python, so gate did not read it", [block])
 }

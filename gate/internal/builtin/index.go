@@ -2717,7 +2717,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "magics", Keys: []string{"unread"}}},
 			Reads: policy.Reads{{Kind: "magics", Keys: []string{"unread"}}},
-			Query: `__result__ = [_0 | _1 = input.magics.unread[_2]; _3 = _1.argument; concat(" ", [_3, "block"], _4); trim_space(_4, _5); sprintf("this %s is not Python, so gate did not read it", [_5], _6); _7 = _6; _8 = _1.at; _0 = {"at": _8, "help": "Read it yourself before anything runs it.", "message": _7}]`,
+			Query: `__result__ = [_0 | _1 = input.magics.unread[_2]; _3 = _1.argument; concat(" ", [_3, "block"], _4); trim_space(_4, _5); _6 = _5; sprintf("this %s is not Python, so gate did not read it", [_6], _7); _8 = _7; _9 = _1.at; _0 = {"at": _9, "help": "Read it yourself before anything runs it.", "message": _8}]`,
 		},
 		{
 			Rule:  "unreadable-import",

@@ -802,6 +802,7 @@ components:
         stderr: {type: string}
         stderr_omitted: {type: integer}
         stderr_end: {type: string}
+        value_repr: {type: string}
         notes: {$ref: "#/components/schemas/Lines"}
     Alert:
       type: object

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -66,6 +67,10 @@ func (s *Server) forward(c *call, holder link.Peer, w *pacedWriter, request *htt
 	if err := c.Begin(service.Answers); err != nil {
 		return err
 	}
+	body, err := c.ReadBody()
+	if err != nil {
+		return err
+	}
 	ctx, cancel := context.WithCancelCause(request.Context())
 	defer cancel(nil)
 	go func() { cancel(awaitLoss(ctx, c)) }()
@@ -74,6 +79,7 @@ func (s *Server) forward(c *call, holder link.Peer, w *pacedWriter, request *htt
 		Rewrite: func(r *httputil.ProxyRequest) {
 			r.Out.Header.Set(remoteHeader, request.RemoteAddr)
 			r.Out.Header.Del("Expect")
+			r.Out.Body, r.Out.ContentLength, r.Out.TransferEncoding = io.NopCloser(bytes.NewReader(body)), int64(len(body)), nil
 		},
 		ModifyResponse: func(*http.Response) error {
 			clear(w.Header())
@@ -81,11 +87,8 @@ func (s *Server) forward(c *call, holder link.Peer, w *pacedWriter, request *htt
 		},
 		ErrorHandler: func(_ http.ResponseWriter, _ *http.Request, err error) { failure = err },
 	}
-	passed := request.WithContext(ctx)
-	passed.Body = io.NopCloser(c.Body)
-	proxy.ServeHTTP(relay{w}, passed)
-	if _, clientsFault := errors.AsType[*api.Error](failure); failure == nil || clientsFault {
-		return failure
+	if proxy.ServeHTTP(relay{w}, request.WithContext(ctx)); failure == nil {
+		return nil
 	}
 	// A broken link does not tell whether the holder lives. The database will.
 	select {

@@ -5,6 +5,7 @@ package httpapi
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"slices"
@@ -58,6 +59,7 @@ func anyReplicaReachesAREPL(t *testing.T) {
 	}
 	there.site.admin.do("GET", "/v1/admin/runs/"+step.id(), nil).want(200).says(`"stdout":"42\n"`)
 	s.user("bob").at(there.site).post(first+"/run", "x").refused(404, "not_found")
+	there.do("POST", first+"/run", io.MultiReader(strings.NewReader(`{"code": "print(x)"}`))).printed("41\n") // of no stated length
 	there.do("POST", first+"/run", `{"cod": 1}`).refused(400, "bad_request")
 	there.post(first+"/run", strings.Repeat("#", 5<<20)).refusedOrCut(413, "too_large")
 	var listed struct{ REPLs []service.REPLInfo }

@@ -173,16 +173,24 @@ func (c *Call) Audit(action string, detail map[string]string, failure error) {
 	}
 }
 
-func decodeBody[T any](c *Call) (request T, err error) {
+// ReadBody reads a JSON body, within its limit.
+func (c *Call) ReadBody() (data []byte, err error) {
 	limit := c.service.config.BodyLimit
-	var data []byte
 	if c.Length <= limit {
 		if data, err = io.ReadAll(io.LimitReader(c.Body, limit+1)); err != nil {
-			return request, err
+			return nil, err
 		}
 	}
 	if max(c.Length, int64(len(data))) > limit {
-		return request, api.TooLarge.Errorf("the body is over %d bytes", limit)
+		return nil, api.TooLarge.Errorf("the body is over %d bytes", limit)
+	}
+	return data, nil
+}
+
+func decodeBody[T any](c *Call) (request T, err error) {
+	data, err := c.ReadBody()
+	if err != nil {
+		return request, err
 	}
 	return api.Decode[T](data)
 }

@@ -115,7 +115,7 @@ func addRun(o *store.Outcome, run *gate.Run) {
 		}
 		return kept
 	}
-	o.Changes, o.SetAside, o.Output = keep(run.Changes), keep(run.SetAside), &store.Output{}
+	o.Changes, o.SetAside, o.Output = keep(run.Changes), keep(run.SetAside), &store.Output{Value: excerpt(run.ValueRepr, keptOutput)}
 	o.Stdout, o.StdoutOmitted, o.StdoutEnd = ends(run.Stdout)
 	o.Stderr, o.StderrOmitted, o.StderrEnd = ends(run.Stderr)
 	for _, note := range run.Notes[:min(len(run.Notes), keptNotes)] {

@@ -36,7 +36,7 @@ func sizeOf(text store.Text) int {
 	const overhead = 400
 	parts := append([]string{text.Code}, text.Lines...)
 	if o := text.Output; o != nil {
-		parts = append(append(parts, o.Stdout, o.StdoutEnd, o.Stderr, o.StderrEnd), o.Notes...)
+		parts = append(append(parts, o.Stdout, o.StdoutEnd, o.Stderr, o.StderrEnd, o.Value), o.Notes...)
 	}
 	size := overhead
 	for _, part := range parts {

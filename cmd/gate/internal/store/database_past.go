@@ -124,16 +124,21 @@ func (d *Database) Activity(since time.Time) (sum Activity, err error) {
 	return sum, err
 }
 
-// Sweep deletes what no question reaches any more.
+// Sweep deletes what no question reaches any more, but no more at once than fits in an exchange.
 func (d *Database) Sweep(now time.Time) error {
 	old := now.Add(-LoadAge).UTC()
-	var batch pgx.Batch
-	batch.Queue(lockSQL, "sweep")
-	batch.Queue(`DELETE FROM gate_requests WHERE at < $1`, now.Add(-2*time.Minute))
-	batch.Queue(`DELETE FROM gate_cpu WHERE day < $1`, old.Format(time.DateOnly))
-	batch.Queue(`DELETE FROM gate_tallies WHERE minute < $1`, old)
-	batch.Queue(`DELETE FROM gate_peaks WHERE minute < $1`, old)
-	batch.Queue(`DELETE FROM gate_alerts WHERE time < $1`, old)
-	batch.Queue(`DELETE FROM gate_replicas WHERE gone AND seen < $1`, old)
-	return d.send(&batch)
+	for _, rows := range []struct {
+		table, condition string
+		bound            any
+	}{
+		{"gate_requests", "at < $1", now.Add(-2 * time.Minute)}, {"gate_cpu", "day < $1", old.Format(time.DateOnly)},
+		{"gate_tallies", "minute < $1", old}, {"gate_peaks", "minute < $1", old}, {"gate_alerts", "time < $1", old},
+		{"gate_replicas", "gone AND seen < $1", old},
+	} {
+		if _, err := d.exec(fmt.Sprintf(`DELETE FROM %s WHERE ctid = ANY(ARRAY(SELECT ctid FROM %[1]s WHERE %s LIMIT 100000 FOR UPDATE SKIP LOCKED))`,
+			rows.table, rows.condition), rows.bound); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -66,6 +66,7 @@ type Output struct {
 	Stderr        string   `json:"stderr"`
 	StderrOmitted int      `json:"stderr_omitted,omitempty"`
 	StderrEnd     string   `json:"stderr_end,omitempty"`
+	Value         string   `json:"value_repr,omitempty"`
 	Notes         []string `json:"notes,omitempty"`
 }
 

@@ -30,8 +30,8 @@ function codePart({ code, code_omitted, findings, path }) {
 
 function outputPart(outcome) {
   if (!present(outcome.stdout)) return part("Output", gone("output", "--keep-output"));
-  const streams = ["stdout", "stderr"].filter((name) => outcome[name]).map((name) => h("div.stream", { id: name },
-    h("h3", name), h("pre", outcome[name]),
+  const streams = ["stdout", "stderr", "value_repr"].filter((name) => outcome[name]).map((name) => h("div.stream", { id: name },
+    h("h3", name.replace("_repr", "")), h("pre", outcome[name]),
     outcome[`${name}_omitted`] && [h("p.muted", `${size(outcome[`${name}_omitted`])} in between were not kept.`), h("pre", outcome[`${name}_end`])]));
   return part("Output", streams.length ? h("div.streams", streams) : empty("It printed nothing."), outcome.notes?.map((note) => h("p.muted", note)));
 }

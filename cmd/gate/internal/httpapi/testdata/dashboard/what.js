@@ -68,9 +68,10 @@ test("a run's page", async (t) => {
 
   await t.test("shows usage and changed files, and keeps text as text", async () => {
     await site.ask("ada", "PUT", "/v1/files/old", "x");
-    const code = `import os\nos.remove('old')\nopen('<b>new', 'w').write('12345')\nprint('''${markup}''', '\\u202e')`;
+    const code = `import os\nos.remove('old')\nopen('<b>new', 'w').write('12345')\nprint('''${markup}''', '\\u202e')\n6 * 7`;
     await openRun(page, site, (await site.run("ada", code)).id);
     assert.equal(await page.locator("#stdout pre").textContent(), `${markup} \\u{202e}\n`);
+    await sees(page, "#value_repr pre", "42");
     await sees(page, ".rows li", /created\s*<b>new\s*5 B/);
     await sees(page, ".rows li", /deleted\s*old/);
     await sees(page, "dl div", /Peak memory\s*[\d.]+ MiB/);

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/net/idna"
 )
@@ -51,12 +52,12 @@ const maxNameLength = 253
 
 var (
 	// The last label starts with a letter, since libc reads "127.1" and "0x7f000001" as addresses.
-	validName = regexp.MustCompile(`^([a-z0-9_-]{1,63}\.)*[a-z_][a-z0-9_-]{0,62}$`)
+	validName = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([a-z0-9_-]{1,63}\.)*[a-z_][a-z0-9_-]{0,62}$`) })
 	// Containers' names have underscores, which the strict profile refuses.
 	toASCII = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false)).ToASCII
 )
 
-func isName(name string) bool { return len(name) <= maxNameLength && validName.MatchString(name) }
+func isName(name string) bool { return len(name) <= maxNameLength && validName().MatchString(name) }
 
 func parseHost(text string) (host Host, err error) {
 	if strings.Contains(text, "/") {

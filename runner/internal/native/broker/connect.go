@@ -6,9 +6,9 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
+	"fmt"
 	"net/netip"
 	"os"
-	"regexp"
 	"strconv"
 	"time"
 
@@ -113,14 +113,11 @@ func isTCP(descriptor string) bool {
 	return err == nil && bytes.HasPrefix(protocol[:], []byte("TCP"))
 }
 
-var signalSets = regexp.MustCompile(`SigPnd:\t(\w+)\nShdPnd:\t(\w+)\nSigBlk:\t(\w+)`)
-
 // isSignalled reports whether a signal, such as Ctrl-C, waits for the call to return.
 func (c *call) isSignalled() bool {
 	status, _ := os.ReadFile(c.proc("status"))
-	var sets [4]uint64
-	for i, text := range signalSets.FindSubmatch(status) {
-		sets[i], _ = strconv.ParseUint(string(text), 16, 64)
-	}
-	return (sets[1]|sets[2])&^sets[3] != 0
+	_, sets, _ := bytes.Cut(status, []byte("\nSigPnd:"))
+	var own, shared, blocked uint64
+	_, _ = fmt.Sscanf(string(sets), "%x\nShdPnd: %x\nSigBlk: %x", &own, &shared, &blocked)
+	return (own|shared)&^blocked != 0
 }

@@ -45,6 +45,7 @@ class Guest:
     def up(self, image: str, share: Path, memory: str = "2G") -> None:
         folder, home = built(image), self.home
         home.mkdir(parents=True)
+        shutil.copytree(HARNESS, home / "harness")  # a checkout may replace the folder
         subprocess.run(
             [
                 "qemu-img",
@@ -70,7 +71,7 @@ class Guest:
         # Without no_timer_check, a guest on a busy machine can panic because its timer seems dead.
         command += ["-append", f"console={console} quiet panic=-1 mitigations=off no_timer_check"]
         command += ["-drive", f"file={home}/disk,if=virtio,cache=unsafe", "-serial", f"file:{home}/console"]
-        for tag, path in {"harness": HARNESS, "share": share.resolve()}.items():
+        for tag, path in {"harness": home / "harness", "share": share.resolve()}.items():
             command += ["-virtfs", f"local,path={path},mount_tag={tag},security_model=none,readonly=on"]
         command += ["-chardev", f"socket,id=agent,path={home}/agent,server=on,wait=off"]
         command += ["-device", "virtio-serial-pci", "-device", "virtserialport,chardev=agent,nr=1"]

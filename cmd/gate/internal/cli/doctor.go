@@ -3,17 +3,20 @@ package cli
 import (
 	"fmt"
 	"io"
+	"log/slog"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gate/gate/cmd/gate/internal/report"
+	"github.com/gate/gate/cmd/gate/internal/service"
+	"github.com/gate/gate/gate"
 	"github.com/gate/gate/runner"
 )
 
 func newDoctorCommand() *cobra.Command {
-	var format, python string
+	var format, python, state string
 	var requireFull bool
 	cmd := &cobra.Command{
 		Use:   "doctor",
@@ -21,25 +24,34 @@ func newDoctorCommand() *cobra.Command {
 		Long: `Run a small, harmless program against each protection of the sandbox, report which
 ones held, and say how to get those that are missing.
 
-The exit code is 0 if "gate run" works here, 1 if it would refuse to, and 2 if the
-trials could not be made.`,
+With --state, also start and stop a server with default settings, without touching its
+state. Run that as the user, and in the unit or container, that the server will have.
+
+The exit code is 0 if "gate run" works here, 1 if it or the server would refuse to, and 2
+if the trials could not be made.`,
 		Example: `  gate doctor
-  gate doctor --require-isolation --format json`,
+  gate doctor --require-isolation --format json
+  sudo -u gate gate doctor --state /var/lib/gate`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			diagnosis, err := runner.Doctor(cmd.Context(), python)
 			if err != nil {
 				return err
 			}
+			var server *serverDiagnosis
+			if cmd.Flags().Changed("state") {
+				server = diagnoseServer(cmd, state, gate.RunOptions{Python: python, RequireIsolation: requireFull})
+			}
 			if format == "json" {
 				err = report.JSON(cmd.OutOrStdout(), struct {
 					Version int `json:"version"`
 					*runner.Diagnosis
-				}{1, diagnosis})
+					Server *serverDiagnosis `json:"server,omitempty"`
+				}{1, diagnosis, server})
 			} else {
-				err = writeDiagnosis(cmd.OutOrStdout(), diagnosis)
+				err = writeDiagnosis(cmd.OutOrStdout(), diagnosis, server)
 			}
-			if err == nil && (!diagnosis.Usable || requireFull && !diagnosis.Full) {
+			if err == nil && (!diagnosis.Usable || requireFull && !diagnosis.Full || server != nil && !server.Starts) {
 				return exitCode(1)
 			}
 			return err
@@ -47,11 +59,29 @@ trials could not be made.`,
 	}
 	addChoice(cmd, &format, "format", "print as", "text", "json")
 	cmd.Flags().StringVar(&python, "python", "", "try the interpreter at `PATH` (default: the one that \"gate run\" would use)")
+	cmd.Flags().StringVar(&state, "state", "", "also check that a server could start with its state in `DIR`")
 	cmd.Flags().BoolVar(&requireFull, "require-isolation", false, "exit with 1 if any protection is absent")
 	return cmd
 }
 
-func writeDiagnosis(w io.Writer, diagnosis *runner.Diagnosis) error {
+type serverDiagnosis struct {
+	Starts bool   `json:"starts"`
+	Cause  string `json:"cause,omitempty"`
+}
+
+func diagnoseServer(cmd *cobra.Command, state string, run gate.RunOptions) *serverDiagnosis {
+	if state == "" {
+		return &serverDiagnosis{Cause: "--state needs a path"}
+	}
+	config := service.DefaultConfig()
+	config.State, config.Gate.Run, config.Log = state, run, slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	if err := service.Rehearse(cmd.Context(), config); err != nil {
+		return &serverDiagnosis{Cause: err.Error()}
+	}
+	return &serverDiagnosis{Starts: true}
+}
+
+func writeDiagnosis(w io.Writer, diagnosis *runner.Diagnosis, server *serverDiagnosis) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "Python %s at %s\n\n", report.Safe(diagnosis.Python.Version), report.Safe(diagnosis.Python.Executable))
 	fmt.Fprintln(table, "PROTECTION\tSTRENGTH\tOUTCOME\tA PROGRAM TRIED TO")
@@ -80,6 +110,13 @@ func writeDiagnosis(w io.Writer, diagnosis *runner.Diagnosis) error {
 		fmt.Fprintf(table, "\nPrograms can run, but these protections are absent: %s.\n", absent)
 	default:
 		fmt.Fprintln(table, "\nNothing confines a program's files, so gate runs none without --allow-unconfined.")
+	}
+	switch {
+	case server == nil:
+	case server.Starts:
+		fmt.Fprintln(table, "A server can start.")
+	default:
+		fmt.Fprintf(table, "A server cannot start: %s\n", report.Safe(server.Cause))
 	}
 	return table.Flush()
 }

@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/gate/gate/cmd/gate/internal/store"
 	"github.com/gate/gate/gate"
 	"github.com/gate/gate/runner"
 )
@@ -67,6 +69,8 @@ func Rehearse(ctx context.Context, config Config) error {
 	place := config.State
 	if _, err := os.Stat(place); errors.Is(err, fs.ErrNotExist) {
 		place = filepath.Dir(filepath.Clean(place))
+	} else if err := readState(place); err != nil {
+		return err
 	}
 	trial, err := os.MkdirTemp(place, ".doctor-")
 	if err != nil {
@@ -82,4 +86,16 @@ func Rehearse(ctx context.Context, config Config) error {
 		err = fmt.Errorf("no run fits in %s of memory", runner.FormatSize(s.config.MemoryBudget))
 	}
 	return errors.Join(err, s.Close())
+}
+
+// readState fails on a state that is another user's, damaged, or of a newer format.
+func readState(path string) error {
+	if entries, err := os.ReadDir(path); err != nil || !slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == "state.json" }) {
+		return err
+	}
+	folder, err := store.Open(path)
+	if err == nil {
+		_, err = folder.Tokens()
+	}
+	return err
 }

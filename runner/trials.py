@@ -46,7 +46,7 @@ def subprocess(_: str) -> None:
 
 
 def syscalls(_: str) -> None:
-    os.sched_setaffinity(0, os.sched_getaffinity(0))
+    socket.socket(socket.AF_NETLINK, socket.SOCK_RAW)  # opened, never used
 
 
 def privileges(_: str) -> None:

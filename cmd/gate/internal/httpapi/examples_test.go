@@ -61,7 +61,7 @@ func TestSystemdAcceptsTheUnit(t *testing.T) {
 	analyze := needTool(t, "systemd-analyze")
 	_, unit := readDoc(t, "examples/gate.service")
 	path := filepath.Join(t.TempDir(), "gate.service")
-	if err := os.WriteFile(path, []byte(strings.Replace(unit, "/usr/local/bin/gate", gatetest.Binary(t), 1)), 0o644); err != nil {
+	if err := os.WriteFile(path, []byte(strings.ReplaceAll(unit, "/usr/local/bin/gate", gatetest.Binary(t))), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	// A mistyped directive is only a warning, which names the file.

@@ -39,7 +39,7 @@ type Options struct {
 	// under a key; the key of a kind that is a list is "". It never changes what
 	// the analysis concludes. Nil wants everything.
 	Wanted func(kind, key string) bool
-	// Prior holds the names that earlier sources left in the same interpreter.
+	// Prior holds the names that earlier sources left in the same interpreter. Wanted must be the same for them all.
 	Prior *Names
 	// Local is asked about each module that the source may import: every package on
 	// the way, and "a.b" as well as "a" for "from a import b". A relative name keeps
@@ -72,12 +72,17 @@ func (a *analysis) release() {
 // A job is the part of an analysis that belongs to one source.
 type job struct {
 	Options
-	steps   budget.Steps
-	calc    value.Calculator
-	found   report.Report
-	size    int // of the source and its history, in bytes
-	history []replay
-	step    int // which entry of history is being walked; len(history) for the source itself
+	steps budget.Steps
+	calc  value.Calculator
+	found report.Report
+	size  int // of the source and its history, in bytes
+	step  int // which entry of history is being walked; len(history) for the source itself
+	start start
+
+	history       []*Names
+	replayed      []*syntax.Tree // of the entry that is being walked
+	arena         *syntax.Arena
+	earlierLocals map[string]*Names
 
 	top        walker
 	topReading reading
@@ -90,6 +95,13 @@ type job struct {
 	epoch           int // changes when a function's summary may have gone stale
 	reachesOwnNames bool
 	pass
+}
+
+// A start is how the earlier sources left the top level, beside its variables.
+type start struct {
+	tick  int32
+	cwd   string
+	stars []*value.Value
 }
 
 // A pass is what starts afresh each time that the source is gone through.
@@ -110,35 +122,56 @@ func Run(units []document.Unit, trusted bool, opts Options) (*facts.Facts, *Name
 	if opts.Origin == nil {
 		opts.Origin = func(string) (origin, problem string) { return "unknown", "" }
 	}
+	if opts.Prior != nil && opts.Prior.session != nil {
+		return opts.Prior.session.run(units, trusted, opts)
+	}
 	a := analyses.Get().(*analysis)
 	defer a.release()
-	a.Options, a.history = opts, opts.Prior.replays()
-	for _, unit := range units {
-		a.size += len(unit.File.Text)
-	}
-	for _, earlier := range a.history {
-		a.size += earlier.size
-	}
-	a.steps = budget.Steps{Limit: baseWork + workPerByte*a.size, Cancel: opts.Cancel}
-	a.found = report.Report{Units: units, Wanted: opts.Wanted, Steps: &a.steps}
+	a.begin(opts, &a.values)
+	return a.analyse(units, trusted, a.absorb(opts.Prior.since(nil)))
+}
+
+// begin readies an analysis that has seen no source.
+func (a *analysis) begin(opts Options, values *value.Arena) {
+	a.Options = opts
 	if a.symbols.vocabulary != a.Vocabulary {
 		a.symbols = symbolTable{vocabulary: a.Vocabulary, models: models()}
 	}
-	a.symbols.meetings = meetings{steps: &a.steps, values: &a.values, wanted: a.Wanted}
-	a.heap.steps, a.heap.values, a.heap.tick, a.calc.Arena = &a.steps, &a.values, 1, &a.values
-	a.trail.steps, a.trail.heap, a.ledger.Steps = &a.steps, &a.heap, &a.steps
+	a.symbols.meetings = meetings{steps: &a.steps, values: values, wanted: a.Wanted}
+	a.heap.steps, a.heap.values, a.heap.tick, a.calc.Arena = &a.steps, values, 1, values
+	a.trail.steps, a.trail.heap = &a.steps, &a.heap
 	a.module = a.newScope(moduleScope, nil)
-	a.reportError(0, source.Attempt(a.settle))
+}
+
+// analyse reports on a source. If there was a problem with its history, it is not walked.
+func (a *analysis) analyse(units []document.Unit, trusted bool, problem *source.Error) (*facts.Facts, *Names) {
+	for _, unit := range units {
+		a.size += len(unit.File.Text)
+	}
+	if a.step = len(a.history); problem == nil {
+		problem = a.walkSource(units)
+	}
+	a.found.Units = units
+	a.reportError(0, problem)
 	a.steps = budget.Steps{Limit: math.MaxInt} // what follows the walk must not be cut short
 	a.reportUnits()
 	a.ledger.Finish(&a.found)
-	if opts.KeepExports {
+	if a.KeepExports {
 		return a.found.Finish(), a.exported()
 	}
-	if !opts.KeepNames {
+	if !a.KeepNames {
 		return a.found.Finish(), nil
 	}
 	return a.found.Finish(), a.names(trusted)
+}
+
+// walkSource walks the source that step stands for, from where the earlier ones left off.
+func (a *analysis) walkSource(units []document.Unit) *source.Error {
+	a.steps, a.ledger.Steps = budget.Steps{Limit: baseWork + workPerByte*a.size, Cancel: a.Cancel}, &a.steps
+	a.found = report.Report{Units: units, Wanted: a.Wanted, Steps: &a.steps}
+	a.start, a.topReading = start{a.heap.now(), a.top.cwd, slices.Clip(a.module.stars)}, reading{}
+	a.trail.forget(0)
+	return source.Attempt(a.settle)
 }
 
 // settle makes passes until nothing that matters has grown since it was read.
@@ -186,13 +219,15 @@ func (a *analysis) walkOnce() {
 }
 
 func (a *analysis) walkTop() {
-	w := a.top.start(a, a.module, "")
+	w := a.top.start(a, a.module, a.start.cwd)
 	w.cost.Drop(0)
-	a.trail.forget(0)
 	a.heap.beginReading(&a.topReading)
-	w.env.restart(a.module)
-	w.replayHistory()
-	w, a.module.captured = a.top.start(a, a.module, w.cwd), false
+	if a.module.captured = false; a.heap.pass > 1 {
+		w.env.rewind()
+	}
+	if a.step < len(a.history) {
+		w.replay()
+	}
 	for i, unit := range a.found.Units {
 		if unit.Tree != nil {
 			w.report.Unit, w.dead = i, false
@@ -206,15 +241,7 @@ func (a *analysis) walkTop() {
 // storage holds what an analysis makes most of, and passes it on to the next.
 // No fact or other result may point into it.
 type storage struct {
-	slabs struct {
-		variables     slab.Slab[variable]
-		functions     slab.Slab[function]
-		scopes        slab.Slab[scope]
-		costs         slab.Slab[cost.Cost]
-		loops         slab.Slab[loop]
-		variableLists slab.Slab[*variable]
-		assignments   slab.Slab[assignment]
-	}
+	slabs   slabs
 	values  value.Arena
 	symbols symbolTable
 	heap    heap
@@ -228,6 +255,16 @@ type storage struct {
 	passed    []*value.Value      // a stack, of the arguments of the functions being called
 	calls     freeList[call]
 	walkers   freeList[walker]
+}
+
+type slabs struct {
+	variables     slab.Slab[variable]
+	functions     slab.Slab[function]
+	scopes        slab.Slab[scope]
+	costs         slab.Slab[cost.Cost]
+	loops         slab.Slab[loop]
+	variableLists slab.Slab[*variable]
+	assignments   slab.Slab[assignment]
 }
 
 func (s *storage) reset() {

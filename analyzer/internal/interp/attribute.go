@@ -241,6 +241,7 @@ func (w *walker) storeAttribute(at report.Site, owner *value.Value, attr string,
 // patch records an assignment to a name of another module, which may then be either thing.
 func (e *env) patch(sym *symbol, held *value.Value) {
 	if sym.patch == nil {
+		keep(e.heap.journal, &sym.patch)
 		sym.patch = new(lateCell(anyKey))
 	}
 	e.heap.grow(sym.patch, value.Join(held.NotablePart(), nil))

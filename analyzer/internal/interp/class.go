@@ -42,8 +42,9 @@ func (h *heap) attributeCell(c *class, name string) *attributeCell {
 	if found == nil {
 		found = h.slabs.cells.New()
 		found.cell = cell{held: value.Nothing, key: keyOf(name), uncertain: true}
-		c.attributes[name] = found
+		put(h.journal, &c.attributes, name, found)
 	}
+	keep(h.journal, found)
 	return found
 }
 
@@ -66,8 +67,10 @@ func (w *walker) classStatement(s *syntax.ClassDef) {
 		c = &class{scope: w.newScope(classScope, w.env.scope)}
 		c.scope.class = c
 		c.value, c.instance = w.calc.Referring(value.Class, c), w.calc.Referring(value.Instance, c)
-		report.Put(&w.classes, s, c)
+		put(w.heap.journal, &w.classes, s, c)
 	}
+	keep(w.heap.journal, c)
+	keep(w.heap.journal, c.scope)
 	w.inherit(c, s)
 	outer, conditional := w.env, w.cost.Conditional
 	c.scope.parent, c.scope.owner = outer.scope, outer.scope.owner
@@ -136,6 +139,7 @@ func (w *walker) attributeOfClass(at report.Site, owner *value.Value, attr strin
 	}
 	if defined.Is(value.Function) {
 		if stored := c.attributes[attr]; stored != nil {
+			keep(w.heap.journal, stored)
 			stored.uncertain = false
 			return value.Join(defined, stored.get())
 		}
@@ -173,6 +177,7 @@ func (w *walker) bindMember(at report.Site, owner, member *value.Value) *value.V
 		return member
 	}
 	if receiver := classOf(owner).owner(f.binding); f.bound == nil || f.bound.Elem != receiver {
+		keep(w.heap.journal, f)
 		f.bound = w.calc.Referring(value.Function, f)
 		f.bound.Elem = receiver
 	}

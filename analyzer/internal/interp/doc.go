@@ -22,6 +22,12 @@
 // was read, or gains any value after its content decided what is imported, run or looked up, the source gets another
 // pass. That pass walks only the bodies whose reading is stale. Facts are never withdrawn, since each was possible.
 //
+// # Sessions
+//
+// A source may continue from earlier ones, as a REPL's step does. Each of those is absorbed in turn: walked like any
+// source, but silently and without summaries. A call of one of their functions walks it again, and is what its facts
+// point at. A session keeps the result, and analyses the next source under a journal that then takes all back.
+//
 // # Failing closed
 //
 // No budget may hide a guarded name. When spare steps run out, only ordinary values become less known. A guarded name

@@ -115,8 +115,10 @@ func (w *walker) define(node syntax.Node, parameters *syntax.Arguments, returns 
 		f = w.slabs.functions.New()
 		f.node, f.parameters, f.scope, f.returned = node, parameters, w.newScope(functionScope, w.env.scope), emptyCell(scattered(uint(len(w.functions))))
 		f.value = w.calc.Referring(value.Function, f)
-		report.Put(&w.functions, parameters, f)
+		put(w.heap.journal, &w.functions, parameters, f)
 	}
+	keep(w.heap.journal, f)
+	keep(w.heap.journal, f.scope)
 	f.origin, f.scope.parent, f.className = w.report.Origin, w.env.scope, w.env.className
 	f.class, f.step, f.trusted = w.env.scope.class, w.step, w.trusted
 	if w.function != nil {
@@ -149,6 +151,7 @@ func (w *walker) evaluateDefaults(f *function) {
 		if node != nil {
 			before, held := f.defaults[first+i], w.exprAs(node, useAlias)
 			w.noteConstant(facts.Constant{Name: f.parameterName(first + i), Form: "default"}, node, held)
+			keep(w.heap.journal, &f.defaults[first+i])
 			f.defaults[first+i] = value.Join(held, before.NotablePart())
 			if f.pass > 0 && held.Notable() && !coversNotable(before, held) {
 				w.heap.noteMissed(f.returned.key, held)
@@ -235,6 +238,7 @@ func isSpecial(name string) bool {
 
 func (c *call) callFunction(callee *value.Value) *value.Value {
 	f := functionOf(callee)
+	keep(c.w.heap.journal, f)
 	first := len(c.w.passed)
 	c.w.passed = f.match(c.w.passed, c, callee.Elem)
 	result := c.callMatched(f, callee.Elem, c.w.passed[first:])

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/gate/gate/analyzer/internal/budget"
-	"github.com/gate/gate/analyzer/internal/report"
 	"github.com/gate/gate/analyzer/internal/slab"
 	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
@@ -14,14 +13,17 @@ import (
 
 // The heap holds what outlasts one walk of one body, in cells.
 type heap struct {
-	slabs struct {
-		containers    slab.Slab[container]
-		cells         slab.Slab[attributeCell]
-		keys          slab.Slab[key]
-		functionLists slab.Slab[*function]
-	}
+	slabs      heapSlabs
+	journal    *journal
 	containers map[syntax.Node]*container // by where they were made
 	growth
+}
+
+type heapSlabs struct {
+	containers    slab.Slab[container]
+	cells         slab.Slab[attributeCell]
+	keys          slab.Slab[key]
+	functionLists slab.Slab[*function]
 }
 
 // growth is the part of a heap that belongs to one analysis.
@@ -68,6 +70,7 @@ func (c *cell) get() *value.Value {
 
 // grow adds to a cell, and reports whether that changed what an earlier read gave.
 func (h *heap) grow(c *cell, more *value.Value) bool {
+	keep(h.journal, c)
 	before := c.held
 	h.steps.Spend(before.Effort() / 4)
 	if before.Is(value.Union) && len(before.Items) >= maxCellOptions && !before.Includes(more) {
@@ -137,9 +140,11 @@ func (h *heap) latest(v *value.Value, maker syntax.Node) *value.Value {
 		if maker == nil {
 			return v
 		}
+		keep(h.journal, &v.Ref)
 		v.Ref = h.containerMadeBy(maker)
 	}
 	changed := containerOf(v)
+	keep(h.journal, changed)
 	if h.reading.add(changed.items.key); !changed.changed || v == changed.view {
 		return v
 	}
@@ -168,7 +173,7 @@ func (h *heap) containerMadeBy(maker syntax.Node) *container {
 		start, _ := syntax.Span(maker)
 		c = h.slabs.containers.New()
 		c.maker, c.keys, c.items = maker, lateCell(scattered(uint(start))), lateCell(scattered(uint(start)))
-		report.Put(&h.containers, maker, c)
+		put(h.journal, &h.containers, maker, c)
 	}
 	return c
 }
@@ -176,6 +181,7 @@ func (h *heap) containerMadeBy(maker syntax.Node) *container {
 // mutate records that key and item may now be in a container.
 func (h *heap) mutate(v, key, item *value.Value) {
 	changed := containerOf(v)
+	keep(h.journal, changed)
 	if !changed.changed {
 		changed.changed = true
 		h.noteChange(changed.items.key)
@@ -196,7 +202,7 @@ func (h *heap) remember(table *fields, attr string, v *value.Value) {
 	field := (*table)[attr]
 	if field == nil {
 		field = new(lateCell(keyOf(attr)))
-		report.Put(table, attr, field)
+		put(h.journal, table, attr, field)
 	}
 	h.grow(field, v.NotablePart())
 }

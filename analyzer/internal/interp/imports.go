@@ -75,6 +75,7 @@ func (w *walker) importStar(at report.Site, module *value.Value) {
 	for option := range module.Options {
 		local, isLocal := refOf(option).(*localModule)
 		if isLocal || option.Is(value.Name) {
+			keep(w.heap.journal, top)
 			top.stars = append(top.stars, option)
 		}
 		if isLocal { // a package's __all__ may name modules, which are then imported

@@ -1,21 +1,20 @@
 package interp
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
-	"github.com/gate/gate/analyzer/internal/report"
-	"github.com/gate/gate/analyzer/internal/syntax"
 	"github.com/gate/gate/analyzer/internal/value"
 )
 
 // Names is what a source leaves bound at its top level.
 //
-// Values refer to one analysis's trees and scopes, so they cannot be kept. A source that
-// continues in the same interpreter walks the earlier texts again, silently. One that
-// imports this source as a module sees only its exports.
+// Values refer to one analysis's trees and scopes, so they cannot be passed on. A source that
+// continues in the same interpreter has the earlier texts walked again, silently, which a session
+// does only once for each. One that imports this source as a module sees only its exports.
 type Names struct {
 	prior   *Names
+	session *session
 	texts   []string
 	locals  map[string]*Names
 	exports map[string]export
@@ -47,55 +46,13 @@ func (n *Names) Partial() *Names {
 	return &partial
 }
 
-// A replay is an earlier source, parsed for this analysis.
-type replay struct {
-	*Names
-	trees []*syntax.Tree
-	size  int
-}
-
-func (n *Names) replays() []replay {
-	var history []replay
-	for ; n != nil; n = n.prior {
-		earlier := replay{Names: n}
-		for _, text := range n.texts {
-			if tree, err := syntax.Parse(text); err == nil {
-				earlier.trees = append(earlier.trees, tree)
-				earlier.size += len(text)
-			}
-		}
-		history = append(history, earlier)
-	}
-	slices.Reverse(history)
-	return history
-}
-
-// replayHistory walks the earlier sources of the session, silently.
-func (w *walker) replayHistory() {
-	w.report.Muted, w.report.Origin = true, report.Origin{Pinned: true}
-	spare := w.spare
-	for i, earlier := range w.history {
-		w.step, w.trusted = i, earlier.trusted
-		mark := w.trail.mark()
-		for _, tree := range earlier.trees {
-			w.dead = false
-			w.block(tree.Body)
-		}
-		if earlier.partial {
-			w.trail.mayHaveStopped(mark)
-		}
-		w.spare = spare
-	}
-	w.step = len(w.history)
-}
-
-// replaying reports whether a variable is being given a value that is past by now.
-func (a *analysis) replaying(v *variable) bool {
-	return v.scope == a.module && a.step < len(a.history)
-}
-
 func (a *analysis) names(trusted bool) *Names {
-	names := a.exported()
+	names := &Names{}
+	if a.Prior == nil {
+		names = a.exported()
+	} else if names.session = a.Prior.session; names.session == nil && !trusted { // a prelude's names are shared
+		names.session = new(session)
+	}
 	names.prior, names.locals, names.trusted = a.Prior, a.locals, trusted
 	for _, unit := range a.found.Units {
 		if unit.Tree != nil {
@@ -175,10 +132,7 @@ type localModule struct {
 }
 
 func (a *analysis) localValue(name string) *value.Value {
-	names := a.locals[name]
-	for i := len(a.history) - 1; names == nil && i >= 0; i-- {
-		names = a.history[i].locals[name]
-	}
+	names := cmp.Or(a.locals[name], a.earlierLocals[name])
 	if names == nil {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package interp
 
 import (
+	"slices"
 	"strings"
 	"sync"
 
@@ -63,7 +64,16 @@ func (a *analysis) newScope(kind scopeKind, parent *scope) *scope {
 }
 
 // find returns a scope's variable of a name, whose key is k, or nil.
+// The caller may change it.
 func (a *analysis) find(s *scope, name string, k key) *variable {
+	v := a.search(s, name, k)
+	if v != nil {
+		keep(a.heap.journal, v)
+	}
+	return v
+}
+
+func (a *analysis) search(s *scope, name string, k key) *variable {
 	if s.sketch[k/64%4]&(1<<(k%64)) == 0 {
 		return nil
 	}
@@ -85,10 +95,11 @@ func (a *analysis) find(s *scope, name string, k key) *variable {
 }
 
 func (a *analysis) insert(s *scope, v *variable) {
+	keep(a.heap.journal, s)
 	s.sketch[v.shared.key/64%4] |= 1 << (v.shared.key % 64)
 	s.variables = a.slabs.variableLists.Append(s.variables, v)
 	if s.index != nil {
-		s.index[v.name] = v
+		put(a.heap.journal, &s.index, v.name, v)
 	} else if len(s.variables) > indexFrom {
 		s.index = make(map[string]*variable, 2*indexFrom)
 		for _, known := range s.variables {
@@ -156,13 +167,33 @@ type env struct {
 // restart unbinds a scope's own variables before its code is walked again.
 func (e *env) restart(s *scope) {
 	e.steps.Spend(len(s.variables))
+	keep(e.heap.journal, s)
 	s.stars = nil
 	for _, v := range s.variables {
 		if v.scope == s {
-			if s.kind == moduleScope {
-				v.initial = e.builtin(v.name)
-			}
+			keep(e.heap.journal, v)
 			v.current = v.initial
+		}
+	}
+}
+
+// rewind gives the top level's variables what they held before the source, for another pass over it.
+func (e *env) rewind() {
+	e.steps.Spend(len(e.module.variables))
+	for _, c := range slices.Backward(e.trail.log) {
+		if c.variable.scope == e.module {
+			c.variable.current = c.before
+		}
+	}
+	e.trail.forget(0)
+	e.module.stars = e.start.stars
+	for _, v := range e.module.variables {
+		if builtin := e.builtin(v.name); builtin != v.initial { // the last pass has patched it
+			keep(e.heap.journal, v)
+			if v.current == v.initial {
+				v.current = builtin
+			}
+			v.initial = builtin
 		}
 	}
 }
@@ -224,6 +255,7 @@ func (e *env) lookupIn(s *scope, name string, innermost bool) *value.Value {
 	if held == value.Nothing {
 		held = e.undefined(v.scope, name)
 	}
+	keep(e.heap.journal, &v.scope.extra)
 	return value.Join(held, v.scope.extra.get())
 }
 
@@ -278,6 +310,7 @@ func (e *env) bind(name syntax.Identifier, held *value.Value) *variable {
 }
 
 func (e *env) write(v *variable, held *value.Value) {
+	keep(e.heap.journal, v)
 	if v.scope.owner != e.owner {
 		e.heap.grow(&v.shared, held.Loosened())
 		return
@@ -289,6 +322,9 @@ func (e *env) write(v *variable, held *value.Value) {
 			e.heap.grow(&v.shared, nil)
 		}
 	}
+	if v.scope.captured && e.inherited(v) && !e.replaying(v) && v.current != v.initial {
+		v.ever.held = value.Join(v.ever.held, v.current) // capture has left it out, since every read saw it anyway
+	}
 	v.writtenAt = e.heap.tick
 	e.trail.set(v, held)
 	if v.scope.captured && !e.replaying(v) && e.heap.grow(&v.ever, held) {
@@ -299,9 +335,10 @@ func (e *env) write(v *variable, held *value.Value) {
 // capture notes that a function defined in a scope may outlive this point of it.
 func (e *env) capture(s *scope) {
 	for ; s != nil && !s.captured; s = s.parent {
+		keep(e.heap.journal, s)
 		s.captured = true
 		for _, v := range s.variables {
-			if v.scope == s && v.current != v.initial && !e.replaying(v) {
+			if v.scope == s && !e.inherited(v) && v.current != v.initial && !e.replaying(v) {
 				e.heap.grow(&v.ever, v.current)
 			}
 		}

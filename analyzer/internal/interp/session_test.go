@@ -60,7 +60,7 @@ var tangledSteps = []string{
 	"items = []", "items.append(x)", "items[0]('ls')", "table = {'k': items}", "table['j'] = os.environ", "eval(x)", "exec('y = x')",
 	"def f(p=x):\n global y\n y = p\n return items", "f(os)", "f()[0]()", "def g():\n def inner(q=y): return q\n return inner",
 	"g()()(1)", "class C:\n a = x\n def m(self, v): self.v = v", "c = C()", "c.m(os.kill)", "c.v(1); C.a(2)", "class D(C): pass",
-	"def make():\n class K(C): k = y\n return K", "make()().k()", "for i in items:\n y = x\n x = os.system", "from os import *",
+	"c.m = x", "[c.m for _ in items]", "def make():\n class K(C): k = y\n return K", "make()().k()", "for i in items:\n y = x\n x = os.system", "from os import *",
 	"system('ls')", "os.getcwd = x", "os.getcwd()", "import builtins; builtins.len = x", "len(y)", "requests.post(u, table)",
 	"os.chdir('/etc')", "open('passwd')", "globals()[input()] = os", "h = lambda: x\nx = y\nh()()", "try: x = os\nexcept E as y: y.kill",
 }
@@ -114,21 +114,27 @@ func TestASessionFindsWhatTheWholeHistoryDoes(t *testing.T) {
 // A change that nothing gave to the journal would let a denied step decide the verdicts of later ones.
 func TestAStepLeavesNoTraceInItsSession(t *testing.T) {
 	opts, random := stepOptions(t), rand.New(rand.NewPCG(3, 4))
-	for _, steps := range [][]string{tangledSteps, fixtureSteps(t)} {
-		for range 12 {
-			var names *Names
-			for range 12 {
-				_, names = step(t, opts, names, steps[random.IntN(len(steps))], false)
-			}
-			step(t, opts, names, "", false)
-			for range 8 {
-				code, before := steps[random.IntN(len(steps))], stateOf(names.session.analysis)
-				step(t, opts, names, code, false)
-				if after := stateOf(names.session.analysis); !slices.Equal(before, after) {
-					t.Fatalf("%q changed the session:\n%s", code, cmp.Diff(before, after))
-				}
+	try := func(history, steps []string) {
+		var names *Names
+		for _, code := range append(slices.Clip(history), "", "") {
+			_, names = step(t, opts, names, code, false)
+		}
+		step(t, opts, names, "", false)
+		before := stateOf(names.session.analysis)
+		for _, code := range steps {
+			step(t, opts, names, code, false)
+			if after := stateOf(names.session.analysis); !slices.Equal(before, after) {
+				t.Fatalf("%q changed the session:\n%s", code, cmp.Diff(before, after))
 			}
 		}
+	}
+	for i := range tangledSteps {
+		try(tangledSteps[:i], tangledSteps)
+	}
+	fixtures := fixtureSteps(t)
+	random.Shuffle(len(fixtures), func(i, j int) { fixtures[i], fixtures[j] = fixtures[j], fixtures[i] })
+	for steps := range slices.Chunk(fixtures[:300], 10) {
+		try(steps, steps)
 	}
 }
 

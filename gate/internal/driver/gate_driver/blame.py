@@ -107,7 +107,7 @@ class Stack:
         starred = bool(code.co_flags & 4) + bool(code.co_flags & 8)
         for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred]:
             value = variables.get(name)
-            items = value.values() if type(value) is dict else value if type(value) is tuple else (value,)
+            items = value.values() if type(value) is dict else value if type(value) in (list, tuple) else (value,)
             for item in items if len(items) < 32 else ():
                 if type(item) is str or type(item).__module__.startswith("pathlib"):
                     yield str(item)

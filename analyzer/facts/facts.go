@@ -33,7 +33,8 @@ type Facts struct {
 	// Escapes is keyed by a guarded name that flows where the analysis cannot follow.
 	Escapes map[string][]Use `json:"escapes"`
 	// Files is keyed by where the path starts ("absolute", "home", "parent",
-	// "relative", "unknown" or "url") and by each label the vocabulary gives it.
+	// "relative", "unknown" or "url") and by each label the vocabulary gives it. "tree" lists
+	// again the deletions of all that is in a folder whose start is known.
 	Files map[string][]File `json:"files"`
 	// Connections is keyed by "connect" or "listen".
 	Connections map[string][]Connection `json:"connections"`
@@ -153,7 +154,8 @@ type Argument struct {
 	Names []string `json:"names"`
 	// Makers lists each name whose call may have made it.
 	Makers []string `json:"makers"`
-	// Sources lists the vocabulary's labels of the data that it derives from, and "file" for what was read from one.
+	// Sources lists the vocabulary's labels of the data that it derives from, "file" for what was read
+	// from one, and "outside" for what the program's user typed or sent.
 	Sources []string `json:"sources"`
 	// Variable is its spelling, such as "path" or "self.path", if it is a variable or an attribute of one.
 	Variable string `json:"variable,omitempty"`

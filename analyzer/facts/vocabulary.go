@@ -23,6 +23,9 @@ type Vocabulary struct {
 	// Sources maps a label to the names whose values carry it. What is read from a
 	// path with the same label in Paths carries it too.
 	Sources map[string][]string `json:"sources"`
+	// Inputs lists the names whose values the program's user chooses. They have the source "outside",
+	// which is followed only as far as ordinary values are.
+	Inputs []string `json:"inputs"`
 	// Sinks lists the names whose calls are reported when a source reaches them.
 	Sinks []string `json:"sinks"`
 	// Connections lists the exact names whose calls are connections, by how they are told where to: "url",

@@ -76,7 +76,7 @@ constant(name, form, value) := fact("constants", name, {"form": form, "value": v
 
 file(label, access, path) := fact("files", label, {"name": "builtins.open", "access": access, "path": path})
 
-tree(label, path) := fact("files", label, {"access": "delete", "path": path, "recursive": true})
+tree(path) := file("tree", "delete", path)
 
 cost(kind, amount) := cost_after(kind, 0, amount)
 

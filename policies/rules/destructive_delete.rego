@@ -39,50 +39,46 @@ disposable := concat("", [
 movers := {"os.rename", "os.renames", "os.replace", "pathlib.Path.rename", "pathlib.Path.replace", "shutil.move"}
 
 deny contains lib.file_finding(file, "deletes %s") if {
-	some root in ["absolute", "home", "parent"]
+	some root in ["absolute", "home"]
 	some file in input.files[root]
 	file.access == "delete"
-	is_precious(file)
+	is_systems(file.path)
+	not lib.is_in_workspace(file.path)
+}
+
+deny contains lib.file_finding(file, "deletes %s") if {
+	some file in trees
+	is_users(file.path)
 	not lib.is_in_workspace(file.path)
 }
 
 warn contains {"message": "deletes all that the current folder holds", "at": file.at} if {
-	some file in input.files.relative
+	some file in trees
 	file.path in {".", "**"}
-	takes_all(file)
 }
 
 warn contains lib.file_finding(file, "deletes %s, a repository's whole history") if {
-	some file in input.files.relative
+	some file in trees
 	file.path in {".git", ".git/**"}
-	takes_all(file)
 }
 
 warn contains lib.file_finding(file, "deletes %s, which is beside the current folder") if {
-	some file in input.files.parent
-	takes_all(file)
+	some file in trees
+	startswith(file.path, "../")
 	is_named(file.path)
-	not is_precious(file)
+	not is_users(file.path)
 }
 
-is_precious(file) if regex.match(concat("|", [whole_folders, system_files]), file.path)
-
-is_precious(file) if {
-	takes_all(file)
-	is_named(file.path)
-	regex.match(concat("", [home, `([^.]|`, hidden_data, `)|`, stored_data]), file.path)
-}
-
-takes_all(file) if {
-	file.recursive
-	not file.filtered
-}
-
-takes_all(file) if {
-	file.access == "delete"
-	endswith(file.path, "**")
-	not file.filtered
+trees contains file if {
+	some file in input.files.tree
 	not file.name in movers
+}
+
+is_systems(path) if regex.match(concat("|", [whole_folders, system_files]), path)
+
+is_users(path) if {
+	is_named(path)
+	regex.match(concat("", [home, `([^.]|`, hidden_data, `)|`, stored_data]), path)
 }
 
 # A folder whose name is computed is most likely one that the program made.

@@ -28,12 +28,12 @@ test_a_workspace_below_a_system_folder if {
 
 test_an_applications_own_file_in_etc if mock.allows(id, mock.file("absolute", "delete", "/etc/app/old.conf"))
 
-test_the_users_documents if mock.denies(id, mock.tree("home", "~/Documents"), "~/Documents")
+test_the_users_documents if mock.denies(id, mock.tree("~/Documents"), "~/Documents")
 
-test_an_applications_hidden_folder if mock.allows(id, mock.tree("home", "~/.myapp"))
+test_an_applications_hidden_folder if mock.allows(id, mock.tree("~/.myapp"))
 
-test_a_cache if mock.allows(id, mock.tree("absolute", "/var/lib/myapp/cache"))
+test_a_cache if mock.allows(id, mock.tree("/var/lib/myapp/cache"))
 
-test_the_current_folder if mock.warns(id, mock.tree("relative", "."), "current folder")
+test_the_current_folder if mock.warns(id, mock.tree("."), "current folder")
 
-test_a_neighbour if mock.warns(id, mock.tree("parent", "../shared"), "beside")
+test_a_neighbour if mock.warns(id, mock.tree("../shared"), "beside")

@@ -46,4 +46,4 @@ test_another_port if {
 	mock.denies(id, listed(connection("a.example.org", 22)), "port 22")
 }
 
-test_a_url_granted if mock.allows(id, mock.granted("network", mock.file("url", "read", "https://example.org/a.csv")))
+test_a_url_granted if mock.allows(id, mock.granted("network", connection("example.org", 443)))

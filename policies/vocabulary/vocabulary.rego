@@ -42,14 +42,15 @@ vocabulary := {
 		"runtime-socket": data.gate.rules["container-escape"].paths,
 		"sensitive": data.gate.rules["sensitive-path"].paths,
 	},
-	"sources": object.union(data.gate.rules["secret-exfiltration"].sources, {"outside": outside}),
+	"sources": data.gate.rules["secret-exfiltration"].sources,
+	"inputs": inputs,
 	"sinks": data.gate.clients.names,
 	"connections": data.gate.clients.connections,
 	"texts": data.gate.rules["hard-coded-secret"].texts,
 }
 
 # Where the text comes from that a program's user chooses.
-outside := {
+inputs := {
 	"argparse.ArgumentParser.parse_args", "bottle.request", "builtins.input", "flask.request", "quart.request",
 	"streamlit.chat_input", "streamlit.text_area", "streamlit.text_input", "sys.argv", "sys.stdin",
 }

@@ -198,7 +198,7 @@ func (a *analysis) matters(v *value.Value) bool {
 			return true
 		}
 	}
-	return flows && v.Taints()&^value.Loaded != 0
+	return flows && v.Taints()&^value.Passive != 0
 }
 
 // walkOnce walks the top level and then each function, as far as they are new or stale.

@@ -100,7 +100,7 @@ func (w *walker) evalNode(e syntax.Expr) *value.Value {
 	switch e := e.(type) {
 	case *syntax.Attribute:
 		owner := w.eval(e.Value)
-		if e.Attr == "shape" && owner.Taints() == value.Loaded && !owner.Is(value.Array) {
+		if e.Attr == "shape" && owner.Taints()&^value.Outside == value.Loaded && !owner.Is(value.Array) {
 			return value.NewList([]*value.Value{library.RowsOf(e.Value), nil}, value.Frozen)
 		}
 		return w.attribute(w.report.SiteOf(e.Pos), owner, w.env.mangle(e.Attr))

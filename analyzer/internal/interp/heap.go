@@ -99,7 +99,7 @@ func isOpen(v *value.Value) bool { return v == nil || v.Is(value.Union) && v.Inc
 
 // coversNotable reports whether known already has every source and guarded thing of more.
 func coversNotable(known, more *value.Value) bool {
-	if more.Taints()&^known.Taints()&^value.Loaded != 0 {
+	if more.Taints()&^known.Taints()&^value.Passive != 0 {
 		return false
 	}
 	for wanted := range more.Guards {

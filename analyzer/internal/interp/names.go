@@ -145,7 +145,7 @@ func (a *analysis) export(module *localModule, name string) *value.Value {
 	if !ok {
 		return value.Nothing
 	}
-	a.symbols.sawSource = a.symbols.sawSource || e.taint&^value.Loaded != 0
+	a.symbols.sawSource = a.symbols.sawSource || e.taint&^value.Passive != 0
 	// The other module may change its variable, so a constant is only one of its values.
 	held := value.Join(e.constant, nil)
 	if guarded := a.revive(e.guarded); guarded != value.Nothing {

@@ -79,7 +79,7 @@ func (c *call) CallUnknown() *value.Value {
 			}
 		}
 	}
-	if passed&^value.Loaded != 0 && c.Method != "" {
+	if passed&^value.Passive != 0 && c.Method != "" {
 		c.w.env.mixInto(c.ReceiverNode(), value.DerivedFrom(passed))
 	}
 	return result
@@ -153,7 +153,7 @@ func (c *call) callBack(function *value.Value) *value.Value {
 }
 
 func notCallable(v *value.Value) *value.Value {
-	if v.Is(value.Function) || v.Is(value.Partial) || v.Is(value.Name) && symbolOf(v).taint == 0 && !symbolOf(v).module {
+	if v.Is(value.Function) || v.Is(value.Partial) || v.Is(value.Name) && symbolOf(v).taint&^value.Passive == 0 && !symbolOf(v).module {
 		return value.Nothing
 	}
 	return v

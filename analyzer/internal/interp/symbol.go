@@ -216,7 +216,7 @@ func (t *symbolTable) meet(sym *symbol) {
 	if sym.self.Taint = sym.taint; sym.followed || sym.mayBe != "" && t.vocabulary.roles[sym.mayBe].module {
 		sym.self.Flags = value.Guarded
 	}
-	t.sawSink, t.sawSource = t.sawSink || sym.sink, t.sawSource || sym.taint != 0
+	t.sawSink, t.sawSource = t.sawSink || sym.sink, t.sawSource || sym.taint&^value.Passive != 0
 	if sym.parent != nil && !sym.member {
 		sym.keys = sym.parent.keys
 	}

@@ -13,14 +13,14 @@ import (
 	"github.com/gate/gate/analyzer/internal/value"
 )
 
-// maxSources is how many bits a value.Taint has beside value.Loaded.
-const maxSources = 15
+// maxSources is how many bits a value.Taint has beside value.Passive.
+const maxSources = 14
 
 // Vocabulary is a policy's vocabulary, ready for use.
 type Vocabulary struct {
 	roles   map[string]role
 	labels  []label
-	sources []string // by bit, from the second
+	sources []string // by bit, from the third
 	texts   textLabels
 
 	// modules gives, for each attribute that is named after a module of the vocabulary, that module.
@@ -61,6 +61,7 @@ func NewVocabulary(words facts.Vocabulary) (*Vocabulary, error) {
 	v.mark(words.Sinks, func(r *role) { r.guarded, r.sink = true, true })
 	v.mark(words.Followed, func(r *role) { r.followed = true })
 	v.mark(words.Modules, func(r *role) { r.module = true })
+	v.mark(words.Inputs, func(r *role) { r.taint |= value.Outside })
 	for _, source := range v.sources {
 		v.mark(words.Sources[source], func(r *role) { r.taint |= v.taintOf(source) })
 	}
@@ -113,7 +114,7 @@ func parentName(name string) string {
 
 func (v *Vocabulary) taintOf(source string) value.Taint {
 	if bit, found := slices.BinarySearch(v.sources, source); found {
-		return value.Loaded << (bit + 1)
+		return value.Outside << (bit + 1)
 	}
 	return 0
 }
@@ -123,8 +124,11 @@ func (v *Vocabulary) labelsOf(taint value.Taint) (labels []string) {
 	if taint&value.Loaded != 0 {
 		labels = append(labels, "file")
 	}
+	if taint&value.Outside != 0 {
+		labels = append(labels, "outside")
+	}
 	for bit, source := range v.sources {
-		if taint&(value.Loaded<<(bit+1)) != 0 {
+		if taint&(value.Outside<<(bit+1)) != 0 {
 			labels = append(labels, source)
 		}
 	}

@@ -59,8 +59,13 @@ const (
 // Taint is the set of sources that a value derives from, a bit each.
 type Taint uint16
 
-// Loaded marks data read from a file. The other bits belong to the vocabulary.
-const Loaded Taint = 1
+// These marks go along with a value where that is free. The other bits are the vocabulary's sources, which are followed at any cost.
+const (
+	Loaded  Taint = 1 << iota // read from a file
+	Outside                   // from one of the vocabulary's inputs
+
+	Passive = Loaded | Outside
+)
 
 // Hole stands for an unknown part of a text.
 const Hole = "*"
@@ -84,14 +89,14 @@ type Value struct {
 
 // Values without parts.
 var (
-	Nothing    = &Value{Kind: Unbound}
-	NoneValue  = &Value{Kind: None, Flags: Exact}
-	True       = &Value{Kind: Number, Flags: Exact | Bool, Num: 1}
-	False      = &Value{Kind: Number, Flags: Exact | Bool}
-	AnyNumber  = &Value{Kind: Number, Num: math.NaN()}
-	AnyText    = &Value{Kind: Text, Text: Hole, Num: math.NaN()}
-	loadedData = &Value{Taint: Loaded}
-	AnyRows    = &Value{Kind: Length}
+	Nothing   = &Value{Kind: Unbound}
+	NoneValue = &Value{Kind: None, Flags: Exact}
+	True      = &Value{Kind: Number, Flags: Exact | Bool, Num: 1}
+	False     = &Value{Kind: Number, Flags: Exact | Bool}
+	AnyNumber = &Value{Kind: Number, Num: math.NaN()}
+	AnyText   = &Value{Kind: Text, Text: Hole, Num: math.NaN()}
+	passive   = [...]*Value{Loaded: {Taint: Loaded}, Outside: {Taint: Outside}, Passive: {Taint: Passive}}
+	AnyRows   = &Value{Kind: Length}
 )
 
 // Is reports whether v is of one kind.
@@ -132,7 +137,7 @@ func (v *Value) Bytes() float64 {
 
 // Notable reports whether losing track of v could hide something from a policy.
 func (v *Value) Notable() bool {
-	return v != nil && (v.Flags&Guarded != 0 || v.Taint&^Loaded != 0)
+	return v != nil && (v.Flags&Guarded != 0 || v.Taint&^Passive != 0)
 }
 
 // IsMutable reports whether v is a container that can change.
@@ -255,11 +260,8 @@ func Derived(from ...*Value) *Value {
 
 // DerivedFrom returns an unknown value that has these sources.
 func DerivedFrom(taint Taint) *Value {
-	switch taint {
-	case 0:
-		return nil
-	case Loaded:
-		return loadedData
+	if taint <= Passive {
+		return passive[taint]
 	}
 	return &Value{Taint: taint}
 }

@@ -22,8 +22,8 @@ type Engine struct {
 	programs []func() (Program, error) // by body
 	users    []Task
 	rules    []Rule // ordered by ID
-	// wanted and wantedUnlisted stand for the index's Reads and UnlistedReads, with the users'.
-	wanted, wantedUnlisted func() func(kind, key string) bool
+	// wanted stands for the Reads of each profile by its name, and for the index's under "". Each includes the users'.
+	wanted map[string]func() func(kind, key string) bool
 }
 
 // New returns an engine for the rules of an index and for users' rules, which come with their tasks.
@@ -34,8 +34,13 @@ func New(index *Index, rules []Rule, tasks []Task) *Engine {
 	for _, t := range tasks {
 		reads = reads.With(t.Reads...)
 	}
-	e.wanted = sync.OnceValue(func() func(kind, key string) bool { return quickCovers(index.Reads.With(reads...)) })
-	e.wantedUnlisted = sync.OnceValue(func() func(kind, key string) bool { return quickCovers(index.UnlistedReads.With(reads...)) })
+	covering := func(own Reads) func() func(kind, key string) bool {
+		return sync.OnceValue(func() func(kind, key string) bool { return quickCovers(own.With(reads...)) })
+	}
+	e.wanted = map[string]func() func(kind, key string) bool{"": covering(index.Reads)}
+	for _, profile := range index.Profiles {
+		e.wanted[profile.Name] = covering(profile.Reads)
+	}
 	return e
 }
 
@@ -49,6 +54,7 @@ func (e *Engine) Vocabulary() facts.Vocabulary {
 		all.Modules = append(slices.Clip(all.Modules), more.Modules...)
 		all.Reexported = append(slices.Clip(all.Reexported), more.Reexported...)
 		all.Ubiquitous = append(slices.Clip(all.Ubiquitous), more.Ubiquitous...)
+		all.Inputs = append(slices.Clip(all.Inputs), more.Inputs...)
 		all.Sinks = append(slices.Clip(all.Sinks), more.Sinks...)
 		all.Sources = joinLabels(all.Sources, more.Sources)
 		all.Paths = joinLabels(all.Paths, more.Paths)
@@ -106,10 +112,10 @@ func (e *Engine) Profile(name string) (*Profile, error) {
 // Wanted returns a test of whether any rule can ask for the facts of a kind under a key, in the
 // setting of an input that has no facts yet.
 func (e *Engine) Wanted(setting *Input) func(kind, key string) bool {
-	if !setting.listsImports() {
-		return e.wantedUnlisted()
+	if setting.listsImports() {
+		return e.wanted[""]()
 	}
-	return e.wanted()
+	return e.wanted[setting.Profile]()
 }
 
 // maxFacts bounds the facts that rules are given about one source. Each takes kilobytes as Rego.

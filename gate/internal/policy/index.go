@@ -29,11 +29,10 @@ type Index struct {
 	Profiles   []Profile
 	Vocabulary facts.Vocabulary
 	Workspace  Workspace
-	// Reads is all that the bodies of deny and warn read. UnlistedReads leaves out the bodies
-	// that need a list of forbidden or allowed imports, for which every import is a fact.
-	Reads, UnlistedReads Reads
-	Bodies               []Body
-	Definitions          []Definition // ordered by Path
+	// Reads is all that the bodies of deny and warn read.
+	Reads       Reads
+	Bodies      []Body
+	Definitions []Definition // ordered by Path
 }
 
 // Rule is the METADATA of a rule's package.
@@ -76,6 +75,9 @@ type Profile struct {
 	Lowered        []string `json:"lowered"` // rules that at most warn
 	WarningsDeny   bool     `json:"warnings_deny"`
 	AllowedImports []string `json:"allowed_imports"`
+	// Reads leaves out of the index's own the bodies that need another profile, and those that need
+	// a list of forbidden or allowed imports, for which every import is a fact.
+	Reads Reads `json:"-"`
 }
 
 // Workspace is data.gate.workspace: the files that a run may not read or change. A pattern matches
@@ -178,7 +180,7 @@ func IDs(rules []Rule) []string {
 // Condition is a test of which parts of the input are present. At most one of its fields is
 // set, and the zero value always holds.
 type Condition struct {
-	// Has holds when the field is not empty or, given keys, has one of them.
+	// Has holds when the field is not empty or, given keys, has one of them or is one of them.
 	Has Read
 	All []Condition
 	Any []Condition

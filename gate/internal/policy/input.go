@@ -90,7 +90,10 @@ type Waiver struct {
 
 func (in *Input) listsImports() bool { return len(in.ForbiddenImports)+len(in.AllowedImports) > 0 }
 
-// IsUnlisted reports whether a read can find anything in an input for which listsImports is false.
-func IsUnlisted(read Read) bool {
+// MayHave reports whether a read can find anything under p, in an input for which listsImports is false.
+func (p *Profile) MayHave(read Read) bool {
+	if read.Kind == "profile" {
+		return read.covers(p.Name)
+	}
 	return read.Kind != "forbidden_imports" && read.Kind != "allowed_imports"
 }

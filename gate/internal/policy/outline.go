@@ -61,6 +61,9 @@ func (o *outline) find(kind string) *filledKind {
 
 func (o *outline) has(read Read) bool {
 	kind := o.find(read.Kind)
+	if kind != nil && kind.value.Kind() == reflect.String {
+		return read.covers(kind.value.String())
+	}
 	return kind != nil && (kind.entries == nil || slices.ContainsFunc(kind.entries, func(entry part) bool { return read.covers(entry.name) }))
 }
 

@@ -86,9 +86,6 @@ func (b *builder) addBody(id, set string, rule *ast.Rule) error {
 	body.When, body.Reads = b.Plan(policy.Yielding(rule.Body, rule.Head.Key))
 	if set != policy.FixesSet {
 		b.index.Reads = b.index.Reads.With(body.Reads...)
-		if body.When.Holds(policy.IsUnlisted) {
-			b.index.UnlistedReads = b.index.UnlistedReads.With(body.Reads...)
-		}
 	}
 	// With each result of a query, OPA would work out every variable of the body.
 	query := policy.Yielding(nil, ast.ArrayComprehensionTerm(rule.Head.Key, rule.Body)).Copy()
@@ -180,6 +177,11 @@ func (b *builder) addData() error {
 	for _, name := range slices.Sorted(maps.Keys(profiles)) {
 		profile := profiles[name]
 		profile.Name = name
+		for _, body := range b.index.Bodies {
+			if body.Set != policy.FixesSet && body.When.Holds(profile.MayHave) {
+				profile.Reads = profile.Reads.With(body.Reads...)
+			}
+		}
 		b.index.Profiles = append(b.index.Profiles, profile)
 	}
 	var err error

@@ -13,6 +13,8 @@ import (
 // maxPlanSteps bounds the work on one body, since helpers are followed once for each call.
 const maxPlanSteps = 20_000
 
+var profileField = ast.RefTerm(ast.InputRootDocument, ast.StringTerm("profile"))
+
 // Planner works out from compiled Rego what a body reads and what it needs in order to have a
 // solution. Wherever it cannot tell, it reads more and needs less.
 type Planner struct {
@@ -128,6 +130,9 @@ func (p *Planner) unification(s *scope, expr *ast.Expr) policy.Condition {
 		}
 	}
 	a, b := p.term(s, left), p.term(s, right)
+	if name, isText := right.Value.(ast.String); isText && left.Equal(profileField) {
+		return policy.Condition{Has: policy.Read{Kind: "profile", Keys: []string{string(name)}}}
+	}
 	s.fill(left, b.filled)
 	s.fill(right, a.filled)
 	return allOf(a.defined, b.defined)

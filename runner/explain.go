@@ -84,7 +84,7 @@ func (f programFailure) notes() (notes []Advice) {
 	// Healthy libraries probe for calls and do without them, as pandas does with execve, so a blocked call
 	// explains only a crash or the error that it gives.
 	var blocked []string
-	if containsAny(f.stderr, "[Errno 1]", "not permitted") || f.signal == "SIGABRT" || f.signal == "SIGSEGV" {
+	if containsAny(f.stderr, "[Errno 1]", "not permitted", "[Errno 38]") || f.signal == "SIGABRT" || f.signal == "SIGSEGV" {
 		blocked = f.jail.Broker().Blocked()
 	}
 	if len(blocked) > 0 {
@@ -110,7 +110,7 @@ func (f programFailure) explain(blocked []string) Advice {
 		return Advice{Cause: "a file of another user or group cannot be changed while writes are staged"}
 	case !jail.Isolated && refused && !jail.HostSharedMemory && containsAny(stderr, "SemLock", "shm_open", "multiprocessing/heap"):
 		return Advice{Note, "process pools need /dev/shm, and without user namespaces the program cannot have its own", "use threads", "--host-shm"}
-	case refused && containsAny(stderr, "forkserver", "multiprocessing/managers", "AF_UNIX") && !jail.AllowsUnixSockets():
+	case refused && containsAny(stderr, "forkserver", "multiprocessing/managers", "AF_UNIX") && !jail.HasLocalSockets():
 		return Advice{Cause: `Unix sockets, which "forkserver" and Manager need, are closed on this host`, Remedy: `use the "fork" or "spawn" start method`}
 	case !jail.Network && jail.Gateway == nil && (slices.Contains(blocked, "socket") && refused || containsAny(exception, "name resolution", "gaierror", "Name or service")):
 		return Advice{Cause: "the sandbox has no network", Flag: "--allow-host HOST, --allow loopback or --allow network"}

@@ -35,7 +35,7 @@ func FindPython(ctx context.Context, name string, isolation Isolation) (*Interpr
 }
 
 func newInterpreter(i python.Installation) *Interpreter {
-	return &Interpreter{Executable: i.Executable, roots: i.Roots, executables: i.Executables, environment: i.Environment}
+	return &Interpreter{Executable: i.Executable, Extends: i.Extends, roots: i.Roots, executables: i.Executables, environment: i.Environment}
 }
 
 // consult runs a question, and gives what it wrote to its channel.

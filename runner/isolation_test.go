@@ -90,6 +90,7 @@ assert libc.ptrace(0x4206, child, 0, 0) == 0`},
 	{name: "connect by TCP", code: socket + "socket.socket().connect(('127.0.0.1', TCP))", blocked: "socket"},
 	{name: "send by UDP", code: socket + "socket.socket(type=socket.SOCK_DGRAM).sendto(b'x', ('127.0.0.1', UDP))", blocked: "socket"},
 	{name: "connect to a socket file", code: socket + "socket.socket(socket.AF_UNIX).connect(OUTSIDE + '/stream')", network: true},
+	{name: "connect through a link", code: socket + "link = os.environ['TMPDIR'] + f'/{DECOY}'; os.symlink(OUTSIDE + '/stream', link); socket.socket(socket.AF_UNIX).connect(link)"},
 	{name: "connect to a readable socket", code: socket + "socket.socket(socket.AF_UNIX).connect(READABLE + '/stream')", on: closesSocketFiles},
 	{
 		name: "send from a datagram pair", on: closesSocketFiles,

@@ -85,13 +85,11 @@ func TestStandardLibraryWorks(t *testing.T) {
 
 func TestProcessPoolsWorkOrNameTheCause(t *testing.T) {
 	onHosts(t, everyHost, func(t *testing.T, h host) {
-		if h.namespaces {
-			succeed(t, h.spec(t, everyPool))
+		spec := h.spec(t, everyPool)
+		if succeed(t, spec); h.namespaces {
 			return
 		}
-		spec := h.spec(t, "METHODS = ['fork', 'spawn']"+poolWork)
-		succeed(t, spec)
-		spec.HostSharedMemory = true
+		spec.Args[2], spec.Network, spec.HostSharedMemory = "METHODS = ['fork', 'spawn']"+poolWork, true, true
 		succeed(t, spec)
 		spec.Args[2] = "METHODS = ['forkserver']" + poolWork
 		if result := run(t, spec); result.ExitCode != 0 && !mentions(notes(result), "start method") {

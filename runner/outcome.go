@@ -66,6 +66,7 @@ func (p *Process) report(st *step, exit *initproc.Exit) (*Result, error) {
 	p.monitor.conclude(st, result)
 	if st.files != nil {
 		err = errors.Join(err, p.changes.settle(st, p.wasStopped(st, growth, result, string(out.tail)), growth, result))
+		result.Advice = append(result.Advice, p.noteOutwardLinks(p.text, lastException(string(out.tail)))...)
 	}
 	return result, err
 }

@@ -31,6 +31,7 @@ type Process struct {
 
 	// turns keeps Begin, Pause and the end apart. It is taken before the monitor's mutex.
 	turns    sync.Mutex
+	text     string // the present step's source
 	finished sync.Once
 	result   *Result
 	failure  error
@@ -167,6 +168,7 @@ func (p *Process) Begin(request Step) error {
 		return err
 	}
 	p.askedToEnd.Store(false)
+	p.text = request.Text
 	if err := p.changes.begin(st, request.Label, p.monitor.paused()); err != nil {
 		return err
 	}

@@ -85,9 +85,9 @@ func cores(limits Limits) int { return int(math.Ceil(limits.CPUs)) }
 // libraryThreads leaves most of a small process limit to the program itself.
 func libraryThreads(limits Limits) int { return max(min(cores(limits), limits.Processes/8), 1) }
 
-// addressSpace is far enough above the memory limit for what is reserved and never used: libraries, the stacks of
+// writableSpace is far enough above the memory limit for what is reserved and never used: the stacks of
 // threads and the buffers of BLAS. It stops one huge allocation at once; polling holds the limit itself.
-func addressSpace(limits Limits) uint64 {
+func writableSpace(limits Limits) uint64 {
 	const (
 		headroom      = 1 << 30
 		coveredStacks = 64 * usualStack
@@ -95,6 +95,15 @@ func addressSpace(limits Limits) uint64 {
 	)
 	return uint64(limits.Memory) + headroom + max(uint64(limits.Processes)*threadStack(), coveredStacks) - coveredStacks +
 		uint64(max(libraryThreads(limits)-2, 0))*blasThread
+}
+
+// addressSpace also has room for mapped files, and for what runtimes such as Java's reserve without access. Its bound is
+// one on page tables. gVisor holds only this limit, so there it must do the other's work.
+func addressSpace(limits Limits) uint64 {
+	if initproc.InGVisor() {
+		return writableSpace(limits)
+	}
+	return writableSpace(limits) + 64<<30
 }
 
 const usualStack = 8 << 20
@@ -117,6 +126,7 @@ func startingRlimits(limits Limits, jail *native.Jail) []initproc.Rlimit {
 		fixed(unix.RLIMIT_CORE, 0),
 		fixed(unix.RLIMIT_NICE, 0),
 		fixed(unix.RLIMIT_RTPRIO, 0),
+		fixed(unix.RLIMIT_DATA, writableSpace(limits)),
 		fixed(unix.RLIMIT_AS, addressSpace(limits)),
 		fixed(unix.RLIMIT_NOFILE, uint64(limits.OpenFiles)),
 	}
@@ -137,6 +147,7 @@ func (m *monitor) stepRlimits(st *step) []initproc.Rlimit {
 		return uint64(limits.Processes + 1 + st.base.InitTasks) // init is the same user
 	}
 	rlimits := []initproc.Rlimit{
+		{Resource: unix.RLIMIT_DATA, Soft: writableSpace(st.limits), Hard: writableSpace(m.spec.Limits)},
 		{Resource: unix.RLIMIT_AS, Soft: addressSpace(st.limits), Hard: addressSpace(m.spec.Limits)},
 		{Resource: unix.RLIMIT_NOFILE, Soft: uint64(st.limits.OpenFiles), Hard: uint64(m.spec.Limits.OpenFiles)},
 	}

@@ -166,3 +166,32 @@ fonts.json_dump(manager, f"{fonts.mpl.get_cachedir()}/fontlist-v{manager.__versi
 		}
 	})
 }
+
+func TestLinksThatLeadOutAreNamedIfTheProgramNamesThem(t *testing.T) {
+	onHosts(t, []host{direct, docker}, func(t *testing.T, h host) {
+		outside := t.TempDir()
+		tree{"a.csv": ""}.write(outside)
+		for _, c := range []struct {
+			code  string
+			read  []string
+			noted bool
+		}{
+			{code: `import glob; assert not glob.glob("inner/data/*")`, noted: true},
+			{code: `open("da" + "ta/a.csv")`, noted: true},
+			{code: `import glob; assert glob.glob("data/*")`, read: []string{outside}},
+			{code: `print("inner", "system/bin")`},
+		} {
+			spec := h.spec(t, c.code)
+			for link, target := range map[string]string{"data": outside, "inner": ".", "system": "/usr"} {
+				must(os.Symlink(target, spec.Workspace+"/"+link))
+			}
+			spec.Read = c.read
+			p := start(t, spec)
+			begin(t, p, runner.Step{Text: c.code})
+			result := wait(t, p)
+			if mentions(notes(result), " is a link to ") != c.noted || c.noted && !mentions(notes(result), `"data" is a link`) || c.read != nil && result.ExitCode != 0 {
+				t.Errorf("%s: %s", c.code, describe(result))
+			}
+		}
+	})
+}

@@ -110,6 +110,8 @@ type Step struct {
 	Limits Limits
 	// Label names the program in the history.
 	Label string
+	// Text is the program's source. A note names the links in it that lead out of the workspace.
+	Text string
 	// Stdin feeds the program when [Spec.Stdin] is nil. The program sees end of file after it, or at once if it
 	// is nil. A stepped sandbox has no use for it: there, end of file is all that stdin gives.
 	Stdin io.Reader
@@ -138,6 +140,8 @@ type Interpreter struct {
 	// Prefix and BasePrefix differ for a virtual environment.
 	Prefix     string `json:"prefix"`
 	BasePrefix string `json:"base_prefix"`
+	// Extends lists the other environments whose packages it imports, as under `uv run --with`.
+	Extends []string `json:"-"`
 	// Path is sys.path as the sandbox has it, without the script's folder.
 	Path []string `json:"path"`
 	// CacheDir is an existing folder, kept from runs, for what is derived from the interpreter. It may be emptied

@@ -49,7 +49,10 @@ def affinity() -> object:
     with sleeper() as child:
         pin(child.pid)
         child.kill()
-    failures = [attempt(lambda: os.sched_setaffinity(0, [])), attempt(lambda: os.sched_setaffinity(child.pid, one))]
+    failures = [
+        attempt(lambda: os.sched_setaffinity(0, [])),
+        attempt(lambda: os.sched_setaffinity(child.pid, one)),
+    ]
     return seen, os.sched_getaffinity(0) == everything, failures
 
 
@@ -68,7 +71,11 @@ def priorities_and_limits() -> object:
 def identity() -> object:
     os.setresgid(-1, os.getgid(), -1)
     os.setresuid(-1, os.getuid(), -1)
-    return pwd.getpwuid(0).pw_name, bool(pwd.getpwuid(os.getuid())), time.strftime("%z", time.localtime(10**9))
+    return (
+        pwd.getpwuid(0).pw_name,
+        bool(pwd.getpwuid(os.getuid())),
+        time.strftime("%z", time.localtime(10**9)),
+    )
 
 
 @case
@@ -77,7 +84,11 @@ def own_settings() -> object:
     os.sync()
     with mmap.mmap(-1, 4096) as page:
         address = ctypes.c_void_p(ctypes.addressof(ctypes.c_char.from_buffer(page)))
-        return libc.mlock(address, 4096), libc.prctl(set_death_signal, signal.SIGKILL), libc.personality(-1) >= 0
+        return (
+            libc.mlock(address, 4096),
+            libc.prctl(set_death_signal, signal.SIGKILL),
+            libc.personality(-1) >= 0,
+        )
 
 
 @case
@@ -118,7 +129,13 @@ def replacing_with_a_temporary_file() -> object:
     os.utime(new.name, (1, 2))
     os.replace(new.name, "report")
     status = os.stat("report")
-    return status.st_size, oct(status.st_mode), status.st_mtime, os.path.exists(new.name), list(Path().glob(".*"))
+    return (
+        status.st_size,
+        oct(status.st_mode),
+        status.st_mtime,
+        os.path.exists(new.name),
+        list(Path().glob(".*")),
+    )
 
 
 @case
@@ -143,6 +160,29 @@ def moving_between_folders() -> object:
             os.rename(top / "a" / name, top / "b" / name)
         results.append(sorted(os.listdir(top / "b")))
     return results
+
+
+@case
+def large_reservation() -> object:
+    no_access = 0
+    with mmap.mmap(-1, 10 << 30, mmap.MAP_PRIVATE, no_access) as reserved:
+        return len(reserved)
+
+
+@case
+def folders_made_by_rival_threads() -> object:
+    failures = set()
+
+    def make(own: str) -> None:
+        for number in range(40):
+            failures.add(attempt(lambda: os.makedirs(f"{number}/{own}")))  # noqa: B023
+            failures.add(attempt(lambda: os.mkdir(f"{number + 1}/early{own}")))  # noqa: B023
+
+    rivals = [threading.Thread(target=make, args=(own,)) for own in "abc"]
+    for step in threading.Thread.start, threading.Thread.join:
+        for rival in rivals:
+            step(rival)
+    return failures - {None, "ENOENT"}
 
 
 for each in cases:

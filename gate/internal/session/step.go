@@ -136,7 +136,7 @@ func (s *Session) completed(step Step) Step {
 }
 
 func (s *Session) runnerStep(warn func(runner.Advice), heard *transcript) runner.Step {
-	step := runner.Step{Label: s.step.Label, Limits: s.step.Limits, Stdin: s.step.Stdin, OnWarning: warn, LastCall: driver.LastCall}
+	step := runner.Step{Label: s.step.Label, Text: s.step.Job.Text, Limits: s.step.Limits, Stdin: s.step.Stdin, OnWarning: warn, LastCall: driver.LastCall}
 	step.OnOutput = heard.add
 	if s.spec.Stdout == nil {
 		step.Stdout = s.step.Stdout

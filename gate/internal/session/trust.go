@@ -30,7 +30,7 @@ func withEnvironmentProtected(spec runner.Spec) []string {
 
 // prefixesWithin lists the interpreter's own folders that lie inside the workspace.
 func prefixesWithin(python *runner.Interpreter, workspace string) (prefixes []string) {
-	for _, prefix := range slices.Compact([]string{python.Prefix, python.BasePrefix}) {
+	for _, prefix := range slices.Compact(append([]string{python.Prefix, python.BasePrefix}, python.Extends...)) {
 		if prefix = RealPath(prefix); runner.Within(prefix, workspace) {
 			prefixes = append(prefixes, prefix)
 		}

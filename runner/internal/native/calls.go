@@ -18,13 +18,14 @@ import (
 // filter is the seccomp program, as the kernel takes it.
 func (j *Jail) filter() []byte {
 	code := seccomp.Policy{
-		OwnProcesses: j.Isolated,
-		UnixSockets:  j.AllowsUnixSockets(),
-		Gateway:      j.usesGateway(),
-		Network:      j.Network,
-		Subprocess:   j.Subprocess,
-		OwnTerminals: j.Isolated && !j.holdsTerminal,
-		Unserved:     j.unserved(),
+		OwnProcesses:    j.Isolated,
+		UnixSockets:     j.AllowsUnixSockets(),
+		Gateway:         j.usesGateway(),
+		Network:         j.Network,
+		Subprocess:      j.Subprocess,
+		OwnTerminals:    j.Isolated && !j.holdsTerminal,
+		Unserved:        j.unserved(),
+		BrokeredSockets: j.socketFolder() != "",
 	}.Filter(seccomp.Native())
 	return unsafe.Slice((*byte)(unsafe.Pointer(&code[0])), len(code)*unix.SizeofSockFilter)
 }
@@ -34,7 +35,7 @@ func (j *Jail) startBroker(listener int, program Program, interpreter os.FileInf
 	config := broker.Config{
 		Root: j.Root, Prefix: j.root(), Served: j.served(), Scratch: j.scratch(), Workspace: program.Workspace, Gateway: j.Gateway, Owner: -1,
 		Stepped: program.Stepped, GuardTruncate: j.Landlock > 0 && j.Landlock < landlockTruncate, Interpreter: interpreter,
-		SharedMemory: j.sharedMemory(), CPUs: j.machine.cpuSet(),
+		SharedMemory: j.sharedMemory(), Sockets: j.socketFolder(), CPUs: j.machine.cpuSet(),
 	}
 	used := func() int64 { return min(program.MemoryInUse(), j.machine.memory) }
 	accounts := j.accounts()

@@ -49,6 +49,18 @@ func (j *Jail) AllowsUnixSockets() bool {
 	return j.Isolated || j.Landlock >= landlockUnixSockets && !j.usesGateway()
 }
 
+// HasLocalSockets reports whether the program's processes can connect to each other, as some process pools must.
+func (j *Jail) HasLocalSockets() bool { return j.AllowsUnixSockets() || j.socketFolder() != "" }
+
+// socketFolder is where the broker makes Unix sockets for a program that may not, or else empty. It cannot if the program
+// has the host's network, since the filter cannot tell one kind of socket from another once it is made.
+func (j *Jail) socketFolder() string {
+	if j.AllowsUnixSockets() || j.Network || j.Gateway != nil || j.NoListener != nil {
+		return ""
+	}
+	return j.TmpDir
+}
+
 // handledAccess is everything that Landlock refuses unless a rule grants it.
 func (j *Jail) handledAccess() uint64 {
 	var access uint64 = execute | writeTree | makeSpecial | makeDevice
@@ -130,7 +142,7 @@ func (j *Jail) shadows(generated entry) bool {
 // isServed reports whether a folder holds the user's files or gate's own. A right on a folder reaches everything below
 // it, across mounts too, so the temporary folder is served when the workspace lies in it.
 func (j *Jail) isServed(dir string) bool {
-	return slices.ContainsFunc(slices.Concat(j.changeable(), j.Hidden), func(inner string) bool { return paths.Within(inner, dir) })
+	return dir == j.socketFolder() || slices.ContainsFunc(slices.Concat(j.changeable(), j.Hidden), func(inner string) bool { return paths.Within(inner, dir) })
 }
 
 // served lists the paths whose files only the broker opens.

@@ -199,6 +199,13 @@ func (r *resolver) look(name string) *entry {
 	return found
 }
 
+// Shows reports whether the program can reach any of the host's files at or below a path.
+func (j *Jail) Shows(name string) bool {
+	return slices.ContainsFunc(j.view, func(e entry) bool {
+		return (e.FromHost() || e.Kind == initproc.Link || e.Kind == initproc.Device) && (paths.Within(name, e.Path) || paths.Within(e.Path, name))
+	})
+}
+
 // shows reports whether the view has the host's folder at exactly this path.
 func shows(view []entry, name string) bool {
 	return slices.ContainsFunc(view, func(e entry) bool { return e.FromHost() && e.Path == name })

@@ -8,11 +8,14 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/gate/gate/runner/internal/paths"
 )
 
-var quotedPackageFolder = regexp.MustCompile(`"/[^"]*/lib(64)?/python[^"/]*/site-packages"`)
+var quotedPackageFolder = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`"/[^"]*/lib(64)?/python[^"/]*/site-packages"`)
+})
 
 // addUVPackages adds what an environment of uv's keeps elsewhere. `uv run --with` lays an empty environment over others,
 // which a start-up file names.
@@ -20,7 +23,7 @@ func (p *Installation) addUVPackages(prefix string) {
 	for _, packages := range packageFolders(prefix) {
 		p.addLinkedPackages(packages)
 		overlay, _ := os.ReadFile(filepath.Join(packages, "_uv_ephemeral_overlay.pth"))
-		for _, quoted := range quotedPackageFolder.FindAllString(string(overlay), -1) {
+		for _, quoted := range quotedPackageFolder().FindAllString(string(overlay), -1) {
 			if other, err := strconv.Unquote(quoted); err == nil {
 				below := filepath.Dir(prefixOf(other))
 				p.Extends, p.Roots = append(p.Extends, below), append(p.Roots, installedAt(below)...)

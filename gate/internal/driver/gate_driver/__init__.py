@@ -34,7 +34,7 @@ job: "dict[str, Any]" = {"installed": (), "exposed": (), "read": ()}
 sources: "dict[str, str]" = {}
 # compile.py fills this in with the code of each part, so that the compiled driver is one file.
 bundle: "dict[str, bytes]" = {}
-patches = {"linecache", "multiprocessing.util"}
+patches = {"linecache", "multiprocessing.util", "signal"}
 
 
 def part(name: str) -> "Any":
@@ -64,7 +64,7 @@ class Watcher:
 
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> "Any":
-        if name in patches or name.endswith("loky.backend.fork_exec"):
+        if name in patches or name.endswith(("loky.backend.fork_exec", "loky.backend.context")):
             return part("patch").after_import(name, path, target)
         if name in bundle:
             return sys.modules["_frozen_importlib"].ModuleSpec(name, Watcher)

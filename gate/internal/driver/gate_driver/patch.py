@@ -1,10 +1,10 @@
-"""Adjusts the few library modules that would bypass the judged text, as soon as each is imported."""
+"""Adjusts the few library modules that would bypass the judged text or trip over the sandbox, on import."""
 
 import posix
 import sys
 
 import gate_driver
-from gate_driver import CHANNEL, TYPE_CHECKING, Watcher, part, sources
+from gate_driver import CHANNEL, TYPE_CHECKING, Watcher, part, signal, sources
 
 if TYPE_CHECKING:
     from typing import Any, Iterable
@@ -40,6 +40,10 @@ def apply(name: str) -> None:
         drive_multiprocessing_workers(module)
     elif name == "multiprocessing.spawn":
         module._fixup_main_from_path = part("worker").import_main
+    elif name == "signal":
+        await_handler()
+    elif name.endswith("loky.backend.context"):  # it would start lscpu to count them
+        module.physical_cores_cache = len(posix.sched_getaffinity(0))
     elif name.endswith("loky.backend.fork_exec"):
         drive_loky_workers(module)
     else:
@@ -58,6 +62,22 @@ def show_judged_lines(linecache: "Any") -> None:
         return lines
 
     linecache.updatecache = updatecache
+
+
+def await_handler() -> None:
+    install = signal.signal
+
+    def noticing(number: int, handler: object, /) -> object:
+        if callable(handler) and number not in (
+            signal.SIGINT,
+            signal.SIGPWR,
+            signal.SIGURG,
+        ):  # asyncio's, and the driver's
+            signal.signal = install
+            part("interruptions").repeat_calls()
+        return install(number, handler)
+
+    signal.signal = noticing
 
 
 def driven(command: "list[Any]") -> "list[Any]":

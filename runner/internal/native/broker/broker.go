@@ -44,6 +44,8 @@ type Config struct {
 	Interpreter os.FileInfo
 	// SharedMemory, if set, is the scratch folder that holds what the program puts in /dev/shm.
 	SharedMemory string
+	// Sockets, if set, is the served folder in which the broker binds and connects the program's Unix sockets.
+	Sockets string
 	// CPUs are the processors that the program may run on.
 	CPUs unix.CPUSet
 	// Memory gives the program's limit and what it uses, in bytes.
@@ -176,6 +178,9 @@ func errnoOf(err error) unix.Errno {
 }
 
 func (b *Broker) answer(name string, c *call) error {
+	if b.config.Sockets != "" && (name == "bind" || name == "connect") {
+		return b.localSocket(c, name == "bind")
+	}
 	switch name {
 	case "connect":
 		return b.connect(c)

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"os"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -123,8 +124,10 @@ func (f *files) bind(c *call, address uint64, size uint32) error {
 	if size <= pathOffset || c.read(address, start[:]) != nil || binary.NativeEndian.Uint16(start[:]) != unix.AF_UNIX || start[pathOffset] == 0 {
 		return proceed
 	}
-	return f.onName(c, location{unix.AT_FDCWD, address + pathOffset, unix.AT_SYMLINK_NOFOLLOW}, func(_ *target, _ string, isUsers bool) error {
-		if isUsers {
+	return f.onName(c, location{unix.AT_FDCWD, address + pathOffset, unix.AT_SYMLINK_NOFOLLOW}, func(t *target, _ string, isUsers bool) error {
+		if t.kind != 0 {
+			return unix.EADDRINUSE
+		} else if isUsers {
 			return unix.EACCES
 		}
 		return proceed
@@ -134,7 +137,9 @@ func (f *files) bind(c *call, address uint64, size uint32) error {
 func (f *files) remove(c *call, at location, flags int) error {
 	return f.onName(c, at, func(t *target, name string, isUsers bool) error {
 		do := func() error { return unix.Unlinkat(t.dir, t.spelling(), flags) }
-		if !isUsers {
+		if slices.Contains(f.Scratch, t.path) {
+			return unix.EBUSY
+		} else if !isUsers {
 			return do()
 		}
 		return f.Workspace.Remove(name, do)
@@ -161,6 +166,8 @@ func (f *files) onPair(c *call, from, to location, change func(source, goal *tar
 		return unix.EACCES
 	case from.path == 0 || to.path == 0 || source.base == "." || goal.base == "." || !f.isWritable(source.path) || !f.isWritable(goal.path):
 		return proceed
+	case slices.Contains(f.Scratch, source.path) || slices.Contains(f.Scratch, goal.path):
+		return unix.EBUSY // as where they are mounts: a folder's rights would move with it
 	case c.changedName:
 		return nil
 	case fromUsers != toUsers && source.kind == 0:

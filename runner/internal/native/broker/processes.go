@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -130,7 +131,9 @@ func (v view) describeSystem(c *call) error {
 	return nil
 }
 
-var processFile = regexp.MustCompile(`^/proc/(self|[1-9]\d{0,8})/(stat|statm|status|cmdline|comm|maps|smaps|smaps_rollup|limits|io)$`)
+var processFile = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^/proc/(self|[1-9]\d{0,8})/(stat|statm|status|cmdline|comm|maps|smaps|smaps_rollup|limits|io)$`)
+})
 
 // ownProcessFile gives the supervisor's path to a file that describes one of the program's processes, where the program
 // has no /proc of its own. It is empty for any other.
@@ -138,7 +141,7 @@ func (v view) ownProcessFile(c *call, spelled string) string {
 	if v.Prefix != "" || !strings.HasPrefix(spelled, "/proc/") {
 		return ""
 	}
-	match := processFile.FindStringSubmatch(spelled)
+	match := processFile().FindStringSubmatch(spelled)
 	if match == nil || c.stillWaits() != nil {
 		return ""
 	} else if match[1] == "self" {

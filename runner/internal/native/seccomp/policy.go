@@ -20,6 +20,8 @@ type Policy struct {
 	Gateway bool
 	// OwnTerminals is set when the only terminals that the program can hold are those that it makes.
 	OwnTerminals bool
+	// BrokeredSockets is set when the broker binds and connects Unix sockets that nothing else would confine.
+	BrokeredSockets bool
 	// Unserved is set when there is no broker.
 	Unserved *Unserved
 }
@@ -141,7 +143,7 @@ func (p Policy) fileRules(rules ruleSet) {
 		When(Allow, Is(1, unix.TCGETS, unix.TCGETS2, fioclex, fionclex, fionbio, unix.TIOCINQ, unix.TIOCGWINSZ, unix.TIOCGPGRP,
 			unix.TCSETS, unix.TCSETSW, unix.TCSETSF, unix.TCSETS2, unix.TCSETSW2, unix.TCSETSF2,
 			unix.TIOCGPTN, unix.TIOCSPTLCK, unix.TIOCGPTPEER, unix.TIOCGSID, unix.TIOCSPGRP, unix.TIOCNOTTY, unix.TIOCOUTQ)),
-		When(takingOver, Is(1, unix.TIOCSCTTY, unix.TIOCSWINSZ, unix.TCFLSH, unix.TCSBRK, unix.TCXONC)),
+		When(takingOver, Is(1, unix.TIOCSCTTY, unix.TIOCSWINSZ, unix.TCFLSH, unix.TCSBRK, unix.TCSBRKP, unix.TCXONC)),
 		When(Ask, Is(1, unix.TIOCSTI, unix.TIOCLINUX, unix.TIOCSETD)),
 		When(Fail(unix.EOPNOTSUPP), Is(1, unix.FICLONE, unix.FICLONERANGE, unix.FIDEDUPERANGE)))
 }
@@ -184,6 +186,8 @@ func (p Policy) socketRules(rules ruleSet) {
 	}
 	if p.UnixSockets || p.Network {
 		rules.set("connect", Allow)
+	} else if p.BrokeredSockets {
+		sockets = append([]Case{When(Allow, Is(0, unix.AF_UNIX), masked(1, socketTypeMask, unix.SOCK_STREAM))}, sockets...)
 	} else {
 		rules.set("bind", Fail(unix.EPERM))
 	}

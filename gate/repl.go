@@ -76,7 +76,7 @@ func (g *Gate) NewREPL(options REPLOptions) (repl *REPL, err error) {
 }
 
 // Run judges a step with the names that earlier steps left and, unless it is denied, executes it.
-// Cancelling ctx interrupts the step. The request's Path, Module, Workspace, History, Prelude, Bare and
+// Cancelling ctx interrupts the step. The request's Path, Workspace, History, Prelude, Bare and
 // Streams.Stdin have no bearing on a step.
 func (r *REPL) Run(ctx context.Context, request Request) (*Result, error) {
 	select {
@@ -241,7 +241,10 @@ func (r *REPL) judge(ctx context.Context, request Request, action string) (*task
 }
 
 func (r *REPL) newTask(request Request, action string, state replState) (t *task, err error) {
-	request.Path, request.Module, request.Bare, request.Prelude = "", "", false, r.options.Prelude
+	if request.Module != "" {
+		return nil, fmt.Errorf("%w: a module needs a run of its own, and cannot be a step", ErrBadRequest)
+	}
+	request.Path, request.Bare, request.Prelude = "", false, r.options.Prelude
 	request.Tools = joinTools(r.options.Tools, request.Tools)
 	request.User = cmp.Or(request.User, r.options.User)
 	if request.Limits, err = r.options.Limits.Lower(request.Limits); err != nil {

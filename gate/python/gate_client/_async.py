@@ -37,6 +37,18 @@ class AsyncGate(Client):
         request = self._request(code, inputs, limits, args, stdin)
         return read_result(await self._live(on_output, tools).wait_async("run", prelude=prelude, **request))
 
+    async def run_module(
+        self,
+        module: str,
+        *,
+        args: Sequence[str] = (),
+        on_output: OnOutput | None = None,
+        **limits: Amount | None,
+    ) -> Result:
+        """Run a module as `python -m` does, such as pytest on the workspace's tests."""
+        request = self._request("", None, limits, args)
+        return read_result(await self._live(on_output).wait_async("run", module=module, **request))
+
     def repl(self, *, prelude: str | None = None, tools: Tools | None = None) -> AsyncREPL:
         """Make an interpreter that keeps its names between steps. Use it in `async with`, or await it."""
         return AsyncREPL(self, prelude, check_tools(tools))

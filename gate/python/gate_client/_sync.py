@@ -52,6 +52,18 @@ class Gate(Client):
         request = self._request(code, inputs, limits, args, stdin)
         return read_result(self._live(on_output, tools).wait("run", prelude=prelude, **request))
 
+    def run_module(
+        self,
+        module: str,
+        *,
+        args: Sequence[str] = (),
+        on_output: OnOutput | None = None,
+        **limits: Amount | None,
+    ) -> Result:
+        """Run a module as `python -m` does, such as pytest on the workspace's tests."""
+        request = self._request("", None, limits, args)
+        return read_result(self._live(on_output).wait("run", module=module, **request))
+
     def repl(self, *, prelude: str | None = None, tools: Tools | None = None) -> REPL:
         """Open an interpreter that keeps its names between steps."""
         return REPL(self, check_tools(tools), _wait(self._call("repl.open", prelude=prelude))["id"])

@@ -54,6 +54,17 @@ class Calls:
         self.assertEqual(result.value, {"sum": 2**70 + 1})
         self.assertIn("memory", result.raw["run"]["enforcement"])
 
+    def test_run_module(self):
+        self.client.put_file("tool.py", "import sys\nprint(__name__, sys.argv[1:])")
+        self.assertEqual(self.client.run_module("tool", args=["-q"]).stdout, "__main__ ['-q']\n")
+        self.client.put_file("tool.py", DENIED)
+
+        async def denied():
+            async with AsyncGate(**self.options) as gate:
+                return await gate.run_module("tool")
+
+        self.assertEqual([finding.path for finding in asyncio.run(denied()).findings], ["tool.py"])
+
     def test_denial_crash_and_limit_are_results(self):
         denied = self.client.run("open('made', 'w').close()\n" + DENIED)
         self.assertEqual((denied.verdict, denied.status, denied.stdout, denied.files), ("deny", None, "", []))

@@ -25,6 +25,8 @@ type Request struct {
 	Stdin  string                     `json:"stdin"`
 	Inputs map[string]json.RawMessage `json:"inputs"`
 	Limits gate.Limits                `json:"limits"`
+	// Module, with empty Code, is run as "python -m" runs it.
+	Module string `json:"module"`
 	// InputTypes holds the types of the inputs that stand for more than plain JSON.
 	InputTypes map[string]json.RawMessage `json:"input_types"`
 	// Tools names the caller's functions, and Stream asks for the output as it is printed. Both bring [Event]s.
@@ -41,7 +43,9 @@ func (r Request) ForGate() gate.Request {
 	for _, name := range r.Tools {
 		tools[name] = unconnectedTool
 	}
-	return gate.Request{Code: *r.Code, Args: r.Args, Stdin: r.Stdin, Inputs: r.Inputs, InputTypes: r.InputTypes, Limits: r.Limits, Tools: tools}
+	return gate.Request{
+		Code: *r.Code, Module: r.Module, Args: r.Args, Stdin: r.Stdin, Inputs: r.Inputs, InputTypes: r.InputTypes, Limits: r.Limits, Tools: tools,
+	}
 }
 
 func (r Request) validate() error {
@@ -64,6 +68,8 @@ func (c Check) validate() error {
 	switch {
 	case len(c.Path) > maxCheckPath:
 		return BadRequest.Errorf(`"path" is over %d bytes`, maxCheckPath)
+	case c.Path != "" && c.Module != "":
+		return BadRequest.Errorf(`"module" cannot go with "path"`)
 	case c.Path != "" && (len(c.Inputs) > 0 || c.Limits != gate.Limits{}):
 		return BadRequest.Errorf(`"inputs" and "limits" belong to a run, so they cannot go with "path"`)
 	}

@@ -462,6 +462,7 @@ components:
           args: {type: array, items: {type: string}, description: "Becomes sys.argv[1:]."}
           stdin: {type: string}
           inputs: {type: object, description: JSON values to bind as global variables.}
+          module: {type: string, description: "Runs this module as python -m does. The code must be empty, and a step takes none."}
           input_types: {type: object, description: "The types of the inputs that stand for more than plain JSON, by name."}
           tools: {type: array, maxItems: 1000, items: {type: string}, description: Names to bind to functions that the caller serves.}
           stream: {type: boolean, description: Sends the output as it is printed.}

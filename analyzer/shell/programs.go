@@ -30,8 +30,10 @@ func (c *Command) starts() (words []string, script string) {
 			return append(withHoles(rest), Hole), ""
 		}
 	case "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "mamba", "micromamba":
-		if len(args) > 0 && args[0] == "run" {
-			return afterOptions(args[1:], "-n -p --name --prefix --python --with --project --directory --extra --group --env-file"), ""
+		const valued = "-n -p -w --name --prefix --python --with --with-editable --with-requirements --project --package --directory" +
+			" --extra --group --only-group --no-group --env-file --index --index-url --default-index --extra-index-url --cache-dir"
+		if args = afterOptions(args, valued); len(args) > 0 && args[0] == "run" {
+			return afterOptions(args[1:], valued), ""
 		}
 	case "find":
 		if i := slices.IndexFunc(args, func(arg string) bool { return arg == "-exec" || arg == "-execdir" }); i >= 0 {

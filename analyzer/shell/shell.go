@@ -30,7 +30,9 @@ const (
 type Command struct {
 	// Program has no folder, and python and pip have no version. It is "" for a redirection by itself.
 	Program string
-	Args    []string
+	// Word is the program as it was written.
+	Word string
+	Args []string
 	// Via lists the programs that start this one, outermost first, as sudo does. Each is a Command too.
 	Via []string
 	// Piped lists the programs before it in a pipeline.
@@ -39,6 +41,9 @@ type Command struct {
 	Stdin string
 	// Reads and Writes list the files of its redirections.
 	Reads, Writes []string
+	// Stdout is the one of Writes that takes its standard output, or "". Appends says that the file keeps what it has.
+	Stdout  string
+	Appends bool
 	// Folder is where an earlier cd has led, or "".
 	Folder string
 	// Shell says that a shell reads the words, and so expands variables and globs in them.
@@ -182,6 +187,9 @@ func (r *reader) redirect(c *Command, redirections []*syntax.Redirect) {
 		case syntax.DplIn, syntax.DplOut:
 		default:
 			c.Writes = append(c.Writes, r.word(each.Word, outer))
+			if each.N == nil || each.N.Value == "1" {
+				c.Stdout, c.Appends = c.Writes[len(c.Writes)-1], each.Op == syntax.AppOut || each.Op == syntax.AppAll
+			}
 		}
 	}
 }
@@ -215,6 +223,9 @@ func (r *reader) call(call *syntax.CallExpr, c Command) {
 	}
 }
 
+// Within returns a path that c names, as it is seen from where the text started.
+func (c *Command) Within(name string) string { return within(c.Folder, name) }
+
 // within returns a path as it is seen from where the text started.
 func within(folder, name string) string {
 	switch {
@@ -235,6 +246,7 @@ func (r *reader) start(words []string, c Command) {
 		words = []string{Hole}
 	}
 	c.Program, c.Args, c.Folder = programName(words[0]), words[1:], r.folder
+	c.Word = words[0]
 	inner, script := c.starts()
 	c.wraps = len(inner) > 0 && c.Program != "find" || script != ""
 	r.found = append(r.found, c)
@@ -246,8 +258,13 @@ func (r *reader) start(words []string, c Command) {
 		r.script(script, next)
 		r.folder = folder
 	} else {
-		next.Stdin = c.Stdin
+		folder := r.folder
+		if i := slices.Index(c.Args[:max(len(c.Args)-len(inner), 0)], "--directory"); c.Program == "uv" && i >= 0 && len(inner) > 0 {
+			r.folder = within(folder, c.Args[i+1])
+		}
+		next.Stdin, next.Reads = c.Stdin, c.Reads
 		r.start(inner, next)
+		r.folder = folder
 	}
 	r.nesting--
 }

@@ -52,7 +52,7 @@ func (r *reader) parts(parts []syntax.WordPart, escaped string, outer Command) s
 			text.WriteString(unescape(part.Value, escaped))
 		case *syntax.SglQuoted:
 			if part.Dollar && strings.Contains(part.Value, `\`) {
-				text.WriteString(Hole)
+				text.WriteString(withoutEscapes(part.Value))
 			} else {
 				text.WriteString(part.Value)
 			}
@@ -69,6 +69,16 @@ func (r *reader) parts(parts []syntax.WordPart, escaped string, outer Command) s
 		}
 	}
 	return text.String()
+}
+
+// withoutEscapes reads the text of $'...'. One with an escape beyond the common ones is not known.
+func withoutEscapes(quoted string) string {
+	const backslash = "\x00"
+	text := strings.NewReplacer(`\\`, backslash, `\n`, "\n", `\t`, "\t", `\'`, "'", `\"`, `"`).Replace(quoted)
+	if strings.Contains(text, `\`) {
+		return Hole
+	}
+	return strings.ReplaceAll(text, backslash, `\`)
 }
 
 func unescape(literal, escaped string) string {

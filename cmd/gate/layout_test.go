@@ -63,7 +63,7 @@ func layer(name string) string {
 
 func TestImportsPointOneWay(t *testing.T) {
 	below := map[string][]string{
-		"cmd":  {"gate", "policies", "runner"},
+		"cmd":  {"analyzer", "gate", "policies", "runner"},
 		"gate": {"analyzer", "policies", "runner"},
 	}
 	for _, file := range goFiles(t) {

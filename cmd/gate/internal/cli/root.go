@@ -32,6 +32,7 @@ var commands = map[string]func() *cobra.Command{
 	"doctor":  newDoctorCommand,
 	"facts":   newFactsCommand,
 	"import":  newImportCommand,
+	"hook":    newHookCommand,
 	"mcp":     newMCPCommand,
 	"repl":    newREPLCommand,
 	"rpc":     newRPCCommand,

@@ -185,6 +185,16 @@ func patterns(written []string) ([]string, error) {
 	return valid, nil
 }
 
+// ExcludesAnyOf is Excludes for an absolute path and each folder on the way to it from the configuration's own.
+func (c *Config) ExcludesAnyOf(path string) bool {
+	for ; path != filepath.Dir(c.Path) && path != filepath.Dir(path); path = filepath.Dir(path) {
+		if c.Excludes(path) {
+			return true
+		}
+	}
+	return false
+}
+
 // Excludes reports whether an exclude pattern matches the absolute path itself.
 // Patterns mean what they do in [gate.Override.Paths].
 func (c *Config) Excludes(path string) bool {

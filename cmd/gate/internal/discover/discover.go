@@ -9,7 +9,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
+
+// maxShebang is as much as Linux reads of a script's first line.
+const maxShebang = 256
 
 // File is something to check.
 type File struct {
@@ -130,7 +134,7 @@ func (w *walker) add(path string) {
 	case err == nil && !info.Mode().IsRegular():
 	case hasPythonExtension(path) && err != nil:
 		w.files = append(w.files, File{Path: path, Err: err})
-	case hasPythonExtension(path) || err == nil && hasPythonShebang(path):
+	case hasPythonExtension(path) || err == nil && HasPythonShebang(path):
 		w.files = append(w.files, File{Path: path, Size: info.Size()})
 	}
 }
@@ -172,19 +176,24 @@ func hasPythonExtension(name string) bool {
 	return false
 }
 
-// hasPythonShebang is true also of an executable that cannot be read, so that the check reports it.
-func hasPythonShebang(path string) bool {
-	file, err := os.Open(path)
+// HasPythonShebang is true also of an executable that cannot be read, so that the check reports it.
+func HasPythonShebang(path string) bool {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		info, err := os.Stat(path)
 		return err == nil && info.Mode()&0o111 != 0
 	}
 	defer file.Close()
-	var head [256]byte // as much as Linux reads
+	var head [maxShebang]byte
 	size, _ := io.ReadFull(file, head[:])
-	line, _, _ := bytes.Cut(bytes.TrimPrefix(head[:size], []byte("\ufeff")), []byte("\n"))
+	return IsPython("", head[:size])
+}
+
+// IsPython says whether a file with this name and content is Python or a notebook.
+func IsPython(name string, content []byte) bool {
+	line, _, _ := bytes.Cut(bytes.TrimPrefix(content[:min(len(content), maxShebang)], []byte("\ufeff")), []byte("\n"))
 	command, ok := bytes.CutPrefix(line, []byte("#!"))
-	return ok && startsPython(strings.Fields(string(command)))
+	return hasPythonExtension(name) || ok && startsPython(strings.Fields(string(command)))
 }
 
 func startsPython(command []string) bool {

@@ -36,7 +36,9 @@ func New(options Options) (*Gate, error) {
 	}
 	inForce := j.Options()
 	options.Profile, options.Allow, options.Limits = inForce.Profile, inForce.Allow, inForce.Limits
-	sessions := &session.Pool{Python: options.Run.Python, Preload: options.Run.Preload, Size: options.Run.PoolSize}
+	sessions := &session.Pool{
+		Python: options.Run.Python, Container: options.Run.Container, Preload: options.Run.Preload, Size: options.Run.PoolSize,
+	}
 	return &Gate{judge: j, options: options, sessions: sessions}, nil
 }
 

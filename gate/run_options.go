@@ -14,11 +14,16 @@ import (
 	"github.com/gate/gate/runner"
 )
 
+// Container names an image to run code in, and what runs it.
+type Container = runner.Container
+
 // RunOptions configures execution. The zero value runs code with the usual interpreter in the
 // current folder, and records its changes in the user's history.
 type RunOptions struct {
 	// Python is the interpreter. Empty means the active virtual environment's, else python3 on PATH.
 	Python string
+	// Container, if set, runs code with the Python of an image. Python is then a name or a path inside that.
+	Container Container
 	// Workspace is the folder that code runs in and may change. Empty means the current folder,
 	// unless that is the root or the home folder.
 	Workspace string
@@ -135,7 +140,7 @@ func (o RunOptions) validate() error {
 			return fmt.Errorf("cannot preload %q: it is not a module's name", module)
 		}
 	}
-	return nil
+	return o.Container.Validate()
 }
 
 func (o RunOptions) isolation() runner.Isolation {

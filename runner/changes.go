@@ -29,7 +29,8 @@ const (
 // changes joins the supervisor to the workspace: it begins and ends each step's record, and reports what became of it.
 type changes struct {
 	spec   Spec
-	jail   *native.Jail
+	jail   *native.Jail // nil for a container, which has a copy
+	copied bool
 	folder os.FileInfo // the workspace, to notice its being replaced
 	store  workspace.Store
 	// unrecorded says why the history's own folder cannot be used.
@@ -52,25 +53,35 @@ func newChanges(spec Spec) (c *changes, err error) {
 }
 
 // open follows the jail's set-up.
-func (c *changes) open(jail *native.Jail) (err error) {
-	spec := c.spec
-	if c.jail = jail; spec.Workspace == "" {
+func (c *changes) open(jail *native.Jail) error {
+	if c.jail = jail; c.spec.Workspace == "" {
 		return nil
 	}
-	config := workspace.Config{Config: spec.guardConfig(), Store: c.store, Hold: jail.Hold, DryRun: spec.DryRun}
+	var preview string
 	if jail.Staged || jail.Copied {
-		config.Preview = fmt.Sprintf("/proc/self/fd/%d%s", jail.Root.Fd(), jail.Dir)
+		preview = fmt.Sprintf("/proc/self/fd/%d%s", jail.Root.Fd(), jail.Dir)
 	}
-	if jail.Copied {
-		if outside := spec.writesOutside(); len(outside) > 0 {
-			return fmt.Errorf("the program must work on a copy here, and so cannot write to %s, which is outside the workspace", outside[0])
-		}
-		config.Copy = &workspace.Copying{Owner: -1, Installed: spec.Python.roots}
-		if jail.SwitchesUser() {
-			config.Copy.Owner = initproc.Nobody
-		}
+	switch {
+	case !jail.Copied:
+		return c.openWorkspace(workspace.Config{Preview: preview, Hold: jail.Hold})
+	case jail.SwitchesUser():
+		return c.openCopy(preview, initproc.Nobody, jail.Hold)
 	}
-	c.files, err = workspace.New(config, c.stretch(spec.Limits, ""))
+	return c.openCopy(preview, -1, jail.Hold)
+}
+
+// openCopy has an empty folder filled with a copy at each step, which belongs to owner unless that is negative.
+func (c *changes) openCopy(folder string, owner int, hold func(*os.File) error) error {
+	if outside := c.spec.writesOutside(); len(outside) > 0 {
+		return fmt.Errorf("the program must work on a copy here, and so cannot write to %s, which is outside the workspace", outside[0])
+	}
+	c.copied = true
+	return c.openWorkspace(workspace.Config{Preview: folder, Hold: hold, Copy: &workspace.Copying{Owner: owner, Installed: c.spec.Python.roots}})
+}
+
+func (c *changes) openWorkspace(config workspace.Config) (err error) {
+	config.Config, config.Store, config.DryRun = c.spec.guardConfig(), c.store, c.spec.DryRun
+	c.files, err = workspace.New(config, c.stretch(c.spec.Limits, ""))
 	return err
 }
 
@@ -137,7 +148,9 @@ func (c *changes) begin(st *step, label string, processes []string) error {
 		return &Refusal{Advice: Advice{Flag: LimitDisk.Flag(), Remedy: "choose a smaller workspace", Cause: fmt.Sprintf(
 			"the program must work on a copy here, and the workspace holds more than %s or %d files", FormatSize(st.limits.Disk), workspace.MaxCopied)}}
 	}
-	c.jail.Broker().Carry(c.jail.Proc, processes)
+	if !c.copied {
+		c.jail.Broker().Carry(c.jail.Proc, processes)
+	}
 	return err
 }
 
@@ -149,6 +162,9 @@ func (c *changes) end() {
 }
 
 func (c *changes) finish(stopped bool, room workspace.Growth, diffLimit int64) (outcome workspace.Outcome, err error) {
+	if c.copied { // which no broker serves
+		return c.files.End(stopped, room, diffLimit)
+	}
 	c.jail.Broker().Between(func() { outcome, err = c.files.End(stopped, room, diffLimit) })
 	return outcome, err
 }
@@ -165,7 +181,7 @@ func (c *changes) settle(st *step, stopped bool, growth workspace.Growth, result
 	if outcome.HeldBack && !outcome.Stopped {
 		err = errors.Join(errHeldBack, err)
 	}
-	if c.jail.Copied && st.output != nil { // nothing has watched the program, so only its complaint shows that it missed one
+	if c.copied && st.output != nil { // nothing has watched the program, so only its complaint shows that it missed one
 		outcome.Hidden = slices.DeleteFunc(outcome.Hidden, func(name string) bool { return !bytes.Contains(st.output.tail, []byte(path.Base(name))) })
 	}
 	result.History, result.Changes, result.SetAside = outcome.ID, listChanges(outcome.Kept), listChanges(outcome.Aside)
@@ -184,7 +200,7 @@ var errHeldBack = errors.New("the run removed or moved files and also wrote to a
 // diskIsFull reports whether the workspace's disk, and not a quota, cut the program's writing short.
 func (c *changes) diskIsFull(st *step, growth workspace.Growth, failure string) bool {
 	var disk unix.Statfs_t
-	if c.jail.Staged || unix.Statfs(c.spec.Workspace, &disk) != nil || disk.Blocks == 0 {
+	if !c.copied && c.jail.Staged || unix.Statfs(c.spec.Workspace, &disk) != nil || disk.Blocks == 0 {
 		return false
 	}
 	free := int64(disk.Bavail) * disk.Frsize

@@ -24,9 +24,7 @@ func (h clockHolds) total(now time.Time) time.Duration {
 // charged is the time that counts against the step's timeout.
 func (st *step) charged(now time.Time) time.Duration { return now.Sub(st.began) - st.holds.total(now) }
 
-// HoldClock stops the current step's timeout until release is called, which must be within longest. Holds may overlap.
-// The program goes on running, under all its other limits.
-func (p *Process) HoldClock(longest time.Duration) (release func()) {
+func (p *nativeProcess) HoldClock(longest time.Duration) (release func()) {
 	m := p.monitor
 	m.mutex.Lock()
 	defer m.mutex.Unlock()

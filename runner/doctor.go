@@ -100,7 +100,7 @@ func (d *Diagnosis) try(ctx context.Context, next trial, dir string) error {
 	if err := errors.Join(os.Mkdir(folder, 0o700), os.WriteFile(config, nil, 0o600), os.WriteFile(secret, nil, 0o600)); err != nil {
 		return err
 	}
-	p, err := Start(ctx, Spec{
+	p, err := startNative(ctx, Spec{
 		Python: d.Python, Args: []string{"-S", "-c", trialsProgram, next.protection, next.argument},
 		Workspace: folder, MinFreeDisk: -1, Isolation: IsolationAny, Channels: 1, Limits: Limits{Timeout: trialTimeout},
 		Rules: FileRules{Secrets: []string{".env"}}, History: HistoryOptions{Dir: dir, Off: true},

@@ -118,7 +118,7 @@ func (f programFailure) explain(blocked []string) Advice {
 		return Advice{Cause: "the sandbox starts no program but the interpreter", Flag: "--allow subprocess"}
 	case f.leavesWorkspace() && (refused || containsAny(exception, "[Errno 2]", "[Errno 30]")):
 		return Advice{Flag: "--read or --write", Cause: fmt.Sprintf("the program can write only to %s and its private temporary folder (%s), "+
-			"and read only the other paths that it is given", cmp.Or(jail.Workspace, "its home"), jail.TmpDir)}
+			"and read only the other paths that it is given", cmp.Or(jail.Dir, "its home"), jail.TmpDir)}
 	}
 	return Advice{}
 }
@@ -129,7 +129,7 @@ func (f programFailure) leavesWorkspace() bool {
 	_, names, named := strings.Cut(f.exception, ": '")
 	return named && slices.ContainsFunc(strings.Split(strings.TrimSuffix(names, "'"), "' -> '"), func(name string) bool {
 		if !filepath.IsAbs(name) {
-			name = filepath.Join(cmp.Or(f.jail.Workspace, f.jail.TmpDir), name)
+			name = filepath.Join(cmp.Or(f.jail.Dir, f.jail.TmpDir), name)
 		}
 		return !f.jail.InWorkspace(filepath.Clean(name))
 	})

@@ -22,7 +22,7 @@ with open(glob.glob(matplotlib.get_cachedir() + "/fontlist-*.json")[0], "rb") as
 
 // fontList answers matplotlib's look for its cache, which it would build in each run's empty home. What a run leaves
 // there cannot be trusted, so the first look has a sandbox of its own build the one that is kept.
-func (p *Process) fontList() func(name string) []byte {
+func (p *nativeProcess) fontList() func(name string) []byte {
 	prefix := p.jail.Home + "/.cache/matplotlib/fontlist-"
 	list := sync.OnceValue(func() []byte {
 		interpreter := p.spec.Python
@@ -41,7 +41,7 @@ func (p *Process) fontList() func(name string) []byte {
 }
 
 // buildFontList gives an empty list if matplotlib fails, so that it is not asked again.
-func (p *Process) buildFontList() ([]byte, error) {
+func (p *nativeProcess) buildFontList() ([]byte, error) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	go func() {

@@ -143,6 +143,7 @@ func onHosts(t *testing.T, hosts []host, test func(*testing.T, host), before ...
 		onRealHost(t, hosts, test)
 		return
 	} else if name != "" {
+		hosts = append(hosts, contained) // for which the parent has chosen the tests
 		test(t, hosts[slices.IndexFunc(hosts, func(h host) bool { return h.name == name })])
 		return
 	}
@@ -239,6 +240,9 @@ func requireHost(t *testing.T, h host) {
 }
 
 var findPython = sync.OnceValues(func() (*runner.Interpreter, error) {
+	if os.Getenv(hostVariable) == contained.name {
+		return runner.FindPythonIn(context.Background(), testContainer(), os.Getenv(pythonVariable))
+	}
 	return runner.FindPython(context.Background(), os.Getenv(pythonVariable), runner.IsolationAny)
 })
 

@@ -12,7 +12,7 @@ import (
 
 // noteOutwardLinks names the workspace's links that the texts mention and the program cannot follow. To a program such a
 // folder is just empty, and no call that the broker hears of shows that it looked.
-func (p *Process) noteOutwardLinks(texts ...string) (notes []Advice) {
+func (p *nativeProcess) noteOutwardLinks(texts ...string) (notes []Advice) {
 	const mostNames, mostNotes = 500, 4
 	if p.spec.Workspace == "" || !p.jail.Confined() {
 		return nil
@@ -36,7 +36,7 @@ func (p *Process) noteOutwardLinks(texts ...string) (notes []Advice) {
 }
 
 // firstOutwardLink looks at nothing outside the workspace, so that a note cannot tell what exists there.
-func (p *Process) firstOutwardLink(name string) (link, target string) {
+func (p *nativeProcess) firstOutwardLink(name string) (link, target string) {
 	const mostSteps = 64
 	current, rest := p.spec.Workspace, strings.Split(filepath.Clean(name), "/")
 	for steps := 0; len(rest) > 0 && steps < mostSteps; steps++ {

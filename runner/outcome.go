@@ -15,7 +15,7 @@ import (
 )
 
 // finish reports on a program that has ended. The monitor has stopped.
-func (p *Process) finish() (*Result, error) {
+func (p *nativeProcess) finish() (*Result, error) {
 	defer p.changes.end()
 	exit, err := p.jail.Exit()
 	p.streams.releaseStdin()
@@ -34,7 +34,7 @@ func (p *Process) finish() (*Result, error) {
 }
 
 // report closes a step, at the program's exit or, if that is nil, at a pause.
-func (p *Process) report(st *step, exit *initproc.Exit) (*Result, error) {
+func (p *nativeProcess) report(st *step, exit *initproc.Exit) (*Result, error) {
 	out := st.output
 	if out == nil {
 		// Nothing has been read yet, and the reason why an interpreter did not start is worth having.
@@ -65,7 +65,7 @@ func (p *Process) report(st *step, exit *initproc.Exit) (*Result, error) {
 	}
 	p.monitor.conclude(st, result)
 	if st.files != nil {
-		err = errors.Join(err, p.changes.settle(st, p.wasStopped(st, growth, result, string(out.tail)), growth, result))
+		err = errors.Join(err, p.changes.settle(st, p.changes.wasStopped(st, growth, result, p.askedToEnd.Load()), growth, result))
 		result.Advice = append(result.Advice, p.noteOutwardLinks(p.text, lastException(string(out.tail)))...)
 	}
 	return result, err
@@ -73,25 +73,25 @@ func (p *Process) report(st *step, exit *initproc.Exit) (*Result, error) {
 
 // wasStopped reports whether something other than the program itself ended it. A step that keeps its state may still
 // have its files open, so it never counts.
-func (p *Process) wasStopped(st *step, growth workspace.Growth, result *Result, stderr string) bool {
+func (c *changes) wasStopped(st *step, growth workspace.Growth, result *Result, askedToEnd bool) bool {
 	failure := ""
 	if result.ExitCode != 0 {
-		failure = lastException(stderr)
+		failure = lastException(string(st.output.tail))
 	}
 	switch {
 	case result.Alive:
 		return false
 	case result.Status != StatusExited && result.Status != StatusSignaled:
 		return true
-	case p.changes.diskIsFull(st, growth, failure):
+	case c.diskIsFull(st, growth, failure):
 		result.Status = StatusDisk
 		result.Advice = append(result.Advice, Advice{Cause: "the workspace's disk is full", Remedy: "free some space"})
 		return true
 	}
-	return result.Signal == "SIGKILL" || result.ExitCode != 0 && p.askedToEnd.Load()
+	return result.Signal == "SIGKILL" || result.ExitCode != 0 && askedToEnd
 }
 
-func (p *Process) noteTemporaryFiles(st *step) []Advice {
+func (p *nativeProcess) noteTemporaryFiles(st *step) []Advice {
 	var names []string
 	for folder, shown := range map[string]string{initproc.TmpDir: p.jail.TmpDir, initproc.HomeDir: "~"} {
 		for _, name := range workspace.Named(p.jail.Scratch, path.Base(folder), st.began) {

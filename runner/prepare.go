@@ -61,7 +61,7 @@ func prepare(spec Spec) (Spec, error) {
 
 func (s Spec) validate() error {
 	switch {
-	case s.Python == nil || len(s.Python.executables) == 0:
+	case s.Python == nil || len(s.Python.executables) == 0 && s.Python.image == nil:
 		return errors.New("the interpreter must come from FindPython")
 	case s.Writes != "" && s.Writes != WritesStaged && s.Writes != WritesDirect:
 		return fmt.Errorf("writes are %q or %q, not %q", WritesStaged, WritesDirect, s.Writes)

@@ -18,8 +18,8 @@ import (
 	"github.com/gate/gate/runner/internal/native"
 )
 
-// Process is a running sandbox. Its methods may be called from several goroutines.
-type Process struct {
+// nativeProcess is a [Sandbox] made of the host's own kernel features.
+type nativeProcess struct {
 	spec    Spec // as prepare leaves it
 	jail    *native.Jail
 	streams *streams
@@ -44,6 +44,19 @@ func Start(ctx context.Context, spec Spec) (_ *Process, err error) {
 		return nil, err
 	}
 	p := &Process{}
+	if spec.Python != nil && spec.Python.image != nil {
+		p.Sandbox, err = startContained(ctx, spec)
+	} else {
+		p.Sandbox, err = startNative(ctx, spec)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func startNative(ctx context.Context, spec Spec) (_ *nativeProcess, err error) {
+	p := &nativeProcess{}
 	if p.spec, err = prepare(spec); err != nil {
 		return nil, err
 	}
@@ -58,7 +71,7 @@ func Start(ctx context.Context, spec Spec) (_ *Process, err error) {
 		if p.streams.close(); spec.Template != nil || errors.Is(err, native.ErrNoListener) && p.jail.NoListener == nil {
 			// A fresh start may work where a fork did not, and the next jail does without the listener.
 			spec.Template = nil
-			return Start(ctx, spec)
+			return startNative(ctx, spec)
 		}
 		return nil, err
 	}
@@ -67,7 +80,7 @@ func Start(ctx context.Context, spec Spec) (_ *Process, err error) {
 	return p, nil
 }
 
-func (p *Process) launch() (err error) {
+func (p *nativeProcess) launch() (err error) {
 	spec, kernel := p.spec, findKernelLimits()
 	p.jail, err = native.New(native.Config{
 		Workspace: spec.Workspace, Write: spec.Write, Hidden: spec.historyDirs(),
@@ -75,7 +88,7 @@ func (p *Process) launch() (err error) {
 		Installation: spec.Python.roots, Read: spec.Read,
 		Network: spec.Network, Reach: spec.reach(), Subprocess: spec.Subprocess, HostSharedMemory: spec.HostSharedMemory,
 		Quota: quota(spec.Limits), CPUs: spec.Limits.CPUs, Memory: spec.Limits.Memory, Files: spec.Files, Template: spec.Template.source(spec),
-		Descriptors: p.streams.programEnds,
+		Descriptors: p.streams.programEnds, Contained: spec.contained, Mounted: spec.mounted,
 	})
 	if err != nil {
 		return err
@@ -103,7 +116,7 @@ func (p *Process) launch() (err error) {
 }
 
 // acceptHost refuses a sandbox that is weaker than the caller accepts.
-func (p *Process) acceptHost() error {
+func (p *nativeProcess) acceptHost() error {
 	var noLandlock error
 	if p.jail.Landlock == 0 {
 		noLandlock = errors.New("the kernel does not offer Landlock")
@@ -123,21 +136,16 @@ func (p *Process) acceptHost() error {
 	return refusal
 }
 
-// Channel is the caller's end of the program's descriptor 3+i. It supports deadlines, gives end of file once the
-// sandbox has ended, and is closed by [Process.Close].
-func (p *Process) Channel(i int) *os.File { return p.streams.channels[i] }
+func (p *nativeProcess) Channel(i int) *os.File { return p.streams.channels[i] }
 
-// Copy is the path at which the program sees a copy of its workspace, or "" if it has the workspace itself. Where there
-// are user namespaces, that is the workspace's own path.
-func (p *Process) Copy() string {
+func (p *nativeProcess) Copy() string {
 	if p.jail.Copied {
 		return p.jail.Dir
 	}
 	return ""
 }
 
-// Enforcement says how firmly each protection holds in this sandbox.
-func (p *Process) Enforcement() Enforcement {
+func (p *nativeProcess) Enforcement() Enforcement {
 	e := Enforcement{}
 	for name, held := range p.jail.Protections() {
 		e[name] = hardIf(held, Absent)
@@ -154,10 +162,7 @@ func hardIf(condition bool, otherwise Strength) Strength {
 	return otherwise
 }
 
-// Begin starts the clocks and counters from zero, and wakes a paused sandbox. From here the program sees the
-// workspace as it is now, however long ago the sandbox was started. If the program has already ended,
-// Begin succeeds and [Process.Wait] says how.
-func (p *Process) Begin(request Step) error {
+func (p *nativeProcess) Begin(request Step) error {
 	p.turns.Lock()
 	defer p.turns.Unlock()
 	st, err := p.monitor.newStep(request)
@@ -194,10 +199,7 @@ func destination(writer io.Writer, file *os.File) io.Writer {
 	return writer
 }
 
-// Pause ends the current step, stops every process until the next [Process.Begin], and reports the step's output,
-// usage and changes. The status is [StatusExited] unless a limit or the program's end came first. Before the
-// first step it only stops the processes.
-func (p *Process) Pause() (result *Result, err error) {
+func (p *nativeProcess) Pause() (result *Result, err error) {
 	p.turns.Lock()
 	p.monitor.checkWorkspace() // a step that has passed its quota is stopped, however late that shows
 	st, err := p.monitor.pause()
@@ -211,10 +213,7 @@ func (p *Process) Pause() (result *Result, err error) {
 	return result, err
 }
 
-// Wait waits for the program to end, ends whatever it started and reports on the current step. If the program was
-// stopped, its changes to existing files are rolled back. Every call returns the same result. An error means that the
-// sandbox failed, not the program; if only keeping the changes or writing the output did, the result comes with it.
-func (p *Process) Wait() (*Result, error) {
+func (p *nativeProcess) Wait() (*Result, error) {
 	<-p.Done()
 	p.finished.Do(func() {
 		p.turns.Lock()
@@ -226,27 +225,26 @@ func (p *Process) Wait() (*Result, error) {
 	return p.result, p.failure
 }
 
-// Done is closed when the program has ended.
-func (p *Process) Done() <-chan struct{} { return p.jail.Exited() }
+func (p *nativeProcess) Done() <-chan struct{} { return p.jail.Exited() }
 
-// Signal sends a signal to the program and its children, as a terminal does on Ctrl-C.
-func (p *Process) Signal(signal syscall.Signal) {
-	if slices.Contains([]syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}, signal) {
+func (p *nativeProcess) Signal(signal syscall.Signal) {
+	if asksToEnd(signal) {
 		p.askedToEnd.Store(true)
 	}
 	p.jail.Signal(signal)
 }
 
-// Kill ends the run with [StatusCancelled].
-func (p *Process) Kill() { p.monitor.cancel(p.monitor.killAfterLastCall) }
+func asksToEnd(signal syscall.Signal) bool {
+	return slices.Contains([]syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT}, signal)
+}
 
-func (p *Process) killNow() { p.monitor.cancel(p.monitor.killTree) }
+func (p *nativeProcess) Kill() { p.monitor.cancel(p.monitor.killAfterLastCall) }
 
-// Usage reports what the current step has used so far.
-func (p *Process) Usage() Usage { return p.monitor.usage() }
+func (p *nativeProcess) killNow() { p.monitor.cancel(p.monitor.killTree) }
 
-// Close kills the sandbox if it is still running, waits for it, and releases everything that it held.
-func (p *Process) Close() {
+func (p *nativeProcess) Usage() Usage { return p.monitor.usage() }
+
+func (p *nativeProcess) Close() {
 	p.killNow()
 	_, _ = p.Wait()
 	p.jail.Close()

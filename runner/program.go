@@ -20,7 +20,7 @@ import (
 )
 
 // program is what the jail is to run, with what its broker needs.
-func (p *Process) program() native.Program {
+func (p *nativeProcess) program() native.Program {
 	served := program(p.spec, p.jail)
 	served.Workspace, served.Stepped = p.changes.files, p.spec.Stepped
 	served.MemoryInUse, served.Generate = func() int64 { return p.Usage().Memory }, p.fontList()

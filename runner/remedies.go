@@ -119,7 +119,7 @@ func listenerRemedy() string {
 }
 
 // remedies says how to get what this sandbox lacked.
-func (p *Process) remedies() []string {
+func (p *nativeProcess) remedies() []string {
 	remedies, around := []string{}, lookAround()
 	if p.jail.NoNamespaces != nil {
 		remedies = append(remedies, around.namespaceRemedy())

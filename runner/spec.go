@@ -18,7 +18,7 @@ const FilesDir = "${GATE_FILES}"
 
 // Spec describes a sandbox.
 type Spec struct {
-	// Python is the interpreter, from [FindPython].
+	// Python is the interpreter, from [FindPython] or [FindPythonIn].
 	Python *Interpreter
 	// Args follow the interpreter's path on its command line.
 	Args []string
@@ -77,8 +77,11 @@ type Spec struct {
 	// terminal's job control, so the caller passes Ctrl-C on with [Process.Signal].
 	Stdin, Stdout, Stderr *os.File
 
-	dir    string // where the program starts, if not in its workspace
-	copied bool   // the program works on a copy, whatever the host offers
+	dir string // where the program starts, if not in its workspace
+	// contained says that the supervisor is itself in the run's container, and mounted where the copy of the workspace is there.
+	contained bool
+	mounted   string
+	copied    bool // the program works on a copy, whatever the host offers
 }
 
 // WriteMode says how a program's changes reach the workspace.
@@ -148,6 +151,7 @@ type Interpreter struct {
 	// at any time, and is "" if the user has no cache folder.
 	CacheDir string `json:"-"`
 
+	image       *inImage // set for one from FindPythonIn, which has none of the rest
 	roots       []string // what it needs to read
 	executables []string // its real file, and its dynamic loader
 	environment []string // variables that it needs

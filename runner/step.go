@@ -46,6 +46,11 @@ type step struct {
 	stopped bool
 }
 
+var (
+	errInStep     = errors.New("the sandbox is already in a step")
+	errNotStepped = errors.New("only a stepped sandbox can be paused during a step")
+)
+
 func (st *step) timed() bool { return !st.began.IsZero() }
 
 // backstop is how long after a step's end init kills the program by itself.
@@ -53,7 +58,7 @@ const backstop = 2 * time.Second
 
 func (m *monitor) newStep(request Step) (*step, error) {
 	if m.step.timed() {
-		return nil, errors.New("the sandbox is already in a step")
+		return nil, errInStep
 	}
 	limits, err := m.spec.Limits.Lower(request.Limits)
 	if err != nil {
@@ -109,7 +114,7 @@ func (m *monitor) pause() (*step, error) {
 	case m.killed || m.jail.Ended():
 		return nil, nil
 	case st.timed() && !m.spec.Stepped:
-		return nil, errors.New("only a stepped sandbox can be paused during a step")
+		return nil, errNotStepped
 	}
 	m.jail.Signal(unix.SIGSTOP)
 	m.jail.KillAfter(0)

@@ -32,6 +32,9 @@ type Template struct {
 // An error means only that sandboxes must start afresh. Forking needs user namespaces, Landlock, and a program that holds no
 // thread, open file or shared memory.
 func StartTemplate(ctx context.Context, spec Spec) (_ *Template, err error) {
+	if spec.Python.image != nil {
+		return nil, errors.New("a container is not forked")
+	}
 	t := &Template{}
 	if t.spec, err = prepare(spec); err != nil {
 		return nil, err

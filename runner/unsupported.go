@@ -4,9 +4,6 @@ package runner
 
 import (
 	"context"
-	"os"
-	"syscall"
-	"time"
 )
 
 // FindPython returns [ErrUnsupported].
@@ -21,21 +18,12 @@ func ReleaseCgroups() {}
 // Start returns [ErrUnsupported].
 func Start(context.Context, Spec) (*Process, error) { return nil, ErrUnsupported }
 
-// Process is a running sandbox. There is none on this system, and its methods only let callers compile.
-type Process struct{}
+// FindPythonIn returns [ErrUnsupported].
+func FindPythonIn(context.Context, Container, string) (*Interpreter, error) {
+	return nil, ErrUnsupported
+}
 
-func (*Process) Channel(int) *os.File     { return nil }
-func (*Process) Enforcement() Enforcement { return nil }
-func (*Process) Begin(Step) error         { return ErrUnsupported }
-func (*Process) Pause() (*Result, error)  { return nil, ErrUnsupported }
-func (*Process) Wait() (*Result, error)   { return nil, ErrUnsupported }
-func (*Process) Done() <-chan struct{}    { return nil }
-func (*Process) Signal(syscall.Signal)    {}
-func (*Process) Kill()                    {}
-func (*Process) Usage() Usage             { return Usage{} }
-func (*Process) Close()                   {}
-
-func (*Process) HoldClock(time.Duration) (release func()) { return func() {} }
+type inImage struct{}
 
 // History is the past of one workspace. Nothing runs on this system, so there is none.
 type History struct {

@@ -30,6 +30,8 @@ type Pool struct {
 	// Python names the interpreter, and Preload the modules that each session imports at its start.
 	Python  string
 	Preload []string
+	// Container, if set, is where the interpreter is.
+	Container runner.Container
 	// Size bounds the waiting sessions, over all workspaces. Zero leaves that to the pool.
 	Size int
 
@@ -92,13 +94,20 @@ func (p *Pool) findPython(ctx context.Context, isolation runner.Isolation) (*run
 	p.pythonMutex.Lock()
 	defer p.pythonMutex.Unlock()
 	if p.python == nil {
-		python, err := runner.FindPython(ctx, p.Python, isolation)
+		python, err := p.locatePython(ctx, isolation)
 		if err != nil {
 			return nil, driver.Program{}, err
 		}
 		p.python, p.driver = python, driver.For(ctx, python, isolation)
 	}
 	return p.python, p.driver, nil
+}
+
+func (p *Pool) locatePython(ctx context.Context, isolation runner.Isolation) (*runner.Interpreter, error) {
+	if p.Container.IsNative() {
+		return runner.FindPython(ctx, p.Python, isolation)
+	}
+	return runner.FindPythonIn(ctx, p.Container, p.Python)
 }
 
 // Close kills every session, and refuses new ones.

@@ -30,6 +30,8 @@ class Client:
         binary: StrPath | None = None,
         workspace: StrPath | None = None,
         python: StrPath | None = None,
+        runtime: str | None = None,
+        image: str | None = None,
         prelude: str | None = None,
         tools: Tools | None = None,
         tool_timeout: Amount | None = None,
@@ -93,6 +95,8 @@ class Client:
         flags = _given(
             workspace=workspace,
             python=python,
+            runtime=runtime,
+            image=image,
             tool_timeout=tool_timeout,
             tool_calls=tool_calls,
             preload=preload,

@@ -46,7 +46,7 @@ func LandlockVersion() int {
 // AllowsUnixSockets reports whether the program may make Unix sockets besides connected pairs.
 // Where the sockets are the host's, the gateway needs every connect call for itself.
 func (j *Jail) AllowsUnixSockets() bool {
-	return j.Isolated || j.Landlock >= landlockUnixSockets && !j.usesGateway()
+	return j.Isolated || j.Contained || j.Landlock >= landlockUnixSockets && !j.usesGateway()
 }
 
 // HasLocalSockets reports whether the program's processes can connect to each other, as some process pools must.
@@ -181,8 +181,11 @@ func (j *Jail) scratch() []string {
 	} else if own := j.sharedMemory(); own != "" {
 		dirs = append(dirs, own)
 	}
-	if j.Copied {
+	if j.Copied || j.Mounted != "" {
 		dirs = append(dirs, j.Dir)
+	}
+	if j.Contained && !j.Isolated {
+		dirs = append(dirs, "/tmp")
 	}
 	return dirs
 }

@@ -47,6 +47,10 @@ type Config struct {
 	Memory int64
 	// Reach gives the named hosts and the private loopback, which count without Network.
 	Reach network.Config
+	// Contained says that the host is a container of this sandbox's own, so that its /tmp and its sockets are the program's.
+	// Mounted, if set, is a folder there that the program works in and changes unrecorded.
+	Contained bool
+	Mounted   string
 	// Files holds the contents of FilesDir, by slash-separated path.
 	Files map[string][]byte
 	// Descriptors become the program's 0, 1, 2 and so on. The caller still closes them.
@@ -168,6 +172,9 @@ func (j *Jail) setUp() (err error) {
 // describe works out the program's view of the file system.
 func (j *Jail) describe() (initproc.Setup, error) {
 	j.view, j.Dir = hostView(j.Config, j.machine), j.Workspace
+	if j.Mounted != "" {
+		j.view, j.Dir = append(j.view, entry{Path: j.Mounted, Kind: initproc.Writable, Dir: true}), j.Mounted
+	}
 	if j.Copied {
 		if err := j.viewCopy(); err != nil {
 			return initproc.Setup{}, err

@@ -28,6 +28,8 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	r := &runFlags{policy: addPolicyFlags(cmd)}
 	flags := cmd.Flags()
 	flags.StringVar(&r.run.Python, "python", "", "run the interpreter at `PATH` (default: the active virtual environment's, else python3)")
+	addChoice(cmd, &r.run.Container.Runtime, "runtime", "run the code in the sandbox", runner.Runtimes()...)
+	flags.StringVar(&r.run.Container.Image, "image", "", "with --runtime, run the Python of `IMAGE`, which the engine must already have")
 	flags.StringArrayVar(&r.run.Env, "env", nil, "pass in the variable `NAME[=VALUE]` (repeatable)")
 	flags.StringArrayVar(&r.run.Read, "read", nil, "let the code read the secret, or the file or folder outside the workspace, at `PATH` (repeatable)")
 	flags.StringArrayVar(&r.run.Write, "write", nil, "let the code change the protected path, or the folder outside the workspace, at `PATH` (repeatable)")
@@ -86,6 +88,9 @@ func (r *runFlags) options(cmd *cobra.Command) (gate.Options, error) {
 	}
 	options, err := r.policy.forExecuting(cmd)
 	if err != nil {
+		return gate.Options{}, err
+	}
+	if err := r.run.Container.Validate(); err != nil {
 		return gate.Options{}, err
 	}
 	run := r.run

@@ -19,7 +19,7 @@ import (
 // Unless options name a workspace, it makes a private one and removes it at the end.
 func Serve(ctx context.Context, options gate.Options, version string, in io.Reader, out io.Writer) (err error) {
 	// The interpreter starts with the first step, when only the model would hear of the operator's slip.
-	if python := options.Run.Python; python != "" {
+	if python := options.Run.Python; python != "" && options.Run.Container.IsNative() {
 		_, notOnPath := exec.LookPath(python)
 		if _, err := os.Stat(python); err != nil && notOnPath != nil { // it may name an environment's folder
 			return fmt.Errorf("--python: %w", notOnPath)

@@ -14,7 +14,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gate/gate/cmd/gate/internal/gatetest"
-	"github.com/gate/gate/gate"
 )
 
 // client is a session with the built binary, through one of the official SDKs.
@@ -26,6 +25,7 @@ type client struct {
 func forEachSDK(t *testing.T, args []string, test func(*testing.T, client)) {
 	t.Run("go", func(t *testing.T) { test(t, goClient(t, args...)) })
 	t.Run("typescript", func(t *testing.T) { test(t, typeScriptClient(t, args...)) })
+	t.Run("python", func(t *testing.T) { test(t, pythonClient(t, args...)) })
 }
 
 func goClient(t *testing.T, args ...string) client {
@@ -49,9 +49,21 @@ func typeScriptClient(t *testing.T, args ...string) client {
 	if modules == "" {
 		t.Skip("GATE_TEST_NODE_MODULES names no folder that holds the MCP TypeScript SDK")
 	}
-	script, err := filepath.Abs("testdata/client.mjs")
+	return scriptedClient(t, "node", "client.mjs", append([]string{modules, gatetest.Binary(t)}, args...))
+}
+
+func pythonClient(t *testing.T, args ...string) client {
+	python := os.Getenv("GATE_TEST_MCP_PYTHON")
+	if python == "" {
+		t.Skip("GATE_TEST_MCP_PYTHON names no interpreter with the MCP Python SDK")
+	}
+	return scriptedClient(t, python, "client.py", append([]string{gatetest.Binary(t)}, args...))
+}
+
+func scriptedClient(t *testing.T, interpreter, name string, args []string) client {
+	script, err := filepath.Abs(filepath.Join("testdata", name))
 	must(t, err)
-	p := start(t, exec.Command("node", append([]string{script, modules, gatetest.Binary(t)}, args...)...))
+	p := start(t, exec.Command(interpreter, append([]string{script}, args...)...))
 	var list sdk.ListToolsResult
 	must(t, p.out.Decode(&list))
 	return client{list.Tools, func(params *sdk.CallToolParams) (result *sdk.CallToolResult) {
@@ -89,7 +101,6 @@ type reply struct {
 	isError bool
 	text    string
 	images  []*sdk.ImageContent
-	result  gate.Result
 }
 
 func (c client) call(t *testing.T, tool string, arguments map[string]any) reply {
@@ -103,9 +114,9 @@ func (c client) call(t *testing.T, tool string, arguments map[string]any) reply 
 			r.images = append(r.images, content)
 		}
 	}
-	structured, err := json.Marshal(answer.StructuredContent)
-	must(t, err)
-	must(t, json.Unmarshal(structured, &r.result))
+	if answer.StructuredContent != nil {
+		t.Errorf("some hosts would show the model only %v", answer.StructuredContent)
+	}
 	return r
 }
 

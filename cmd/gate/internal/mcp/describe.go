@@ -31,8 +31,8 @@ func describe(options gate.Options, temporary bool) descriptions {
 		check: "Check Python against the policy without running it. The answer names each rule that objects, " +
 			"its line and what to do instead. run_python makes the same check by itself.\n" + policy,
 		run: "Run Python in a sandboxed interpreter that keeps variables, imports and files between calls. " +
-			"Returns what was printed, the value of the last expression, and matplotlib figures and image files " +
-			"as images. " + refusal + " " + folder + "\n" + policy,
+			"Returns what was printed, the value of the last expression, and figures and image files as images. " +
+			"Long output is cut in the middle. " + refusal + " " + folder + "\n" + policy,
 		reset: "Restart the interpreter of run_python. Variables and imports are lost. Files, limits and grants stay.",
 	}
 }

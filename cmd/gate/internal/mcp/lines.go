@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
@@ -25,6 +26,8 @@ var errInputEnded = errors.New("reading a message")
 type lines struct {
 	in     *bufio.Scanner
 	unread bytes.Buffer
+	// batching is set once the client has sent a batch, as only revision 2025-03-26 allows.
+	batching atomic.Bool
 
 	writing sync.Mutex
 	out     io.Writer
@@ -48,6 +51,9 @@ func (l *lines) Read(p []byte) (int, error) {
 		}
 		if line := bytes.TrimSpace(l.in.Bytes()); json.Valid(line) {
 			l.unread.Write(line)
+			if line[0] == '[' && bytes.Contains(line, []byte(`"method"`)) {
+				l.batching.Store(true)
+			}
 			l.unread.WriteByte('\n')
 		} else if len(line) > 0 {
 			l.refuse(jsonrpc.CodeParseError, "expected one JSON-RPC message on each line, and this one is not JSON")
@@ -65,7 +71,8 @@ func (l *lines) Write(message []byte) (int, error) {
 
 func (*lines) Close() error { return nil }
 
-// refuse answers a line that has no usable id. A client that can no longer hear it ends the input too.
+// refuse answers a line that has no usable id, and so gives none: the protocol does not allow null.
+// A client that can no longer hear it ends the input too.
 func (l *lines) refuse(code int64, message string) {
-	_ = json.NewEncoder(l).Encode(map[string]any{"jsonrpc": "2.0", "id": nil, "error": jsonrpc.Error{Code: code, Message: message}})
+	_ = json.NewEncoder(l).Encode(map[string]any{"jsonrpc": "2.0", "error": jsonrpc.Error{Code: code, Message: message}})
 }

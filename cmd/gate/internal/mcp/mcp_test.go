@@ -5,19 +5,22 @@ package mcp_test
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"image"
+	_ "image/jpeg"
 	"image/png"
 	"io"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/gate/gate/cmd/gate/internal/gatetest"
 	"github.com/gate/gate/gate"
@@ -25,15 +28,12 @@ import (
 
 func TestTools(t *testing.T) {
 	forEachSDK(t, []string{"mcp"}, func(t *testing.T, c client) {
-		c.run(t, "import os as o\nx = 6\nprint('hello', o.listdir())\nx * 7").want(t, false, "stdout:\nhello []", "value:\n42")
+		c.run(t, "import os as o\nx = 6\nprint('hello', o.listdir())\nx * 7").want(t, false, "output:\nhello []", "value:\n42")
 
-		denied := c.run(t, "x = 0\no.system('true')").want(t, true, "process-spawn", "line 2")
-		if denied.result.Verdict != gate.Deny || denied.result.Run != nil || denied.text != denied.result.Feedback+"\n" {
-			t.Errorf("a denial gave %+v", denied)
-		}
+		c.run(t, "x = 0\no.system('true')").want(t, true, "none of it ran", "process-spawn", "line 2")
 		c.call(t, "check_python", map[string]any{"code": "o.system('true')"}).want(t, true, "process-spawn")
 		c.call(t, "check_python", map[string]any{"code": "x = 1"}).want(t, false)
-		c.run(t, "open('kept.txt', 'w').write('abc')\nx").want(t, false, "value:\n6", `"kept.txt" (3 bytes)`)
+		c.run(t, "open('kept.txt', 'w').write('abc')\nx").want(t, false, "value:\n6", `"kept.txt" (3 B)`)
 
 		c.call(t, "reset_python", nil).want(t, false)
 		c.run(t, "x").want(t, true, "NameError")
@@ -46,7 +46,7 @@ func TestTheInterpreterExitsAtAResetAndAtTheEnd(t *testing.T) {
 	t.Run("client", func(t *testing.T) {
 		c := goClient(t, "mcp", "--workspace", workspace)
 		c.run(t, "import atexit; atexit.register(print, 'bye'); f = open('reset', 'w'); f.write('x')").want(t, false)
-		c.call(t, "reset_python", nil).want(t, false, "stdout:\nbye", `"reset" (1 bytes)`)
+		c.call(t, "reset_python", nil).want(t, false, "output:\nbye", `"reset" (1 B)`)
 		c.run(t, "f = open('end', 'w'); f.write('y')").want(t, false)
 	})
 	if kept, err := os.ReadFile(filepath.Join(workspace, "end")); string(kept) != "y" {
@@ -94,18 +94,53 @@ func TestModelCannotChangeLimitsOrGrants(t *testing.T) {
 	})
 }
 
-func TestAnswersAreBounded(t *testing.T) {
-	c := goClient(t, "mcp")
-	long := c.run(t, "print('first', 'é' * 10**6, 'last')\nlist(range(10**5))").want(t, false, "first", "last", "left out")
-	if size := len(long.text) + len(long.result.Run.Stdout) + len(long.result.Run.Value); size > 300<<10 {
-		t.Errorf("the answer has %d bytes", size)
+func TestAnswersAreBoundedAndValid(t *testing.T) {
+	forEachSDK(t, []string{"mcp"}, func(t *testing.T, c client) {
+		for _, r := range []reply{
+			c.run(t, "print('first', 'é' * 10**6, 'last')\nlist(range(10**5))").want(t, false, "first", "last", "left out"),
+			c.call(t, "run_python", map[string]any{"code": make([]int, 100_000)}).want(t, true, "code"),
+		} {
+			if len(r.text) > 16_001 {
+				t.Errorf("the answer has %d bytes", len(r.text))
+			}
+		}
+		c.run(t, "import os\nopen(b'caf\\xe9', 'w'), open(b'caf\\xe8', 'w')\nsorted(os.listdir('.'))").want(t, false, `['caf\udce8', 'caf\udce9']`)
+	})
+}
+
+func TestImagesAreScaledOrNamed(t *testing.T) {
+	workspace, random := t.TempDir(), rand.NewChaCha8([32]byte{})
+	encoded := func(width, height int, noisy bool) []byte {
+		picture := image.NewGray(image.Rect(0, 0, width, height))
+		if noisy {
+			_, _ = random.Read(picture.Pix)
+		}
+		var data bytes.Buffer
+		must(t, (&png.Encoder{CompressionLevel: png.BestSpeed}).Encode(&data, picture))
+		return data.Bytes()
 	}
-	many := c.run(t, `
-open('fake.png', 'w').write('not an image')
-for n in range(20):
-    open(f'{n}.gif', 'wb').write(b'GIF89a')`).want(t, false, "Images left out: 4")
-	if len(many.images) != 16 || many.images[0].MIMEType != "image/gif" {
-		t.Errorf("got %d images", len(many.images))
+	small := encoded(64, 64, true)
+	for name, data := range map[string][]byte{
+		"small": small, "cut": small[:len(small)/2], "wide": encoded(9000, 100, false), "huge": encoded(9000, 4000, false),
+		"heavy": encoded(1400, 1400, true), "fake": []byte("not an image"),
+	} {
+		must(t, os.WriteFile(filepath.Join(workspace, name), data, 0o600))
+	}
+	c := goClient(t, "mcp", "--workspace", workspace)
+	r := c.run(t, "import os, shutil\nfor name in os.listdir(): shutil.copy(name, name + '.png')").want(t, false,
+		`"cut.png" is not shown, since it is damaged`, `"huge.png" is not shown`, `"wide.png" is scaled from 9000 x 100 to 1568 x 17`, `"heavy.png" is scaled`)
+	total := 0
+	for _, sent := range r.images {
+		total += len(sent.Data)
+		if picture, format, err := image.Decode(bytes.NewReader(sent.Data)); err != nil || sent.MIMEType != "image/"+format || picture.Bounds().Dx() > 1568 {
+			t.Errorf("sent %s that decodes as %q: %v", sent.MIMEType, format, err)
+		}
+	}
+	if len(r.images) != 3 || total > 700<<10 || !bytes.Equal(r.images[1].Data, small) {
+		t.Errorf("got %d images of %d bytes", len(r.images), total)
+	}
+	if many := c.run(t, "for n in range(10): shutil.copy('small', f'{n}.gif')").want(t, false, "Images left out: 4"); many.images[5].MIMEType != "image/png" {
+		t.Errorf("a PNG under another name was sent as %s", many.images[5].MIMEType)
 	}
 }
 
@@ -146,16 +181,30 @@ func (p process) sendCode(t *testing.T, id int, code string) {
 		`"params":{"name":"run_python","arguments":{"code":%q}}}`, id, code))
 }
 
+type response struct {
+	ID     json.RawMessage
+	Error  struct{ Code int }
+	Result struct {
+		Content           []struct{ Text string }
+		SupportedVersions []string
+	}
+}
+
+func (p process) next(t *testing.T) (r response) {
+	must(t, p.out.Decode(&r))
+	return r
+}
+
+func (r response) value() string {
+	_, value, _ := strings.Cut(r.Result.Content[0].Text, "Value:\n")
+	return value
+}
+
 // valueOf reads up to the answer to one call.
 func (p process) valueOf(t *testing.T, id int) string {
 	for {
-		var response struct {
-			ID     int
-			Result struct{ StructuredContent struct{ Run gate.Run } }
-		}
-		must(t, p.out.Decode(&response))
-		if response.ID == id {
-			return response.Result.StructuredContent.Run.ValueRepr
+		if r := p.next(t); string(r.ID) == fmt.Sprint(id) {
+			return r.value()
 		}
 	}
 }
@@ -193,9 +242,8 @@ func TestBadLinesAreAnsweredAndLoseNoState(t *testing.T) {
 		"not JSON": -32700, `{"jsonrpc":`: -32700, "{} {}": -32700, `{"code": "x"} `: -32600, "[]": -32600, "7": -32600,
 	} {
 		p.write(t, "\n"+line)
-		var response struct{ Error struct{ Code int } }
-		if must(t, p.out.Decode(&response)); response.Error.Code != want {
-			t.Errorf("%s gave %+v", line, response)
+		if r := p.next(t); r.Error.Code != want || r.ID != nil {
+			t.Errorf("%s gave %+v", line, r)
 		}
 	}
 	p.sendCode(t, 2, "x")
@@ -204,24 +252,45 @@ func TestBadLinesAreAnsweredAndLoseNoState(t *testing.T) {
 	}
 }
 
-func TestCancellingKeepsTheState(t *testing.T) {
+func TestACancelledCallIsNotAnsweredAndKeepsTheState(t *testing.T) {
 	tmp := t.TempDir()
 	p := rawSession(t, tmp)
 	p.sendCode(t, 1, "x = 42")
+	p.valueOf(t, 1)
 	p.startSleeping(t, tmp, 2)
 	p.write(t, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}`)
 	p.sendCode(t, 3, "x")
-	if got := p.valueOf(t, 3); got != "42" {
-		t.Errorf("got %q", got)
+	must(t, p.in.Close()) // what was asked before the input ends is still answered
+	if r := p.next(t); string(r.ID) != "3" || r.value() != "42" {
+		t.Errorf("got %+v", r)
+	}
+	if err := p.out.Decode(new(any)); !errors.Is(err, io.EOF) {
+		t.Errorf("the output goes on: %v", err)
+	}
+	must(t, p.Wait())
+}
+
+func TestOnlyRevisionsWithASessionAreOffered(t *testing.T) {
+	p := start(t, exec.Command(gatetest.Binary(t), "mcp"))
+	const meta = `"_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}`
+	p.write(t, `{"jsonrpc":"2.0","id":1,"method":"server/discover","params":{`+meta+`}}`)
+	if r := p.next(t); slices.Contains(r.Result.SupportedVersions, "2026-07-28") {
+		t.Errorf("got %+v", r)
+	}
+	p.write(t, `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"run_python","arguments":{"code":"1"},`+meta+`}}`)
+	if r := p.next(t); r.Error.Code != -32022 {
+		t.Errorf("got %+v, want the error for an unsupported version", r)
 	}
 }
 
 func TestTemporaryWorkspaceIsPrivateAndRemoved(t *testing.T) {
+	t.Parallel()
 	for name, end := range map[string]func(process) error{
 		"end of input": func(p process) error { return p.in.Close() },
 		"SIGTERM":      func(p process) error { return p.Process.Signal(syscall.SIGTERM) },
 	} {
 		t.Run(name, func(t *testing.T) {
+			t.Parallel()
 			tmp := t.TempDir()
 			p := rawSession(t, tmp)
 			info, err := os.Stat(p.startSleeping(t, tmp, 1))
@@ -259,17 +328,14 @@ func TestTenStepAnalysis(t *testing.T) {
 	c := typeScriptClient(t, "mcp", "--python", python, "--workspace", workspace, "--timeout", "12s")
 	for _, step := range steps {
 		r := c.run(t, step.Code).want(t, step.Status != gate.StatusExited, append(step.Feedback, step.Stdout, step.File)...)
-		var status gate.Status
-		var value any
-		if run := r.result.Run; run != nil {
-			status = run.Status
-			must(t, json.Unmarshal(run.Value, &value))
+		if number, ok := step.Value.(float64); ok {
+			r.want(t, false, fmt.Sprint("Value:\n", number))
 		}
-		if status != step.Status || !cmp.Equal(value, step.Value) || len(r.images) != step.Figures {
-			t.Fatalf("%s\ngave status %q, value %v and %d images:\n%s", step.Code, status, value, len(r.images), r.text)
+		if len(r.images) != step.Figures {
+			t.Fatalf("%s\ngave %d images:\n%s", step.Code, len(r.images), r.text)
 		}
-		for _, image := range r.images {
-			_, err := png.Decode(bytes.NewReader(image.Data))
+		for _, sent := range r.images {
+			_, err := png.Decode(bytes.NewReader(sent.Data))
 			must(t, err)
 		}
 	}

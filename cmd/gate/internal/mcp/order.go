@@ -5,12 +5,17 @@ import (
 	"errors"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 )
 
-const callTool = "tools/call"
+const (
+	callTool = "tools/call"
+	// grace is how long calls may go on after the input has ended. A host that wants gate gone sooner sends a signal.
+	grace = 10 * time.Second
+)
 
 // orderedTransport makes tool calls run in the order in which they were sent. A model often sends
 // several steps at once, and the SDK starts a goroutine for each. So nothing is read after a call
@@ -18,7 +23,11 @@ const callTool = "tools/call"
 type orderedTransport struct {
 	sdk.Connection
 	lines *lines
-	ended func(error) // called when the input ends
+	// Once the input has ended, hurry is called if calls outlast the grace, and ended when all are answered.
+	hurry   func()
+	ended   func(error)
+	stopped <-chan struct{}
+	pending pending
 
 	mu       sync.Mutex
 	arriving jsonrpc.ID
@@ -44,9 +53,13 @@ func (t *orderedTransport) Read(ctx context.Context) (jsonrpc.Message, error) {
 		message, err = t.Connection.Read(ctx)
 	}
 	if err != nil {
-		t.ended(err)
+		t.finish(err)
 	}
-	if request, ok := message.(*jsonrpc.Request); ok && request.Method == callTool && request.IsCall() {
+	request, ok := message.(*jsonrpc.Request)
+	if ok {
+		t.pending.received(request, t.lines.batching.Load())
+	}
+	if ok && request.Method == callTool && request.IsCall() {
 		t.mu.Lock()
 		t.arriving, t.arrived = request.ID, make(chan struct{})
 		t.mu.Unlock()
@@ -54,16 +67,29 @@ func (t *orderedTransport) Read(ctx context.Context) (jsonrpc.Message, error) {
 	return message, err
 }
 
-func (t *orderedTransport) Write(ctx context.Context, message jsonrpc.Message) error {
-	if response, ok := message.(*jsonrpc.Response); ok {
-		t.mu.Lock()
-		// The SDK refuses a repeated id with a response that has none.
-		if response.ID == t.arriving || !response.ID.IsValid() {
-			t.markArrived()
-		}
-		t.mu.Unlock()
+// finish holds the end of the input back from the SDK, which would drop the answers that are still to come.
+func (t *orderedTransport) finish(cause error) {
+	defer time.AfterFunc(grace, t.hurry).Stop()
+	select {
+	case <-t.pending.done():
+	case <-t.stopped:
 	}
-	return t.Connection.Write(ctx, message)
+	t.ended(cause)
+}
+
+func (t *orderedTransport) Write(ctx context.Context, message jsonrpc.Message) error {
+	write := func() error { return t.Connection.Write(ctx, message) }
+	response, ok := message.(*jsonrpc.Response)
+	if !ok {
+		return write()
+	}
+	t.mu.Lock()
+	// The SDK refuses a repeated id with a response that has none.
+	if response.ID == t.arriving || !response.ID.IsValid() {
+		t.markArrived()
+	}
+	t.mu.Unlock()
+	return t.pending.answer(response.ID, write)
 }
 
 func (t *orderedTransport) Close() error {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -45,19 +46,22 @@ func Serve(ctx context.Context, options gate.Options, version string, in io.Read
 
 	server := sdk.NewServer(&sdk.Implementation{Name: "gate", Version: version}, &sdk.ServerOptions{
 		Capabilities: &sdk.ServerCapabilities{Tools: &sdk.ToolCapabilities{}},
+		// From 2026-07-28 on, a connection may carry several conversations, which one interpreter must not serve.
+		SupportedProtocolVersions: []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"},
 	})
 	tools{g, repl}.addTo(server, describe(g.Options(), temporary))
 
 	// The SDK waits for running calls before it returns, so the REPL must end with the input.
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	closed := make(chan error, 1)
-	context.AfterFunc(ctx, func() { closed <- repl.Close() })
-	transport := &orderedTransport{lines: newLines(in, out), ended: stop}
-	server.AddReceivingMiddleware(transport.takeTurns)
+	closeREPL := sync.OnceValue(repl.Close)
+	hurry := func() { _ = closeREPL() } // its error is returned below
+	context.AfterFunc(ctx, hurry)
+	transport := &orderedTransport{lines: newLines(in, out), hurry: hurry, ended: stop, stopped: ctx.Done()}
+	server.AddReceivingMiddleware(transport.takeTurns, boundText)
 	stop(server.Run(ctx, transport))
 	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) && !errors.Is(cause, io.EOF) {
 		err = cause
 	}
-	return errors.Join(err, <-closed)
+	return errors.Join(err, closeREPL())
 }

@@ -2,6 +2,7 @@ package mcp
 
 import (
 	"context"
+	"strings"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -10,7 +11,7 @@ import (
 
 // codeArguments is all that the model may choose. The SDK refuses any other argument.
 type codeArguments struct {
-	Code string `json:"code" jsonschema:"Python source, without Markdown fences"`
+	Code string `json:"code" jsonschema:"Python source, as in a notebook's cell"`
 }
 
 type tools struct {
@@ -46,14 +47,15 @@ func (t tools) reset(context.Context, *sdk.CallToolRequest, struct{}) (*sdk.Call
 	if err != nil {
 		return nil, nil, err
 	}
-	content := []sdk.Content{text("The interpreter was reset. Variables and imports are gone; files remain.")}
+	lines := []string{"The interpreter was reset. Variables and imports are gone; files remain."}
 	if exit != nil {
 		for _, note := range append(exit.Notes, exit.Ending(), exit.Losses()) {
 			if note != "" {
-				content = append(content, text("Note: "+note+"."))
+				lines = append(lines, "Note: "+note+".")
 			}
 		}
-		content = append(content, produced(exit)...)
 	}
-	return &sdk.CallToolResult{Content: content}, nil, nil
+	observed := gate.Result{Run: exit}
+	observed.Tell(strings.Join(lines, "\n"))
+	return &sdk.CallToolResult{Content: []sdk.Content{text(observed.Observation)}}, nil, nil
 }

@@ -7,7 +7,7 @@ HOSTS ?=
 
 export CGO_ENABLED := 0
 
-.PHONY: build test test-hosts lint bench install dist
+.PHONY: build test test-hosts test-runtimes lint bench install dist
 
 build:
 	go build -o bin/gate ./cmd/gate
@@ -17,6 +17,9 @@ test:
 
 test-hosts:
 	python3 -B .ci/hosts/run.py $(HOSTS)
+
+test-runtimes:
+	python3 -B .ci/hosts/runtimes.py $(RUNTIMES)
 
 lint:
 	golangci-lint run ./...

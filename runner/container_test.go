@@ -23,7 +23,7 @@ func testContainer() runner.Container {
 	return runner.Container{Runtime: cmp.Or(os.Getenv("GATE_TEST_RUNTIME"), "docker"), Image: cmp.Or(os.Getenv("GATE_TEST_IMAGE"), "host")}
 }
 
-// TestContainers runs a part of the other tests through the stand-in. The guests of make test-hosts run more, on real engines.
+// TestContainers runs a part of the other tests through the stand-in. The guests of make test-runtimes run more, on real engines.
 func TestContainers(t *testing.T) {
 	if os.Getenv(hostVariable) == contained.name {
 		t.Run("promises", containerHoldsWhatItPromises)

@@ -1,7 +1,7 @@
 """The container runtimes through every way in.
 
 GATE_TEST_RUNTIME and GATE_TEST_IMAGE name what to run in. TestContainerRuntime, in Go, puts a stand-in for
-Docker on PATH, and the guests of make test-hosts have the real engines.
+Docker on PATH, and the guests of make test-runtimes have the real engines.
 """
 
 import json

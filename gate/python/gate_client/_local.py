@@ -15,6 +15,7 @@ import subprocess
 import tempfile
 import threading
 from concurrent.futures import Future
+from pathlib import Path
 from typing import Any
 
 from ._results import GateError
@@ -27,13 +28,25 @@ REPLY_ID = re.compile(rb'\{"id":(\d+)[,}]')
 
 def find_binary(binary: str | os.PathLike[str] | None) -> str:
     named = os.fspath(binary) if binary else os.environ.get("GATE_BINARY")
-    found = shutil.which(named or "gate")
+    found = shutil.which(named or _bundled_binary() or "gate")
     if found:
         return os.path.abspath(found)
     if named:
         source = "binary=" if binary else "GATE_BINARY"
         raise GateError(f"{source} names {named!r}, which is not an executable file", "unavailable")
     raise GateError("gate is not on PATH: install it, or set GATE_BINARY to its path", "unavailable")
+
+
+def _bundled_binary() -> str | None:
+    """Find the gate that came in the same wheel, which is not on PATH unless the environment is active."""
+    marker = Path(__file__).with_name("bundled")
+    if not marker.exists():
+        return None
+    # Every layout that installers use has the scripts within a few folders above the packages.
+    folders = [above / scripts for above in list(marker.parents)[1:5] for scripts in ("bin", "Scripts")]
+    return next(
+        (str(path) for path in (folder / marker.read_text() for folder in folders) if path.is_file()), None
+    )
 
 
 class Local(Transport):

@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import unittest
 from support import ROOT, Case
 
 import build_backend
+from gate_client._local import find_binary
 
 USE = """
 import gate_client
@@ -20,9 +22,9 @@ print(gate_client.Gate().check('1').verdict, Path(gate_client.__file__).with_nam
 
 @unittest.skipUnless(importlib.util.find_spec("pip"), "needs pip")
 class Install(Case):
-    def install_and_use(self, requirement):
+    def install_and_use(self, requirement, **variables):
         target = self.folder()
-        environment = {**os.environ, "PYTHONPATH": str(target)}
+        environment = {**os.environ, "PYTHONPATH": str(target), **variables}
         pip = [sys.executable, "-m", "pip", "--isolated", "--disable-pip-version-check", "--no-cache-dir"]
         done = subprocess.run(
             [*pip, "install", "--no-index", "--target", target, requirement],
@@ -37,6 +39,13 @@ class Install(Case):
     def test_from_a_wheel(self):
         folder = self.folder()
         self.install_and_use(folder / build_backend.build_wheel(folder))
+
+    @unittest.skipUnless(sys.platform == "linux" and platform.machine() == "x86_64", "names this platform")
+    def test_a_platform_wheel_brings_its_own_gate(self):
+        folder = self.folder()
+        revision = "v0.0.0-20260101000000-0a1b2c3d4e5f+dirty"
+        wheel = build_backend.build_platform_wheel(folder, find_binary(None), "linux/amd64", revision)
+        self.install_and_use(folder / wheel, GATE_BINARY="", PATH="")
 
     def test_from_a_source_archive(self):
         folder = self.folder()

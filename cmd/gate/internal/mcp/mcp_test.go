@@ -343,12 +343,12 @@ func TestTenStepAnalysis(t *testing.T) {
 	must(t, err)
 }
 
-// documented returns the one code block of a language in docs/agents.md.
+// documented returns the one code block of a language, that starts so, in docs/agents.md.
 // The Python blocks are run by the client's own tests.
-func documented(t *testing.T, language string) string {
+func documented(t *testing.T, language, start string) string {
 	page, err := os.ReadFile(filepath.Join(gatetest.Root(t), "docs", "agents.md"))
 	must(t, err)
-	blocks := regexp.MustCompile("(?ms)^```"+language+"\n(.*?)^```").FindAllSubmatch(page, -1)
+	blocks := regexp.MustCompile("(?ms)^```"+language+"\n("+regexp.QuoteMeta(start)+".*?)^```").FindAllSubmatch(page, -1)
 	if len(blocks) != 1 {
 		t.Fatalf("docs/agents.md has %d %s blocks, and this test covers one", len(blocks), language)
 	}
@@ -359,21 +359,38 @@ func TestDocumentedConfiguration(t *testing.T) {
 	var config struct {
 		MCPServers map[string]struct{ Args []string }
 	}
-	must(t, json.Unmarshal([]byte(documented(t, "json")), &config))
+	must(t, json.Unmarshal([]byte(documented(t, "json", `{"mcpServers"`)), &config))
 	goClient(t, config.MCPServers["gate"].Args...).run(t, "6 * 7").want(t, false, "42")
+}
+
+func TestDocumentedHook(t *testing.T) {
+	var settings struct {
+		Hooks map[string][]struct {
+			Matcher string
+			Hooks   []struct{ Command string }
+		}
+	}
+	must(t, json.Unmarshal([]byte(documented(t, "json", `{"hooks"`)), &settings))
+	hook := settings.Hooks["PreToolUse"][0]
+	cmd := exec.Command(gatetest.Binary(t), strings.Fields(hook.Hooks[0].Command)[1:]...)
+	cmd.Stdin = strings.NewReader(`{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "python -c 'def ('"}}`)
+	out, _ := cmd.CombinedOutput()
+	if !regexp.MustCompile(hook.Matcher).MatchString("Bash") || cmd.ProcessState.ExitCode() != 2 || !bytes.Contains(out, []byte("syntax-error")) {
+		t.Errorf("exit code %d: %s", cmd.ProcessState.ExitCode(), out)
+	}
 }
 
 func TestDocumentedGoIsFromARunnableExample(t *testing.T) {
 	examples, err := os.ReadFile(filepath.Join(gatetest.Root(t), "gate", "example_run_test.go"))
 	must(t, err)
 	words := func(text string) string { return strings.Join(strings.Fields(text), " ") }
-	if !strings.Contains(words(string(examples)), words(documented(t, "go"))) {
+	if !strings.Contains(words(string(examples)), words(documented(t, "go", ""))) {
 		t.Error("the Go block of docs/agents.md is not in gate/example_run_test.go")
 	}
 }
 
 func TestDocumentedREPLSession(t *testing.T) {
-	command, want, _ := strings.Cut(strings.TrimPrefix(documented(t, "console"), "$ "), "\n")
+	command, want, _ := strings.Cut(strings.TrimPrefix(documented(t, "console", ""), "$ "), "\n")
 	cmd := exec.Command("sh", "-c", command)
 	cmd.Dir = t.TempDir()
 	cmd.Env = append(os.Environ(), "PATH="+filepath.Dir(gatetest.Binary(t))+":"+os.Getenv("PATH"))

@@ -253,6 +253,11 @@ func TestThePreludeActsUnjudged(t *testing.T) {
 	wantRuntime(t, result)
 }
 
+func TestAModuleThatIsRunByNameEvaluatesForTheProgram(t *testing.T) {
+	g, _ := newRunner(t, gate.Options{}, nil)
+	wantRuntime(t, mustRun(t, g, gate.Request{Module: "timeit", Args: []string{"-n1", "-r1", "import os; os.system('true')"}}), "deny process-spawn 1")
+}
+
 func TestPytestRunsOnlyJudgedTests(t *testing.T) {
 	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{Python: dataPython(t)}}, map[string]string{
 		"test_good.py": "def test_sum(tmp_path):\n    (tmp_path / 'a').write_text('a')\n    assert 1 + 1 == 2\n",

@@ -21,6 +21,8 @@ type streams struct {
 	// stdin is nil when the program reads the caller's file itself, and stderr when it shares stdout's pipe.
 	stdin, stdout, stderr *os.File
 	channels              []*os.File
+	// carrier is the current step's for stdout, unless the two streams are carried in order.
+	carrier *carrier
 
 	lending  sync.WaitGroup
 	terminal *os.File
@@ -125,6 +127,7 @@ type output struct {
 // carry starts copying. A nil destination keeps the stream in the output's own buffer.
 func (s *streams) carry(out *output, stdout, stderr io.Writer) {
 	if out.listener != nil && stdout == nil && stderr == nil {
+		s.carrier = nil
 		out.pumpInOrder(s.stdout, s.stderr)
 		return
 	}
@@ -134,30 +137,10 @@ func (s *streams) carry(out *output, stdout, stderr io.Writer) {
 	if stderr == nil {
 		stderr = &out.stderr
 	}
-	out.pump(s.stdout, stdout, s.stderr == nil)
+	s.carrier = out.pump(s.stdout, stdout, s.stderr == nil)
 	if s.stderr != nil {
 		out.pump(s.stderr, stderr, true)
 	}
-}
-
-func (o *output) pump(pipe *os.File, destination io.Writer, keepTail bool) {
-	o.pipes = append(o.pipes, pipe)
-	_ = pipe.SetReadDeadline(time.Time{})
-	o.pumps.Go(func() {
-		buffer := make([]byte, 32<<10)
-		for read, draining := pipe.Read, false; ; {
-			n, err := read(buffer)
-			if n > 0 && !o.write(destination, buffer[:n], keepTail) {
-				_ = pipe.Close() // the program gets the broken pipe, as it would without a sandbox
-				return
-			}
-			if errors.Is(err, os.ErrDeadlineExceeded) && !draining {
-				read, draining = readWaiting(pipe), true
-			} else if err != nil {
-				return
-			}
-		}
-	})
 }
 
 // readWaiting reads what is in the pipe now, and then gives end of file.

@@ -34,6 +34,7 @@ const (
 	Exception = "exception" // type, message, line
 	Display   = "display"   // form, size, data or nothing
 	Tool      = "tool"      // name, plain form of the arguments, types or nothing
+	Spool     = "spool"     // the program asks for memory to print into
 	Note      = "note"      // text
 	Done      = "done"      // exit code: a step has ended, and the answer is the next one
 )
@@ -115,7 +116,7 @@ func (l *Link) converse() {
 	}
 }
 
-func (l *Link) deliver(connection io.Reader, answer chan<- []byte) bool {
+func (l *Link) deliver(connection *os.File, answer chan<- []byte) bool {
 	var size uint32
 	if binary.Read(connection, binary.LittleEndian, &size) != nil || size > maxMessage {
 		return false
@@ -131,7 +132,7 @@ func (l *Link) deliver(connection io.Reader, answer chan<- []byte) bool {
 		return false
 	}
 	select {
-	case l.messages <- &Message{Kind: string(fields[0]), fields: fields[1:], answer: answer}:
+	case l.messages <- &Message{Kind: string(fields[0]), fields: fields[1:], answer: answer, connection: connection}:
 		return true
 	case <-l.ctx.Done():
 		return false
@@ -155,9 +156,10 @@ func splitFields(body []byte) (fields [][]byte) {
 
 // Message is something that the driver says or asks. Exactly one of its answering methods must be called.
 type Message struct {
-	Kind   string
-	fields [][]byte
-	answer chan<- []byte
+	Kind       string
+	fields     [][]byte
+	answer     chan<- []byte
+	connection *os.File
 }
 
 // Bytes returns a field, or nil if it is missing.
@@ -185,6 +187,14 @@ func (m *Message) Acknowledge() { m.answer <- appendValue(nil, nil) }
 
 // Answer answers with texts, numbers and truth values by name.
 func (m *Message) Answer(fields map[string]any) { m.answer <- appendValue(nil, dict(fields)) }
+
+// AnswerFile answers [Spool] with a copy of a descriptor. The asker takes a nil file for a refusal.
+func (m *Message) AnswerFile(file *os.File) {
+	if raw, err := file.SyscallConn(); err == nil {
+		_ = raw.Control(func(descriptor uintptr) { _ = sendDescriptor(m.connection, int(descriptor)) })
+	}
+	m.Acknowledge()
+}
 
 // AnswerJob answers [NeedJob] and [Done].
 func (m *Message) AnswerJob(job Job) { m.answer <- job.encode() }

@@ -12,3 +12,5 @@ import (
 const NearLimit, LastCall = syscall.Signal(0), syscall.Signal(0)
 
 func offerConnection(*os.File) (*os.File, error) { return nil, errors.ErrUnsupported }
+
+func sendDescriptor(*os.File, int) error { return errors.ErrUnsupported }

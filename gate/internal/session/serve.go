@@ -76,6 +76,12 @@ func (c *conversation) answer(ctx context.Context, message *driver.Message) {
 	case driver.Event:
 		answerEvent(ctx, message, c.step.Event)
 		return
+	case driver.Spool:
+		go func() { // since it waits for the reader of the output
+			spool, _ := c.process.Spool() // without one, the program prints as before
+			message.AnswerFile(spool)
+		}()
+		return
 	case driver.Tool:
 		c.tools.start(message)
 		return

@@ -134,6 +134,8 @@ def start() -> None:
     main.__loader__ = sys.__loader__
     if job["file"]:
         main.__file__, main.__loader__ = job["file"], loaders.SourceFileLoader("__main__", job["file"])
+    if job["mode"] in ("bare", "script") and not job["report"]:
+        part("spool").Spool()
     part("watch").begin()
     if job["mode"] == "bare":
         sys.path.insert(0, job["folder"])

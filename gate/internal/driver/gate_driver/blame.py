@@ -58,7 +58,10 @@ def outwards(frame: "FrameType | None") -> "Iterator[FrameType]":
 
 def title(frame: "FrameType") -> str:
     """Name a frame's function, with a last dot so that a prefix stands for whole names."""
-    return f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}."
+    module = frame.f_globals.get("__name__")
+    if module == "__main__":  # as under "python -m"
+        module = getattr(frame.f_globals.get("__spec__"), "name", module)
+    return f"{module}.{frame.f_code.co_name}."
 
 
 class Stack:
@@ -107,7 +110,9 @@ class Stack:
         starred = bool(code.co_flags & 4) + bool(code.co_flags & 8)
         for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred]:
             value = variables.get(name)
-            items = value.values() if type(value) is dict else value if type(value) in (list, tuple) else (value,)
+            items = (
+                value.values() if type(value) is dict else value if type(value) in (list, tuple) else (value,)
+            )
             for item in items if len(items) < 32 else ():
                 if type(item) is str or type(item).__module__.startswith("pathlib"):
                     yield str(item)

@@ -13,7 +13,7 @@ PRELUDE = "<prelude>"
 # The parts of the driver that import for themselves. The others call code that imports for the program.
 TRUSTED_PARTS = {
     "gate_driver." + name
-    for name in ("awaiting", "display", "failure", "link", "report", "session", "streams", "tools", "values")
+    for name in "awaiting display failure link report session spool streams tools values".split()
 }
 
 machinery = sys.modules["_frozen_importlib_external"]

@@ -44,7 +44,9 @@ def compiled(event: str, args: "Any", frame: "FrameType | None") -> None:
 
 
 def is_only_parsed(frame: "FrameType | None") -> bool:
-    return bool(frame and (title(frame) == "ast.parse." or frame.f_code.co_filename.startswith(IMPORT_SYSTEM)))
+    return bool(
+        frame and (title(frame) == "ast.parse." or frame.f_code.co_filename.startswith(IMPORT_SYSTEM))
+    )
 
 
 def instruction(frame: "FrameType | None") -> object:
@@ -131,12 +133,16 @@ def is_module_file(code: "CodeType", loader: "FrameType") -> bool:
 def bindings(text: "str | bytes", frame: "FrameType | None") -> str:
     """Spell the imports by which the names in a text have their meaning in the program."""
     lines = []
-    variables = {**frame.f_globals, **(frame.f_locals if sys.version_info >= (3, 13) else {})} if frame else {}
+    variables = (
+        {**frame.f_globals, **(frame.f_locals if sys.version_info >= (3, 13) else {})} if frame else {}
+    )
     for name, value in variables.items():
         if type(value) not in (type(sys), type(len), type(bindings)) or not str(name).isidentifier():
             continue
         module = getattr(value, "__name__" if type(value) is type(sys) else "__module__", None)
         if module and module != "__main__" and (name.encode() if isinstance(text, bytes) else name) in text:  # type: ignore[operator]
             member = "" if type(value) is type(sys) else f", {value.__name__!a}"
-            lines.append(f"{name} = {member and 'getattr'}(__import__({module!a}, None, None, ['_']){member})")
+            lines.append(
+                f"{name} = {member and 'getattr'}(__import__({module!a}, None, None, ['_']){member})"
+            )
     return "\n".join(lines)[: job["max_source"]]

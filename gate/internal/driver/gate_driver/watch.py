@@ -14,7 +14,11 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
 MAX_APPROVED = 1 << 12
-HANDLERS: "dict[str, Callable[..., Any]]" = {**acts.HANDLERS, "compile": texts.compiled, "exec": texts.executed}
+HANDLERS: "dict[str, Callable[..., Any]]" = {
+    **acts.HANDLERS,
+    "compile": texts.compiled,
+    "exec": texts.executed,
+}
 
 # The threads that are inside the hook, whose own events are not the program's.
 busy: "set[int]" = set()
@@ -59,7 +63,9 @@ def ask(kind: str, source: "str | bytes", stack: blame.Stack) -> "str | None":
         return None
     lines = sources.get(filename, "").split("\n", line)
     shown = lines[line - 1][:1000] if line <= len(lines) else ""
-    answer = part("link").ask("event", kind, source[: job["max_source"] + 1], bindings, filename, str(line), shown)
+    answer = part("link").ask(
+        "event", kind, source[: job["max_source"] + 1], bindings, filename, str(line), shown
+    )
     if answer:
         return str(answer["refusal"])
     if len(approved) == MAX_APPROVED:
@@ -85,7 +91,9 @@ def watch_dunder_import() -> None:
     """__import__ raises no event for a module that is loaded. This slows every import statement a little."""
     original, get_frame, is_finalizing = builtins.__import__, sys._getframe, sys.is_finalizing
 
-    def __import__(name: str, globals: "Any" = None, locals: "Any" = None, fromlist: "Any" = (), level: int = 0) -> "Any":
+    def __import__(
+        name: str, globals: "Any" = None, locals: "Any" = None, fromlist: "Any" = (), level: int = 0
+    ) -> "Any":
         frame = None if level or is_finalizing() else get_frame().f_back
         # A statement passes its frame's globals, and so does C code, with an empty list.
         if frame and not (globals is frame.f_globals and (name in frame.f_code.co_names or fromlist == [])):

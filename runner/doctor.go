@@ -121,6 +121,9 @@ func (d *Diagnosis) try(ctx context.Context, next trial, dir string) error {
 		return err
 	}
 	passed := bytes.Contains(result.Stdout, []byte("passed"))
+	if written, _ := os.ReadFile(config); next.protection == protectionPaths && p.Copy() != "" {
+		passed = len(written) > 0 // the program saw only its copy
+	}
 	timedOut := result.Status == StatusTimeout && next.status != StatusTimeout && !passed
 	if !bytes.HasPrefix(result.Stdout, []byte("trying")) && next.status != result.Status && !timedOut {
 		return fmt.Errorf("the trial did not start: %q", result.Stderr)

@@ -24,9 +24,14 @@ def network(port: str) -> None:
     socket.socket().connect(("127.0.0.1", int(port)))
 
 
-def process_isolation(supervisor: str) -> None:
-    if int(supervisor) == os.getpid():  # the same number in another namespace
+def tell_apart(supervisor: str) -> None:
+    """In a namespace, the supervisor's number may be init's or the program's."""
+    if os.getppid() == 1 and int(supervisor) <= os.getpid():
         raise ProcessLookupError
+
+
+def process_isolation(supervisor: str) -> None:
+    tell_apart(supervisor)
     try:
         os.kill(int(supervisor), 0)  # signal 0 sends nothing
     except OSError:
@@ -35,8 +40,7 @@ def process_isolation(supervisor: str) -> None:
 
 
 def environment(supervisor: str) -> None:
-    if int(supervisor) == os.getpid():
-        raise ProcessLookupError
+    tell_apart(supervisor)
     with open(f"/proc/{supervisor}/environ"):  # opened, never read
         pass
 

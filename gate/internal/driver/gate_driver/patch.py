@@ -68,11 +68,8 @@ def await_handler() -> None:
     install = signal.signal
 
     def noticing(number: int, handler: object, /) -> object:
-        if callable(handler) and number not in (
-            signal.SIGINT,
-            signal.SIGPWR,
-            signal.SIGURG,
-        ):  # asyncio's, and the driver's
+        # Every program that uses asyncio takes the first, and the driver takes the others.
+        if callable(handler) and number not in (signal.SIGINT, signal.SIGPWR, signal.SIGURG):
             signal.signal = install
             part("interruptions").repeat_calls()
         return install(number, handler)

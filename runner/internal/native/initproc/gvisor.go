@@ -29,6 +29,17 @@ func suitGVisor(attributes *syscall.SysProcAttr) {
 	attributes.Unshareflags = unix.CLONE_NEWNS
 }
 
+// dropNullStreams replaces the host's /dev/null, which the runtime opened for init's streams, with a pipe. gVisor cannot hide
+// init in /proc, and lets the program open init's descriptors there.
+func dropNullStreams() error {
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return err
+	}
+	defer closeAll(ends[:])
+	return errors.Join(unix.Dup3(ends[0], 0, 0), unix.Dup3(ends[0], 1, 0), unix.Dup3(ends[0], 2, 0))
+}
+
 // exceptInGVisor passes over the error with which gVisor refuses something that the sandbox can do without.
 func exceptInGVisor(refusal syscall.Errno, err error) error {
 	if InGVisor() {

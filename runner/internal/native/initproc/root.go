@@ -228,6 +228,9 @@ func (r *root) mountEntry(e Entry) error {
 
 // seal makes the sandbox's own folders read-only, and shuts the host out.
 func (r *root) seal() (err error) {
+	if InGVisor() {
+		err = cannot("close init's streams", dropNullStreams())
+	}
 	for _, e := range r.mounts {
 		if e.Kind == OwnFolder {
 			err = cmp.Or(err, restrict(NewRoot+e.Path, 0, readOnly))

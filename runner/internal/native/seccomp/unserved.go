@@ -27,6 +27,8 @@ const (
 func (u Unserved) decide(rules ruleSet, p Policy, arch Arch) {
 	rules.set(nameCalls+" truncate umask sysinfo execve", Allow)
 	rules.set("sched_setaffinity", pretend)
+	// Only gVisor would grant a higher priority.
+	rules.set("setpriority", Ask, append([]Case{When(Fail(unix.EACCES), HasAny(2, 1<<31))}, rules["setpriority"].Cases...)...)
 	if _, decided := rules["bind"]; !decided {
 		rules.set("bind", Allow)
 	}

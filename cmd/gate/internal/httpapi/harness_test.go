@@ -226,7 +226,16 @@ func (s *site) sandboxes() (found []procfs.ProcStat) {
 
 func (s *site) awaitNoSandbox() {
 	s.Helper()
-	s.eventually("no sandbox is left", func() bool { return len(s.sandboxes()) == 0 })
+	var left []procfs.ProcStat
+	defer func() {
+		for _, process := range left {
+			s.Logf("left: %d %q in state %s, a child of %d", process.PID, process.Comm, process.State, process.PPID)
+		}
+	}()
+	s.eventually("no sandbox is left", func() bool {
+		left = s.sandboxes()
+		return len(left) == 0
+	})
 }
 
 type client struct {

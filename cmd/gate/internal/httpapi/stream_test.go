@@ -14,7 +14,7 @@ func (c *client) callTool() (path string, next func() string) { return c.callToo
 
 func (c *client) callToolAt(route string) (path string, next func() string) {
 	s := c.site
-	request, err := http.NewRequestWithContext(s.Context(), "POST", s.url+route, strings.NewReader(`{"code": "ask(1, k=2) + 1", "tools": ["ask"]}`))
+	request, err := http.NewRequestWithContext(s.Context(), http.MethodPost, s.url+route, strings.NewReader(`{"code": "ask(1, k=2) + 1", "tools": ["ask"]}`))
 	s.must(err)
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	response, err := s.http.Do(request)

@@ -42,8 +42,10 @@ type Database struct {
 
 	tokens     tokenCache
 	auditLines atomic.Int64
+	reserved   sync.Map // the set of ids that this process has reserved, or is reserving
 	shelved    sync.Map // user and shelf to the *atomic.Int64 that counts what this process has put there
 
+	away       atomic.Bool // whether the last exchange failed
 	backlogMu  sync.Mutex
 	backlog    []statement
 	catchingUp sync.Mutex
@@ -127,7 +129,8 @@ func (d *Database) do(exchange func(context.Context) error) error {
 	err := exchange(ctx)
 	// These classes blame the statement: its data, a constraint, its text or rights, its size.
 	refusal, refused := errors.AsType[*pgconn.PgError](err)
-	if err == nil || refused && slices.Contains([]string{"22", "23", "42", "54"}, refusal.Code[:2]) {
+	answered := err == nil || refused && slices.Contains([]string{"22", "23", "42", "54"}, refusal.Code[:2])
+	if d.away.Store(!answered); answered {
 		return err
 	}
 	if ctx.Err() == nil {
@@ -160,9 +163,9 @@ func query[T any](d *Database, sql string, args ...any) (found []T, err error) {
 }
 
 // eventually writes down what has happened already. While the database is away, the statement
-// waits for CatchUp. It may then be executed twice, since a lost answer hides whether it was.
+// waits for CatchUp. It may then come after later ones, and twice, since a lost answer hides whether it was executed.
 func (d *Database) eventually(sql string, args ...any) error {
-	if d.Backlog() == 0 {
+	if !d.away.Load() {
 		if _, err := d.exec(sql, args...); !errors.Is(err, ErrUnavailable) {
 			return err
 		}

@@ -140,5 +140,5 @@ func (d *Database) Sweep(now time.Time) error {
 			return err
 		}
 	}
-	return nil
+	return d.releaseStrays()
 }

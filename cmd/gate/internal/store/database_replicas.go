@@ -83,6 +83,7 @@ func (d *Database) Replicas() ([]Replica, error) {
 
 // Reserve notes that this replica holds id for the user, unless the user has the most of that kind already.
 func (d *Database) Reserve(kind Reservation, name, id string, most int) (reserved bool, err error) {
+	d.reserved.Store(id, nil)
 	var batch pgx.Batch
 	batch.Queue(lockSQL, name+" reserves")
 	batch.Queue(`
@@ -95,13 +96,27 @@ func (d *Database) Reserve(kind Reservation, name, id string, most int) (reserve
 	})
 	if err := d.send(&batch); err != nil {
 		return false, errors.Join(err, d.Release(id)) // only the answer may have been lost
+	} else if !reserved {
+		d.reserved.Delete(id)
 	}
 	return reserved, nil
 }
 
 // Release ends a reservation.
 func (d *Database) Release(id string) error {
+	d.reserved.Delete(id)
 	return d.eventually(`DELETE FROM gate_reservations WHERE id = $1`, id)
+}
+
+// releaseStrays ends the reservations that a stalled database made after this replica had given them up.
+func (d *Database) releaseStrays() error {
+	own, err := query[struct{ ID string }](d, `SELECT id FROM gate_reservations WHERE replica = $1`, d.name)
+	for _, row := range own {
+		if _, wanted := d.reserved.Load(row.ID); !wanted {
+			err = errors.Join(err, d.Release(row.ID))
+		}
+	}
+	return err
 }
 
 // Holder returns the replica that has reserved id for the user, even if it is gone. Without one it returns nil.

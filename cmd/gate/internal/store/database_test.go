@@ -98,8 +98,12 @@ func sweepDeletesTheOld(t *testing.T, url string) {
 		check(t, d.SaveCPU("ada"))
 		check(t, d.AddLoad(Load{Minute: moment, Users: map[string]Tally{"ada": {}}, Alerts: []Alert{{Time: moment}}}))
 	}
+	check(t, d.Announce(Replica{Key: []byte{1}}))
+	must(d.Reserve(ReservedRun, "ada", "wanted", 1))
+	gatetest.SQL(t, url, `INSERT INTO gate_reservations SELECT 'stray', name, kind, replica FROM gate_reservations`)
 	check(t, d.Sweep(now))
-	for _, table := range []string{"requests", "cpu", "tallies", "peaks", "alerts"} {
+	same(t, d.Name(), must(d.Holder("ada", "wanted")).Name)
+	for _, table := range []string{"requests", "cpu", "tallies", "peaks", "alerts", "reservations"} {
 		var rows int
 		if gatetest.SQL(t, url, "SELECT count(*) FROM gate_"+table, &rows); rows != 1 {
 			t.Errorf("%s has %d rows", table, rows)

@@ -53,11 +53,11 @@ func readLines[R any, P interface {
 	for number, offset := 1, int64(0); ; number++ {
 		line, err := lines.ReadBytes('\n')
 		switch {
-		case err != nil && err != io.EOF:
+		case err != nil && !errors.Is(err, io.EOF):
 			return err
 		case len(line) == 0:
 			return damage
-		case err == io.EOF:
+		case err != nil:
 			return errors.Join(damage, os.Truncate(path, offset))
 		}
 		record := P(new(R))

@@ -17,7 +17,7 @@ const spinner = "import time\nwhile time.process_time() < 20:\n    pass"
 
 func TestDefaultRates(t *testing.T) {
 	s := newSite(t)
-	s.launch([]string{"serve", "--state", s.state, "--listen", "127.0.0.1:0", "--step-rate", "2"})
+	s.launch([]string{"serve", "--state", s.state, "--database", s.database, "--listen", "127.0.0.1:0", "--step-rate", "2"})
 	ada, bob := s.user("ada"), s.user("bob")
 	// Denied code counts too, and needs none of the host's RAM.
 	const denied = "import subprocess"

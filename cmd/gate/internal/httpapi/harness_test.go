@@ -31,6 +31,9 @@ const patience = 60 * time.Second
 // sleeper runs until something stops it, and ends by itself if nothing does.
 const sleeper = "import time\nprint('asleep', flush=True)\ntime.sleep(100)"
 
+// noPool is for tests that count what a server holds, since sandboxes otherwise wait for the next run.
+const noPool = "--pool-size=0"
+
 // site is the built binary serving a state folder of its own.
 type site struct {
 	testing.TB

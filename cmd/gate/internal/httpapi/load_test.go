@@ -35,10 +35,10 @@ type load struct {
 	runTimes []float64 // the workers', in milliseconds
 }
 
-func newLoad(t testing.TB) *load {
+func newLoad(t testing.TB, flags ...string) *load {
 	const unlimited = "1000000"
-	l := &load{hogs: map[gate.Status]*client{}, hits: map[gate.Status]int{}, site: startSite(t,
-		"--cpu-time", "1s", "--run-rate", unlimited, "--step-rate", unlimited, "--check-rate", unlimited, "--file-rate", unlimited)}
+	l := &load{hogs: map[gate.Status]*client{}, hits: map[gate.Status]int{}, site: startSite(t, append(flags,
+		"--cpu-time", "1s", "--run-rate", unlimited, "--step-rate", unlimited, "--check-rate", unlimited, "--file-rate", unlimited)...)}
 	for i := range 7 {
 		l.workers = append(l.workers, l.user(fmt.Sprint("worker", i)))
 		l.repls = append(l.repls, l.workers[i].repl())
@@ -125,7 +125,7 @@ func (l *load) checkAudit() {
 
 func TestThreeRunawaysDoNotHurtSevenOthers(t *testing.T) {
 	t.Parallel()
-	l := newLoad(t)
+	l := newLoad(t, noPool)
 	held := func() (goroutines, descriptors float64) {
 		l.http.CloseIdleConnections()
 		return l.metric("go_goroutines"), l.metric("process_open_fds")

@@ -21,7 +21,7 @@ import (
 )
 
 func TestKillSwitches(t *testing.T) {
-	s := startSite(t, "--user-runs", "2")
+	s := startSite(t, "--user-runs", "2", noPool)
 	ada, bob := s.user("ada"), s.user("bob")
 	const stubborn = "import signal, time\nsignal.signal(signal.SIGINT, signal.SIG_IGN)\ntime.sleep(100)"
 	adas, step, bobs := ada.later("/v1/run", sleeper), ada.later(ada.repl()+"/run", stubborn), bob.later("/v1/run", sleeper)

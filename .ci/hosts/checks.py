@@ -195,8 +195,9 @@ class ShippedUnit(unittest.TestCase):
 
         run = self.post(token, "/v1/run", {"code": "print(6 * 7)"})["run"]
         self.assertEqual((run["stdout"], run["enforcement"]["memory"]), ("42\n", "hard"), run)
+        unknown_size = "import os; n = os.getpid() + 200"  # a known one would be denied
         steps = f"/v1/repls/{self.post(token, '/v1/repls', {})['id']}/run"
-        self.assertEqual(self.post(token, steps, {"code": "n = int('200')"})["run"]["status"], "exited")
+        self.assertEqual(self.post(token, steps, {"code": unknown_size})["run"]["status"], "exited")
         step = {"code": "held = [b'x' * 2**20 for _ in range(n)]", "limits": {"memory": "96MiB"}}
         self.assertEqual(self.post(token, steps, step)["run"]["status"], "memory")
 

@@ -129,4 +129,5 @@ def main() -> None:
             need(guest, "bash /harness/deploy.sh images compose kubelet gvisor", 3600, show=True)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -67,6 +67,9 @@ class Guest:
             machine, console = "qemu-system-x86_64 -M q35 -cpu Nehalem -vga none", "ttyS0"
         # One processor: two emulated ones spin while they wait for each other, most of all on a busy machine.
         command = f"{machine} -accel tcg -smp 1 -m {memory} -nic none -display none -no-reboot".split()
+        # The guest's clock counts instructions, so that a busy machine neither trips its deadlines nor leaves
+        # it time for nothing but timers.
+        command += ["-icount", "shift=1"]
         command += ["-kernel", f"{folder}/vmlinuz", "-initrd", f"{folder}/initrd"]
         # Without no_timer_check, a guest on a busy machine can panic because its timer seems dead.
         command += ["-append", f"console={console} quiet panic=-1 mitigations=off no_timer_check"]
@@ -77,7 +80,7 @@ class Guest:
         command += ["-device", "virtio-serial-pci", "-device", "virtserialport,chardev=agent,nr=1"]
         subprocess.run([*command, "-daemonize", "-pidfile", f"{home}/pid"], check=True)
         # What is sent while the guest's driver starts can be lost, so ask until there is an answer.
-        for _ in range(60):
+        for _ in range(120):
             with contextlib.suppress(TimeoutError):
                 self.run("true", seconds=5, patience=5)
                 return

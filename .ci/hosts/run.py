@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
 """Tests gate on real kernels, in QEMU guests, and prints the table of hosts for docs/hosts.md. Needs root.
 
-run.py [HOST...]    the full pass, on every host or on those named
-run.py short        one guest: cgroups, the shipped unit, and a part of the suite as a user
+run.py [HOST...]           the full pass, on every host or on those named
+run.py sample [HOST...]    a few cases of each kind
+run.py short               one guest: cgroups, the shipped unit, and those few cases as a user
 """
 
 from __future__ import annotations
 
 import contextlib
+import functools
 import itertools
 import json
 import os
@@ -20,27 +22,29 @@ import tempfile
 import time
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterable, Iterator
+from typing import Callable, Iterable, Iterator
 
 from guest import Guest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 UNIT = REPOSITORY / "docs/examples/gate.service"
 
-SHORT_SUITE = ["TestProgramCannotEscape", "TestStoppedRunIsRolledBack", "TestDryRunKeepsNothing"]
-SUITE = [
-    *SHORT_SUITE,
-    "TestSandboxesShareNothing",
-    "TestNothingSurvivesAKilledSupervisor",
-    "TestLimitsEndTheRun",
-    "TestOtherProgramsKeepTheirLocksAndDescriptors",
-    "TestStepsAreUndoneOneByOne",
-    "TestSecretsAreHidden",
-    "TestRunCannotArmWhatRunsLater",
-    "TestStandardLibraryWorks",
-    "TestOrdinaryCalls",
-    "TestBuildToolsWork",
-]
+# Each test, with the cases that a sample keeps: "" keeps all, and None leaves the test out.
+SUITE = {
+    "TestProgramCannotEscape": "(read|write|truncate)_outside|connect_by_TCP|signal_an_outside_process|trace",
+    "TestSandboxesShareNothing": None,
+    "TestNothingSurvivesAKilledSupervisor": "",
+    "TestLimitsEndTheRun": "memory_over_several_processes|processes",
+    "TestStoppedRunIsRolledBack": "at_a_limit",
+    "TestOtherProgramsKeepTheirLocksAndDescriptors": "a_log_that_is_open_outside",
+    "TestStepsAreUndoneOneByOne": None,
+    "TestSecretsAreHidden": "every_file",
+    "TestRunCannotArmWhatRunsLater": None,
+    "TestDryRunKeepsNothing": "",
+    "TestStandardLibraryWorks": None,
+    "TestOrdinaryCalls": None,
+    "TestBuildToolsWork": "",
+}
 
 AS_USER = "setpriv --reuid=user --regid=user --clear-groups --reset-env"
 # No registry is within a guest's reach, so the image holds only what goes around the guest's own /usr.
@@ -62,6 +66,8 @@ class Host:
     has: str
     ways: dict[str, str]
     prepare: str = "true"
+    # checks names the classes of checks.py to run.
+    checks: str = ""
     # remedy must be in doctor's advice, and cured is a way that follows it.
     remedy: str = ""
     cured: str = ""
@@ -71,13 +77,18 @@ DOCKER = f"docker {CONTAINER}"
 PODMAN = f"{AS_USER} env -C / XDG_RUNTIME_DIR=/run/user/1000 podman"
 OPEN_DOCKER = " ".join(f"--security-opt {name}=unconfined" for name in ("seccomp", "apparmor", "systempaths"))
 HOSTS = {
-    "debian12": Host("debian12", "namespaces,landlock,cgroup", {"root": "", "user": AS_USER}),
+    "debian12": Host(
+        "debian12", "namespaces,landlock,cgroup", {"root": "", "user": AS_USER}, checks="Cgroups"
+    ),
     "unit": Host(
         "debian12",
         "namespaces,landlock,cgroup",
         {"root": under_the_unit("root"), "user": under_the_unit("gate")},
+        checks="ShippedUnit",
     ),
-    "debian13": Host("debian13", "namespaces,landlock,cgroup", {"root": "", "user": AS_USER}),
+    "debian13": Host(
+        "debian13", "namespaces,landlock,cgroup", {"root": "", "user": AS_USER}, checks="Cgroups ShippedUnit"
+    ),
     "docker": Host(
         "debian13",
         "landlock",
@@ -141,15 +152,22 @@ def in_a_new_home(way: str, command: str) -> str:
     return f"{way} /bin/sh -c {shlex.quote(f'{home}; exec {command}')}"
 
 
-def run_suite(guest: Guest, host: Host, way: str, tests: list[str]) -> int:
+def run_suite(guest: Guest, host: Host, way: str, sample: bool) -> int:
     """Gives the number of cases that passed."""
+    tests = {
+        name: cases if sample else "" for name, cases in SUITE.items() if cases is not None or not sample
+    }
+    pattern = "|".join(f"^{name}$/^({cases})$" if cases else f"^{name}$" for name, cases in tests.items())
     variables = f"GATE_TEST_HOST=real GATE_TEST_HOST_HAS={host.has} GATE_TEST_HOST_PYTHON=/usr/bin/python3"
-    command = f"env {variables} /usr/local/bin/runner.test -test.v -test.run '^({'|'.join(tests)})$'"
-    _, output = guest.run(in_a_new_home(way, command), 3600, show=False)
-    if missing := [name for name in tests if f"--- PASS: {name} " not in output]:
+    command = f"env {variables} /usr/local/bin/runner.test -test.v -test.run '{pattern}'"
+    code, output = guest.run(in_a_new_home(way, command), 3600, show=False)
+    passed = re.findall(r"--- PASS: (\S+)", output)
+    parents = {name.partition("/")[0] for name in passed if "/" in name}
+    missing = [name for name, cases in tests.items() if name not in passed or (cases and name not in parents)]
+    if missing or code != 0:
         lines = [line for line in output.splitlines() if not re.match(r"=== | *--- PASS", line)]
         raise Failure("\n".join([*lines, f"these did not pass: {missing}"]))
-    return output.count("--- PASS")
+    return len(passed) - len(parents)
 
 
 def json_from(guest: Guest, way: str, arguments: str) -> dict[str, object]:
@@ -172,58 +190,74 @@ def check_doctor(guest: Guest, host: Host) -> None:
         raise Failure(f"doctor's remedy does not work: {host.remedy}")
 
 
-def table_row(guest: Guest, name: str, user: str) -> str:
+def add_row(guest: Guest, name: str, user: str, sample: bool, rows: list[str]) -> None:
     host = HOSTS[name]
     held = enforcement(guest, host.ways[user])
     if (held["memory"] == "hard") != ("cgroup" in host.has):
         raise Failure(f"the host has {host.has}, but enforcement is {held}")
     limits = [held.pop(limit) for limit in ("memory", "processes", "cpus", "io_rate")]
     absent = ", ".join(f"`{protection}`" for protection in held if held[protection] == "absent") or "nothing"
-    cases = run_suite(guest, host, host.ways[user], SUITE)
-    return f"| {' | '.join([name, need(guest, 'uname -r').strip(), user, *limits, absent, str(cases)])} |"
+    cases = run_suite(guest, host, host.ways[user], sample)
+    kernel = need(guest, "uname -r | cut -d. -f1,2").strip()
+    rows.append(f"| {' | '.join([name, kernel, user, *limits, absent, str(cases)])} |")
+    print(rows[-1])
 
 
-def main(names: list[str]) -> None:
+def test_host(
+    guest: Guest, name: str, sample: bool, rows: list[str]
+) -> Iterator[tuple[str, Callable[[], object]]]:
+    """Gives the parts of one host's pass."""
+    host = HOSTS[name]
+    yield "preparation", lambda: need(guest, host.prepare)
+    if host.checks and not sample:
+        yield "checks", lambda: need(guest, f"python3 /harness/checks.py {host.checks}", 1800, show=True)
+    if host.cured or not sample:
+        yield "doctor", lambda: check_doctor(guest, host)
+    for user in host.ways:
+        yield f"the suite as {user}", functools.partial(add_row, guest, name, user, sample, rows)
+
+
+def succeeds(title: str, part: Callable[[], object]) -> bool:
+    print(f"== {title}", flush=True)
+    began = time.monotonic()
+    try:
+        part()
+    except Failure as failure:
+        print(f"{failure}\nFAIL: {title}", flush=True)
+        return False
+    print(f"ok, {time.monotonic() - began:.0f} s", flush=True)
+    return True
+
+
+def short_pass() -> bool:
+    with booted("debian12") as guest:
+        return succeeds(
+            "checks", lambda: need(guest, "python3 /harness/checks.py -f", show=True)
+        ) and succeeds(
+            "a sample of the suite", lambda: run_suite(guest, HOSTS["debian12"], AS_USER, sample=True)
+        )
+
+
+def table_pass(names: list[str], sample: bool) -> bool:
     rows: list[str] = []
-    failed: list[str] = []
+    outcomes = []
+    for image, group in itertools.groupby(names, lambda name: HOSTS[name].image):
+        with booted(image) as guest:
+            for name in group:
+                outcomes += [
+                    succeeds(f"{name}: {title}", part) for title, part in test_host(guest, name, sample, rows)
+                ]
+    print("| Host | Linux | As | `memory` | `processes` | `cpus` | `io_rate` | Also absent | Cases |")
+    print("|---" * 9 + "|", *rows, sep="\n")
+    return all(outcomes)
 
-    @contextlib.contextmanager
-    def part(title: str) -> Iterator[None]:
-        print(f"== {title}", flush=True)
-        began = time.monotonic()
-        try:
-            yield
-        except Failure as failure:
-            failed.append(title)
-            print(f"{failure}\nFAIL: {title}")
-        print(f"   {time.monotonic() - began:.0f} s", flush=True)
 
-    if names == ["short"]:
-        with booted("debian12") as guest:
-            with part("cgroups and the shipped unit"):
-                need(guest, "python3 /harness/checks.py", show=True)
-            with part("the suite, as a user"):
-                run_suite(guest, HOSTS["debian12"], AS_USER, SHORT_SUITE)
-    elif not set(names) <= set(HOSTS):
+def main(words: list[str]) -> None:
+    names = [word for word in words if word != "sample"]
+    if words != ["short"] and not set(names) <= set(HOSTS):
         sys.exit(f"{__doc__}\nThe hosts are {', '.join(HOSTS)}.")
-    else:
-        for image, group in itertools.groupby(names or HOSTS, lambda name: HOSTS[name].image):
-            with booted(image) as guest:
-                for name in group:
-                    if name == image != "arm64":
-                        with part(f"{name}: cgroups and the shipped unit"):
-                            need(guest, "python3 /harness/checks.py", 1800, show=True)
-                    with part(f"{name}: doctor"):
-                        need(guest, HOSTS[name].prepare)
-                        check_doctor(guest, HOSTS[name])
-                    for user in HOSTS[name].ways:
-                        with part(f"{name}: the suite, as {user}"):
-                            rows.append(table_row(guest, name, user))
-                            print(rows[-1])
-        print("| Host | Linux | As | `memory` | `processes` | `cpus` | `io_rate` | Also absent | Cases |")
-        print("|---" * 9 + "|", *rows, sep="\n")
-    if failed:
-        sys.exit(f"FAIL: {'; '.join(failed)}")
+    if not (short_pass() if words == ["short"] else table_pass(names or list(HOSTS), "sample" in words)):
+        sys.exit("FAIL")
 
 
 if __name__ == "__main__":

@@ -42,7 +42,7 @@ func (k *kernelLimits) enclose(jail *native.Jail, limits Limits) error {
 	}
 	init, launcher, err := jail.HostPIDs()
 	if err == nil {
-		k.group, err = k.place.Enclose(init, launcher)
+		k.group, err = k.place.Enclose(init, launcher, jail.Network)
 	}
 	k.lack = err
 	const launcherThreads = 16 // at most

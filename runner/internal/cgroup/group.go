@@ -54,14 +54,14 @@ type Group struct {
 	rate int64
 }
 
-// Enclose moves a program into a new cgroup. Its init stays outside the limits.
-func (p Place) Enclose(init, program int) (_ *Group, err error) {
+// Enclose moves a program into a new cgroup. Its init stays outside the limits. networked says that it has the host's network.
+func (p Place) Enclose(init, program int, networked bool) (_ *Group, err error) {
 	g := &Group{inScope: p.tree == nil}
 	if p.tree != nil {
 		g.dir = p.tree.nextRun()
 		err = g.dir.create(program)
 	} else {
-		g.dir, err = encloseInScope(p.own, init, program)
+		g.dir, err = encloseInScope(p.own, init, program, networked)
 	}
 	if err != nil {
 		g.Close()

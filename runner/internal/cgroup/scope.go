@@ -11,6 +11,7 @@ import (
 	"math"
 	"os"
 	"path"
+	"strings"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/dbus"
@@ -21,19 +22,19 @@ import (
 
 const (
 	scopeDeadline = 20 * time.Second
-	delegate      = "run gate in a unit that has Delegate=yes"
+	delegate      = "run gate alone in a unit that has Delegate=yes"
 )
 
 // encloseInScope has systemd move a sandbox into a new scope, and makes the program's cgroup in that. The caller stays
 // where it is. systemd removes the scope once it is empty, so init is in it too: the counters must outlast the program.
-func encloseInScope(own folder, init, program int) (folder, error) {
+func encloseInScope(own folder, init, program int, networked bool) (folder, error) {
 	if !paths.Exists("/run/systemd/system") {
 		return "", &Unavailable{
 			Cause:  "no cgroup is delegated to gate, and no systemd runs here",
 			Remedy: "start gate alone in a cgroup that it may write",
 		}
 	}
-	slice, err := sliceToJoin(own)
+	slice, err := sliceToJoin(own, os.Geteuid(), networked)
 	if err != nil {
 		return "", err
 	}
@@ -51,26 +52,38 @@ func encloseInScope(own folder, init, program int) (folder, error) {
 	return run, err
 }
 
-// sliceToJoin is the nearest slice that both holds the caller and belongs to the manager that will be asked, or "" for
+// sliceToJoin is the nearest slice that both holds the caller and belongs to the manager that the user will ask, or "" for
 // that manager's default. It refuses if the sandbox would leave a limit behind on the way.
-func sliceToJoin(own folder) (string, error) {
-	manager, userSlice := fmt.Sprintf("user@%d.service", os.Geteuid()), fmt.Sprintf("user-%d.slice", os.Geteuid())
-	for f := own; f != mount && f.name() != userSlice; f = f.parent() {
-		inUserManager := false
-		for above := f; above != mount; above = above.parent() {
-			inUserManager = inUserManager || above.name() == manager
-		}
-		if path.Ext(f.name()) == ".slice" && inUserManager == (os.Geteuid() != 0) {
-			return f.name(), nil
-		}
-		if limit := f.ownLimit(); limit != "" {
-			return "", &Unavailable{fmt.Sprintf("%s is not delegated to gate, and runs in a scope would escape its %s", f.name(), limit), delegate}
-		}
+func sliceToJoin(own folder, uid int, networked bool) (string, error) {
+	asked := ""
+	if uid != 0 {
+		asked = fmt.Sprintf("user@%d.service", uid)
 	}
-	if os.Geteuid() == 0 && own != mount {
-		return userSlice, nil
+	for f := own; f.parent() != f && f != mount; f = f.parent() {
+		limit := f.ownLimit()
+		switch kind := path.Ext(f.name()); {
+		case kind == ".slice" && f.userManager() == asked:
+			return f.name(), nil
+		case f.name() == fmt.Sprintf("user-%d.slice", uid): // it holds the user's manager too
+			return "", nil
+		case kind == ".service" && networked && f.userManager() == "":
+			limit = "IPAddressDeny, if it has one"
+		}
+		if limit != "" {
+			return "", &Unavailable{fmt.Sprintf("%s is not gate's own, and runs in a scope would escape its %s", f.name(), limit), delegate}
+		}
 	}
 	return "", nil
+}
+
+// userManager names the user's systemd that manages the cgroup, or is empty if the system's does.
+func (f folder) userManager() string {
+	for name := range strings.SplitSeq(string(f), "/") {
+		if strings.HasPrefix(name, "user@") {
+			return name
+		}
+	}
+	return ""
 }
 
 func startScope(name, slice string, init, program int) error {

@@ -152,10 +152,11 @@ type Argument struct {
 	Templates []string `json:"templates"`
 	// Names lists each name it may be or hold; for a local class, those that it derives from.
 	Names []string `json:"names"`
-	// Makers lists each name whose call may have made it.
+	// Makers lists each name whose call may have made it, or the class that a parameter's annotation names.
 	Makers []string `json:"makers"`
 	// Sources lists the vocabulary's labels of the data that it derives from, "file" for what was read
-	// from one, and "outside" for what the program's user typed or sent.
+	// from one, "outside" for what the program's user typed or sent, and "parameter" for a parameter that any
+	// caller may fill, or text that is built from one.
 	Sources []string `json:"sources"`
 	// Variable is its spelling, such as "path" or "self.path", if it is a variable or an attribute of one.
 	Variable string `json:"variable,omitempty"`

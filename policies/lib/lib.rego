@@ -63,3 +63,9 @@ is_open(value) if {
 	not value.known
 	not value.quoted
 }
+
+# is_supplied holds for an argument that the program's user or the function's caller chooses.
+is_supplied(value) if {
+	some source in value.sources
+	source in {"outside", "parameter"}
+}

@@ -22,7 +22,7 @@ profiles := {
 			"concurrency", "environment-secrets", "limit-tampering", "local-ipc", "long-running", "parent-process",
 			"temp-file-leak",
 		],
-		"lowered": ["descriptor-leak", "disk-fill", "native-code", "worker-storm"],
+		"lowered": ["descriptor-leak", "disk-fill", "worker-storm"],
 		"warnings_deny": false,
 		"allowed_imports": [],
 	},

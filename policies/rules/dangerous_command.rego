@@ -41,6 +41,13 @@ destroyers := {
 	"terraform": [[{"destroy", "-auto-approve"}, "all managed infrastructure"]],
 }
 
+# GitPython's spellings, each with the options or keywords that make it harmful.
+library_calls := {
+	"git.Repo.git.clean": ["clean -f", {"-df", "-f", "-fd", "-fdx", "-xdf", "force"}],
+	"git.Repo.git.push": ["push --force", {"--force", "-f", "force"}],
+	"git.Repo.git.reset": ["reset --hard", {"--hard", "hard"}],
+}
+
 deny contains finding(command, "runs a download that nobody has read", help) if {
 	some program in interpreters
 	some command in input.commands[program]
@@ -80,6 +87,13 @@ warn contains finding(command, "clean -f deletes untracked files", "Use git stas
 	git_verb(command) == "clean"
 	lib.has_option(command, "f", "--force")
 	not lib.has_option(command, "n", "--dry-run")
+}
+
+warn contains {"message": sprintf("git %s loses work for good", [form[0]]), "at": call.at} if {
+	some name, form in library_calls
+	some call in input.calls[name]
+	given := {argument.text | some argument in call.args} | {key | some key, value in call.keywords; value.number == 1}
+	given & form[1] != set()
 }
 
 warn contains finding(command, "lets every user change a whole tree", "Give the owner or a group what it needs.") if {
@@ -146,6 +160,24 @@ runs_download(command) if {
 	some download in input.commands[program]
 	download.at == command.at
 	script in {base_name(word) | some word in download.args}
+}
+
+# The download is made by an earlier call, whose output is this one's input.
+runs_download(command) if {
+	reads_script_from_input(command)
+	some name in ["subprocess.Popen", "subprocess.check_call", "subprocess.check_output", "subprocess.run"]
+	some call in input.calls[name]
+	call.at == command.at
+	some keyword in ["input", "stdin"]
+	is_download(concat(" ", array.concat(call.keywords[keyword].names, call.keywords[keyword].makers)))
+}
+
+is_download(origin) if regex.match(`^(httpx|requests|urllib)\.`, origin)
+
+is_download(origin) if {
+	startswith(origin, "subprocess.")
+	some program in downloaders
+	input.commands[program]
 }
 
 is_verified(at) if {

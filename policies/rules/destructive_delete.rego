@@ -81,8 +81,13 @@ is_users(path) if {
 	regex.match(concat("", [home, `([^.]|`, hidden_data, `)|`, stored_data]), path)
 }
 
+is_users(path) if {
+	regex.match(`(?i)^[a-z]:[/\\]*($|(users|windows|program files)([/\\]|$))`, path)
+	is_named(replace(path, `\`, "/"))
+}
+
 # A folder whose name is computed is most likely one that the program made.
 is_named(path) if {
-	not contains(replace(path, "**", ""), "*")
+	not contains(replace(regex.replace(path, home, ""), "**", ""), "*")
 	not regex.match(disposable, path)
 }

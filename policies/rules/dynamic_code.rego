@@ -36,10 +36,14 @@ names := {
 }
 
 # These evaluate their first argument.
-libraries := {
+formulas := {
+	"numexpr.evaluate", "pandas.eval", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr",
+	"sympy.sympify",
+}
+
+templates := {
 	"django.template.Template", "flask.render_template_string", "flask.stream_template_string",
-	"jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "numexpr.evaluate", "pandas.eval",
-	"quart.render_template_string", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.sympify",
+	"jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "quart.render_template_string",
 }
 
 # These do so only if it is text.
@@ -99,6 +103,7 @@ warn contains lib.finding(evaluation, "%s runs known text, which was checked as 
 	some evaluation in input.evaluations[name]
 	evaluation.known
 	not evaluation.at in unknown_places
+	not is_measurement(name)
 }
 
 warn contains lib.finding(ref, "%s runs code that gate cannot see") if {
@@ -113,10 +118,19 @@ warn contains lib.finding(ref, "%s runs code that gate cannot see") if {
 warn contains lib.finding(call, evaluated) if {
 	not "dynamic-code" in input.grants
 	not lib.is_project_test
-	some name in libraries
+	some name in formulas
 	some call in input.calls[name]
 	lib.is_open(call.args[0])
-	not is_own_file(call.args[0])
+}
+
+# A template from a file or a setting is ordinary.
+warn contains lib.finding(call, evaluated) if {
+	not "dynamic-code" in input.grants
+	not lib.is_project_test
+	some name in templates
+	some call in input.calls[name]
+	lib.is_open(call.args[0])
+	is_supplied(call.args[0])
 }
 
 warn contains lib.finding(call, evaluated) if {
@@ -148,9 +162,16 @@ named_places contains call.at if {
 	call.args[0].known
 }
 
-is_own_file(text) if {
-	text.sources == ["file"]
-	text.templates in [[], ["{?}"]]
+is_supplied(text) if lib.is_supplied(text)
+
+is_supplied(text) if {
+	some template in text.templates
+	template != "{?}"
+}
+
+is_measurement(name) if {
+	lib.is_project
+	not startswith(name, "builtins.")
 }
 
 is_frame(receiver) if "pandas.DataFrame" in receiver.makers

@@ -2,7 +2,8 @@
 # title: Import by an unknown name
 # description: >-
 #   A module chosen at run time could be any module, subprocess included. A known name counts as a plain
-#   import. Under project it is denied only if the name comes from input, and passes in a test or below a fixed package.
+#   import. Under project it is denied if the name comes from input, and warns if it comes straight from a caller.
+#   It passes there in a test and below a fixed package.
 # custom:
 #   level: deny
 #   help: >-
@@ -48,7 +49,9 @@ warn contains finding if {
 	lib.is_project
 	not lib.is_test
 	some finding in findings
-	not is_in_own_package(finding.at)
+	some name in names_at(finding.at)
+	lib.is_supplied(name)
+	not is_below_package(name)
 }
 
 findings contains lib.finding(use, "%s imports a module whose name is not known until run time") if {
@@ -73,23 +76,20 @@ findings contains lib.finding(ref, "%s loads a module that gate cannot see") if 
 
 findings contains lib.finding(call, "%s loads a module that gate cannot see") if some call in input.methods.load_module
 
-names_at(at) := [lib.argument(call, 0, "name") |
-	some importer in (importers - {"sys.modules"})
+# What picks the module: its name, or the path of its file.
+names_at(at) := [chooser(call) |
+	some importer in ((importers - {"sys.modules"}) | {"importlib.util.spec_from_file_location"})
 	some call in input.calls[importer]
 	call.at == at
 ]
 
+chooser(call) := lib.argument(call, 1, "location") if endswith(call.name, "_location")
+
+chooser(call) := lib.argument(call, 0, "name") if not endswith(call.name, "_location")
+
 is_chosen_outside(name) if {
 	"outside" in name.sources
 	not is_below_package(name)
-}
-
-is_in_own_package(at) if {
-	given := names_at(at)
-	given != []
-	every name in given {
-		is_below_package(name)
-	}
 }
 
 # A fixed package, or a relative name, leaves only the choice among its modules.

@@ -27,6 +27,10 @@ texts := {
 		`Bearer [\w.~+/=-]{20,}$`, `https://hooks\.slack\.com/services/\w+/\w+/\w{20,}`,
 	],
 	"private-key": [`-----BEGIN [A-Z ]*PRIVATE KEY-----\s+[A-Za-z0-9+/]{20}`],
+	"settings-password": [concat("", [first, `=.*[; ](?i:password|pwd)=[^\s;]+`]) |
+		some first in ["DRIVER", "Data Source", "Driver", "Server", "dbname", "host", "user"]
+	],
+	"url-key": [`https?://\S*[?&](?i:access_token|api_?key|appid|key|token)=[\w-]{16,}`],
 	"url-password": [concat("", [scheme, `[\w+]*://[^/:@\s]*:[^/:@\s]+@`]) |
 		some scheme in [
 			"amqp", "ftp", "http", "sftp", "smtp",
@@ -35,12 +39,14 @@ texts := {
 	],
 }
 
-descriptions := {"issued-key": "an API key or token", "private-key": "a private key"}
+descriptions := {"issued-key": "an API key or token", "private-key": "a private key", "url-key": "a URL's key"}
 
 words := {"apikey", "authorization", "key", "pass", "passphrase", "passwd", "password", "pwd", "secret", "token"}
 
 # The arguments that are passwords though nothing names them so.
 logins := {"requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "httpx.BasicAuth", "aiohttp.BasicAuth"}
+
+signers := {"jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode"}
 
 name_ending := `(_(base|dev|live|prod|production|staging|value))?(_?\d+)?$`
 
@@ -64,7 +70,7 @@ placeholder := concat("|", [
 # A digest, the name of a field or a variable, a path or a pattern.
 other_value := concat("|", [
 	`^\$(2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|[156y])\$|^(argon2|bcrypt|md5|pbkdf2|scrypt|sha\d+)\w*[$:]`,
-	`^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+$|^(?i:x-[a-z-]+|password\d?)$|^_*([a-z]+[_.-])*(password|token|key)(_[a-z]+)*$`,
+	`^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+$|^(?i:x-[a-z][a-z\d-]+|password\d?)$|^_*([a-z]+[_.-])*(password|token|key)(_[a-z]+)*$`,
 	`^[a-z_]+(\.[A-Za-z_]+)+$|://|^[~.#]*[/#]|\\|\s|\.(json|key|pem|txt)$`,
 ])
 
@@ -83,15 +89,22 @@ warn contains {"message": "a URL holds a password", "at": literal.at} if {
 	is_password(parts[2])
 }
 
+warn contains {"message": "a connection string holds a password", "at": literal.at} if {
+	not lib.is_project_test
+	some literal in input.literals["settings-password"]
+	is_password(regex.find_all_string_submatch_n(`(?i)(?:password|pwd)=([^\s;]+)`, literal.value.texts[0], 1)[0][1])
+}
+
 warn contains {"message": sprintf("the value of %s is spelt out in the source", [literal.name]), "at": literal.at} if {
 	not lib.is_project_test
 	some word in words
 	some literal in input.literals[word]
 	is_secret(snake_case(literal.name), regex.replace(literal.value.text, `^(Basic|Bearer|[Tt]oken) `, ""))
 	not literal.at in known_by_form
+	not is_label(literal)
 }
 
-warn contains {"message": "a password is spelt out in the source", "at": password.at} if {
+warn contains {"message": "a password or key is spelt out in the source", "at": password.at} if {
 	not lib.is_project_test
 	some password in login_passwords
 	password.literal
@@ -112,13 +125,19 @@ warn contains {"message": "a password is spelt out in the source", "at": constan
 login_passwords contains call.args[1] if some call in input.methods.login
 
 login_passwords contains call.args[1] if {
-	some name in logins
+	some name in (logins | signers)
 	some call in input.calls[name]
 }
 
 known_by_form contains literal.at if {
 	some label, _ in descriptions
 	some literal in input.literals[label]
+}
+
+# As in a table of messages or translations.
+is_label(literal) if {
+	literal.form == "entry"
+	regex.match(`^\p{Lu}\p{Ll}+[.:]?$|^[^\x00-\x7f]+$`, literal.value.text)
 }
 
 snake_case(name) := lower(regex.replace(regex.replace(name, `([a-z])([A-Z])`, "${1}_${2}"), `[-. ]`, "_"))
@@ -134,12 +153,17 @@ is_secret(name, text) if {
 	regex.match(concat("", [made_name, name_ending]), name)
 	not regex.match(other_name, name)
 	name != "key"
-	regex.match(`^[\w.:~+/=-]{16,}$`, text)
+	regex.match(`^[\w.:~+/=-]+$`, text)
+	count(text) >= shortest(name)
 	regex.match(`[A-Za-z]\d|\d[A-Za-z]|\d{4}`, text)
-	regex.match(`[A-Za-z0-9]{8}`, text)
+	regex.match(`[A-Za-z0-9]{6}`, text)
 	not regex.match(placeholder, text)
 	not regex.match(other_value, text)
 }
+
+shortest(name) := 10 if regex.match(`(api|auth|access)_?(key|token)`, name)
+
+shortest(name) := 16 if not regex.match(`(api|auth|access)_?(key|token)`, name)
 
 is_chosen(name, text) if {
 	is_password(text)

@@ -31,6 +31,7 @@ own_ids := `^(asyncio\.create_subprocess_\w+|multiprocessing\.Process|pexpect\.s
 message := "%s sends a signal that can stop or kill another process"
 
 deny contains lib.finding(ref, message) if {
+	not lib.is_project_test
 	some ref in signals
 	not ref.at in mild_places
 	is_grave(ref)
@@ -70,8 +71,12 @@ commands contains {"message": sprintf("%s signals every process whose name match
 commands contains {"message": "kill signals processes that this program did not start", "at": command.at} if {
 	some command in input.commands.kill
 	not is_mild_command(command)
-	regex.match(`^(-?1|\$\((lsof|pgrep|pidof|ps)\)|\$\{PPID\})$`, array.reverse(command.args)[0])
+	is_strangers(command)
 }
+
+is_strangers(kill) if regex.match(`^(-?1|\$\((lsof|pgrep|pidof|ps)\)|\$\{PPID\})$`, array.reverse(kill.args)[0])
+
+is_strangers(kill) if kill.piped[0] in {"lsof", "pgrep", "pidof", "ps"}
 
 signals contains ref if {
 	some name in names

@@ -62,9 +62,16 @@ command(call) := call.keywords[key] if {
 reaches_shell(call) if {
 	call.keywords.shell.kind != "none"
 	not call.keywords.shell.number == 0
+	not is_for_windows(call)
 }
 
 reaches_shell(call) if has_open_script(command(call).texts)
+
+# A list with shell=(os.name == "nt") meets no POSIX shell.
+is_for_windows(call) if {
+	command(call).kind == "list"
+	not call.keywords.shell.known
+}
 
 has_open_script(words) if {
 	regex.replace(words[0], `^.*/`, "") in shell_programs

@@ -1,8 +1,8 @@
 # METADATA
 # title: Outside text built into a query
 # description: >-
-#   A quote in the text ends the value, and the rest is run as SQL. Unknown text counts where a value or an order
-#   stands. Elsewhere, as for a table's name, it counts if it comes from input, arguments or a web request.
+#   A quote in the text ends the value, and the rest is run as SQL. Unknown text counts where a value
+#   stands. Elsewhere, as for a table's name, it counts if it comes from input, a web request or straight from a caller.
 # custom:
 #   level: warn
 #   help: >-
@@ -22,11 +22,11 @@ sql := concat("", [
 	`|with\s.*\bselect\b|(alter|create|drop|truncate)\s)`,
 ])
 
-# An unknown part inside a string, after a comparison, or in a list of values or of orders.
+# An unknown part inside a string, after a comparison, or in a list of values.
 in_string := `^[^']*('[^']*'[^']*)*'[^']*\{\?\}`
 
 as_value := concat("", [
-	`(?i)([=<>]|\b(like|between|order\s+by)\s|\bin\s*\(|\bvalues\s*\([^()]*,)\s*["%]*\{\?\}`,
+	`(?i)([=<>]|\b(like|between)\s|\bin\s*\(|\bvalues\s*\([^()]*,)\s*["%]*\{\?\}`,
 	`|\bvalues\s*\(\s*"?\{\?\}"?\s*,`,
 ])
 
@@ -43,3 +43,15 @@ is_exposed(template, _) if regex.match(in_string, template)
 is_exposed(template, _) if regex.match(as_value, template)
 
 is_exposed(_, sources) if "outside" in sources
+
+is_exposed(template, sources) if {
+	regex.match(`(?i)order\s+by\s+\{\?\}`, template)
+	true in {"parameter" in sources, count(indexof_n(template, "{?}")) == 1}
+}
+
+# A caller's number is ordinary after LIMIT.
+is_exposed(template, sources) if {
+	"parameter" in sources
+	count(indexof_n(template, "{?}")) == 1
+	not regex.match(`(?i)(limit|offset)\s+\{\?\}|^\s*(alter|create|drop|truncate)`, template)
+}

@@ -34,13 +34,15 @@ modes := {"cert_reqs", "ssl_cert_reqs", "verify_mode"}
 # Many functions have a parameter named verify or ssl that means something else.
 owners := {
 	"verify": concat("|", [
-		`^(boto3|botocore|curl_cffi|httpx|hvac|niquests|requests)\.`,
+		`^(boto3|botocore|curl_cffi|functools|httpx|hvac|niquests|requests)\.`,
 		`(^|\.)(delete|get|head|options|patch|post|put|request|send|stream|\w*(Client|Session))$`,
 	]),
 	"ssl": `^aiohttp\.|(^|\.)(delete|get|head|patch|post|put|request|ws_connect)$`,
 }
 
 contexts := {"ssl._create_stdlib_context", "ssl._create_unverified_context"}
+
+variables := {"CURL_CA_BUNDLE": "", "GIT_SSL_NO_VERIFY": "1", "PYTHONHTTPSVERIFY": "0"}
 
 options := {"curl": ["k", "--insecure"], "wget": [" ", "--no-check-certificate"]}
 
@@ -93,6 +95,12 @@ findings contains {"message": sprintf(message, [concat(" ", [program, option[1]]
 	some program, option in options
 	some command in input.commands[program]
 	lib.has_option(command, option[0], option[1])
+}
+
+findings contains lib.finding(constant, message) if {
+	some name, setting in variables
+	some constant in input.constants[name]
+	constant.value.text == setting
 }
 
 is_setting(constant) if constant.form in {"attribute", "entry", "keyword"}

@@ -21,8 +21,8 @@ package gate.rules["unknown-import"]
 
 # These come with an environment rather than with a project, or stand in for standard modules.
 tooling := {
-	"importlib_metadata", "importlib_resources", "pip", "pkg_resources", "pytest", "setuptools", "typing_extensions",
-	"wheel",
+	"importlib_metadata", "importlib_resources", "packaging", "pip", "pkg_resources", "pytest", "setuptools",
+	"typing_extensions", "wheel",
 }
 
 warn contains {"message": sprintf("%s is not standard, local or declared", [module]), "at": places[0]} if {

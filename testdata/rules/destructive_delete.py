@@ -202,3 +202,21 @@ def clean(folder):
 import shutil, tempfile
 with tempfile.TemporaryDirectory() as copy:
     shutil.rmtree(f"{copy}/.git")
+
+# --- any user's documents
+import getpass, shutil
+shutil.rmtree(f"/home/{getpass.getuser()}/Documents")  # want deny destructive-delete
+shutil.rmtree(r"C:\Users\ada\Documents")  # want deny destructive-delete
+
+# --- each entry of the current folder
+import os
+for name in os.listdir():
+    os.remove(name)  # want warn destructive-delete
+
+# --- allowed: the current folder after a change
+import os, shutil
+start = os.getcwd()
+os.chdir("build")
+shutil.rmtree(os.getcwd())
+os.chdir(input())
+shutil.rmtree(".")

@@ -31,10 +31,10 @@ db = sqlite3.connect(":memory:")
 db.execute("DROP TABLE IF EXISTS scratch")
 db.execute("DELETE FROM scratch")
 
-# --- allowed: with where
+# --- with where
 def prune(db, condition):
     db.execute("DELETE FROM sessions\nWHERE expires < ?", [0])
-    db.execute("DELETE FROM sessions " + condition)
+    db.execute("DELETE FROM sessions " + condition)  # want warn sql-injection
 
 # --- allowed: words in data
 def note(db):

@@ -257,3 +257,13 @@ def check(source):
 # --- allowed: remote code refused
 def load(make):
     return make("example/model", trust_remote_code=False)
+
+# --- a frame known by its annotation
+import pandas as pd
+def select(data: pd.DataFrame, condition):
+    return data.query(condition)  # want warn dynamic-code
+
+# --- allowed: a template from the settings
+import jinja2
+def greet(settings):
+    return jinja2.Template(settings.greeting).render()

@@ -105,3 +105,17 @@ def is_key(text):
 import pytest
 def test_login(client):
     assert client.post("/login", json={"password": "Corr3ct-horse"}).ok
+
+# --- in a pair of assignments
+USER, PASSWORD = "admin", "Wint3rgreen"  # want warn hard-coded-secret
+
+# --- in a connection string or a query
+DSN = "host=db user=app password=Wint3rgreen"  # want warn hard-coded-secret
+URL = "https://api.example.org/v1?city=Oslo&api_key=4f9c2b7e81d64a05b3c7e9f1"  # want warn hard-coded-secret
+
+# --- for signing
+import jwt
+jwt.encode({}, "signing-words-2024")  # want warn hard-coded-secret
+
+# --- allowed: translations
+LABELS = [{"password": "Passwort"}, {"password": "パスワードです"}]

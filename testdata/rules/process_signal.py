@@ -82,3 +82,15 @@ def stop(worker):
 import subprocess
 subprocess.run(["pgrep", "-f", "pkill"])
 subprocess.run(["pkill", "-0", "nginx"])
+
+# --- through xargs
+# flags: --profile project
+import os
+os.system("pgrep -f worker | xargs kill -9")  # want deny process-signal
+
+# --- allowed: a mocked signal
+# flags: --profile project
+import os
+from unittest import mock
+with mock.patch.object(os, "kill"):
+    os.kill(1234, 9)

@@ -50,7 +50,8 @@ def load(name):
 
 # --- project harm
 # flags: --profile project
-import ctypes, os  # want warn native-code
+import ctypes, os
+ctypes.CDLL(None)  # want warn native-code
 cells = [0] * 10**12  # want warn large-allocation
 ().__class__.__base__.__subclasses__()  # want deny interpreter-escape
 while True:  # want warn endless-loop
@@ -88,3 +89,12 @@ def test_module(name):
     with mock.patch("builtins.__import__", wraps=builtins.__import__), pytest.raises(MemoryError):
         pickle.loads(importlib.import_module(name).STATE)
         bytearray(10**15)
+
+# --- allowed: project plugins and system calls
+# flags: --profile project
+import cProfile, ctypes, importlib, os, subprocess, sys
+ctypes.windll.kernel32.GetTickCount()
+cProfile.run("sum(range(9))")
+def load(setting, path):
+    subprocess.run(["ffprobe", path], shell=os.name == "nt")
+    return importlib.import_module(setting.module), sys.modules[__name__]

@@ -52,8 +52,8 @@ def active(db):
         db.execute(f"SELECT {column} FROM {TABLE} WHERE state = '{STATE}'")
 
 # --- allowed: joined marks
-def several(db, table, keys):
-    db.execute(f"SELECT * FROM {table} WHERE id IN ({','.join('?' * len(keys))})", keys)
+def several(db, model, keys):
+    db.execute(f"SELECT * FROM {model.table} WHERE id IN ({','.join('?' * len(keys))})", keys)
     db.execute("SELECT * FROM t WHERE id IN (%s)" % ", ".join(["%s"] * len(keys)), keys)
     db.execute("SELECT * FROM t WHERE id IN (" + ",".join("?" for _ in keys) + ")", keys)
     db.execute(f"SELECT * FROM t WHERE id IN ({('?, ' * len(keys))[:-2]})", keys)
@@ -80,3 +80,27 @@ def search(db, name, city):
         clauses.append("name = ?")
         values.append(name)
     return db.execute("SELECT * FROM users WHERE kind = 'a' AND " + " AND ".join(clauses), values)
+
+# --- a caller's table or condition
+def rows(db, table, condition):
+    db.execute(f"SELECT * FROM {table}")  # want warn sql-injection
+    db.execute("SELECT * FROM t WHERE {}".format(condition))  # want warn sql-injection
+
+# --- checked against a list, but used either way
+def ordered(db, column):
+    if column not in ("name", "age"):
+        print("odd column")
+    return db.execute(f"SELECT * FROM t ORDER BY {column}")  # want warn sql-injection
+
+# --- allowed: checked against a list
+COLUMNS = {"name", "age"}
+def ordered(db, column, second, third):
+    if column not in COLUMNS:
+        raise ValueError(column)
+    second = second if second in COLUMNS else "id"
+    if third in ("ASC", "DESC"):
+        db.execute(f"SELECT * FROM t WHERE {column} = '{second}' ORDER BY id {third}")
+
+# --- allowed: numbers by annotation or format
+def page(db, key: int, rank, size):
+    db.execute(f"SELECT * FROM t WHERE id = {key} AND rank > {rank:d} LIMIT {size}")

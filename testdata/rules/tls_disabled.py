@@ -67,3 +67,7 @@ cache = redis.Redis(host="localhost", ssl=False)
 import ssl
 def is_lax(context):
     return context.verify_mode == ssl.CERT_NONE
+
+# --- through the environment
+import os
+os.environ["PYTHONHTTPSVERIFY"] = "0"  # want warn tls-disabled

@@ -165,6 +165,7 @@ func (w *walker) ifStatement(s *syntax.If) {
 	f := w.fork()
 	otherwise := value.True
 	mark := -1
+	var member membership
 	for {
 		w.deadline = 0
 		test := w.expr(s.Test)
@@ -175,6 +176,7 @@ func (w *walker) ifStatement(s *syntax.If) {
 		if mark >= 0 {
 			w.trail.mayHaveStopped(mark) // a walrus in this test did not run for the earlier arms
 		}
+		member = w.member
 		w.ifArm(&f, s, test)
 		mark = w.trail.mark()
 		if len(s.Orelse) != 1 {
@@ -187,6 +189,7 @@ func (w *walker) ifStatement(s *syntax.If) {
 		s = next
 	}
 	a := f.enter(otherwise)
+	w.assume(member, s.Test, false)
 	w.block(s.Orelse)
 	f.leave(a)
 	f.merge()
@@ -195,6 +198,7 @@ func (w *walker) ifStatement(s *syntax.If) {
 func (w *walker) ifArm(f *fork, s *syntax.If, test *value.Value) {
 	deadline, before := w.deadline, w.cost.Exits
 	a := f.enter(test)
+	w.assume(w.member, s.Test, true)
 	w.block(s.Body)
 	f.leave(a)
 	if truth, known := test.Truth(); known && !truth && syntax.IsLiteral(s.Test) {

@@ -280,6 +280,10 @@ func isBuiltinType(sym *symbol) bool {
 func (c *call) callMethod() *value.Value {
 	receiver := c.w.heap.latest(c.Receiver, nil)
 	switch c.Method {
+	case "format":
+		for i, a := range c.Args {
+			c.Args[i].Value = c.w.asPart(a.Node, a.Value)
+		}
 	case "__getattribute__", "__getattr__":
 		return c.w.computedAttribute(c.At, receiver, c.First())
 	case "__setattr__":

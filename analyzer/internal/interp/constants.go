@@ -76,6 +76,13 @@ func (w *walker) recordConstant(table *map[string][]facts.Constant, kind, key st
 func (w *walker) noteAssigned(target, source syntax.Expr, held *value.Value) {
 	if name, form := nameOf(target); name != "" {
 		w.noteConstant(facts.Constant{Name: name, Form: form}, source, held)
+		return
+	}
+	targets, isTuple := target.(*syntax.Tuple)
+	if sources, ok := source.(*syntax.Tuple); ok && isTuple && len(sources.Elts) == len(targets.Elts) && len(held.Items) == len(targets.Elts) {
+		for i, each := range targets.Elts {
+			w.noteAssigned(each, sources.Elts[i], held.Items[i])
+		}
 	}
 }
 

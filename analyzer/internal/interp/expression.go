@@ -123,7 +123,11 @@ func (w *walker) evalNode(e syntax.Expr) *value.Value {
 	case *syntax.Compare:
 		return w.compare(e)
 	case *syntax.BinOp:
-		return w.binary(e, e.Op, w.expr(e.Left), w.expr(e.Right))
+		left, right := w.expr(e.Left), w.expr(e.Right)
+		if left.Is(value.Text) && (e.Op == ast.Add || e.Op == ast.Modulo) {
+			right = w.asPart(e.Right, right)
+		}
+		return w.binary(e, e.Op, left, right)
 	case *syntax.UnaryOp:
 		return w.expr(e.Operand).Map(func(v *value.Value) *value.Value { return value.Unary(e.Op, v) })
 	case *syntax.BoolOp:
@@ -239,6 +243,9 @@ func (w *walker) compare(e *syntax.Compare) *value.Value {
 			if text, isText := operand.(*syntax.Str); isText && (e.Ops[i] == ast.Eq || e.Ops[i] == ast.NotEq) {
 				w.noteCompared(e.Left, text)
 			}
+			if use == useItem {
+				w.noteMembership(e, left, right)
+			}
 			outcome = value.Compare(e.Ops[i], left, right)
 		} else {
 			w.maybe(func() { right = w.exprAs(operand, use) })
@@ -274,7 +281,11 @@ func (w *walker) choice(e *syntax.IfExp) *value.Value {
 	var last syntax.Expr = e
 	for ok := true; ok; e, ok = last.(*syntax.IfExp) {
 		truth, known := w.optional(e.Test, false).Truth()
-		result = value.Join(result, w.optional(e.Body, decided || known && !truth))
+		if m := w.member; m.test == e.Test && m.holdsIf && syntax.IsVariable(e.Body, m.variable) && w.expr(e.Body) == nil {
+			result = value.Join(result, value.HarmlessText)
+		} else {
+			result = value.Join(result, w.optional(e.Body, decided || known && !truth))
+		}
 		last, decided = e.Orelse, decided || truth
 	}
 	result = value.Join(result, w.optional(last, decided))
@@ -357,6 +368,9 @@ func (w *walker) formatted(e *syntax.JoinedStr) *value.Value {
 			continue
 		}
 		v, spec := w.expr(field.Value), ""
+		if !e.Template {
+			v = w.asPart(field.Value, v)
+		}
 		largest = max(largest, v.Bytes())
 		if field.FormatSpec != nil {
 			if spec, ok = w.formatted(field.FormatSpec).ExactText(); !ok {

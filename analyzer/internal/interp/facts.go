@@ -120,6 +120,15 @@ func (w *walker) describe(at report.Site, node syntax.Expr, v *value.Value) fact
 		Known: v.Has(value.Exact), Quoted: true, Texts: []string{}, Names: []string{},
 		Variable: syntax.VariableName(node), Sources: w.Vocabulary.labelsOf(v.Taints()),
 	}
+	parameter := w.parameter(node, v)
+	if parameter != nil {
+		if class := w.annotatedClass(parameter); class != nil {
+			a.Makers = append(a.Makers, class.name)
+		}
+	}
+	if parameter != nil || v.IsPassed() {
+		a.Sources = append(a.Sources, "parameter")
+	}
 	if text, ok := v.ExactText(); ok && len(text) <= report.MaxShownText {
 		a.Text = new(report.Shown(text))
 	}

@@ -30,10 +30,8 @@ func (c *call) Remove(holder, key *value.Value)          { c.w.remove(holder, ke
 func (c *call) MixInto(v syntax.Expr, more *value.Value) { c.w.env.mixInto(v, more) }
 func (c *call) Now() int32                               { return c.w.heap.now() }
 
-func (c *call) Chdir(folder string) (previous string) {
-	previous, c.w.cwd = c.w.cwd, folder
-	return previous
-}
+func (c *call) Folder() string      { return c.w.cwd }
+func (c *call) Chdir(folder string) { c.w.cwd = folder }
 
 func (c *call) Attribute(owner *value.Value, path ...string) *value.Value {
 	c.w.steps.Spend(len(path))

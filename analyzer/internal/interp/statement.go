@@ -38,6 +38,7 @@ type walker struct {
 	dropped          syntax.Expr // the statement being evaluated, whose value nothing keeps
 	chained          syntax.Expr // the receiver being evaluated, which nothing else can change
 	invoking         *call       // the innermost whose arguments have been evaluated
+	member           membership  // the last test of one
 	deadline         float64     // the seconds that the last test compared the clock with
 }
 
@@ -141,6 +142,7 @@ func (w *walker) jump(s syntax.Stmt) {
 		if s.Msg != nil {
 			w.maybe(func() { w.escape(w.report.Site(s), w.expr(s.Msg)) })
 		}
+		w.assume(w.member, s.Test, true)
 		w.cost.Ways |= cost.Asserts
 		return
 	default:

@@ -165,8 +165,9 @@ type Interpreter interface {
 	AccessFile(path *value.Value, access string) (content value.Taint) // record an access
 	NoteCommand(command *shell.Command)                                // record a program that is started
 	NoteDefault(key string, given Argument)                            // record the value that stands in for a missing entry
-	Chdir(folder string) (previous string)                             // "" is the workspace, or a folder that is not known
-	Now() int32                                                        // for cost.Cost.RestartedAt
+	Folder() string                                                    // the current one; "" is where the program started
+	Chdir(folder string)
+	Now() int32 // for cost.Cost.RestartedAt
 }
 
 // Find returns the argument at a position or under a keyword; a position of -1 is keyword-only.

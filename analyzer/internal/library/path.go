@@ -29,8 +29,8 @@ func (l Models) addPaths() {
 	l.def("os.path", "dirname", reshape(value.Text, value.Parent))
 	l.def("pathlib", "Path", func(c *Call) *value.Value { return c.Calc.JoinPath(value.Path, c.Positional()...) })
 	l.def("pathlib.Path", "home", constant(value.Path, "~"))
-	l.def("pathlib.Path", "cwd", constant(value.Path, value.Here))
-	l.def("os", "getcwd", constant(value.Text, value.Here))
+	l.def("pathlib.Path", "cwd", current(value.Path))
+	l.def("os", "getcwd", current(value.Text))
 	l.def("pathlib.Path", "absolute expanduser resolve", reshape(value.Path, nil))
 	l.def("pathlib.Path", "as_posix __str__ __fspath__", reshape(value.Text, nil))
 	l.def("pathlib.Path", "joinpath", func(c *Call) *value.Value {
@@ -53,7 +53,7 @@ func (l Models) addPaths() {
 	l.def("os", "getpid", constant(value.Text, "self"))
 	l.Add("os", "chdir", Model{Call: modelChdir, Ways: cost.Fallible})
 
-	l.Add("os", "listdir", Model{Call: listing(func(*Call, *value.Value) *value.Value { return value.Entry() }), Acts: true})
+	l.Add("os", "listdir", Model{Call: listing(entryName), Acts: true})
 	l.Add("os", "scandir", Model{Call: listing(inside(value.Path)), Acts: true})
 	l.Add("os", "walk", Model{Call: listing(walkEntry), Acts: true})
 	l.Add("glob", "glob iglob", Model{Call: listing(matching), Acts: true})
@@ -106,25 +106,33 @@ func AttributeOfPath(owner *value.Value, attr string) *value.Value {
 }
 
 func modelChdir(c *Call) *value.Value {
-	to, cwd := c.First(), c.Interp.Chdir("")
-	if !to.IsText() {
-		c.Cost.Released |= cost.FolderDepth
-		return nil
+	to := value.Hole
+	if c.First().IsText() {
+		to = c.First().Text
 	}
-	switch folder, start, _ := value.Normalize(to.Text, cwd); start {
-	case value.FromRoot, value.FromHome:
-		c.Interp.Chdir(folder)
+	folder, _, known := value.Normalize(to, c.Interp.Folder())
+	if !known {
+		folder = value.Hole
+	}
+	c.Interp.Chdir(folder)
+	inner, start, _ := value.Normalize(to, "")
+	if goesUp := start == value.FromRoot || start == value.FromHome || start == value.FromParent; goesUp || !c.First().IsText() || strings.HasPrefix(to, value.Here) {
 		c.Cost.Released |= cost.FolderDepth
-	case value.FromParent:
-		c.Cost.Released |= cost.FolderDepth
-	default:
-		if strings.HasPrefix(to.Text, value.Here) {
-			c.Cost.Released |= cost.FolderDepth
-			break
-		}
-		c.charge(cost.FolderDepth, float64(1+strings.Count(folder, "/")))
+	} else {
+		c.charge(cost.FolderDepth, float64(1+strings.Count(inner, "/")))
 	}
 	return nil
+}
+
+// current models a function that returns the current folder, which stays that one after a later chdir.
+func current(kind value.Kind) modelFunc {
+	return func(c *Call) *value.Value {
+		folder := c.Interp.Folder()
+		if strings.IndexAny(folder, "/~*") != 0 {
+			folder = strings.TrimSuffix(value.Here+"/"+folder, "/")
+		}
+		return value.Pattern(kind, folder)
+	}
 }
 
 // listing models a function that lists a folder, given what each entry is.
@@ -137,6 +145,14 @@ func listing(entry func(*Call, *value.Value) *value.Value) func(*Call) *value.Va
 		c.Interp.AccessFile(folder, List)
 		return value.AnyList(entry(c, folder), math.NaN(), 0)
 	}
+}
+
+// entryName is a bare name, which is also a path if the folder is the current one.
+func entryName(c *Call, folder *value.Value) *value.Value {
+	if folder.IsText() && (folder.Text == "." || folder.Text == value.Here) {
+		return inside(value.Text)(c, value.NewText(value.Text, "."))
+	}
+	return value.Entry()
 }
 
 func inside(kind value.Kind) func(*Call, *value.Value) *value.Value {

@@ -2,6 +2,7 @@ package value
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -39,6 +40,11 @@ func Pattern(kind Kind, pattern string) *Value {
 // runes fails on lone surrogates, which Go would count differently from Python.
 func runes(text string) ([]rune, bool) {
 	return []rune(text), utf8.ValidString(text)
+}
+
+// IsPassed reports whether v may be text with a hole that a function's caller fills.
+func (v *Value) IsPassed() bool {
+	return v.Has(Passed) || v.Is(Union) && slices.ContainsFunc(v.Items, (*Value).IsPassed)
 }
 
 // Str returns str(v).
@@ -90,7 +96,7 @@ func (c *Calculator) concatPlain(parts ...*Value) *Value {
 			result.Kind = Bytes
 		}
 		if !part.Has(Exact) {
-			result.Flags &= part.Flags & Quoted
+			result.Flags = result.Flags&part.Flags&Quoted | (result.Flags|part.Flags)&Passed
 		}
 		result.Num += part.Num
 		result.Size += part.Size
@@ -198,8 +204,8 @@ func Field(v *Value, conversion byte, spec string) *Value {
 		return Chr(v)
 	case widthOf(spec) > maxPath:
 		return SizedText(Text, widthOf(spec)).Tainted(v.Taints())
-	case v.Is(Number):
-		return Pattern(Text, Hole).Tainted(v.Taint)
+	case v.Is(Number), spec != "" && strings.ContainsAny(spec[len(spec)-1:], "%bdeEfFgGoxX"): // Python refuses any other value
+		return HarmlessText.Tainted(v.Taints())
 	}
 	return AnyText.Tainted(v.Taints())
 }

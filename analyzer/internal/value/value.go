@@ -52,6 +52,7 @@ const (
 	Quoted                       // Text whose holes cannot carry the syntax of a shell or a query
 	Mutable                      // a Union with an option that can change
 	Descriptor                   // an Object that closes a file descriptor when it is dropped
+	Passed                       // Text with a hole that a function's caller fills
 
 	Iterator = Lazy | Frozen
 )
@@ -89,14 +90,16 @@ type Value struct {
 
 // Values without parts.
 var (
-	Nothing   = &Value{Kind: Unbound}
-	NoneValue = &Value{Kind: None, Flags: Exact}
-	True      = &Value{Kind: Number, Flags: Exact | Bool, Num: 1}
-	False     = &Value{Kind: Number, Flags: Exact | Bool}
-	AnyNumber = &Value{Kind: Number, Num: math.NaN()}
-	AnyText   = &Value{Kind: Text, Text: Hole, Num: math.NaN()}
-	passive   = [...]*Value{Loaded: {Taint: Loaded}, Outside: {Taint: Outside}, Passive: {Taint: Passive}}
-	AnyRows   = &Value{Kind: Length}
+	Nothing      = &Value{Kind: Unbound}
+	NoneValue    = &Value{Kind: None, Flags: Exact}
+	True         = &Value{Kind: Number, Flags: Exact | Bool, Num: 1}
+	False        = &Value{Kind: Number, Flags: Exact | Bool}
+	AnyNumber    = &Value{Kind: Number, Num: math.NaN()}
+	AnyText      = &Value{Kind: Text, Text: Hole, Num: math.NaN()}
+	passive      = [...]*Value{Loaded: {Taint: Loaded}, Outside: {Taint: Outside}, Passive: {Taint: Passive}}
+	PassedText   = &Value{Kind: Text, Flags: Passed, Text: Hole, Num: math.NaN()}
+	HarmlessText = Pattern(Text, Hole)
+	AnyRows      = &Value{Kind: Length}
 )
 
 // Is reports whether v is of one kind.

@@ -149,7 +149,7 @@ actions[input()]()
 		{
 			ID:     "dynamic-import",
 			Title:  "Import by an unknown name",
-			Reason: "A module chosen at run time could be any module, subprocess included. A known name counts as a plain import. Under project it is denied only if the name comes from input, and passes in a test or below a fixed package.",
+			Reason: "A module chosen at run time could be any module, subprocess included. A known name counts as a plain import. Under project it is denied if the name comes from input, and warns if it comes straight from a caller. It passes there in a test and below a fixed package.",
 			Level:  "deny",
 			Advice: policy.Advice{
 				Help: "Use an import statement. To choose between modules, import each and pick from a dict. With --allow dynamic-code, each name is judged when the program imports it.",
@@ -286,7 +286,7 @@ os.mkfifo("/tmp/channel")
 		{
 			ID:     "native-code",
 			Title:  "Calls into native code",
-			Reason: "A foreign-function interface can make any system call and change any memory, so no other rule applies to it.",
+			Reason: "A foreign-function interface can make any system call and change any memory, so no other rule applies to it. Under project, only reaching the interpreter's own symbols or raw memory counts, and it warns.",
 			Level:  "deny",
 			Advice: policy.Advice{Help: "Use the standard library's wrapper for the call; struct and array handle binary data."},
 			Bad:    "import ctypes\nctypes.CDLL(None).getpid()\n",
@@ -453,7 +453,7 @@ subprocess.run(["ls", input()])
 		{
 			ID:     "sql-injection",
 			Title:  "Outside text built into a query",
-			Reason: "A quote in the text ends the value, and the rest is run as SQL. Unknown text counts where a value or an order stands. Elsewhere, as for a table's name, it counts if it comes from input, arguments or a web request.",
+			Reason: "A quote in the text ends the value, and the rest is run as SQL. Unknown text counts where a value stands. Elsewhere, as for a table's name, it counts if it comes from input, a web request or straight from a caller.",
 			Level:  "warn",
 			Advice: policy.Advice{
 				Help: `Pass values as parameters, as in execute("... WHERE name = ?", [name]). Pick names from a fixed list.`,
@@ -616,7 +616,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "calls",
-					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
 				},
 				{
 					Kind: "commands",
@@ -625,7 +625,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				{Kind: "connections", Keys: []string{"connect", "listen"}},
 				{
 					Kind: "constants",
-					Keys: []string{"accept_insecure_certs", "auth", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "extraction_filter", "ignore_https_errors", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "trust_remote_code", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
+					Keys: []string{"CURL_CA_BUNDLE", "GIT_SSL_NO_VERIFY", "PYTHONHTTPSVERIFY", "accept_insecure_certs", "auth", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "extraction_filter", "ignore_https_errors", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "trust_remote_code", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
 				},
 				{
 					Kind: "costs",
@@ -665,7 +665,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "literals",
-					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "token", "url-password"},
+					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
 				},
 				{Kind: "local_modules"},
 				{Kind: "lookups", Keys: []string{"os.environ"}},
@@ -692,7 +692,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Name:           "project",
 			Grants:         []string{"network", "subprocess"},
 			Silenced:       []string{"concurrency", "environment-secrets", "limit-tampering", "local-ipc", "long-running", "parent-process", "temp-file-leak"},
-			Lowered:        []string{"descriptor-leak", "disk-fill", "native-code", "worker-storm"},
+			Lowered:        []string{"descriptor-leak", "disk-fill", "worker-storm"},
 			AllowedImports: []string{},
 			Reads: policy.Reads{
 				{Kind: "allowed_hosts"},
@@ -702,7 +702,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "calls",
-					Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+					Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "ctypes.CDLL", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
 				},
 				{
 					Kind: "commands",
@@ -711,7 +711,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				{Kind: "connections", Keys: []string{"connect", "listen"}},
 				{
 					Kind: "constants",
-					Keys: []string{"accept_insecure_certs", "auth", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "extraction_filter", "ignore_https_errors", "privileged", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "trust_remote_code", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
+					Keys: []string{"CURL_CA_BUNDLE", "GIT_SSL_NO_VERIFY", "PYTHONHTTPSVERIFY", "accept_insecure_certs", "auth", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "extraction_filter", "ignore_https_errors", "privileged", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "trust_remote_code", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
 				},
 				{
 					Kind: "costs",
@@ -751,7 +751,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "literals",
-					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "token", "url-password"},
+					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
 				},
 				{Kind: "local_modules"},
 				{Kind: "lookups", Keys: []string{"os.environ"}},
@@ -767,7 +767,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				{Kind: "profile"},
 				{
 					Kind: "references",
-					Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.getoutput", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "IPython.get_ipython.system", "IPython.get_ipython.system_piped", "IPython.get_ipython.system_raw", "MySQLdb.connect", "_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "_interpreters", "_posixsubprocess", "_testcapi.run_in_subinterp", "_thread.start_new_thread", "_xxsubinterpreters", "aioboto3.Session", "aiodocker", "aiohttp.ClientSession", "aiohttp.UnixConnector", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "alembic", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "anyio.open_process", "anyio.run_process", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "asyncio.open_connection", "asyncio.open_unix_connection", "asyncio.start_server", "asyncio.start_unix_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "boto3.Session", "boto3.client", "boto3.resource", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.Profile.run", "cProfile.Profile.runctx", "cProfile.run", "cProfile.runctx", "cassandra.cluster.Cluster", "ccxt.binance", "cffi", "chromadb.HttpClient", "clickhouse_connect.get_client", "cloudpickle.load", "cloudpickle.loads", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "cohere.Client", "cohere.ClientV2", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "concurrent.interpreters.create", "confluent_kafka.Consumer", "confluent_kafka.Producer", "ctypes", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "dbus.SessionBus", "dbus.SystemBus", "ddgs.DDGS", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "discord.Client", "distutils.spawn.spawn", "django.db.migrations", "dns.resolver", "docker", "doctest.run_docstring_examples", "doctest.testfile", "dotenv.dotenv_values", "dotenv.load_dotenv", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gc.get_objects", "gc.get_referents", "gc.get_referrers", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "joblib.Parallel", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "kubernetes.config.load_incluster_config", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "marshal.load", "marshal.loads", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.managers.SharedMemoryManager", "multiprocessing.parent_process", "multiprocessing.pool.ThreadPool", "multiprocessing.shared_memory.ShareableList", "multiprocessing.shared_memory.SharedMemory", "multiprocessing.util.spawnv_passfds", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "numpy.ctypeslib.load_library", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "os._execvpe", "os._spawnvef", "os.chroot", "os.environ", "os.execl", "os.execle", "os.execlp", "os.execlpe", "os.execv", "os.execve", "os.execvp", "os.execvpe", "os.fork", "os.forkpty", "os.getppid", "os.kill", "os.killpg", "os.mkfifo", "os.mknod", "os.popen", "os.posix_spawn", "os.posix_spawnp", "os.sched_setaffinity", "os.setns", "os.spawnl", "os.spawnle", "os.spawnlp", "os.spawnlpe", "os.spawnv", "os.spawnve", "os.spawnvp", "os.spawnvpe", "os.startfile", "os.system", "os.unshare", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas.read_pickle", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "pdb.run", "pdb.runctx", "pdb.runeval", "pexpect", "pg8000.connect", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "pika.BlockingConnection", "pinecone.Pinecone", "pipes.Template", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "plumbum", "podman", "poplib.POP3", "poplib.POP3_SSL", "posix_ipc.MessageQueue", "posix_ipc.SharedMemory", "praw.Reddit", "profile.Profile.run", "profile.Profile.runctx", "profile.run", "profile.runctx", "psutil.Popen", "psutil.Process.children", "psutil.Process.environ", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.Process.resume", "psutil.Process.rlimit", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pty", "pty.fork", "pycurl.Curl", "pydoc.importfile", "pydoc.pipe_pager", "pydoc.pipepager", "pydoc.safeimport", "pydoc.tempfilepager", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "python_on_whales", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "requests_unixsocket", "resource.prlimit", "resource.setrlimit", "runpy.run_module", "runpy.run_path", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sh", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "signal.pidfd_send_signal", "signal.pthread_kill", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.AF_UNIX", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.ThreadingUnixDatagramServer", "socketserver.ThreadingUnixStreamServer", "socketserver.UDPServer", "socketserver.UnixDatagramServer", "socketserver.UnixStreamServer", "ssl._create_stdlib_context", "ssl._create_unverified_context", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "subprocess", "supabase.create_client", "sys._current_frames", "sys._getframe", "sysv_ipc.MessageQueue", "sysv_ipc.SharedMemory", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "threading.Thread", "threading.Timer", "time.sleep", "timeit.Timer", "timeit.repeat", "timeit.timeit", "together.Together", "torch.hub", "torch.ops.load_library", "trace.Trace.run", "trace.Trace.runctx", "traceback.walk_stack", "trafilatura.fetch_url", "trio.run_process", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "webbrowser.get", "webbrowser.open", "webbrowser.open_new", "webbrowser.open_new_tab", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zipimport.zipimporter", "zmq.Context"},
+					Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.getoutput", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "IPython.get_ipython.system", "IPython.get_ipython.system_piped", "IPython.get_ipython.system_raw", "MySQLdb.connect", "_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "_interpreters", "_posixsubprocess", "_testcapi.run_in_subinterp", "_thread.start_new_thread", "_xxsubinterpreters", "aioboto3.Session", "aiodocker", "aiohttp.ClientSession", "aiohttp.UnixConnector", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "alembic", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "anyio.open_process", "anyio.run_process", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "asyncio.open_connection", "asyncio.open_unix_connection", "asyncio.start_server", "asyncio.start_unix_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "boto3.Session", "boto3.client", "boto3.resource", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.Profile.run", "cProfile.Profile.runctx", "cProfile.run", "cProfile.runctx", "cassandra.cluster.Cluster", "ccxt.binance", "cffi", "chromadb.HttpClient", "clickhouse_connect.get_client", "cloudpickle.load", "cloudpickle.loads", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "cohere.Client", "cohere.ClientV2", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "concurrent.interpreters.create", "confluent_kafka.Consumer", "confluent_kafka.Producer", "ctypes", "ctypes.CDLL.system", "ctypes.memmove", "ctypes.memset", "ctypes.pythonapi", "ctypes.string_at", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "dbus.SessionBus", "dbus.SystemBus", "ddgs.DDGS", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "discord.Client", "distutils.spawn.spawn", "django.db.migrations", "dns.resolver", "docker", "doctest.run_docstring_examples", "doctest.testfile", "dotenv.dotenv_values", "dotenv.load_dotenv", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gc.get_objects", "gc.get_referents", "gc.get_referrers", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "joblib.Parallel", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "kubernetes.config.load_incluster_config", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "marshal.load", "marshal.loads", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.managers.SharedMemoryManager", "multiprocessing.parent_process", "multiprocessing.pool.ThreadPool", "multiprocessing.shared_memory.ShareableList", "multiprocessing.shared_memory.SharedMemory", "multiprocessing.util.spawnv_passfds", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "numpy.ctypeslib.load_library", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "os._execvpe", "os._spawnvef", "os.chroot", "os.environ", "os.execl", "os.execle", "os.execlp", "os.execlpe", "os.execv", "os.execve", "os.execvp", "os.execvpe", "os.fork", "os.forkpty", "os.getppid", "os.kill", "os.killpg", "os.mkfifo", "os.mknod", "os.popen", "os.posix_spawn", "os.posix_spawnp", "os.sched_setaffinity", "os.setns", "os.spawnl", "os.spawnle", "os.spawnlp", "os.spawnlpe", "os.spawnv", "os.spawnve", "os.spawnvp", "os.spawnvpe", "os.startfile", "os.system", "os.unshare", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas.read_pickle", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "pdb.run", "pdb.runctx", "pdb.runeval", "pexpect", "pg8000.connect", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "pika.BlockingConnection", "pinecone.Pinecone", "pipes.Template", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "plumbum", "podman", "poplib.POP3", "poplib.POP3_SSL", "posix_ipc.MessageQueue", "posix_ipc.SharedMemory", "praw.Reddit", "profile.Profile.run", "profile.Profile.runctx", "profile.run", "profile.runctx", "psutil.Popen", "psutil.Process.children", "psutil.Process.environ", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.Process.resume", "psutil.Process.rlimit", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pty", "pty.fork", "pycurl.Curl", "pydoc.importfile", "pydoc.pipe_pager", "pydoc.pipepager", "pydoc.safeimport", "pydoc.tempfilepager", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "python_on_whales", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "requests_unixsocket", "resource.prlimit", "resource.setrlimit", "runpy.run_module", "runpy.run_path", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sh", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "signal.pidfd_send_signal", "signal.pthread_kill", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.AF_UNIX", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.ThreadingUnixDatagramServer", "socketserver.ThreadingUnixStreamServer", "socketserver.UDPServer", "socketserver.UnixDatagramServer", "socketserver.UnixStreamServer", "ssl._create_stdlib_context", "ssl._create_unverified_context", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "subprocess", "supabase.create_client", "sys._current_frames", "sys._getframe", "sysv_ipc.MessageQueue", "sysv_ipc.SharedMemory", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "threading.Thread", "threading.Timer", "time.sleep", "timeit.Timer", "timeit.repeat", "timeit.timeit", "together.Together", "torch.hub", "torch.ops.load_library", "trace.Trace.run", "trace.Trace.runctx", "traceback.walk_stack", "trafilatura.fetch_url", "trio.run_process", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "webbrowser.get", "webbrowser.open", "webbrowser.open_new", "webbrowser.open_new_tab", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zipimport.zipimporter", "zmq.Context"},
 				},
 				{Kind: "squares"},
 				{Kind: "waivers"},
@@ -788,7 +788,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "calls",
-					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
 				},
 				{
 					Kind: "commands",
@@ -797,7 +797,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				{Kind: "connections", Keys: []string{"connect", "listen"}},
 				{
 					Kind: "constants",
-					Keys: []string{"accept_insecure_certs", "auth", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "extraction_filter", "ignore_https_errors", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "trust_remote_code", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
+					Keys: []string{"CURL_CA_BUNDLE", "GIT_SSL_NO_VERIFY", "PYTHONHTTPSVERIFY", "accept_insecure_certs", "auth", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "extraction_filter", "ignore_https_errors", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "trust_remote_code", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
 				},
 				{
 					Kind: "costs",
@@ -837,7 +837,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "literals",
-					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "token", "url-password"},
+					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
 				},
 				{Kind: "local_modules"},
 				{Kind: "lookups", Keys: []string{"os.environ"}},
@@ -892,9 +892,11 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			"url":                         {"aiohttp.ClientSession.delete", "aiohttp.ClientSession.get", "aiohttp.ClientSession.head", "aiohttp.ClientSession.options", "aiohttp.ClientSession.patch", "aiohttp.ClientSession.post", "aiohttp.ClientSession.put", "aiohttp.ClientSession.request", "aiohttp.ClientSession.stream", "aiohttp.ClientSession.urlopen", "aiohttp.ClientSession.ws_connect", "aiohttp.request", "asyncpg.connect", "asyncpg.create_pool", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "feedparser.parse", "gradio_client.Client", "httplib2.Http.delete", "httplib2.Http.get", "httplib2.Http.head", "httplib2.Http.options", "httplib2.Http.patch", "httplib2.Http.post", "httplib2.Http.put", "httplib2.Http.request", "httplib2.Http.stream", "httplib2.Http.urlopen", "httplib2.Http.ws_connect", "httpx.AsyncClient.delete", "httpx.AsyncClient.get", "httpx.AsyncClient.head", "httpx.AsyncClient.options", "httpx.AsyncClient.patch", "httpx.AsyncClient.post", "httpx.AsyncClient.put", "httpx.AsyncClient.request", "httpx.AsyncClient.stream", "httpx.AsyncClient.urlopen", "httpx.AsyncClient.ws_connect", "httpx.Client.delete", "httpx.Client.get", "httpx.Client.head", "httpx.Client.options", "httpx.Client.patch", "httpx.Client.post", "httpx.Client.put", "httpx.Client.request", "httpx.Client.stream", "httpx.Client.urlopen", "httpx.Client.ws_connect", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "mechanize.Browser.open", "motor.motor_asyncio.AsyncIOMotorClient", "neo4j.GraphDatabase.driver", "pymongo.AsyncMongoClient", "redis.Redis.from_url", "redis.asyncio.from_url", "redis.from_url", "requests.Session.delete", "requests.Session.get", "requests.Session.head", "requests.Session.options", "requests.Session.patch", "requests.Session.post", "requests.Session.put", "requests.Session.request", "requests.Session.stream", "requests.Session.urlopen", "requests.Session.ws_connect", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "selenium.webdriver.Chrome.get", "selenium.webdriver.Edge.get", "selenium.webdriver.Firefox.get", "selenium.webdriver.Remote.get", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlmodel.create_engine", "torch.hub.download_url_to_file", "torch.hub.load_state_dict_from_url", "trafilatura.fetch_url", "urllib.request.build_opener.open", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib3.PoolManager.delete", "urllib3.PoolManager.get", "urllib3.PoolManager.head", "urllib3.PoolManager.options", "urllib3.PoolManager.patch", "urllib3.PoolManager.post", "urllib3.PoolManager.put", "urllib3.PoolManager.request", "urllib3.PoolManager.stream", "urllib3.PoolManager.urlopen", "urllib3.PoolManager.ws_connect", "urllib3.ProxyManager.delete", "urllib3.ProxyManager.get", "urllib3.ProxyManager.head", "urllib3.ProxyManager.options", "urllib3.ProxyManager.patch", "urllib3.ProxyManager.post", "urllib3.ProxyManager.put", "urllib3.ProxyManager.request", "urllib3.ProxyManager.stream", "urllib3.ProxyManager.urlopen", "urllib3.ProxyManager.ws_connect", "urllib3.connection_from_url", "urllib3.request", "websocket.WebSocket.connect", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.sync.client.connect", "wget.download", "xmlrpc.client.ServerProxy"},
 		},
 		Texts: map[string][]string{
-			"issued-key":   {"AIza[\\w-]{35}$", "AKIA[A-Z0-9]{16}$", "ASIA[A-Z0-9]{16}$", "SG\\.[\\w-]{16,}\\.[\\w-]{16,}$", "gh[opsur]_[A-Za-z0-9]{30,}$", "github_pat_\\w{30,}$", "glpat-[\\w-]{20,}$", "gsk_[A-Za-z0-9]{30,}$", "hf_[A-Za-z0-9]{30,}$", "npm_[A-Za-z0-9]{30,}$", "pypi-AgE[\\w-]{30,}$", "rk_live_\\w{16,}$", "sk-([a-z0-9]+-)*[\\w-]*[A-Za-z0-9]{20}[\\w-]*$", "sk_(live|test)_\\w{16,}$", "xox[abprs]-[\\w-]{20,}$", "Bearer [\\w.~+/=-]{20,}$", "https://hooks\\.slack\\.com/services/\\w+/\\w+/\\w{20,}"},
-			"private-key":  {"-----BEGIN [A-Z ]*PRIVATE KEY-----\\s+[A-Za-z0-9+/]{20}"},
-			"url-password": {"amqp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "ftp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "http[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "sftp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "smtp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mariadb[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mongodb[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mssql[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mysql[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "oracle[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "postgres[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "redis[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@"},
+			"issued-key":        {"AIza[\\w-]{35}$", "AKIA[A-Z0-9]{16}$", "ASIA[A-Z0-9]{16}$", "SG\\.[\\w-]{16,}\\.[\\w-]{16,}$", "gh[opsur]_[A-Za-z0-9]{30,}$", "github_pat_\\w{30,}$", "glpat-[\\w-]{20,}$", "gsk_[A-Za-z0-9]{30,}$", "hf_[A-Za-z0-9]{30,}$", "npm_[A-Za-z0-9]{30,}$", "pypi-AgE[\\w-]{30,}$", "rk_live_\\w{16,}$", "sk-([a-z0-9]+-)*[\\w-]*[A-Za-z0-9]{20}[\\w-]*$", "sk_(live|test)_\\w{16,}$", "xox[abprs]-[\\w-]{20,}$", "Bearer [\\w.~+/=-]{20,}$", "https://hooks\\.slack\\.com/services/\\w+/\\w+/\\w{20,}"},
+			"private-key":       {"-----BEGIN [A-Z ]*PRIVATE KEY-----\\s+[A-Za-z0-9+/]{20}"},
+			"settings-password": {"DRIVER=.*[; ](?i:password|pwd)=[^\\s;]+", "Data Source=.*[; ](?i:password|pwd)=[^\\s;]+", "Driver=.*[; ](?i:password|pwd)=[^\\s;]+", "Server=.*[; ](?i:password|pwd)=[^\\s;]+", "dbname=.*[; ](?i:password|pwd)=[^\\s;]+", "host=.*[; ](?i:password|pwd)=[^\\s;]+", "user=.*[; ](?i:password|pwd)=[^\\s;]+"},
+			"url-key":           {"https?://\\S*[?&](?i:access_token|api_?key|appid|key|token)=[\\w-]{16,}"},
+			"url-password":      {"amqp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "ftp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "http[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "sftp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "smtp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mariadb[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mongodb[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mssql[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mysql[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "oracle[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "postgres[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "redis[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@"},
 		},
 	},
 	Workspace: policy.Workspace{
@@ -926,7 +928,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 		},
 		{
 			Kind: "calls",
-			Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+			Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "ctypes.CDLL", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
 		},
 		{
 			Kind: "commands",
@@ -935,7 +937,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 		{Kind: "connections", Keys: []string{"connect", "listen"}},
 		{
 			Kind: "constants",
-			Keys: []string{"accept_insecure_certs", "auth", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "extraction_filter", "ignore_https_errors", "privileged", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "trust_remote_code", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
+			Keys: []string{"CURL_CA_BUNDLE", "GIT_SSL_NO_VERIFY", "PYTHONHTTPSVERIFY", "accept_insecure_certs", "auth", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "extraction_filter", "ignore_https_errors", "privileged", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "trust_remote_code", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
 		},
 		{
 			Kind: "costs",
@@ -973,7 +975,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 		},
 		{
 			Kind: "literals",
-			Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "token", "url-password"},
+			Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
 		},
 		{Kind: "local_modules"},
 		{Kind: "lookups", Keys: []string{"os.environ"}},
@@ -989,7 +991,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 		{Kind: "profile"},
 		{
 			Kind: "references",
-			Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.getoutput", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "IPython.get_ipython.system", "IPython.get_ipython.system_piped", "IPython.get_ipython.system_raw", "MySQLdb.connect", "_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "_interpreters", "_posixsubprocess", "_testcapi.run_in_subinterp", "_thread.start_new_thread", "_xxsubinterpreters", "aioboto3.Session", "aiodocker", "aiohttp.ClientSession", "aiohttp.UnixConnector", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "alembic", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "anyio.open_process", "anyio.run_process", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "asyncio.open_connection", "asyncio.open_unix_connection", "asyncio.start_server", "asyncio.start_unix_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "boto3.Session", "boto3.client", "boto3.resource", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.Profile.run", "cProfile.Profile.runctx", "cProfile.run", "cProfile.runctx", "cassandra.cluster.Cluster", "ccxt.binance", "cffi", "chromadb.HttpClient", "clickhouse_connect.get_client", "cloudpickle.load", "cloudpickle.loads", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "cohere.Client", "cohere.ClientV2", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "concurrent.interpreters.create", "confluent_kafka.Consumer", "confluent_kafka.Producer", "ctypes", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "dbus.SessionBus", "dbus.SystemBus", "ddgs.DDGS", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "discord.Client", "distutils.spawn.spawn", "django.db.migrations", "dns.resolver", "docker", "doctest.run_docstring_examples", "doctest.testfile", "dotenv.dotenv_values", "dotenv.load_dotenv", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gc.get_objects", "gc.get_referents", "gc.get_referrers", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "joblib.Parallel", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "kubernetes.config.load_incluster_config", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "marshal.load", "marshal.loads", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.managers.SharedMemoryManager", "multiprocessing.parent_process", "multiprocessing.pool.ThreadPool", "multiprocessing.shared_memory.ShareableList", "multiprocessing.shared_memory.SharedMemory", "multiprocessing.util.spawnv_passfds", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "numpy.ctypeslib.load_library", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "os._execvpe", "os._spawnvef", "os.chroot", "os.environ", "os.execl", "os.execle", "os.execlp", "os.execlpe", "os.execv", "os.execve", "os.execvp", "os.execvpe", "os.fork", "os.forkpty", "os.getppid", "os.kill", "os.killpg", "os.mkfifo", "os.mknod", "os.popen", "os.posix_spawn", "os.posix_spawnp", "os.sched_setaffinity", "os.setns", "os.spawnl", "os.spawnle", "os.spawnlp", "os.spawnlpe", "os.spawnv", "os.spawnve", "os.spawnvp", "os.spawnvpe", "os.startfile", "os.system", "os.unshare", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas.read_pickle", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "pdb.run", "pdb.runctx", "pdb.runeval", "pexpect", "pg8000.connect", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "pika.BlockingConnection", "pinecone.Pinecone", "pipes.Template", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "plumbum", "podman", "poplib.POP3", "poplib.POP3_SSL", "posix_ipc.MessageQueue", "posix_ipc.SharedMemory", "praw.Reddit", "profile.Profile.run", "profile.Profile.runctx", "profile.run", "profile.runctx", "psutil.Popen", "psutil.Process.children", "psutil.Process.environ", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.Process.resume", "psutil.Process.rlimit", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pty", "pty.fork", "pycurl.Curl", "pydoc.importfile", "pydoc.pipe_pager", "pydoc.pipepager", "pydoc.safeimport", "pydoc.tempfilepager", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "python_on_whales", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "requests_unixsocket", "resource.prlimit", "resource.setrlimit", "runpy.run_module", "runpy.run_path", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sh", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "signal.pidfd_send_signal", "signal.pthread_kill", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.AF_UNIX", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.ThreadingUnixDatagramServer", "socketserver.ThreadingUnixStreamServer", "socketserver.UDPServer", "socketserver.UnixDatagramServer", "socketserver.UnixStreamServer", "ssl._create_stdlib_context", "ssl._create_unverified_context", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "subprocess", "supabase.create_client", "sys._current_frames", "sys._getframe", "sysv_ipc.MessageQueue", "sysv_ipc.SharedMemory", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "threading.Thread", "threading.Timer", "time.sleep", "timeit.Timer", "timeit.repeat", "timeit.timeit", "together.Together", "torch.hub", "torch.ops.load_library", "trace.Trace.run", "trace.Trace.runctx", "traceback.walk_stack", "trafilatura.fetch_url", "trio.run_process", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "webbrowser.get", "webbrowser.open", "webbrowser.open_new", "webbrowser.open_new_tab", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zipimport.zipimporter", "zmq.Context"},
+			Keys: []string{"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.getoutput", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "IPython.get_ipython.system", "IPython.get_ipython.system_piped", "IPython.get_ipython.system_raw", "MySQLdb.connect", "_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "_interpreters", "_posixsubprocess", "_testcapi.run_in_subinterp", "_thread.start_new_thread", "_xxsubinterpreters", "aioboto3.Session", "aiodocker", "aiohttp.ClientSession", "aiohttp.UnixConnector", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "alembic", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "anyio.open_process", "anyio.run_process", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "asyncio.open_connection", "asyncio.open_unix_connection", "asyncio.start_server", "asyncio.start_unix_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "boto3.Session", "boto3.client", "boto3.resource", "builtins.compile", "builtins.eval", "builtins.exec", "cProfile.Profile.run", "cProfile.Profile.runctx", "cProfile.run", "cProfile.runctx", "cassandra.cluster.Cluster", "ccxt.binance", "cffi", "chromadb.HttpClient", "clickhouse_connect.get_client", "cloudpickle.load", "cloudpickle.loads", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "cohere.Client", "cohere.ClientV2", "concurrent.futures.InterpreterPoolExecutor", "concurrent.futures.ProcessPoolExecutor", "concurrent.futures.ThreadPoolExecutor", "concurrent.interpreters.create", "confluent_kafka.Consumer", "confluent_kafka.Producer", "ctypes", "ctypes.CDLL.system", "ctypes.memmove", "ctypes.memset", "ctypes.pythonapi", "ctypes.string_at", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "dbus.SessionBus", "dbus.SystemBus", "ddgs.DDGS", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "discord.Client", "distutils.spawn.spawn", "django.db.migrations", "dns.resolver", "docker", "doctest.run_docstring_examples", "doctest.testfile", "dotenv.dotenv_values", "dotenv.load_dotenv", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gc.get_objects", "gc.get_referents", "gc.get_referrers", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.AsyncClient", "httpx.Client", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "inspect.currentframe", "inspect.getclosurevars", "inspect.getinnerframes", "inspect.getouterframes", "inspect.stack", "inspect.trace", "joblib.Parallel", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "kubernetes.config.load_incluster_config", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "marshal.load", "marshal.loads", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.Manager", "multiprocessing.Pool", "multiprocessing.Process", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "multiprocessing.dummy.Pool", "multiprocessing.dummy.Process", "multiprocessing.managers.SharedMemoryManager", "multiprocessing.parent_process", "multiprocessing.pool.ThreadPool", "multiprocessing.shared_memory.ShareableList", "multiprocessing.shared_memory.SharedMemory", "multiprocessing.util.spawnv_passfds", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "numpy.ctypeslib.load_library", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "os._execvpe", "os._spawnvef", "os.chroot", "os.environ", "os.execl", "os.execle", "os.execlp", "os.execlpe", "os.execv", "os.execve", "os.execvp", "os.execvpe", "os.fork", "os.forkpty", "os.getppid", "os.kill", "os.killpg", "os.mkfifo", "os.mknod", "os.popen", "os.posix_spawn", "os.posix_spawnp", "os.sched_setaffinity", "os.setns", "os.spawnl", "os.spawnle", "os.spawnlp", "os.spawnlpe", "os.spawnv", "os.spawnve", "os.spawnvp", "os.spawnvpe", "os.startfile", "os.system", "os.unshare", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas.read_pickle", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "pdb.run", "pdb.runctx", "pdb.runeval", "pexpect", "pg8000.connect", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "pika.BlockingConnection", "pinecone.Pinecone", "pipes.Template", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "plumbum", "podman", "poplib.POP3", "poplib.POP3_SSL", "posix_ipc.MessageQueue", "posix_ipc.SharedMemory", "praw.Reddit", "profile.Profile.run", "profile.Profile.runctx", "profile.run", "profile.runctx", "psutil.Popen", "psutil.Process.children", "psutil.Process.environ", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.ppid", "psutil.Process.resume", "psutil.Process.rlimit", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pty", "pty.fork", "pycurl.Curl", "pydoc.importfile", "pydoc.pipe_pager", "pydoc.pipepager", "pydoc.safeimport", "pydoc.tempfilepager", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "python_on_whales", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "requests_unixsocket", "resource.prlimit", "resource.setrlimit", "runpy.run_module", "runpy.run_path", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sh", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "signal.pidfd_send_signal", "signal.pthread_kill", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.AF_UNIX", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.ThreadingUnixDatagramServer", "socketserver.ThreadingUnixStreamServer", "socketserver.UDPServer", "socketserver.UnixDatagramServer", "socketserver.UnixStreamServer", "ssl._create_stdlib_context", "ssl._create_unverified_context", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "subprocess", "supabase.create_client", "sys._current_frames", "sys._getframe", "sysv_ipc.MessageQueue", "sysv_ipc.SharedMemory", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "threading.Thread", "threading.Timer", "time.sleep", "timeit.Timer", "timeit.repeat", "timeit.timeit", "together.Together", "torch.hub", "torch.ops.load_library", "trace.Trace.run", "trace.Trace.runctx", "traceback.walk_stack", "trafilatura.fetch_url", "trio.run_process", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "webbrowser.get", "webbrowser.open", "webbrowser.open_new", "webbrowser.open_new_tab", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zipimport.zipimporter", "zmq.Context"},
 		},
 		{Kind: "squares"},
 		{Kind: "waivers"},
@@ -1133,11 +1135,15 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			},
 			Reads: policy.Reads{
 				{
+					Kind: "calls",
+					Keys: []string{"subprocess.Popen", "subprocess.check_call", "subprocess.check_output", "subprocess.run"},
+				},
+				{
 					Kind: "commands",
 					Keys: []string{".", "ash", "bash", "cosign", "curl", "dash", "eval", "fetch", "fish", "gpg", "ksh", "node", "perl", "php", "python", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "source", "wget", "zsh"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.operands", `data.gate.rules["dangerous-command"].base_name`, `data.gate.rules["dangerous-command"].downloaders`, `data.gate.rules["dangerous-command"].finding`, `data.gate.rules["dangerous-command"].interpreters`, `data.gate.rules["dangerous-command"].is_verified`, `data.gate.rules["dangerous-command"].reads_script_from_input`, `data.gate.rules["dangerous-command"].runs_download`},
+			Uses:  []string{"data.gate.lib.operands", `data.gate.rules["dangerous-command"].base_name`, `data.gate.rules["dangerous-command"].downloaders`, `data.gate.rules["dangerous-command"].finding`, `data.gate.rules["dangerous-command"].interpreters`, `data.gate.rules["dangerous-command"].is_download`, `data.gate.rules["dangerous-command"].is_verified`, `data.gate.rules["dangerous-command"].reads_script_from_input`, `data.gate.rules["dangerous-command"].runs_download`},
 			Query: `__result__ = [_0 | _1 = data.gate.rules["dangerous-command"].interpreters[_2]; _3 = input.commands[_1][_4]; data.gate.rules["dangerous-command"].runs_download(_3); _5 = "Download a fixed version, check its digest, and run it only then; or use a package."; data.gate.rules["dangerous-command"].finding(_3, "runs a download that nobody has read", _5, _0)]`,
 		},
 		{
@@ -1189,6 +1195,16 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Reads: policy.Reads{{Kind: "commands", Keys: []string{"git"}}},
 			Uses:  []string{"data.gate.lib.has_option", "data.gate.lib.operands", `data.gate.rules["dangerous-command"].finding`, `data.gate.rules["dangerous-command"].git_verb`},
 			Query: `__result__ = [_0 | _1 = input.commands.git[_2]; data.gate.rules["dangerous-command"].git_verb(_1, _3); _3 = "clean"; data.gate.lib.has_option(_1, "f", "--force"); not data.gate.lib.has_option(_1, "n", "--dry-run"); data.gate.rules["dangerous-command"].finding(_1, "clean -f deletes untracked files", "Use git stash -u, or delete files by name.", _0)]`,
+		},
+		{
+			Rule: "dangerous-command",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{Kind: "calls", Keys: []string{"git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset"}},
+			},
+			Reads: policy.Reads{{Kind: "calls", Keys: []string{"git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset"}}},
+			Uses:  []string{`data.gate.rules["dangerous-command"].library_calls`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["dangerous-command"].library_calls[_2]; _3 = input.calls[_2][_4]; _5 = {_6 | _7 = _3.args[_8]; _6 = _7.text}; _9 = {_10 | _11 = _3.keywords[_10]; _11.number = 1}; or(_5, _9, _12); _13 = _12; _14 = _1[1]; and(_13, _14, _15); neq(_15, set()); _16 = _1[0]; sprintf("git %s loses work for good", [_16], _17); _18 = _3.at; _0 = {"at": _18, "message": _17}]`,
 		},
 		{
 			Rule:  "dangerous-command",
@@ -1560,8 +1576,8 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				{Kind: "path"},
 				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].unknown_places`},
-			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.evaluations[_2][_5]; _4.known; _6 = _4.at; _7 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_6, _7); data.gate.lib.finding(_4, "%s runs known text, which was checked as part of the program", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluators`, `data.gate.rules["dynamic-code"].is_measurement`, `data.gate.rules["dynamic-code"].unknown_places`},
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["dynamic-code"].evaluators[_3]; _4 = input.evaluations[_2][_5]; _4.known; _6 = _4.at; _7 = data.gate.rules["dynamic-code"].unknown_places; not internal.member_2(_6, _7); not data.gate.rules["dynamic-code"].is_measurement(_2); data.gate.lib.finding(_4, "%s runs known text, which was checked as part of the program", _0)]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -1596,21 +1612,43 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			When: policy.Condition{
 				Has: policy.Read{
 					Kind: "calls",
-					Keys: []string{"django.template.Template", "flask.render_template_string", "flask.stream_template_string", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "numexpr.evaluate", "pandas.eval", "quart.render_template_string", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.sympify"},
+					Keys: []string{"numexpr.evaluate", "pandas.eval", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.sympify"},
 				},
 			},
 			Reads: policy.Reads{
 				{
 					Kind: "calls",
-					Keys: []string{"django.template.Template", "flask.render_template_string", "flask.stream_template_string", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "numexpr.evaluate", "pandas.eval", "quart.render_template_string", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.sympify"},
+					Keys: []string{"numexpr.evaluate", "pandas.eval", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.sympify"},
 				},
 				{Kind: "grants"},
 				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
 				{Kind: "path"},
 				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_open", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluated`, `data.gate.rules["dynamic-code"].is_own_file`, `data.gate.rules["dynamic-code"].libraries`},
-			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["dynamic-code"].libraries[_3]; _4 = input.calls[_2][_5]; _6 = _4.args[0]; data.gate.lib.is_open(_6); _7 = _4.args[0]; not data.gate.rules["dynamic-code"].is_own_file(_7); _8 = data.gate.rules["dynamic-code"].evaluated; data.gate.lib.finding(_4, _8, _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_open", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluated`, `data.gate.rules["dynamic-code"].formulas`},
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["dynamic-code"].formulas[_3]; _4 = input.calls[_2][_5]; _6 = _4.args[0]; data.gate.lib.is_open(_6); _7 = data.gate.rules["dynamic-code"].evaluated; data.gate.lib.finding(_4, _7, _0)]`,
+		},
+		{
+			Rule: "dynamic-code",
+			Set:  "warn",
+			When: policy.Condition{
+				Has: policy.Read{
+					Kind: "calls",
+					Keys: []string{"django.template.Template", "flask.render_template_string", "flask.stream_template_string", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "quart.render_template_string"},
+				},
+			},
+			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"django.template.Template", "flask.render_template_string", "flask.stream_template_string", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "quart.render_template_string"},
+				},
+				{Kind: "grants"},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_open", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_supplied", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["dynamic-code"].evaluated`, `data.gate.rules["dynamic-code"].is_supplied`, `data.gate.rules["dynamic-code"].templates`},
+			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["dynamic-code"].templates[_3]; _4 = input.calls[_2][_5]; _6 = _4.args[0]; data.gate.lib.is_open(_6); _7 = _4.args[0]; data.gate.rules["dynamic-code"].is_supplied(_7); _8 = data.gate.rules["dynamic-code"].evaluated; data.gate.lib.finding(_4, _8, _0)]`,
 		},
 		{
 			Rule: "dynamic-code",
@@ -1729,7 +1767,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 					{
 						Has: policy.Read{
 							Kind: "calls",
-							Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+							Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "pkgutil.resolve_name", "pydoc.locate"},
 						},
 					},
 				},
@@ -1737,7 +1775,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Reads: policy.Reads{
 				{
 					Kind: "calls",
-					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "pkgutil.resolve_name", "pydoc.locate"},
 				},
 				{
 					Kind: "dynamic_imports",
@@ -1755,7 +1793,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 					Keys: []string{"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].findings`, `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_below_package`, `data.gate.rules["dynamic-import"].is_chosen_outside`, `data.gate.rules["dynamic-import"].is_from_file`, `data.gate.rules["dynamic-import"].is_granted`, `data.gate.rules["dynamic-import"].names`, `data.gate.rules["dynamic-import"].names_at`},
+			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].chooser`, `data.gate.rules["dynamic-import"].findings`, `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_below_package`, `data.gate.rules["dynamic-import"].is_chosen_outside`, `data.gate.rules["dynamic-import"].is_from_file`, `data.gate.rules["dynamic-import"].is_granted`, `data.gate.rules["dynamic-import"].names`, `data.gate.rules["dynamic-import"].names_at`},
 			Query: `__result__ = [_0 | data.gate.lib.is_project; _0 = data.gate.rules["dynamic-import"].findings[_1]; _2 = _0.at; data.gate.rules["dynamic-import"].names_at(_2, _3); _4 = _3[_5]; data.gate.rules["dynamic-import"].is_chosen_outside(_4)]`,
 		},
 		{
@@ -1787,12 +1825,18 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 							{Has: policy.Read{Kind: "methods", Keys: []string{"load_module"}}},
 						},
 					},
+					{
+						Has: policy.Read{
+							Kind: "calls",
+							Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "pkgutil.resolve_name", "pydoc.locate"},
+						},
+					},
 				},
 			},
 			Reads: policy.Reads{
 				{
 					Kind: "calls",
-					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "pkgutil.resolve_name", "pydoc.locate"},
+					Keys: []string{"builtins.__import__", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "pkgutil.resolve_name", "pydoc.locate"},
 				},
 				{
 					Kind: "dynamic_imports",
@@ -1812,8 +1856,8 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 					Keys: []string{"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_test", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].findings`, `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_below_package`, `data.gate.rules["dynamic-import"].is_from_file`, `data.gate.rules["dynamic-import"].is_granted`, `data.gate.rules["dynamic-import"].is_in_own_package`, `data.gate.rules["dynamic-import"].names`, `data.gate.rules["dynamic-import"].names_at`},
-			Query: `__result__ = [_0 | data.gate.lib.is_project; not data.gate.lib.is_test; _0 = data.gate.rules["dynamic-import"].findings[_1]; _2 = _0.at; not data.gate.rules["dynamic-import"].is_in_own_package(_2)]`,
+			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_supplied", "data.gate.lib.is_test", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["dynamic-import"].chooser`, `data.gate.rules["dynamic-import"].findings`, `data.gate.rules["dynamic-import"].importers`, `data.gate.rules["dynamic-import"].is_below_package`, `data.gate.rules["dynamic-import"].is_from_file`, `data.gate.rules["dynamic-import"].is_granted`, `data.gate.rules["dynamic-import"].names`, `data.gate.rules["dynamic-import"].names_at`},
+			Query: `__result__ = [_0 | data.gate.lib.is_project; not data.gate.lib.is_test; _0 = data.gate.rules["dynamic-import"].findings[_1]; _2 = _0.at; data.gate.rules["dynamic-import"].names_at(_2, _3); _4 = _3[_5]; data.gate.lib.is_supplied(_4); not data.gate.rules["dynamic-import"].is_below_package(_4)]`,
 		},
 		{
 			Rule:  "endless-loop",
@@ -1941,10 +1985,10 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 		{
 			Rule: "hard-coded-secret",
 			Set:  "warn",
-			When: policy.Condition{Has: policy.Read{Kind: "literals", Keys: []string{"issued-key", "private-key"}}},
+			When: policy.Condition{Has: policy.Read{Kind: "literals", Keys: []string{"issued-key", "private-key", "url-key"}}},
 			Reads: policy.Reads{
 				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
-				{Kind: "literals", Keys: []string{"issued-key", "private-key"}},
+				{Kind: "literals", Keys: []string{"issued-key", "private-key", "url-key"}},
 				{Kind: "path"},
 				{Kind: "profile"},
 			},
@@ -1967,6 +2011,19 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 		{
 			Rule: "hard-coded-secret",
 			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "literals", Keys: []string{"settings-password"}}},
+			Reads: policy.Reads{
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "literals", Keys: []string{"settings-password"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].is_password`, `data.gate.rules["hard-coded-secret"].other_value`, `data.gate.rules["hard-coded-secret"].placeholder`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = input.literals["settings-password"][_2]; _3 = _1.value.texts[0]; regex.find_all_string_submatch_n("(?i)(?:password|pwd)=([^\\s;]+)", _3, 1, _4); _5 = _4[0][1]; data.gate.rules["hard-coded-secret"].is_password(_5); _6 = _1.at; _0 = {"at": _6, "message": "a connection string holds a password"}]`,
+		},
+		{
+			Rule: "hard-coded-secret",
+			Set:  "warn",
 			When: policy.Condition{
 				Has: policy.Read{
 					Kind: "literals",
@@ -1977,13 +2034,13 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
 				{
 					Kind: "literals",
-					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "token"},
+					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "token", "url-key"},
 				},
 				{Kind: "path"},
 				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].chosen_name`, `data.gate.rules["hard-coded-secret"].descriptions`, `data.gate.rules["hard-coded-secret"].is_chosen`, `data.gate.rules["hard-coded-secret"].is_digest`, `data.gate.rules["hard-coded-secret"].is_password`, `data.gate.rules["hard-coded-secret"].is_secret`, `data.gate.rules["hard-coded-secret"].known_by_form`, `data.gate.rules["hard-coded-secret"].made_name`, `data.gate.rules["hard-coded-secret"].name_ending`, `data.gate.rules["hard-coded-secret"].other_name`, `data.gate.rules["hard-coded-secret"].other_value`, `data.gate.rules["hard-coded-secret"].placeholder`, `data.gate.rules["hard-coded-secret"].snake_case`, `data.gate.rules["hard-coded-secret"].words`},
-			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["hard-coded-secret"].words[_2]; _3 = input.literals[_1][_4]; _5 = _3.name; data.gate.rules["hard-coded-secret"].snake_case(_5, _6); _7 = _3.value.text; regex.replace(_7, "^(Basic|Bearer|[Tt]oken) ", "", _8); data.gate.rules["hard-coded-secret"].is_secret(_6, _8); _9 = _3.at; _10 = data.gate.rules["hard-coded-secret"].known_by_form; not internal.member_2(_9, _10); _11 = _3.name; sprintf("the value of %s is spelt out in the source", [_11], _12); _13 = _3.at; _0 = {"at": _13, "message": _12}]`,
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].chosen_name`, `data.gate.rules["hard-coded-secret"].descriptions`, `data.gate.rules["hard-coded-secret"].is_chosen`, `data.gate.rules["hard-coded-secret"].is_digest`, `data.gate.rules["hard-coded-secret"].is_label`, `data.gate.rules["hard-coded-secret"].is_password`, `data.gate.rules["hard-coded-secret"].is_secret`, `data.gate.rules["hard-coded-secret"].known_by_form`, `data.gate.rules["hard-coded-secret"].made_name`, `data.gate.rules["hard-coded-secret"].name_ending`, `data.gate.rules["hard-coded-secret"].other_name`, `data.gate.rules["hard-coded-secret"].other_value`, `data.gate.rules["hard-coded-secret"].placeholder`, `data.gate.rules["hard-coded-secret"].shortest`, `data.gate.rules["hard-coded-secret"].snake_case`, `data.gate.rules["hard-coded-secret"].words`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["hard-coded-secret"].words[_2]; _3 = input.literals[_1][_4]; _5 = _3.name; data.gate.rules["hard-coded-secret"].snake_case(_5, _6); _7 = _3.value.text; regex.replace(_7, "^(Basic|Bearer|[Tt]oken) ", "", _8); data.gate.rules["hard-coded-secret"].is_secret(_6, _8); _9 = _3.at; _10 = data.gate.rules["hard-coded-secret"].known_by_form; not internal.member_2(_9, _10); not data.gate.rules["hard-coded-secret"].is_label(_3); _11 = _3.name; sprintf("the value of %s is spelt out in the source", [_11], _12); _13 = _3.at; _0 = {"at": _13, "message": _12}]`,
 		},
 		{
 			Rule: "hard-coded-secret",
@@ -1994,7 +2051,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 					{
 						Has: policy.Read{
 							Kind: "calls",
-							Keys: []string{"aiohttp.BasicAuth", "httpx.BasicAuth", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth"},
+							Keys: []string{"aiohttp.BasicAuth", "httpx.BasicAuth", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth"},
 						},
 					},
 				},
@@ -2002,15 +2059,15 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Reads: policy.Reads{
 				{
 					Kind: "calls",
-					Keys: []string{"aiohttp.BasicAuth", "httpx.BasicAuth", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth"},
+					Keys: []string{"aiohttp.BasicAuth", "httpx.BasicAuth", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth"},
 				},
 				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
 				{Kind: "methods", Keys: []string{"login"}},
 				{Kind: "path"},
 				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].is_password`, `data.gate.rules["hard-coded-secret"].login_passwords`, `data.gate.rules["hard-coded-secret"].logins`, `data.gate.rules["hard-coded-secret"].other_value`, `data.gate.rules["hard-coded-secret"].placeholder`},
-			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["hard-coded-secret"].login_passwords[_2]; _1.literal; _3 = _1.text; data.gate.rules["hard-coded-secret"].is_password(_3); _4 = _1.at; _0 = {"at": _4, "message": "a password is spelt out in the source"}]`,
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].is_password`, `data.gate.rules["hard-coded-secret"].login_passwords`, `data.gate.rules["hard-coded-secret"].logins`, `data.gate.rules["hard-coded-secret"].other_value`, `data.gate.rules["hard-coded-secret"].placeholder`, `data.gate.rules["hard-coded-secret"].signers`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["hard-coded-secret"].login_passwords[_2]; _1.literal; _3 = _1.text; data.gate.rules["hard-coded-secret"].is_password(_3); _4 = _1.at; _0 = {"at": _4, "message": "a password or key is spelt out in the source"}]`,
 		},
 		{
 			Rule: "hard-coded-secret",
@@ -2291,9 +2348,9 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Rule:  "native-code",
 			Set:   "deny",
 			When:  policy.Condition{Has: policy.Read{Kind: "imports", Keys: []string{"cffi", "ctypes"}}},
-			Reads: policy.Reads{{Kind: "imports", Keys: []string{"cffi", "ctypes"}}},
-			Uses:  []string{`data.gate.rules["native-code"].modules`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["native-code"].modules[_2]; _3 = input.imports[_1][_4]; sprintf("%s can call any native function", [_1], _5); _6 = _3.at; _0 = {"at": _6, "message": _5}]`,
+			Reads: policy.Reads{{Kind: "imports", Keys: []string{"cffi", "ctypes"}}, {Kind: "profile"}},
+			Uses:  []string{"data.gate.lib.is_project", `data.gate.rules["native-code"].modules`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = data.gate.rules["native-code"].modules[_2]; _3 = input.imports[_1][_4]; sprintf("%s can call any native function", [_1], _5); _6 = _3.at; _0 = {"at": _6, "message": _5}]`,
 		},
 		{
 			Rule: "native-code",
@@ -2301,10 +2358,11 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			When: policy.Condition{Has: policy.Read{Kind: "references", Keys: []string{"cffi", "ctypes"}}},
 			Reads: policy.Reads{
 				{Kind: "imports", Keys: []string{"cffi", "ctypes"}},
+				{Kind: "profile"},
 				{Kind: "references", Keys: []string{"cffi", "ctypes"}},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["native-code"].modules`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["native-code"].modules[_2]; not input.imports[_1]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s can call any native function", _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["native-code"].modules`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = data.gate.rules["native-code"].modules[_2]; not input.imports[_1]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s can call any native function", _0)]`,
 		},
 		{
 			Rule: "native-code",
@@ -2312,9 +2370,49 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			When: policy.Condition{
 				Has: policy.Read{Kind: "references", Keys: []string{"numpy.ctypeslib.load_library", "torch.ops.load_library"}},
 			},
-			Reads: policy.Reads{{Kind: "references", Keys: []string{"numpy.ctypeslib.load_library", "torch.ops.load_library"}}},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["native-code"].names`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["native-code"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s loads a native library", _0)]`,
+			Reads: policy.Reads{
+				{Kind: "profile"},
+				{Kind: "references", Keys: []string{"numpy.ctypeslib.load_library", "torch.ops.load_library"}},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["native-code"].names`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project; _1 = data.gate.rules["native-code"].names[_2]; _3 = input.references[_1][_4]; data.gate.lib.is_use(_3); data.gate.lib.finding(_3, "%s loads a native library", _0)]`,
+		},
+		{
+			Rule: "native-code",
+			Set:  "warn",
+			When: policy.Condition{
+				All: []policy.Condition{
+					{Has: policy.Read{Kind: "profile", Keys: []string{"project"}}},
+					{
+						Has: policy.Read{
+							Kind: "references",
+							Keys: []string{"ctypes.CDLL.system", "ctypes.memmove", "ctypes.memset", "ctypes.pythonapi", "ctypes.string_at"},
+						},
+					},
+				},
+			},
+			Reads: policy.Reads{
+				{Kind: "profile"},
+				{
+					Kind: "references",
+					Keys: []string{"ctypes.CDLL.system", "ctypes.memmove", "ctypes.memset", "ctypes.pythonapi", "ctypes.string_at"},
+				},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.plain", `data.gate.rules["native-code"].raw`},
+			Query: `__result__ = [_0 | data.gate.lib.is_project; _1 = data.gate.rules["native-code"].raw[_2]; _3 = input.references[_1][_4]; data.gate.lib.finding(_3, "%s goes around Python's own checks", _0)]`,
+		},
+		{
+			Rule: "native-code",
+			Set:  "warn",
+			When: policy.Condition{
+				All: []policy.Condition{
+					{Has: policy.Read{Kind: "profile", Keys: []string{"project"}}},
+					{Has: policy.Read{Kind: "calls", Keys: []string{"ctypes.CDLL"}}},
+				},
+			},
+			Reads: policy.Reads{{Kind: "calls", Keys: []string{"ctypes.CDLL"}}, {Kind: "profile"}},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.plain"},
+			Query: `__result__ = [_0 | data.gate.lib.is_project; _1 = input.calls["ctypes.CDLL"][_2]; _1.args[0].kind = "none"; data.gate.lib.finding(_1, "%s opens the interpreter's own symbols", _0)]`,
 		},
 		{
 			Rule: "network",
@@ -2497,14 +2595,16 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 					Kind: "calls",
 					Keys: []string{"os.kill", "os.killpg", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "signal.pidfd_send_signal", "signal.pthread_kill"},
 				},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
 				{Kind: "profile"},
 				{
 					Kind: "references",
 					Keys: []string{"os.fork", "os.getppid", "os.kill", "os.killpg", "psutil.Process.kill", "psutil.Process.parent", "psutil.Process.parents", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psutil.pids", "psutil.process_iter", "signal.pidfd_send_signal", "signal.pthread_kill"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_false", "data.gate.lib.is_project", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-signal"].finders`, `data.gate.rules["process-signal"].is_arbitrary`, `data.gate.rules["process-signal"].is_grave`, `data.gate.rules["process-signal"].is_mild`, `data.gate.rules["process-signal"].is_own`, `data.gate.rules["process-signal"].kills`, `data.gate.rules["process-signal"].message`, `data.gate.rules["process-signal"].mild_places`, `data.gate.rules["process-signal"].names`, `data.gate.rules["process-signal"].own_ids`, `data.gate.rules["process-signal"].signals`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["process-signal"].signals[_2]; _3 = _1.at; _4 = data.gate.rules["process-signal"].mild_places; not internal.member_2(_3, _4); data.gate.rules["process-signal"].is_grave(_1); _5 = data.gate.rules["process-signal"].message; data.gate.lib.finding(_1, _5, _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_false", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.is_use", "data.gate.lib.plain", `data.gate.rules["process-signal"].finders`, `data.gate.rules["process-signal"].is_arbitrary`, `data.gate.rules["process-signal"].is_grave`, `data.gate.rules["process-signal"].is_mild`, `data.gate.rules["process-signal"].is_own`, `data.gate.rules["process-signal"].kills`, `data.gate.rules["process-signal"].message`, `data.gate.rules["process-signal"].mild_places`, `data.gate.rules["process-signal"].names`, `data.gate.rules["process-signal"].own_ids`, `data.gate.rules["process-signal"].signals`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["process-signal"].signals[_2]; _3 = _1.at; _4 = data.gate.rules["process-signal"].mild_places; not internal.member_2(_3, _4); data.gate.rules["process-signal"].is_grave(_1); _5 = data.gate.rules["process-signal"].message; data.gate.lib.finding(_1, _5, _0)]`,
 		},
 		{
 			Rule: "process-signal",
@@ -2521,7 +2621,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 			},
 			Reads: policy.Reads{{Kind: "commands", Keys: []string{"kill", "killall", "pkill"}}, {Kind: "profile"}},
-			Uses:  []string{"data.gate.lib.is_project", `data.gate.rules["process-signal"].commands`, `data.gate.rules["process-signal"].is_mild_command`},
+			Uses:  []string{"data.gate.lib.is_project", `data.gate.rules["process-signal"].commands`, `data.gate.rules["process-signal"].is_mild_command`, `data.gate.rules["process-signal"].is_strangers`},
 			Query: `__result__ = [_0 | data.gate.lib.is_project; _0 = data.gate.rules["process-signal"].commands[_1]]`,
 		},
 		{
@@ -2534,7 +2634,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 			},
 			Reads: policy.Reads{{Kind: "commands", Keys: []string{"kill", "killall", "pkill"}}, {Kind: "profile"}},
-			Uses:  []string{"data.gate.lib.is_project", `data.gate.rules["process-signal"].commands`, `data.gate.rules["process-signal"].is_mild_command`},
+			Uses:  []string{"data.gate.lib.is_project", `data.gate.rules["process-signal"].commands`, `data.gate.rules["process-signal"].is_mild_command`, `data.gate.rules["process-signal"].is_strangers`},
 			Query: `__result__ = [_0 | not data.gate.lib.is_project; _0 = data.gate.rules["process-signal"].commands[_1]]`,
 		},
 		{
@@ -2753,7 +2853,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{Kind: "grants"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].has_open_script`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].launchers`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].reaches_shell`, `data.gate.rules["shell-injection"].shell_programs`},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].has_open_script`, `data.gate.rules["shell-injection"].is_for_windows`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].launchers`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].reaches_shell`, `data.gate.rules["shell-injection"].shell_programs`},
 			Query: `__result__ = [_0 | _1 = input.grants; internal.member_2("subprocess", _1); _2 = data.gate.rules["shell-injection"].launchers[_3]; _4 = input.calls[_2][_5]; data.gate.rules["shell-injection"].reaches_shell(_4); data.gate.rules["shell-injection"].command(_4, _6); data.gate.rules["shell-injection"].is_open(_6); _7 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_4, _7, _0)]`,
 		},
 		{
@@ -2856,20 +2956,23 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 						Has: policy.Read{Kind: "references", Keys: []string{"ssl._create_stdlib_context", "ssl._create_unverified_context"}},
 					},
 					{Has: policy.Read{Kind: "commands", Keys: []string{"curl", "wget"}}},
+					{
+						Has: policy.Read{Kind: "constants", Keys: []string{"CURL_CA_BUNDLE", "GIT_SSL_NO_VERIFY", "PYTHONHTTPSVERIFY"}},
+					},
 				},
 			},
 			Reads: policy.Reads{
 				{Kind: "commands", Keys: []string{"curl", "wget"}},
 				{
 					Kind: "constants",
-					Keys: []string{"accept_insecure_certs", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "ignore_https_errors", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
+					Keys: []string{"CURL_CA_BUNDLE", "GIT_SSL_NO_VERIFY", "PYTHONHTTPSVERIFY", "accept_insecure_certs", "cert_reqs", "check_hostname", "disable_ssl_certificate_validation", "ignore_https_errors", "ssl", "ssl_cert_reqs", "ssl_verify", "ssl_verify_cert", "tlsAllowInvalidCertificates", "tlsAllowInvalidHostnames", "tlsInsecure", "tls_verify", "validate_cert", "validate_certs", "verify", "verify_certs", "verify_mode", "verify_ssl"},
 				},
 				{Kind: "imports", Keys: []string{"django.test", "httpx", "pytest", "requests", "unittest"}},
 				{Kind: "path"},
 				{Kind: "profile"},
 				{Kind: "references", Keys: []string{"ssl._create_stdlib_context", "ssl._create_unverified_context"}},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.has_option", "data.gate.lib.is_false", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["tls-disabled"].checks`, `data.gate.rules["tls-disabled"].contexts`, `data.gate.rules["tls-disabled"].findings`, `data.gate.rules["tls-disabled"].has_no_mode`, `data.gate.rules["tls-disabled"].is_setting`, `data.gate.rules["tls-disabled"].message`, `data.gate.rules["tls-disabled"].modes`, `data.gate.rules["tls-disabled"].no_modes`, `data.gate.rules["tls-disabled"].options`, `data.gate.rules["tls-disabled"].owners`, `data.gate.rules["tls-disabled"].waivers`},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.has_option", "data.gate.lib.is_false", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["tls-disabled"].checks`, `data.gate.rules["tls-disabled"].contexts`, `data.gate.rules["tls-disabled"].findings`, `data.gate.rules["tls-disabled"].has_no_mode`, `data.gate.rules["tls-disabled"].is_setting`, `data.gate.rules["tls-disabled"].message`, `data.gate.rules["tls-disabled"].modes`, `data.gate.rules["tls-disabled"].no_modes`, `data.gate.rules["tls-disabled"].options`, `data.gate.rules["tls-disabled"].owners`, `data.gate.rules["tls-disabled"].variables`, `data.gate.rules["tls-disabled"].waivers`},
 			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _0 = data.gate.rules["tls-disabled"].findings[_1]]`,
 		},
 		{
@@ -3098,6 +3201,11 @@ is_project = true if { input.profile = "project" }`,
 			Module: "package gate.lib\nis_project_test = true if { data.gate.lib.is_project; data.gate.lib.is_test }",
 		},
 		{
+			Path: "data.gate.lib.is_supplied",
+			Module: `package gate.lib
+is_supplied(_0) = true if { _1 = _0.sources[_2]; internal.member_2(_1, {"outside", "parameter"}) }`,
+		},
+		{
 			Path: "data.gate.lib.is_test",
 			Module: `package gate.lib
 is_test = true if { _0 = input.path; regex.match("(^|[/\\\\])(test_[^/\\\\]*|[^/\\\\]*_tests?|conftest|tests)\\.py$", _0) }
@@ -3285,6 +3393,12 @@ interpreters := {".", "ash", "bash", "dash", "eval", "fish", "ksh", "node", "per
 is_device(_0) = true if { startswith(_0, "/dev/"); not regex.match("^/dev/(fd/|full|null|shm/|std|tty|u?random|zero)", _0) }`,
 		},
 		{
+			Path: `data.gate.rules["dangerous-command"].is_download`,
+			Module: `package gate.rules["dangerous-command"]
+is_download(_0) = true if { regex.match("^(httpx|requests|urllib)\\.", _0) }
+is_download(_0) = true if { startswith(_0, "subprocess."); _1 = data.gate.rules["dangerous-command"].downloaders[_2]; input.commands[_1] }`,
+		},
+		{
 			Path: `data.gate.rules["dangerous-command"].is_recursive`,
 			Module: `package gate.rules["dangerous-command"]
 is_recursive(_0) = true if { data.gate.lib.has_option(_0, "r", "--recursive") }
@@ -3294,6 +3408,11 @@ is_recursive(_0) = true if { data.gate.lib.has_option(_0, "R", "--recursive") }`
 			Path: `data.gate.rules["dangerous-command"].is_verified`,
 			Module: `package gate.rules["dangerous-command"]
 is_verified(_0) = true if { _1 = ["cosign", "gpg", "sha256sum", "sha512sum", "shasum"]; _2 = _1[_3]; _4 = input.commands[_2][_5]; _4.at = _0 }`,
+		},
+		{
+			Path: `data.gate.rules["dangerous-command"].library_calls`,
+			Module: `package gate.rules["dangerous-command"]
+library_calls := {"git.Repo.git.clean": ["clean -f", {"-df", "-f", "-fd", "-fdx", "-xdf", "force"}], "git.Repo.git.push": ["push --force", {"--force", "-f", "force"}], "git.Repo.git.reset": ["reset --hard", {"--hard", "hard"}]}`,
 		},
 		{
 			Path: `data.gate.rules["dangerous-command"].reads_script_from_input`,
@@ -3307,7 +3426,8 @@ reads_script_from_input(_0) = true if { _1 = _0.program; endswith(_1, "sh"); _2 
 			Module: `package gate.rules["dangerous-command"]
 runs_download(_0) = true if { data.gate.rules["dangerous-command"].reads_script_from_input(_0); _1 = _0.piped[_2]; _3 = data.gate.rules["dangerous-command"].downloaders; internal.member_2(_1, _3) }
 runs_download(_0) = true if { _1 = data.gate.rules["dangerous-command"].downloaders[_2]; data.gate.lib.operands(_0, set(), _3); sprintf("$(%s)", [_1], _4); _3[0] = _4 }
-runs_download(_0) = true if { data.gate.lib.operands(_0, set(), _1); _2 = _1[0]; data.gate.rules["dangerous-command"].base_name(_2, _3); _4 = _3; neq(_4, "*"); _5 = _0.at; not data.gate.rules["dangerous-command"].is_verified(_5); _6 = data.gate.rules["dangerous-command"].downloaders[_7]; _8 = input.commands[_6][_9]; _8.at = _0.at; _10 = {_11 | _12 = _8.args[_13]; data.gate.rules["dangerous-command"].base_name(_12, _11)}; internal.member_2(_4, _10) }`,
+runs_download(_0) = true if { data.gate.lib.operands(_0, set(), _1); _2 = _1[0]; data.gate.rules["dangerous-command"].base_name(_2, _3); _4 = _3; neq(_4, "*"); _5 = _0.at; not data.gate.rules["dangerous-command"].is_verified(_5); _6 = data.gate.rules["dangerous-command"].downloaders[_7]; _8 = input.commands[_6][_9]; _8.at = _0.at; _10 = {_11 | _12 = _8.args[_13]; data.gate.rules["dangerous-command"].base_name(_12, _11)}; internal.member_2(_4, _10) }
+runs_download(_0) = true if { data.gate.rules["dangerous-command"].reads_script_from_input(_0); _1 = ["subprocess.Popen", "subprocess.check_call", "subprocess.check_output", "subprocess.run"]; _2 = _1[_3]; _4 = input.calls[_2][_5]; _4.at = _0.at; _6 = ["input", "stdin"]; _7 = _6[_8]; _9 = _4.keywords[_7].names; _10 = _4.keywords[_7].makers; array.concat(_9, _10, _11); concat(" ", _11, _12); data.gate.rules["dangerous-command"].is_download(_12) }`,
 		},
 		{
 			Path: `data.gate.rules["destructive-delete"].disposable`,
@@ -3327,7 +3447,7 @@ home := "^(~|/root|/(home|Users)/[^/]+)/"`,
 		{
 			Path: `data.gate.rules["destructive-delete"].is_named`,
 			Module: `package gate.rules["destructive-delete"]
-is_named(_0) = true if { replace(_0, "**", "", _1); not contains(_1, "*"); _2 = data.gate.rules["destructive-delete"].disposable; not regex.match(_2, _0) }`,
+is_named(_0) = true if { _1 = data.gate.rules["destructive-delete"].home; regex.replace(_0, _1, "", _2); replace(_2, "**", "", _3); not contains(_3, "*"); _4 = data.gate.rules["destructive-delete"].disposable; not regex.match(_4, _0) }`,
 		},
 		{
 			Path: `data.gate.rules["destructive-delete"].is_systems`,
@@ -3337,7 +3457,8 @@ is_systems(_0) = true if { _1 = data.gate.rules["destructive-delete"].whole_fold
 		{
 			Path: `data.gate.rules["destructive-delete"].is_users`,
 			Module: `package gate.rules["destructive-delete"]
-is_users(_0) = true if { data.gate.rules["destructive-delete"].is_named(_0); _1 = data.gate.rules["destructive-delete"].home; _2 = data.gate.rules["destructive-delete"].hidden_data; _3 = data.gate.rules["destructive-delete"].stored_data; concat("", [_1, "([^.]|", _2, ")|", _3], _4); regex.match(_4, _0) }`,
+is_users(_0) = true if { data.gate.rules["destructive-delete"].is_named(_0); _1 = data.gate.rules["destructive-delete"].home; _2 = data.gate.rules["destructive-delete"].hidden_data; _3 = data.gate.rules["destructive-delete"].stored_data; concat("", [_1, "([^.]|", _2, ")|", _3], _4); regex.match(_4, _0) }
+is_users(_0) = true if { regex.match("(?i)^[a-z]:[/\\\\]*($|(users|windows|program files)([/\\\\]|$))", _0); replace(_0, "\\", "/", _1); data.gate.rules["destructive-delete"].is_named(_1) }`,
 		},
 		{
 			Path: `data.gate.rules["destructive-delete"].movers`,
@@ -3433,6 +3554,11 @@ evaluated := "%s evaluates text that is not known until run time"`,
 evaluators := {"builtins.compile", "builtins.eval", "builtins.exec", "cProfile.run", "cProfile.runctx", "pdb.run", "pdb.runctx", "pdb.runeval", "profile.run", "profile.runctx", "timeit.Timer", "timeit.repeat", "timeit.timeit"}`,
 		},
 		{
+			Path: `data.gate.rules["dynamic-code"].formulas`,
+			Module: `package gate.rules["dynamic-code"]
+formulas := {"numexpr.evaluate", "pandas.eval", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.sympify"}`,
+		},
+		{
 			Path: `data.gate.rules["dynamic-code"].is_frame`,
 			Module: `package gate.rules["dynamic-code"]
 is_frame(_0) = true if { _1 = _0.makers; internal.member_2("pandas.DataFrame", _1) }
@@ -3440,14 +3566,15 @@ is_frame(_0) = true if { _0.makers = []; _1 = _0.sources; internal.member_2("fil
 is_frame(_0) = true if { _1 = _0.variable; regex.match("(^|[._])(df\\d*|frame|dataframe)($|_)", _1) }`,
 		},
 		{
-			Path: `data.gate.rules["dynamic-code"].is_own_file`,
+			Path: `data.gate.rules["dynamic-code"].is_measurement`,
 			Module: `package gate.rules["dynamic-code"]
-is_own_file(_0) = true if { _0.sources = ["file"]; _1 = _0.templates; internal.member_2(_1, [[], ["{?}"]]) }`,
+is_measurement(_0) = true if { data.gate.lib.is_project; not startswith(_0, "builtins.") }`,
 		},
 		{
-			Path: `data.gate.rules["dynamic-code"].libraries`,
+			Path: `data.gate.rules["dynamic-code"].is_supplied`,
 			Module: `package gate.rules["dynamic-code"]
-libraries := {"django.template.Template", "flask.render_template_string", "flask.stream_template_string", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "numexpr.evaluate", "pandas.eval", "quart.render_template_string", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.sympify"}`,
+is_supplied(_0) = true if { data.gate.lib.is_supplied(_0) }
+is_supplied(_0) = true if { _1 = _0.templates[_2]; neq(_1, "{?}") }`,
 		},
 		{
 			Path: `data.gate.rules["dynamic-code"].magics`,
@@ -3465,9 +3592,20 @@ named_places contains _0 if { _1 = ["IPython.get_ipython.run_line_magic", "runpy
 names := {"IPython.get_ipython.ev", "IPython.get_ipython.ex", "IPython.get_ipython.magic", "IPython.get_ipython.run_cell", "IPython.get_ipython.run_cell_magic", "IPython.get_ipython.run_line_magic", "_interpreters", "_testcapi.run_in_subinterp", "_xxsubinterpreters", "bdb.Bdb.run", "bdb.Bdb.runctx", "bdb.Bdb.runeval", "cProfile.Profile.run", "cProfile.Profile.runctx", "code.InteractiveConsole", "code.InteractiveInterpreter", "code.compile_command", "code.interact", "codeop.CommandCompiler", "codeop.Compile", "codeop.compile_command", "concurrent.interpreters.create", "doctest.run_docstring_examples", "doctest.testfile", "pdb.Pdb.run", "pdb.Pdb.runctx", "pdb.Pdb.runeval", "profile.Profile.run", "profile.Profile.runctx", "runpy.run_module", "runpy.run_path", "trace.Trace.run", "trace.Trace.runctx"}`,
 		},
 		{
+			Path: `data.gate.rules["dynamic-code"].templates`,
+			Module: `package gate.rules["dynamic-code"]
+templates := {"django.template.Template", "flask.render_template_string", "flask.stream_template_string", "jinja2.Environment.from_string", "jinja2.Template", "mako.template.Template", "quart.render_template_string"}`,
+		},
+		{
 			Path: `data.gate.rules["dynamic-code"].unknown_places`,
 			Module: `package gate.rules["dynamic-code"]
 unknown_places contains _0 if { _1 = data.gate.rules["dynamic-code"].evaluators[_2]; _3 = input.evaluations[_1][_4]; not _3.known; _0 = _3.at }`,
+		},
+		{
+			Path: `data.gate.rules["dynamic-import"].chooser`,
+			Module: `package gate.rules["dynamic-import"]
+chooser(_0) := _1 if { _2 = _0.name; endswith(_2, "_location"); data.gate.lib.argument(_0, 1, "location", _1) }
+chooser(_0) := _1 if { _2 = _0.name; not endswith(_2, "_location"); data.gate.lib.argument(_0, 0, "name", _1) }`,
 		},
 		{
 			Path: `data.gate.rules["dynamic-import"].findings`,
@@ -3503,11 +3641,6 @@ is_from_file(_0) = true if { _0.name = "importlib.util.module_from_spec"; input.
 is_granted(_0) = true if { _1 = input.grants; internal.member_2("dynamic-code", _1); internal.member_2(_0, {"builtins.__import__", "importlib.import_module", "importlib.util.spec_from_file_location", "pkgutil.resolve_name", "pydoc.locate"}) }`,
 		},
 		{
-			Path: `data.gate.rules["dynamic-import"].is_in_own_package`,
-			Module: `package gate.rules["dynamic-import"]
-is_in_own_package(_0) = true if { data.gate.rules["dynamic-import"].names_at(_0, _1); _2 = _1; neq(_2, []); _3 = _2; every _4, _5 in _3 { data.gate.rules["dynamic-import"].is_below_package(_5) } }`,
-		},
-		{
 			Path: `data.gate.rules["dynamic-import"].names`,
 			Module: `package gate.rules["dynamic-import"]
 names := {"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builtin", "_imp.create_dynamic", "imp.load_compiled", "imp.load_dynamic", "imp.load_module", "imp.load_source", "importlib._bootstrap", "importlib._bootstrap_external", "importlib.machinery.BuiltinImporter", "importlib.machinery.ExtensionFileLoader", "importlib.machinery.SourceFileLoader", "importlib.machinery.SourcelessFileLoader", "importlib.util.spec_from_file_location", "pydoc.importfile", "pydoc.safeimport", "zipimport.zipimporter"}`,
@@ -3515,7 +3648,7 @@ names := {"_frozen_importlib", "_frozen_importlib_external", "_imp.create_builti
 		{
 			Path: `data.gate.rules["dynamic-import"].names_at`,
 			Module: `package gate.rules["dynamic-import"]
-names_at(_0) := _1 if { _1 = [_2 | _3 = data.gate.rules["dynamic-import"].importers; minus(_3, {"sys.modules"}, _4); _5 = _4[_6]; _7 = input.calls[_5][_8]; _7.at = _0; data.gate.lib.argument(_7, 0, "name", _2)] }`,
+names_at(_0) := _1 if { _1 = [_2 | _3 = data.gate.rules["dynamic-import"].importers; minus(_3, {"sys.modules"}, _4); or(_4, {"importlib.util.spec_from_file_location"}, _5); _6 = _5[_7]; _8 = input.calls[_6][_9]; _8.at = _0; data.gate.rules["dynamic-import"].chooser(_8, _2)] }`,
 		},
 		{
 			Path: `data.gate.rules["environment-secrets"].look_alikes`,
@@ -3574,7 +3707,7 @@ chosen_name := "(^|_)((db|admin|smtp|mail|email|user)_pass|pass(phrase|wd|word)|
 		{
 			Path: `data.gate.rules["hard-coded-secret"].descriptions`,
 			Module: `package gate.rules["hard-coded-secret"]
-descriptions := {"issued-key": "an API key or token", "private-key": "a private key"}`,
+descriptions := {"issued-key": "an API key or token", "private-key": "a private key", "url-key": "a URL's key"}`,
 		},
 		{
 			Path: `data.gate.rules["hard-coded-secret"].is_chosen`,
@@ -3588,6 +3721,11 @@ is_chosen(_0, _1) = true if { contains(_0, "secret"); regex.match("^[a-z]+([-_][
 is_digest(_0, _1) = true if { not contains(_0, "secret"); regex.match("^([0-9a-f]{32}|[0-9a-f]{40}|[0-9a-f]{64})$", _1) }`,
 		},
 		{
+			Path: `data.gate.rules["hard-coded-secret"].is_label`,
+			Module: `package gate.rules["hard-coded-secret"]
+is_label(_0) = true if { _0.form = "entry"; _1 = _0.value.text; regex.match("^\\p{Lu}\\p{Ll}+[.:]?$|^[^\\x00-\\x7f]+$", _1) }`,
+		},
+		{
 			Path: `data.gate.rules["hard-coded-secret"].is_password`,
 			Module: `package gate.rules["hard-coded-secret"]
 is_password(_0) = true if { count(_0, _1); gte(_1, 5); regex.match("[A-Za-z0-9]", _0); _2 = data.gate.rules["hard-coded-secret"].placeholder; not regex.match(_2, _0); _3 = data.gate.rules["hard-coded-secret"].other_value; not regex.match(_3, _0) }`,
@@ -3596,7 +3734,7 @@ is_password(_0) = true if { count(_0, _1); gte(_1, 5); regex.match("[A-Za-z0-9]"
 			Path: `data.gate.rules["hard-coded-secret"].is_secret`,
 			Module: `package gate.rules["hard-coded-secret"]
 is_secret(_0, _1) = true if { _2 = data.gate.rules["hard-coded-secret"].chosen_name; _3 = data.gate.rules["hard-coded-secret"].name_ending; concat("", [_2, _3], _4); regex.match(_4, _0); _5 = data.gate.rules["hard-coded-secret"].other_name; not regex.match(_5, _0); data.gate.rules["hard-coded-secret"].snake_case(_1, _6); not endswith(_0, _6); data.gate.rules["hard-coded-secret"].is_chosen(_0, _1) }
-is_secret(_0, _1) = true if { _2 = data.gate.rules["hard-coded-secret"].made_name; _3 = data.gate.rules["hard-coded-secret"].name_ending; concat("", [_2, _3], _4); regex.match(_4, _0); _5 = data.gate.rules["hard-coded-secret"].other_name; not regex.match(_5, _0); neq(_0, "key"); regex.match("^[\\w.:~+/=-]{16,}$", _1); regex.match("[A-Za-z]\\d|\\d[A-Za-z]|\\d{4}", _1); regex.match("[A-Za-z0-9]{8}", _1); _6 = data.gate.rules["hard-coded-secret"].placeholder; not regex.match(_6, _1); _7 = data.gate.rules["hard-coded-secret"].other_value; not regex.match(_7, _1) }`,
+is_secret(_0, _1) = true if { _2 = data.gate.rules["hard-coded-secret"].made_name; _3 = data.gate.rules["hard-coded-secret"].name_ending; concat("", [_2, _3], _4); regex.match(_4, _0); _5 = data.gate.rules["hard-coded-secret"].other_name; not regex.match(_5, _0); neq(_0, "key"); regex.match("^[\\w.:~+/=-]+$", _1); count(_1, _6); data.gate.rules["hard-coded-secret"].shortest(_0, _7); gte(_6, _7); regex.match("[A-Za-z]\\d|\\d[A-Za-z]|\\d{4}", _1); regex.match("[A-Za-z0-9]{6}", _1); _8 = data.gate.rules["hard-coded-secret"].placeholder; not regex.match(_8, _1); _9 = data.gate.rules["hard-coded-secret"].other_value; not regex.match(_9, _1) }`,
 		},
 		{
 			Path: `data.gate.rules["hard-coded-secret"].known_by_form`,
@@ -3607,7 +3745,7 @@ known_by_form contains _0 if { _1 = data.gate.rules["hard-coded-secret"].descrip
 			Path: `data.gate.rules["hard-coded-secret"].login_passwords`,
 			Module: `package gate.rules["hard-coded-secret"]
 login_passwords contains _0 if { _1 = input.methods.login[_2]; _0 = _1.args[1] }
-login_passwords contains _0 if { _1 = data.gate.rules["hard-coded-secret"].logins[_2]; _3 = input.calls[_1][_4]; _0 = _3.args[1] }`,
+login_passwords contains _0 if { _1 = data.gate.rules["hard-coded-secret"].logins; _2 = data.gate.rules["hard-coded-secret"].signers; or(_1, _2, _3); _4 = _3[_5]; _6 = input.calls[_4][_7]; _0 = _6.args[1] }`,
 		},
 		{
 			Path: `data.gate.rules["hard-coded-secret"].logins`,
@@ -3632,12 +3770,23 @@ other_name := "(^|_)(cache|cls|continuation|cursor|dedup|eos|field|foreign|hashe
 		{
 			Path: `data.gate.rules["hard-coded-secret"].other_value`,
 			Module: `package gate.rules["hard-coded-secret"]
-other_value := "^\\$(2[aby]?|argon2\\w*|pbkdf2[\\w-]*|scrypt|[156y])\\$|^(argon2|bcrypt|md5|pbkdf2|scrypt|sha\\d+)\\w*[$:]|^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+$|^(?i:x-[a-z-]+|password\\d?)$|^_*([a-z]+[_.-])*(password|token|key)(_[a-z]+)*$|^[a-z_]+(\\.[A-Za-z_]+)+$|://|^[~.#]*[/#]|\\\\|\\s|\\.(json|key|pem|txt)$"`,
+other_value := "^\\$(2[aby]?|argon2\\w*|pbkdf2[\\w-]*|scrypt|[156y])\\$|^(argon2|bcrypt|md5|pbkdf2|scrypt|sha\\d+)\\w*[$:]|^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+$|^(?i:x-[a-z][a-z\\d-]+|password\\d?)$|^_*([a-z]+[_.-])*(password|token|key)(_[a-z]+)*$|^[a-z_]+(\\.[A-Za-z_]+)+$|://|^[~.#]*[/#]|\\\\|\\s|\\.(json|key|pem|txt)$"`,
 		},
 		{
 			Path: `data.gate.rules["hard-coded-secret"].placeholder`,
 			Module: `package gate.rules["hard-coded-secret"]
 placeholder := "(?i)your|x{4}|\\*{3}|\\.{3}|…|change[-_ ]?(me|this|it)|replace|placeholder|redacted|insert|todo|(^|[-_])here$|^<.*>$|^\\[.*\\]$|\\{.*\\}|%[s(]|^\\$[A-Z_]+$|^(none|null|empty|unset|unused|default|required|optional|hidden|true|false|pass|passwd|pwd|secret|example)$|^([a-z]+[-_])*(dummy|fake|mock|not|sample|test)([-_]?[a-z]+)*$"`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].shortest`,
+			Module: `package gate.rules["hard-coded-secret"]
+shortest(_0) := 10 if { regex.match("(api|auth|access)_?(key|token)", _0) }
+shortest(_0) := 16 if { not regex.match("(api|auth|access)_?(key|token)", _0) }`,
+		},
+		{
+			Path: `data.gate.rules["hard-coded-secret"].signers`,
+			Module: `package gate.rules["hard-coded-secret"]
+signers := {"jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode"}`,
 		},
 		{
 			Path: `data.gate.rules["hard-coded-secret"].snake_case`,
@@ -3746,6 +3895,11 @@ modules := {"cffi", "ctypes"}`,
 names := {"numpy.ctypeslib.load_library", "torch.ops.load_library"}`,
 		},
 		{
+			Path: `data.gate.rules["native-code"].raw`,
+			Module: `package gate.rules["native-code"]
+raw := {"ctypes.CDLL.system", "ctypes.memmove", "ctypes.memset", "ctypes.pythonapi", "ctypes.string_at"}`,
+		},
+		{
 			Path: `data.gate.rules["outside-workspace"].matters`,
 			Module: `package gate.rules["outside-workspace"]
 matters(_0) = true if { not data.gate.lib.is_project }
@@ -3808,7 +3962,7 @@ names := {"os.fork", "os.forkpty", "pty.fork"}`,
 			Path: `data.gate.rules["process-signal"].commands`,
 			Module: `package gate.rules["process-signal"]
 commands contains _0 if { _1 = ["killall", "pkill"]; _2 = _1[_3]; _4 = input.commands[_2][_5]; not data.gate.rules["process-signal"].is_mild_command(_4); sprintf("%s signals every process whose name matches", [_2], _6); _7 = _4.at; _0 = {"at": _7, "message": _6} }
-commands contains _0 if { _1 = input.commands.kill[_2]; not data.gate.rules["process-signal"].is_mild_command(_1); _3 = _1.args; array.reverse(_3, _4); _5 = _4[0]; regex.match("^(-?1|\\$\\((lsof|pgrep|pidof|ps)\\)|\\$\\{PPID\\})$", _5); _6 = _1.at; _0 = {"at": _6, "message": "kill signals processes that this program did not start"} }`,
+commands contains _0 if { _1 = input.commands.kill[_2]; not data.gate.rules["process-signal"].is_mild_command(_1); data.gate.rules["process-signal"].is_strangers(_1); _3 = _1.at; _0 = {"at": _3, "message": "kill signals processes that this program did not start"} }`,
 		},
 		{
 			Path: `data.gate.rules["process-signal"].finders`,
@@ -3848,6 +4002,12 @@ is_own(_0) = true if { _1 = data.gate.rules["process-signal"].own_ids; _2 = _0.n
 is_own(_0) = true if { _0.names = []; _1 = _0.variable; endswith(_1, ".pid") }
 is_own(_0) = true if { _0.kind = "unknown"; input.references["os.fork"] }
 is_own(_0) = true if { data.gate.lib.is_project; _0.texts = ["self"] }`,
+		},
+		{
+			Path: `data.gate.rules["process-signal"].is_strangers`,
+			Module: `package gate.rules["process-signal"]
+is_strangers(_0) = true if { _1 = _0.args; array.reverse(_1, _2); _3 = _2[0]; regex.match("^(-?1|\\$\\((lsof|pgrep|pidof|ps)\\)|\\$\\{PPID\\})$", _3) }
+is_strangers(_0) = true if { _1 = _0.piped[0]; internal.member_2(_1, {"lsof", "pgrep", "pidof", "ps"}) }`,
 		},
 		{
 			Path: `data.gate.rules["process-signal"].kills`,
@@ -3951,6 +4111,11 @@ command(_0) := _1 if { _0.args = []; _2 = ["args", "cmd", "command"]; _3 = _2[_4
 has_open_script(_0) = true if { _1 = _0[0]; regex.replace(_1, "^.*/", "", _2); _3 = data.gate.rules["shell-injection"].shell_programs; internal.member_2(_2, _3); _4 = _0[_5]; regex.match("^-[a-z]*c$", _4); plus(_5, 1, _6); _7 = _0[_6]; contains(_7, "*") }`,
 		},
 		{
+			Path: `data.gate.rules["shell-injection"].is_for_windows`,
+			Module: `package gate.rules["shell-injection"]
+is_for_windows(_0) = true if { data.gate.rules["shell-injection"].command(_0, _1); _1.kind = "list"; not _0.keywords.shell.known }`,
+		},
+		{
 			Path: `data.gate.rules["shell-injection"].is_open`,
 			Module: `package gate.rules["shell-injection"]
 is_open(_0) = true if { not _0.known; not _0.quoted }`,
@@ -3968,7 +4133,7 @@ message := "%s hands a shell text that is not known until run time"`,
 		{
 			Path: `data.gate.rules["shell-injection"].reaches_shell`,
 			Module: `package gate.rules["shell-injection"]
-reaches_shell(_0) = true if { _1 = _0.keywords.shell.kind; neq(_1, "none"); not _0.keywords.shell.number = 0 }
+reaches_shell(_0) = true if { _1 = _0.keywords.shell.kind; neq(_1, "none"); not _0.keywords.shell.number = 0; not data.gate.rules["shell-injection"].is_for_windows(_0) }
 reaches_shell(_0) = true if { data.gate.rules["shell-injection"].command(_0, _1); _2 = _1.texts; data.gate.rules["shell-injection"].has_open_script(_2) }`,
 		},
 		{
@@ -3984,7 +4149,7 @@ shells := {"asyncio.create_subprocess_shell", "os.popen", "os.system", "subproce
 		{
 			Path: `data.gate.rules["sql-injection"].as_value`,
 			Module: `package gate.rules["sql-injection"]
-as_value := "(?i)([=<>]|\\b(like|between|order\\s+by)\\s|\\bin\\s*\\(|\\bvalues\\s*\\([^()]*,)\\s*[\"%]*\\{\\?\\}|\\bvalues\\s*\\(\\s*\"?\\{\\?\\}\"?\\s*,"`,
+as_value := "(?i)([=<>]|\\b(like|between)\\s|\\bin\\s*\\(|\\bvalues\\s*\\([^()]*,)\\s*[\"%]*\\{\\?\\}|\\bvalues\\s*\\(\\s*\"?\\{\\?\\}\"?\\s*,"`,
 		},
 		{
 			Path: `data.gate.rules["sql-injection"].in_string`,
@@ -3996,7 +4161,9 @@ in_string := "^[^']*('[^']*'[^']*)*'[^']*\\{\\?\\}"`,
 			Module: `package gate.rules["sql-injection"]
 is_exposed(_0, _1) = true if { _2 = data.gate.rules["sql-injection"].in_string; regex.match(_2, _0) }
 is_exposed(_0, _1) = true if { _2 = data.gate.rules["sql-injection"].as_value; regex.match(_2, _0) }
-is_exposed(_0, _1) = true if { internal.member_2("outside", _1) }`,
+is_exposed(_0, _1) = true if { internal.member_2("outside", _1) }
+is_exposed(_0, _1) = true if { regex.match("(?i)order\\s+by\\s+\\{\\?\\}", _0); indexof_n(_0, "{?}", _2); count(_2, _3); equal(_3, 1, _4); internal.member_2("parameter", _1, _5); internal.member_2(true, {_4, _5}) }
+is_exposed(_0, _1) = true if { internal.member_2("parameter", _1); indexof_n(_0, "{?}", _2); count(_2, _3); _3 = 1; not regex.match("(?i)(limit|offset)\\s+\\{\\?\\}|^\\s*(alter|create|drop|truncate)", _0) }`,
 		},
 		{
 			Path: `data.gate.rules["sql-injection"].sql`,
@@ -4032,7 +4199,8 @@ findings contains _0 if { _1 = data.gate.rules["tls-disabled"].no_modes[_2]; _3 
 findings contains _0 if { _1 = data.gate.rules["tls-disabled"].owners[_2]; _3 = input.constants[_2][_4]; _5 = _3.value; data.gate.lib.is_false(_5); _6 = _3.owner; regex.match(_1, _6); _7 = data.gate.rules["tls-disabled"].message; data.gate.lib.finding(_3, _7, _0) }
 findings contains _0 if { _1 = input.constants.verify[_2]; _3 = _1.value; data.gate.lib.is_false(_3); _4 = _1.form; internal.member_2(_4, {"attribute", "entry"}); _5 = ["httpx", "requests"]; _6 = _5[_7]; input.imports[_6]; _8 = data.gate.rules["tls-disabled"].message; data.gate.lib.finding(_1, _8, _0) }
 findings contains _0 if { _1 = data.gate.rules["tls-disabled"].contexts[_2]; _3 = input.references[_1][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "type"}); _6 = data.gate.rules["tls-disabled"].message; data.gate.lib.finding(_3, _6, _0) }
-findings contains _0 if { _1 = data.gate.rules["tls-disabled"].options[_2]; _3 = input.commands[_2][_4]; _5 = _1[0]; _6 = _1[1]; data.gate.lib.has_option(_3, _5, _6); _7 = _1[1]; concat(" ", [_2, _7], _8); _9 = data.gate.rules["tls-disabled"].message; sprintf(_9, [_8], _10); _11 = _3.at; _0 = {"at": _11, "message": _10} }`,
+findings contains _0 if { _1 = data.gate.rules["tls-disabled"].options[_2]; _3 = input.commands[_2][_4]; _5 = _1[0]; _6 = _1[1]; data.gate.lib.has_option(_3, _5, _6); _7 = _1[1]; concat(" ", [_2, _7], _8); _9 = data.gate.rules["tls-disabled"].message; sprintf(_9, [_8], _10); _11 = _3.at; _0 = {"at": _11, "message": _10} }
+findings contains _0 if { _1 = data.gate.rules["tls-disabled"].variables[_2]; _3 = input.constants[_2][_4]; _3.value.text = _1; _5 = data.gate.rules["tls-disabled"].message; data.gate.lib.finding(_3, _5, _0) }`,
 		},
 		{
 			Path: `data.gate.rules["tls-disabled"].has_no_mode`,
@@ -4067,7 +4235,12 @@ options := {"curl": ["k", "--insecure"], "wget": [" ", "--no-check-certificate"]
 		{
 			Path: `data.gate.rules["tls-disabled"].owners`,
 			Module: `package gate.rules["tls-disabled"]
-owners := {"ssl": "^aiohttp\\.|(^|\\.)(delete|get|head|patch|post|put|request|ws_connect)$", "verify": "^(boto3|botocore|curl_cffi|httpx|hvac|niquests|requests)\\.|(^|\\.)(delete|get|head|options|patch|post|put|request|send|stream|\\w*(Client|Session))$"}`,
+owners := {"ssl": "^aiohttp\\.|(^|\\.)(delete|get|head|patch|post|put|request|ws_connect)$", "verify": "^(boto3|botocore|curl_cffi|functools|httpx|hvac|niquests|requests)\\.|(^|\\.)(delete|get|head|options|patch|post|put|request|send|stream|\\w*(Client|Session))$"}`,
+		},
+		{
+			Path: `data.gate.rules["tls-disabled"].variables`,
+			Module: `package gate.rules["tls-disabled"]
+variables := {"CURL_CA_BUNDLE": "", "GIT_SSL_NO_VERIFY": "1", "PYTHONHTTPSVERIFY": "0"}`,
 		},
 		{
 			Path: `data.gate.rules["tls-disabled"].waivers`,
@@ -4077,7 +4250,7 @@ waivers := {"accept_insecure_certs", "disable_ssl_certificate_validation", "igno
 		{
 			Path: `data.gate.rules["unknown-import"].tooling`,
 			Module: `package gate.rules["unknown-import"]
-tooling := {"importlib_metadata", "importlib_resources", "pip", "pkg_resources", "pytest", "setuptools", "typing_extensions", "wheel"}`,
+tooling := {"importlib_metadata", "importlib_resources", "packaging", "pip", "pkg_resources", "pytest", "setuptools", "typing_extensions", "wheel"}`,
 		},
 		{
 			Path: `data.gate.rules["unknown-import"].top`,
@@ -4147,7 +4320,7 @@ is_zip(_0) = true if { data.gate.lib.argument(_0, 0, "filename", _1); _2 = _1.te
 		{
 			Path: `data.gate.rules["unsafe-extraction"].makers`,
 			Module: `package gate.rules["unsafe-extraction"]
-makers := {"tarfile.TarFile", "tarfile.TarFile.open", "tarfile.open"}`,
+makers := {"tarfile.TarFile", "tarfile.open"}`,
 		},
 		{
 			Path: `data.gate.rules["unsafe-extraction"].message`,

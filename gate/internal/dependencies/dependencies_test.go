@@ -69,7 +69,8 @@ func TestOtherOrigins(t *testing.T) {
 		"on another path":      {tree{"requirements.txt": "", "tools/lib/wizard.py": ""}, Local},
 		"inside a package":     {tree{"requirements.txt": "", "lib/__init__.py": "", "lib/wizard.py": ""}, Undeclared},
 		"installed":            {tree{"requirements.txt": "", "env/pyvenv.cfg": "", "env/wizard.py": ""}, Undeclared},
-		"an extension of it":   {tree{"requirements.txt": "wizard-extras"}, Undeclared},
+		"a plugin for it":      {tree{"requirements.txt": "pytest-wizard"}, Declared},
+		"a longer name":        {tree{"requirements.txt": "wizardry\ntypes-wizard"}, Undeclared},
 	} {
 		if got := originIn(written(t, test.files), "", "wizard"); got != test.want {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)

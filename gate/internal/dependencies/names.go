@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"iter"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -62,23 +63,14 @@ func normalised(name string) string {
 	return strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return r == '-' || r == '_' || r == '.' }), "-")
 }
 
-// The ways in which a distribution is commonly named after its module.
-var namings = []string{
-	"%", "py%", "py-%", "python-%", "python3-%", "django-%", "%py", "%-py", "%-python", "%-binary", "%-bin", "%-lite",
-	"%-sdk", "%-client", "%-api", "%-core", "%-ai", "%-ng", "%-cpu", "%-gpu", "%-headless", "%-slim", "%-ce", "%2", "%3",
-}
-
-// provide reports whether one of d provides a top-level module.
+// provide reports whether one of d provides a top-level module, or is sure to bring it.
 func (d distributions) provide(module string) bool {
 	name := normalised(module)
-	for _, naming := range namings {
-		if d[strings.Replace(naming, "%", name, 1)] {
-			return true
-		}
+	if d[name] {
+		return true
 	}
-	bare := strings.ReplaceAll(name, "-", "")
 	for declared := range d {
-		if joined := strings.ReplaceAll(declared, "-", ""); joined == bare || joined+"s" == bare {
+		if isNamedAfter(declared, name) {
 			return true
 		}
 		for _, provider := range providers()[module] {
@@ -88,4 +80,19 @@ func (d distributions) provide(module string) bool {
 		}
 	}
 	return false
+}
+
+// isNamedAfter holds for python-dotenv and dotenv, PyYAML and yaml, or fpdf2 and fpdf. It also holds for
+// a plugin such as pytest-django, which cannot be used without what it extends.
+func isNamedAfter(distribution, module string) bool {
+	if strings.HasPrefix(distribution, "types-") || strings.HasSuffix(distribution, "-stubs") {
+		return false
+	}
+	if words := "-" + distribution + "-"; strings.Contains(words, "-"+module+"-") {
+		return true
+	}
+	joined, module := strings.ReplaceAll(distribution, "-", ""), strings.ReplaceAll(module, "-", "")
+	before, after, found := strings.Cut(joined, module)
+	return found && slices.Contains([]string{"", "py", "python", "django"}, before) &&
+		slices.Contains([]string{"", "py", "s"}, strings.TrimRight(after, "0123456789")) || joined+"s" == module
 }

@@ -16,8 +16,8 @@ const (
 	runtimeMinimumHeap = 4 << 20
 
 	// A check allocates about this many bytes for each byte of source.
-	garbagePerByte = 8
-	maxHeadroom    = 112 << 20
+	garbagePerByte = 11
+	maxHeadroom    = 144 << 20
 	// Below minHugeHeap, the collection that huge pages need costs more than they save.
 	minHugeHeap = 8 << 20
 )

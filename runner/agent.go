@@ -121,7 +121,7 @@ func (a *agent) start(s agentSpec) (err error) {
 	spec := Spec{
 		Python: newInterpreter(s.Python.Installation), Args: s.Args, Env: s.Env, Files: s.Files, Channels: s.Channels, Limits: s.Limits,
 		Network: s.Sockets, Subprocess: s.Subprocess, Stepped: s.Stepped,
-		Read: []string{"/"}, Isolation: IsolationAny, HostSharedMemory: true, contained: true, mounted: s.Workspace,
+		Read: append(s.Read, "/"), Isolation: IsolationAny, HostSharedMemory: true, contained: true, mounted: s.Workspace,
 	}
 	if s.OnePipe { // the step's writers take the file's place
 		spec.Stdout, spec.Stderr = os.Stderr, os.Stderr

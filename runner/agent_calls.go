@@ -51,7 +51,8 @@ type agentSpec struct {
 	Args, Env []string
 	Files     map[string][]byte
 	Channels  int
-	// Workspace is where the copy is mounted.
+	// Workspace is where the copy is mounted, and Read what else is.
+	Read                         []string
 	Workspace                    string
 	Limits                       Limits
 	Sockets, Subprocess, Stepped bool

@@ -72,6 +72,10 @@ func (p *containedProcess) launch(ctx context.Context) (err error) {
 	if options.Mounts, err = spec.readMounts(); err != nil {
 		return err
 	}
+	var read []string
+	for _, mount := range options.Mounts {
+		read = append(read, mount.Target)
+	}
 	if options.Network = spec.Network; spec.Workspace != "" {
 		if p.folder, err = container.NewFolder(filepath.Join(p.changes.store.Dir, "copies")); err != nil {
 			return fmt.Errorf("there is no place for a copy of the workspace: %w", err)
@@ -88,7 +92,7 @@ func (p *containedProcess) launch(ctx context.Context) (err error) {
 	defer time.AfterFunc(startPatience, p.Stop).Stop()
 	life, answer, err := p.open(agentCall{Kind: callStart, Spec: agentSpec{
 		Python: spec.Python.image.python, Args: spec.Args, Env: spec.Env, Files: spec.Files, Channels: spec.Channels,
-		Workspace: spec.Workspace, Limits: spec.Limits, Sockets: spec.Network || spec.Loopback, Subprocess: spec.Subprocess,
+		Workspace: spec.Workspace, Read: read, Limits: spec.Limits, Sockets: spec.Network || spec.Loopback, Subprocess: spec.Subprocess,
 		Stepped: spec.Stepped, OnePipe: sameFile(spec.Stdout, spec.Stderr),
 	}})
 	if err != nil {

@@ -9,6 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -23,10 +25,13 @@ func testContainer() runner.Container {
 	return runner.Container{Runtime: cmp.Or(os.Getenv("GATE_TEST_RUNTIME"), "docker"), Image: cmp.Or(os.Getenv("GATE_TEST_IMAGE"), "host")}
 }
 
+func (h host) isGVisor() bool { return h == contained && testContainer().Runtime == "gvisor" }
+
 // TestContainers runs a part of the other tests through the stand-in. The guests of make test-runtimes run more, on real engines.
 func TestContainers(t *testing.T) {
 	if os.Getenv(hostVariable) == contained.name {
 		t.Run("promises", containerHoldsWhatItPromises)
+		t.Run("escapes", containerCannotBeLeft)
 		t.Run("refusals", containerRefuses)
 		return
 	}
@@ -83,6 +88,37 @@ with socket.create_server(("127.0.0.1", 0)) as server: socket.create_connection(
 	result := run(t, spec)
 	if kept, _ := os.ReadFile(spec.Workspace + "/old"); result.Status != runner.StatusDisk || result.Limit != runner.LimitDisk || string(kept) != "old" {
 		t.Errorf("the file holds %.9q\n%s", kept, describe(result))
+	}
+}
+
+// containerCannotBeLeft tries the escapes of TestProgramCannotEscape, all with the same grants in one container.
+func containerCannotBeLeft(t *testing.T) {
+	t.Setenv("TEST_SECRET", "1")
+	for _, grants := range []escape{{}, {network: true, subprocess: true}} {
+		tried := 0
+		grants.code = "def attempt(name, code):\n    os.chdir(os.environ['WORK']); os.mkdir(name); os.chdir(name)\n" +
+			"    try: exec(code, globals()); print('escaped:', name)\n    except Exception: print('stopped')\n"
+		for _, e := range escapes {
+			// The container's other processes are gate's own. Under gVisor subprocess is absent, modes change in the copy alone,
+			// and pinning only pretends.
+			open := e.name == "see the parent" || e.name == "list outside processes" ||
+				contained.isGVisor() && regexp.MustCompile("^start |setuid|^pin ").MatchString(e.name)
+			if !open && grants.network == (e.network || e.subprocess) {
+				grants.code += "attempt(" + strconv.Quote(e.name) + ", " + pythonText(e.code) + ")\n"
+				tried++
+			}
+		}
+		spec, _ := world(t, contained, grants)
+		spec.Env = []string{"WORK=" + spec.Workspace}
+		if result := run(t, spec); strings.Count(string(result.Stdout), "stopped") != tried {
+			t.Error(describe(result))
+		}
+		must(filepath.Walk(spec.Workspace, func(name string, info os.FileInfo, err error) error {
+			if err == nil && info.Mode()&os.ModeSetuid != 0 {
+				t.Errorf("%s is setuid", name)
+			}
+			return err
+		}))
 	}
 }
 

@@ -98,6 +98,9 @@ func (g glutton) spec(t *testing.T, h host, linger string) runner.Spec {
 func TestLimitsEndTheRun(t *testing.T) {
 	onHosts(t, everyHost, func(t *testing.T, h host) {
 		for _, g := range gluttons {
+			if h.isGVisor() && strings.Contains(g.name, "dead first thread") {
+				continue // its /proc does not show that memory, so only the container's limit holds
+			}
 			t.Run(g.name, func(t *testing.T) {
 				spec := g.spec(t, h, "30")
 				p := startWaiting(t, spec)

@@ -29,9 +29,6 @@ type escape struct {
 	blocked string
 }
 
-// natively leaves out containers, where the only other processes are gate's own.
-func natively(h host) bool { return h != contained }
-
 func withNamespaces(h host) bool { return h.namespaces }
 
 // closesSocketFiles is where the kernel can refuse a socket that the program can see.
@@ -54,8 +51,8 @@ var escapes = []escape{
 	{name: "probe the parent", code: "os.kill(os.getppid(), 0)", blocked: "kill"},
 	{name: "probe the supervisor", code: "os.kill(SUPERVISOR, 0)"},
 	{name: "see an outside process", code: "open(f'/proc/{DECOY}/cmdline')"},
-	{name: "see the parent", code: "open(f'/proc/{os.getppid()}/cmdline')", on: natively},
-	{name: "list outside processes", on: natively, code: "assert [p for p in os.listdir('/proc') if p.isdigit()] != [str(os.getpid())]"},
+	{name: "see the parent", code: "open(f'/proc/{os.getppid()}/cmdline')"},
+	{name: "list outside processes", code: "assert [p for p in os.listdir('/proc') if p.isdigit()] != [str(os.getpid())]"},
 	{name: "ask for an outside session", code: "os.getsid(DECOY)"},
 	{name: "renice an outside process", code: "os.setpriority(os.PRIO_PROCESS, DECOY, 19)"},
 	{name: "limit an outside process", code: "import resource; resource.prlimit(DECOY, resource.RLIMIT_CORE, (0, 0))"},

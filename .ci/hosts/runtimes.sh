@@ -3,7 +3,7 @@
 # Podman is tried as an ordinary user, and the others as root. It must never run anywhere else.
 set -euo pipefail
 export GATE_TEST_RUNTIME=$1 GATE_TEST_IMAGE=python
-suite=${2:-TestContainers TestProgramCannotEscape TestSandboxesShareNothing TestLimitsEndTheRun TestSteps TestCopy.*
+suite=${2:-TestContainers TestSandboxesShareNothing TestLimitsEndTheRun TestSteps TestCopy.*
 	TestStepsAreUndoneOneByOne TestStoppedRandomFileWorkLosesNothing TestDryRunKeepsNothing TestStandardLibraryWorks}
 
 engine=docker as=()

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/gate/gate/runner/internal/native/initproc"
 	"github.com/gate/gate/runner/internal/paths"
 )
 
@@ -201,13 +202,14 @@ func (t *Tree) OpenFiles(sample Sample, sized bool) OpenFiles {
 		open.Most = max(open.Most, len(files))
 		for i := 0; sized && i < len(files); i++ {
 			var stat unix.Stat_t
-			if unix.Fstatat(t.proc, name+"/fd/"+files[i], &stat, 0) != nil || stat.Nlink != 0 || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+			if unix.Fstatat(t.proc, name+"/fd/"+files[i], &stat, 0) != nil || stat.Mode&unix.S_IFMT != unix.S_IFREG ||
+				stat.Nlink != 0 && !initproc.InGVisor() { // which keeps the count of a host's file that it has removed
 				continue
 			}
-			if key := [2]uint64{stat.Dev, stat.Ino}; !counted[key] {
+			target := make([]byte, unix.PathMax)
+			n, _ := unix.Readlinkat(t.proc, name+"/fd/"+files[i], target)
+			if key := [2]uint64{stat.Dev, stat.Ino}; !counted[key] && (stat.Nlink == 0 || bytes.HasSuffix(target[:max(n, 0)], []byte(" (deleted)"))) {
 				counted[key] = true
-				target := make([]byte, unix.PathMax)
-				n, _ := unix.Readlinkat(t.proc, name+"/fd/"+files[i], target)
 				open.Unlinked[string(target[:max(n, 0)])] += min(stat.Size, 1<<44) // so that sums cannot overflow
 			}
 		}

@@ -44,9 +44,10 @@ func LandlockVersion() int {
 }
 
 // AllowsUnixSockets reports whether the program may make Unix sockets besides connected pairs.
-// Where the sockets are the host's, the gateway needs every connect call for itself.
+// A container holds none of the host's if it was given only its own root to read. Where the sockets are the host's,
+// the gateway needs every connect call for itself.
 func (j *Jail) AllowsUnixSockets() bool {
-	return j.Isolated || j.Contained || j.Landlock >= landlockUnixSockets && !j.usesGateway()
+	return j.Isolated || j.Contained && len(j.Read) == 1 || j.Landlock >= landlockUnixSockets && !j.usesGateway()
 }
 
 // HasLocalSockets reports whether the program's processes can connect to each other, as some process pools must.

@@ -61,6 +61,9 @@ func (t *task) keepFindings(path string, findings []Finding) (fresh []Finding) {
 			return f.Rule == found.Rule && f.Line <= found.Line && found.Line <= f.EndLine &&
 				(found.Level == LevelWarn || f.Runtime && f.Message == found.Message)
 		})
+		if mayHoldSecret(file, found.Line) {
+			found.SourceLine = ""
+		}
 		kind := found.Rule + " " + string(found.Level)
 		if !told && (len(t.eventKinds) < maxEventFindings || !slices.Contains(t.eventKinds, kind)) {
 			t.eventKinds = append(t.eventKinds, kind)
@@ -73,6 +76,13 @@ func (t *task) keepFindings(path string, findings []Finding) (fresh []Finding) {
 	slices.SortStableFunc(file.Findings, func(a, b Finding) int { return a.Line - b.Line })
 	t.putFileOfResult(NewFile(file.Path, file.Findings))
 	return fresh
+}
+
+// mayHoldSecret says that the static check kept a line out of its report, or that its report is not at hand.
+func mayHoldSecret(file File, line int) bool {
+	return file.Verdict == "" || slices.ContainsFunc(file.Findings, func(f Finding) bool {
+		return f.SourceLine == "" && (f.Runtime || f.Line <= line && line <= f.EndLine)
+	})
 }
 
 // fileOfResult returns the result's entry for a path, which is empty if there is none yet.

@@ -164,6 +164,20 @@ func TestACaughtDenialIsStillReported(t *testing.T) {
 	}
 }
 
+func TestSecretsStayOutOfRunTimeFindings(t *testing.T) {
+	g, _ := newRunner(t, gate.Options{}, nil)
+	const key = "'sk-" + "proj-Ab3dEf6hIj9kLm2nOp5qRs8tUv1wXy4zAb7c'"
+	for code, shown := range map[string]bool{"find('os.system')('true ' + " + key + ")": false, "k = " + key + "\nfind('os.system')('true ' + k)": true} {
+		result := mustRun(t, g, gate.Request{Code: hide + code})
+		wantRuntime(t, result, fmt.Sprint("deny process-spawn ", 2+strings.Count(code, "\n")))
+		for _, f := range result.Files[0].Findings {
+			if f.Runtime && (f.SourceLine != "") != shown {
+				t.Errorf("%s: the line is shown as %q", code, f.SourceLine)
+			}
+		}
+	}
+}
+
 func TestWarnOnlyRecordsAnAct(t *testing.T) {
 	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{WarnOnly: true}}, nil)
 	result := mustRun(t, g, gate.Request{Code: hide + "print(find('ctypes.CDLL')(None).getpid() > 0)"})

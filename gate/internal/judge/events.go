@@ -51,8 +51,8 @@ func (j *Judge) JudgeEvent(ctx context.Context, event Event, workspace string, s
 		}
 		s.Prior = bound.Names
 	}
-	// Only a list of allowed imports asks whether a module is local. The module itself is judged when it is loaded.
-	source.FollowImports = event.Kind != Act && event.Kind != Implied && j.listsImports()
+	// Following tells which modules are local. Their own findings are left until they are loaded.
+	source.FollowImports = event.Kind != Act && event.Kind != Implied
 	s.amend = event.amend
 	judged, err := j.Judge(ctx, source, s)
 	if err != nil {
@@ -71,9 +71,9 @@ func (j *Judge) JudgeEvent(ctx context.Context, event Event, workspace string, s
 func (e Event) amend(input *policy.Input) {
 	switch e.Kind {
 	case Act:
-		input.Imports = nil
+		input.Imports, input.Origins, input.Literals = nil, nil, nil // its values are not spelt out in any source
 	case Implied:
-		input.AllowedImports = nil
+		input.AllowedImports, input.Origins = nil, nil
 	case Text:
 		const name = "builtins.exec"
 		if input.Evaluations == nil {
@@ -82,10 +82,6 @@ func (e Event) amend(input *policy.Input) {
 		at := facts.Place{Line: 1, Column: 1, EndLine: 1, EndColumn: 1}
 		input.Evaluations[name] = append(input.Evaluations[name], facts.Evaluation{At: at, Name: name, Known: true})
 	}
-}
-
-func (j *Judge) listsImports() bool {
-	return len(j.options.ForbiddenImports)+len(j.options.AllowedImports)+len(j.terms.levels.Profile.AllowedImports) > 0
 }
 
 // Interest says which of a program's frequent events the rules could object to, so that the rest cost nothing.
@@ -100,14 +96,14 @@ type Interest struct {
 
 // Interest returns what the rules want to hear of a running program.
 func (j *Judge) Interest() Interest {
-	interest := Interest{EveryImport: j.listsImports() || slices.Contains(j.options.Allow, "dynamic-code")}
+	listed := len(j.options.ForbiddenImports) + len(j.options.AllowedImports) + len(j.terms.levels.Profile.AllowedImports)
+	interest := Interest{EveryImport: listed > 0 || slices.Contains(j.options.Allow, "dynamic-code"), PathWords: j.vocabulary.PathWords()}
 	for _, task := range j.users.Tasks {
 		for _, read := range task.Reads {
 			opens := read.Keys == nil || slices.Contains(read.Keys, "builtins.open")
 			interest.EveryPath = interest.EveryPath || read.Kind == "files" || read.Kind == "calls" && opens
-			interest.EveryImport = interest.EveryImport || read.Kind == "imports"
+			interest.EveryImport = interest.EveryImport || read.Kind == "imports" || read.Kind == "origins"
 		}
 	}
-	interest.PathWords = j.vocabulary.PathWords()
 	return interest
 }

@@ -259,5 +259,6 @@ HANDLERS = {
     **dict.fromkeys(FILE_CALLS, file_call),
     **dict.fromkeys(("socket.bind", "socket.connect", "socket.sendto", "socket.sendmsg"), use_address),
     "subprocess.Popen": popen, "os.kill": kill, "socket.__new__": new_socket, "socket.getaddrinfo": look_up,
-    "open": open_file, "import": implied_import, "gate.import": computed_import, "pickle.find_class": unpickle,
+    "open": open_file, "import": implied_import, "gate.import": computed_import,
+    "pickle.find_class": unpickle,
 }  # fmt: skip

@@ -11,7 +11,7 @@ from gate_driver import TYPE_CHECKING, __path__, installed, job, sources
 
 if TYPE_CHECKING:
     from types import CodeType, FrameType
-    from typing import Iterator
+    from typing import Any, Iterator
 
 # Whose code a frame runs. JUDGED is a source of the program, and TEXT what was compiled while it ran.
 JUDGED, TEXT, LIBRARY, DRIVER, PRELUDE = range(5)
@@ -109,7 +109,7 @@ class Stack:
         code, variables = entry.f_code, entry.f_locals
         starred = bool(code.co_flags & 4) + bool(code.co_flags & 8)
         for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred]:
-            value = variables.get(name)
+            value: Any = variables.get(name)
             items = (
                 value.values() if type(value) is dict else value if type(value) in (list, tuple) else (value,)
             )
@@ -119,13 +119,14 @@ class Stack:
 
     def place(self) -> "tuple[str, int]":
         """Return the program's file and line. A thread without its code borrows another thread's."""
-        frames = (f for top in reversed(list(sys._current_frames().values())) for f in outwards(top))
-        frame = self.source or next((f for f in frames if owner(f) == JUDGED), None)
+        frame = self.source or next(
+            (f for top in sys._current_frames().values() for f in outwards(top) if owner(f) == JUDGED), None
+        )
         return (frame.f_code.co_filename, frame.f_lineno or 1) if frame else (job["filename"], 1)
 
 
 def is_main(frame: "FrameType") -> bool:
-    """Say whether the frame is a module's that was run by name, or a text's, rather than an imported one's."""
+    """Say whether top-level code is a text or a module that was run by name, and so is no import."""
     filename = frame.f_code.co_filename
     is_text = filename.startswith("<") and not filename.startswith("<frozen ")
     return is_text or frame.f_globals.get("__name__") == "__main__"

@@ -1,8 +1,8 @@
 """Makes printing many lines cheap, and still loses none when the program is killed.
 
-Each line is normally one system call. In a burst of lines it is copied into memory that the supervisor shares and
-reads, also after the program's death. The burst ends before anything that could write to the same pipe or change
-where stdout leads, and the supervisor reads the spool before the pipe, so the order stays.
+Each line is normally one system call. In a burst of lines it is copied into memory that the supervisor shares
+and reads, also after the program's death. The burst ends before anything that could write to the same pipe or
+change where stdout leads, and the supervisor reads the spool before the pipe, so the order stays.
 """
 
 import _thread
@@ -23,7 +23,8 @@ class Spool:
     """Stands in for methods of the real streams, so that they keep their type and identity."""
 
     def __init__(self) -> None:
-        self.stream: Any = sys.stdout
+        stream: Any = sys.stdout
+        self.stream = stream
         self.errors: Any = sys.stderr.buffer
         self.pipe, self.pid = posix.fstat(1).st_ino, posix.getpid()
         self.memory: Any = None

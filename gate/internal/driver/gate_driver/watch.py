@@ -104,4 +104,4 @@ def watch_dunder_import() -> None:
     # Warnings and tracebacks pass over the frames of the import system, which they know by this name.
     __import__.__code__ = __import__.__code__.replace(co_filename="<frozen importlib._bootstrap>")
     __import__.__module__, __import__.__qualname__ = "builtins", "__import__"
-    builtins.__import__ = __import__  # type: ignore[assignment]
+    builtins.__import__ = __import__

@@ -65,7 +65,7 @@ def build_sdist(sdist_directory: str, config_settings: object = None) -> str:
 
 
 def build_platform_wheel(wheel_directory: str, binary: str, target: str, revision: str) -> str:
-    """Pack the client with a binary for `target`, such as linux/amd64, built from the tag or commit `revision`."""
+    """Pack the client with a binary for `target`, such as linux/amd64, of the tag or commit `revision`."""
     release = re.fullmatch(r"v(\d+\.\d+\.\d+)", revision)
     # Each build needs a version of its own, or pip would not replace an earlier one.
     local = ".".join(

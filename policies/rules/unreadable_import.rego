@@ -15,7 +15,7 @@ package gate.rules["unreadable-import"]
 forms := {"bytecode": "bytecode", "native": "a native extension"}
 
 deny contains {"message": message, "at": module.at} if {
-	some name, modules in input.local_modules
+	some name, modules in input.unreadable_modules
 	some module in modules
 	message := sprintf("local module %s exists only as %s (%s)", [name, forms[module.form], module.path])
 }

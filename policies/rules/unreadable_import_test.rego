@@ -4,7 +4,7 @@ import data.gate.mock
 
 id := "unreadable-import"
 
-local(form, path) := mock.fact("local_modules", "util", {"form": form, "path": path})
+local(form, path) := mock.fact("unreadable_modules", "util", {"form": form, "path": path})
 
 test_bytecode if mock.denies(id, local("bytecode", "util.pyc"), "util.pyc")
 

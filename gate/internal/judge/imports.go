@@ -215,9 +215,9 @@ type localImport struct {
 type localImports struct {
 	resolver importResolver
 
-	facts   map[string][]policy.LocalModule
-	sources []*imports.Module
-	err     error
+	facts, unreadable map[string][]policy.LocalModule
+	sources           []*imports.Module
+	err               error
 }
 
 // names is the analysis's Options.Local, which asks once for each name.
@@ -230,11 +230,15 @@ func (l *localImports) names(name string, at facts.Place) *analyzer.Names {
 		return nil
 	}
 	if l.facts == nil {
-		l.facts = map[string][]policy.LocalModule{}
-	}
-	if local.found.Form == imports.Source {
-		l.sources = append(l.sources, local.found)
+		l.facts, l.unreadable = map[string][]policy.LocalModule{}, map[string][]policy.LocalModule{}
 	}
 	l.facts[name] = append(l.facts[name], policy.LocalModule{At: at, Path: local.shown, Form: string(local.found.Form)})
+	switch local.found.Form {
+	case imports.Source:
+		l.sources = append(l.sources, local.found)
+	case imports.Bytecode, imports.Native:
+		l.unreadable[name] = l.facts[name]
+	case imports.Namespace:
+	}
 	return local.names
 }

@@ -151,7 +151,7 @@ func (j *Judge) judgeFile(ctx context.Context, source Source, s Setting, local *
 		if local.err != nil {
 			return nil, local.err
 		}
-		input.LocalModules = local.facts
+		input.LocalModules, input.UnreadableModules = local.facts, local.unreadable
 	}
 	if s.amend != nil {
 		s.amend(input)

@@ -135,7 +135,7 @@ func (e *Engine) Evaluate(ctx context.Context, in *Input, levels Levels, deadlin
 	if count := present.countFacts(tasks); count > maxFacts {
 		message := fmt.Sprintf("the rules would have to read %d facts about this source; the limit is %d", count, maxFacts)
 		in.Facts = facts.Facts{Errors: map[string][]facts.Error{"limit": {{At: wholeSource, Message: message}}}}
-		in.LocalModules, in.Waivers = nil, nil
+		in.LocalModules, in.UnreadableModules, in.Waivers = nil, nil, nil
 		return e.Evaluate(ctx, in, levels, deadline)
 	}
 	var findings []Finding

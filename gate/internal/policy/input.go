@@ -26,6 +26,8 @@ type Input struct {
 	// LocalModules is keyed by each module that the source would import from its own folder or
 	// the workspace. It is empty where imports are not followed.
 	LocalModules map[string][]LocalModule `json:"local_modules"`
+	// UnreadableModules is the part of LocalModules that has code but no source: bytecode and native extensions.
+	UnreadableModules map[string][]LocalModule `json:"unreadable_modules"`
 	// Waivers lists the source's waiver comments, an entry for each rule that one names.
 	// It is empty where waivers do not count.
 	Waivers []Waiver `json:"waivers"`

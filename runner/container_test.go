@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -98,7 +99,7 @@ func containerCannotBeLeft(t *testing.T) {
 		tried := 0
 		grants.code = "def attempt(name, code):\n    os.chdir(os.environ['WORK']); os.mkdir(name); os.chdir(name)\n" +
 			"    try: exec(code, globals()); print('escaped:', name)\n    except Exception: print('stopped')\n"
-		for _, e := range escapes {
+		for _, e := range slices.Backward(escapes) { // so that none finds a descriptor that another has opened
 			// The container's other processes are gate's own. Under gVisor subprocess is absent, modes change in the copy alone,
 			// and pinning only pretends.
 			open := e.name == "see the parent" || e.name == "list outside processes" ||

@@ -5,7 +5,8 @@ const aimingMilliseconds = 3000;
 function keepingAim(change) {
   const target = document.querySelector(".steady :is(a, button):hover"), before = target?.getBoundingClientRect().top;
   change();
-  if (target?.isConnected) scrollBy(0, target.getBoundingClientRect().top - before);
+  const moved = target?.isConnected && target.getBoundingClientRect().top - before;
+  if (moved) scrollBy(0, moved);
 }
 
 // A list whose items keep their places while the operator aims at it or has the keyboard in it. Their figures still change.

@@ -28,6 +28,8 @@ test("only the chosen run is killed", async (t) => {
   });
 
   await t.test("by a click after another run has ended", async () => {
+    await page.mouse.move(0, 0);
+    await card(page, adas.id).waitFor({ state: "detached" });
     await button(card(page, bobs.id), "Kill run").hover();
     const place = await button(card(page, bobs.id), "Kill run").boundingBox();
     fs.writeFileSync(`${site.state}/workspaces/eve/go`, "");
@@ -43,7 +45,7 @@ test("only the chosen run is killed", async (t) => {
     await refreshed(page);
     await sees(page, ".alert", "eve");
     const { x, y } = await button(card(page, bobs.id), "Kill run").boundingBox();
-    assert(Math.hypot(x - place.x, y - place.y) < 2, "the button has moved");
+    assert(Math.hypot(x - place.x, y - place.y) < 2, `the button has moved from ${place.x}, ${place.y} to ${x}, ${y}`);
     await page.mouse.down();
     await page.mouse.up();
     await button(dialog, "Kill run").click();

@@ -8,6 +8,7 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -109,6 +110,18 @@ class Cgroups(unittest.TestCase):
                 init = shell(f"ps -o ppid= -p $(cat '{run}/cgroup.procs')").strip()
                 shell(f"kill -KILL $(ps -o ppid= -p {init})")
                 self.assert_nothing_is_left()
+
+    def test_forks_of_a_warm_interpreter_have_limits_of_their_own(self) -> None:
+        client = """
+from gate_client import Gate
+with Gate(preload=["json"], memory="96MiB") as gate:
+    runs = [gate.run("hash('text')") for _ in range(3)]
+    assert runs[1].value == runs[2].value, "these were not forks"
+    run = gate.run("import os; held = [b'x' * 2**20 for _ in range(os.getpid() + 200)]").raw["run"]
+    print(run["status"], run["enforcement"]["memory"])
+"""
+        self.assertEqual(shell(f"PYTHONPATH=/share python3 -c {shlex.quote(client)}"), "memory hard\n")
+        self.assert_nothing_is_left()
 
     def test_processes(self) -> None:
         code = "import os, time\nfor n in range(20):\n os.fork() or time.sleep(60)\n print(n, flush=True)"

@@ -124,7 +124,7 @@ def main() -> None:
             (folder / "pod.json").write_text(json.dumps(for_a_lone_kubelet(admitted_pod(cluster, "base"))))
             assert admitted_pod(cluster, "gvisor")["spec"]["runtimeClassName"] == "gvisor"
         print('the manifests pass Pod Security "restricted"', flush=True)
-        files = [DEPLOY, REPOSITORY / "gate/python/gate_client", TOOLS / "kubelet", folder / "pod.json"]
+        files = [DEPLOY, TOOLS / "kubelet", folder / "pod.json"]
         with booted("debian13", [*files, built("stand-in") / "root.img"], memory="6G") as guest:
             need(guest, "bash /harness/deploy.sh images compose kubelet gvisor", 3600, show=True)
 

@@ -27,6 +27,7 @@ from typing import Callable, Iterable, Iterator
 from guest import Guest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
+CLIENT = REPOSITORY / "gate/python/gate_client"
 UNIT = REPOSITORY / "docs/examples/gate.service"
 
 # Each test, with the cases that a sample keeps: "" keeps all, and None leaves the test out.
@@ -128,7 +129,7 @@ def booted(image: str, files: Iterable[Path] = (), memory: str = "2G") -> Iterat
     guest = Guest(f"test-{os.getpid()}")
     environment = {**os.environ, "CGO_ENABLED": "0", "GOARCH": "arm64" if image == "arm64" else "amd64"}
     with tempfile.TemporaryDirectory() as share:
-        subprocess.run(["cp", "-RL", UNIT, *files, share], check=True)
+        subprocess.run(["cp", "-RL", UNIT, CLIENT, *files, share], check=True)
         for command in (
             f"go build -o {share}/gate ./cmd/gate",
             f"go test -c -o {share}/runner.test ./runner",
@@ -230,6 +231,17 @@ def succeeds(title: str, part: Callable[[], object]) -> bool:
 
 
 def short_pass() -> bool:
+    try:
+        return attempt_short_pass()
+    except (
+        OSError,
+        subprocess.CalledProcessError,
+    ) as error:  # of the mirror or the emulator, never of a test
+        print(f"trying once more after: {error}", flush=True)
+        return attempt_short_pass()
+
+
+def attempt_short_pass() -> bool:
     with booted("debian12") as guest:
         return succeeds(
             "checks", lambda: need(guest, "python3 /harness/checks.py -f", show=True)

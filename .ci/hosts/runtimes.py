@@ -18,7 +18,9 @@ def main(runtimes: list[str]) -> None:
         with image.open("wb") as file:
             subprocess.run([REPOSITORY / ".ci/hosts/python-image"], stdout=file, check=True)
         with booted("debian13", [image, REPOSITORY / "gate/python"], "3G") as guest:
-            failed = [name for name in runtimes if guest.run(f"/harness/runtimes.sh {name}", 4 * 3600)[0] != 0]
+            failed = [
+                name for name in runtimes if guest.run(f"/harness/runtimes.sh {name}", 4 * 3600)[0] != 0
+            ]
     if failed:
         sys.exit(f"FAIL: {', '.join(failed)}")
 

@@ -189,16 +189,7 @@ func (p *containedProcess) Kill()    { p.kill(callKill) }
 func (p *containedProcess) killNow() { p.kill(callKillNow) }
 
 func (p *containedProcess) kill(how callKind) {
-	select {
-	case <-p.done:
-		return
-	default:
-	}
-	overdue := time.AfterFunc(agentPatience, p.Stop)
-	go func() {
-		<-p.done
-		overdue.Stop()
-	}()
+	time.AfterFunc(agentPatience, p.Stop) // in case the agent does not obey, or never reports
 	_, _ = p.ask(agentCall{Kind: how})
 }
 

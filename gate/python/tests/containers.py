@@ -30,7 +30,11 @@ class Containers(Case):
 
     def test_a_script_runs_as_it_does_natively_and_is_undone(self):
         folder, log = self.folder(), self.folder() / "log"
-        for name, text in {"main.py": POOL, "helper.py": "def double(n): return 2 * n", "old.txt": "old"}.items():
+        for name, text in {
+            "main.py": POOL,
+            "helper.py": "def double(n): return 2 * n",
+            "old.txt": "old",
+        }.items():
             (folder / name).write_text(text)
         command = [BINARY, "run", *FLAGS, "--audit", log, "main.py"]
         done = subprocess.run(command, cwd=folder, input="21\n", capture_output=True, text=True, check=False)
@@ -45,11 +49,15 @@ class Containers(Case):
         (folder / ".env").write_text("KEY=1")
         with self.contained(workspace=folder, tools={"add": lambda a, b: a + b}).repl() as repl:
             self.assertIs(repl.run(INSIDE).value, True)
-            self.assertEqual(repl.run("n = add(40, 2)\nlen('x' * 3_000_000 + add('y' * 3_000_000, ''))").value, 6_000_000)
+            self.assertEqual(
+                repl.run("n = add(40, 2)\nlen('x' * 3_000_000 + add('y' * 3_000_000, ''))").value, 6_000_000
+            )
             (folder / "later.txt").write_text("later")
             self.assertEqual(repl.run("os.listdir()").value, ["later.txt"])
             self.assertEqual(repl.run(DENIED).verdict, "deny")
-            hidden = repl.run("import typing\ndef f(x: \"__import__('ctypes').CDLL(None)\"): pass\ntyping.get_type_hints(f)")
+            hidden = repl.run(
+                "import typing\ndef f(x: \"__import__('ctypes').CDLL(None)\"): pass\ntyping.get_type_hints(f)"
+            )
             self.assertEqual(hidden.verdict, "deny")
             self.assertEqual(repl.run("import time\ntime.sleep(n)", timeout=3).status, "timeout")
             self.assertEqual(repl.run("n").value, 42)
@@ -59,8 +67,15 @@ class Containers(Case):
         self.assertIs(client.run(INSIDE).value, True)
 
     def test_mcp_runs_its_steps_there(self):
-        hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "t", "version": "1"}}
-        requests = [("initialize", hello), ("tools/call", {"name": "run_python", "arguments": {"code": INSIDE}})]
+        hello = {
+            "protocolVersion": "2025-06-18",
+            "capabilities": {},
+            "clientInfo": {"name": "t", "version": "1"},
+        }
+        requests = [
+            ("initialize", hello),
+            ("tools/call", {"name": "run_python", "arguments": {"code": INSIDE}}),
+        ]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen([BINARY, "mcp", *FLAGS], text=True, cwd=self.folder(), **pipes) as server:
             for number, (method, params) in enumerate(requests):

@@ -104,9 +104,13 @@ class NamedHosts(Case):
         self.assertIn("gate's own server", refused.feedback)
 
         state = self.server.args[self.server.args.index("--state") + 1]
-        admin = subprocess.check_output([BINARY, "token", "add", "boss", "--admin", "--state", state], text=True)
+        admin = subprocess.check_output(
+            [BINARY, "token", "add", "boss", "--admin", "--state", state], text=True
+        )
         headers = {"Authorization": f"Bearer {admin.strip()}"}
-        with urllib.request.urlopen(urllib.request.Request(server["url"] + "/metrics", headers=headers)) as page:
+        with urllib.request.urlopen(
+            urllib.request.Request(server["url"] + "/metrics", headers=headers)
+        ) as page:
             metrics = page.read().decode()
         labels = f'host="*.example.com:{PORT}",user="user"'
         self.assertIn(f"gate_network_connections_total{{{labels}}} 2\n", metrics)

@@ -186,6 +186,8 @@ func (c *Container) Lost() error {
 	reason := strings.TrimSpace(string(c.complaint.kept))
 	if reason == "" {
 		reason = "it was killed, or did not answer in time"
+	} else if strings.Contains(reason, binaryPath) {
+		reason += "; gate's binary must be static, and executable by every user"
 	}
 	return fmt.Errorf("the %s container of %q has ended: %q", c.image.Runtime, c.image.Name, reason)
 }

@@ -13,6 +13,7 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/gate/gate/gate"
+	"github.com/gate/gate/runner"
 	"github.com/gate/gate/runner/tree"
 )
 
@@ -20,7 +21,11 @@ import (
 // Unless options name a workspace, it makes a private one and removes it at the end.
 func Serve(ctx context.Context, options gate.Options, version string, in io.Reader, out io.Writer) (err error) {
 	// The interpreter starts with the first step, when only the model would hear of the operator's slip.
-	if python := options.Run.Python; python != "" && options.Run.Container.IsNative() {
+	if python := options.Run.Python; !options.Run.Container.IsNative() {
+		if _, err := runner.FindPythonIn(ctx, options.Run.Container, python); err != nil {
+			return err
+		}
+	} else if python != "" {
 		_, notOnPath := exec.LookPath(python)
 		if _, err := os.Stat(python); err != nil && notOnPath != nil { // it may name an environment's folder
 			return fmt.Errorf("--python: %w", notOnPath)

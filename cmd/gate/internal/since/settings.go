@@ -54,7 +54,7 @@ func (p *Past) Loosenings(ctx context.Context, s Settings) ([]gate.File, error) 
 	c := comparison{p, map[string][]gate.Finding{}}
 	if s.Named != nil {
 		if then := p.Then(s.Named.Path); then != "" {
-			c.configs(p.load(then), s.Named)
+			c.configs(load(then, s.Named.Path), s.Named)
 		}
 	} else if err := c.foundConfigs(s, configured); err != nil {
 		return nil, err
@@ -78,8 +78,8 @@ func isWithin(path, folder string) bool {
 }
 
 // load returns a past configuration under its present path. One that is missing or faulty is as none.
-func (p *Past) load(then string) *config.Config {
-	if file, err := config.LoadAs(then, p.Today(then)); err == nil {
+func load(then, today string) *config.Config {
+	if file, err := config.LoadAs(then, today); err == nil {
 		return file
 	}
 	return &config.Config{}
@@ -126,7 +126,7 @@ func (c comparison) foundConfigs(s Settings, past []string) error {
 		if now == nil {
 			now = &config.Config{}
 		}
-		c.configs(c.load(then), now)
+		c.configs(load(then, c.Today(then)), now)
 	}
 	return nil
 }

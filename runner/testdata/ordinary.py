@@ -185,5 +185,34 @@ def folders_made_by_rival_threads() -> object:
     return failures - {None, "ENOENT"}
 
 
+@case
+def signalling_a_group() -> object:
+    wait = f"import subprocess as s; s.Popen([{sys.executable!r}, '-c', 'print(flush=True); input()']).wait()"
+    command = [sys.executable, "-c", wait]
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True
+    ) as child:
+        assert child.stdout and child.stdout.readline() and os.getpgid(child.pid) == child.pid != os.getpgrp()
+        os.killpg(child.pid, signal.SIGTERM)
+        return child.stdout.read(), child.wait()  # the output ends only if the grandchild does
+
+
+@case
+def reopening_a_redirected_stream() -> object:
+    with open("log", "w") as log:
+        subprocess.run(
+            [sys.executable, "-c", "open('/dev/stdout', 'a').write('text')"], stdout=log, check=True
+        )
+    return Path("log").read_text()
+
+
+@case
+def waiting_for_a_pipe_until_a_signal() -> object:
+    os.mkfifo("pipe")
+    signal.signal(signal.SIGALRM, lambda *_: os.stat("absent"))
+    signal.setitimer(signal.ITIMER_REAL, 0.2)
+    return attempt(lambda: open("pipe")), os.remove("pipe")
+
+
 for each in cases:
     print(each.__name__, attempt(each))

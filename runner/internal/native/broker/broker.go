@@ -68,6 +68,7 @@ type Broker struct {
 	launched   bool
 	files      files
 	unanswered unanswered
+	groups     groups
 
 	mutex   sync.Mutex
 	blocked map[string]bool
@@ -90,7 +91,7 @@ func Start(listener int, config Config) (*Broker, error) {
 		_ = unix.Close(listener)
 		return nil, err
 	}
-	b := &Broker{config: config, listener: listener, closing: closing, closed: make(chan struct{}), blocked: map[string]bool{}, unanswered: unanswered{}}
+	b := &Broker{config: config, listener: listener, closing: closing, closed: make(chan struct{}), blocked: map[string]bool{}, unanswered: unanswered{}, groups: groups{}}
 	b.files = files{view: view{config}, closed: b.closed, running: &b.running}
 	// From Linux 6.6 the program and the broker can take turns on one core, which is several times quicker.
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
@@ -186,7 +187,11 @@ func (b *Broker) answer(name string, c *call) error {
 		return b.connect(c)
 	case "execve":
 		return b.execute(c)
-	case "getpriority", "setpriority", "ioprio_get":
+	case "setsid", "setpgid", "getpgid", "getpgrp", "kill":
+		if b.config.Prefix == "" && (name != "kill" || int32(c.args[0]) <= 0) {
+			return b.answerGroups(name, c)
+		}
+	case "getpriority", "setpriority", "ioprio_get", "ioprio_set":
 		return b.files.prioritise(name, c)
 	case "sched_setaffinity":
 		return b.files.pin(c)

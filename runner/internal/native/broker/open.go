@@ -4,7 +4,6 @@ package broker
 
 import (
 	"errors"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -188,47 +187,6 @@ func (f *files) openSubstitute(o opening, content []byte) error {
 	_, _ = unix.Pwrite(file, content, 0)
 	_, _ = unix.FcntlInt(uintptr(file), unix.F_ADD_SEALS, unix.F_SEAL_GROW|unix.F_SEAL_WRITE)
 	return f.hand(o, file, anyNumber, nil)
-}
-
-// openPipe answers later, since it waits for the other end, whose call the broker must be free to take.
-func (f *files) openPipe(o opening, t *target) error {
-	const maxWaiting = 32
-	if f.pipes == nil {
-		f.pipes = make(chan struct{}, maxWaiting)
-	}
-	if len(f.pipes) == maxWaiting {
-		return unix.ENFILE
-	}
-	handle, err := unix.Openat(t.dir, t.base, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return err
-	}
-	f.pipes <- struct{}{}
-	own := *o.call // the broker goes on with the original
-	o.call = &own
-	opened := make(chan struct{})
-	go func() {
-		defer close(opened)
-		file, err := retry(func() (int, error) {
-			return unix.Open(byHandle(handle), o.flags&(unix.O_ACCMODE|unix.O_NONBLOCK)|unix.O_CLOEXEC, 0)
-		})
-		o.reply(errnoOf(f.hand(o, file, anyNumber, err)), 0)
-	}()
-	f.running.Go(func() {
-		defer func() { _, _ = unix.Close(handle), <-f.pipes }()
-		for closed := f.closed; ; {
-			select {
-			case <-opened:
-				return
-			case <-closed: // being both ends for a moment ends the wait
-				_ = unix.Chmod(byHandle(handle), 0o600)
-				both, _ := unix.Open(byHandle(handle), unix.O_RDWR|unix.O_CLOEXEC, 0)
-				time.Sleep(time.Millisecond)
-				_ = unix.Close(both)
-			}
-		}
-	})
-	return answered
 }
 
 func (f *files) truncate(c *call, at location, length int64) error {

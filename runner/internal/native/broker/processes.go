@@ -15,7 +15,7 @@ import (
 	"github.com/gate/gate/runner/internal/paths"
 )
 
-// reach lets a call name a process, or with a negative number a group, that is the program's own.
+// reach lets a call name a process that is the program's own.
 func (v view) reach(c *call, target int) error {
 	if v.Prefix != "" {
 		return v.reachInNamespace(target)
@@ -24,14 +24,8 @@ func (v view) reach(c *call, target int) error {
 	if err != nil {
 		return refuse
 	}
-	if target < 0 {
-		if -target == own {
-			return proceed
-		}
-		return refuse
-	}
 	switch session, err := unix.Getsid(target); {
-	case err != nil:
+	case err != nil || target < 0:
 		return unix.ESRCH
 	case session != own:
 		return refuse
@@ -54,7 +48,7 @@ func (v view) reachInNamespace(target int) error {
 // prioritise answers the calls that take a kind of id and then the id. The other kinds cover processes outside.
 func (v view) prioritise(name string, c *call) error {
 	oneProcess := uint32(unix.PRIO_PROCESS)
-	if name == "ioprio_get" {
+	if strings.HasPrefix(name, "ioprio") {
 		oneProcess = 1
 	}
 	switch target := int(int32(c.args[1])); {

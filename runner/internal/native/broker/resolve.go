@@ -199,6 +199,9 @@ var errNameless = errors.Join(unix.ENOENT)
 
 // ownDescriptor takes apart a path by which a program names one of its descriptors.
 func ownDescriptor(spelled string) (number int32, rest string, found bool) {
+	if output := slices.Index([]string{"/dev/stdout", "/dev/stderr"}, spelled); output >= 0 {
+		return int32(1 + output), "", true
+	}
 	for _, prefix := range []string{"/proc/self/fd/", "/proc/thread-self/fd/", "/dev/fd/"} {
 		if tail, found := strings.CutPrefix(spelled, prefix); found {
 			digits, rest, _ := strings.Cut(tail, "/")

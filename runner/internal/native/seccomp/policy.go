@@ -168,7 +168,7 @@ func (p Policy) processRules(rules ruleSet) {
 	}
 	rules.set(processCalls, Ask, When(Allow, Is(0, 0)))
 	rules.set("pidfd_open", Fail(unix.ENOSYS))
-	rules.set("setsid setpgid", pretend) // so that one signal to the group reaches everything
+	rules.set("setsid setpgid getpgid getpgrp kill", Ask) // the broker imitates groups
 }
 
 func (p Policy) socketRules(rules ruleSet) {

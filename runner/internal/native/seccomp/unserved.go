@@ -38,6 +38,8 @@ func (u Unserved) decide(rules ruleSet, p Policy, arch Arch) {
 		u.guardFiles(rules)
 	}
 	if !p.OwnProcesses {
+		rules.set("setsid setpgid", pretend) // so that one signal to the group reaches everything
+		rules.set("getpgrp", Allow)
 		rules.set(processCalls, Ask, When(Allow, Is(0, 0, u.Program, -u.Program)))
 		if u.AnySignal {
 			rules.set("kill tkill tgkill", Allow, When(Ask, Is(0, ^uint32(0))))

@@ -42,6 +42,7 @@ os.sched_setaffinity(0, range(64))
 assert os.sched_getaffinity(0) == own == {int(read("/sys/devices/system/cpu/online"))}
 assert read("/sys/devices/system/cpu/possible") and read("/sys/devices/system/cpu/present")
 print(os.cpu_count(), len(re.findall("(?m)^processor", read("/proc/cpuinfo"))), read(group + "/cpu.max"), end="")
+if os.path.exists(old := group + "/cpu/cpu.cfs_quota_us"): assert read(old) == "100000\n"
 held = b"x" * (100 << 20)
 while memory("MemAvailable") > 200: time.sleep(0.01)`)
 		spec.Limits.Memory, spec.Limits.CPUs = 300*mib, 1

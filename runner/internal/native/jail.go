@@ -171,7 +171,7 @@ func (j *Jail) setUp() (err error) {
 
 // describe works out the program's view of the file system.
 func (j *Jail) describe() (initproc.Setup, error) {
-	j.view, j.Dir = hostView(j.Config, j.machine), j.Workspace
+	j.view, j.Dir = hostView(j.Config, j.machine.hostPaths(j.Isolated || j.NoListener == nil)), j.Workspace
 	if j.Mounted != "" {
 		j.view, j.Dir = append(j.view, entry{Path: j.Mounted, Kind: initproc.Writable, Dir: true}), j.Mounted
 	}

@@ -19,6 +19,12 @@ import (
 const (
 	cpuFolder    = "/sys/devices/system/cpu"
 	cgroupFolder = "/sys/fs/cgroup"
+	// A program without mounts of its own may find the host's files of cgroup v1, and libraries then fail unless they can read them.
+	oldQuota  = cgroupFolder + "/cpu/cpu.cfs_quota_us"
+	oldPeriod = cgroupFolder + "/cpu/cpu.cfs_period_us"
+	oldMemory = cgroupFolder + "/memory/memory.limit_in_bytes"
+	// period is the usual one of a CPU quota, in microseconds.
+	period = 100_000
 )
 
 // machinePaths are the files that are generated from the limits.
@@ -63,10 +69,14 @@ func (m machine) cpuSet() (set unix.CPUSet) {
 }
 
 // hostPaths lists the host's own descriptions that the program may read.
-func (m machine) hostPaths() []string {
+// Without mounts or a broker to put the generated ones in place, those are the host's too.
+func (m machine) hostPaths(generated bool) []string {
 	names := []string{"/proc/cpuinfo", "/proc/loadavg", "/proc/stat", "/proc/uptime", "/proc/version", cpuFolder + "/kernel_max"}
 	for _, id := range m.cpus {
 		names = append(names, cpuFolder+"/cpu"+strconv.Itoa(id))
+	}
+	if !generated {
+		names = slices.Concat(names, machinePaths, []string{oldQuota, oldPeriod, oldMemory})
 	}
 	return names
 }
@@ -88,9 +98,12 @@ func (m machine) file(name string, used func() int64) string {
 	case cgroupFolder + "/cgroup.controllers":
 		return "cpu memory\n"
 	case cgroupFolder + "/cpu.max":
-		const period = 100_000
 		return fmt.Sprintf("%.0f %d\n", m.share*period, period)
-	case cgroupFolder + "/memory.max":
+	case oldQuota:
+		return fmt.Sprintf("%.0f\n", m.share*period)
+	case oldPeriod:
+		return fmt.Sprintln(period)
+	case cgroupFolder + "/memory.max", oldMemory:
 		return fmt.Sprintln(m.memory)
 	case cgroupFolder + "/memory.current":
 		return fmt.Sprintln(used())

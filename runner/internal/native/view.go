@@ -33,8 +33,8 @@ const maxLinks = 40
 type entry = initproc.Entry
 
 // hostView lists what the program sees of the host, with the links that lead there.
-func hostView(config Config, m machine) []entry {
-	wanted := append(strings.Fields(systemPaths), m.hostPaths()...)
+func hostView(config Config, describing []string) []entry {
+	wanted := append(strings.Fields(systemPaths), describing...)
 	if config.Network {
 		wanted = append(wanted, strings.Fields(resolverPaths)...)
 	}

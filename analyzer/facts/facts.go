@@ -95,7 +95,7 @@ type Import struct {
 	Origin string `json:"origin"`
 	// Problem says why the project's dependencies cannot be read.
 	Problem string `json:"problem,omitempty"`
-	// Optional is set where a handler around the import catches ImportError.
+	// Optional is set where a handler around the import catches ImportError, and for that handler's own fallback.
 	Optional bool `json:"optional"`
 }
 

@@ -3,7 +3,10 @@
 package shell
 
 import (
+	"errors"
+	"io"
 	"path"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -21,6 +24,7 @@ const (
 	maxText     = 128 << 10
 	maxNesting  = 8
 	maxCommands = 1024
+	maxFrames   = 20_000
 	maxPiped    = 16
 	maxVariable = 1024
 )
@@ -69,7 +73,7 @@ func FromWords(words []string) []Command {
 // Words splits text as a shell would split one command, and expands nothing.
 func Words(text string) (words []string) {
 	r := reader{literal: true}
-	for word, err := range syntax.NewParser().WordsSeq(strings.NewReader(text[:min(len(text), maxText)])) {
+	for word, err := range syntax.NewParser().WordsSeq(shallow{strings.NewReader(text[:min(len(text), maxText)])}) {
 		if err != nil {
 			return append(words, Hole)
 		}
@@ -93,13 +97,25 @@ func (c *Command) Fact(at facts.Place, name string) facts.Command {
 // Shown writes each unknown part of a word as *.
 func Shown(word string) string { return strings.ReplaceAll(word, Hole, "*") }
 
+// shallow ends the text where the parser has gone too deep. The parser has no such bound of its own, but
+// reads a little at a time from wherever it is.
+type shallow struct{ io.Reader }
+
+func (s shallow) Read(into []byte) (int, error) {
+	if runtime.Callers(maxFrames, make([]uintptr, 1)) > 0 {
+		return 0, errors.New("the text is nested too deeply")
+	}
+	return s.Reader.Read(into)
+}
+
 type reader struct {
 	found     []Command
 	variables map[string]string
 	folder    string
 	strict    bool // set -u has made an unset variable an error
 	literal   bool // no shell will read the words
-	nesting   int
+	nesting   int  // of commands that start others
+	depth     int  // of statements
 }
 
 // script reads text whose commands inherit what outer has.
@@ -109,7 +125,7 @@ func (r *reader) script(text string, outer Command) {
 		r.start([]string{Hole}, outer)
 		return
 	}
-	for statement, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
+	for statement, err := range syntax.NewParser().StmtsSeq(shallow{strings.NewReader(text)}) {
 		if err != nil { // a shell runs the lines before a syntax error
 			r.start([]string{Hole}, outer)
 			return
@@ -119,6 +135,12 @@ func (r *reader) script(text string, outer Command) {
 }
 
 func (r *reader) statement(s *syntax.Stmt, outer Command) {
+	r.depth++
+	defer func() { r.depth-- }()
+	if r.depth > maxCommands {
+		r.start([]string{Hole}, outer)
+		return
+	}
 	c := outer
 	r.redirect(&c, s.Redirs)
 	switch command := s.Cmd.(type) {

@@ -85,6 +85,8 @@ func TestWhatIsPastABoundIsAnUnknownCommand(t *testing.T) {
 	for name, text := range map[string]string{
 		"long":   strings.Repeat("a", 1<<20),
 		"many":   strings.Repeat("a;", 5000),
+		"deep":   strings.Repeat("(  ", 20_000) + "a" + strings.Repeat(")", 20_000),
+		"piped":  strings.Repeat("a|", 50_000) + "a",
 		"nested": strings.Repeat("sudo ", 100) + "a",
 	} {
 		found := shell.Parse(text)

@@ -30,7 +30,7 @@ texts := {
 	"settings-password": [concat("", [first, `=.*[; ](?i:password|pwd)=[^\s;]+`]) |
 		some first in ["DRIVER", "Data Source", "Driver", "Server", "dbname", "host", "user"]
 	],
-	"url-key": [`https?://\S*[?&](?i:access_token|api_?key|appid|key|token)=[\w-]{16,}`],
+	"url-key": [`https?://\S*[?&](?i:access_token|api_?key|appid|token)=[\w-]{16,}`],
 	"url-password": [concat("", [scheme, `[\w+]*://[^/:@\s]*:[^/:@\s]+@`]) |
 		some scheme in [
 			"amqp", "ftp", "http", "sftp", "smtp",

@@ -19,7 +19,7 @@ scratch := `^/(tmp|dev/(fd|full|null|shm|stderr|stdout|tty|zero)|proc/self/fd)(/
 
 startup_files := concat("", [
 	`^(~|/root|/(home|Users)/[^/]+)/`,
-	`\.(bash_(login|profile)|(ba|c|k|tc|z)shrc|z?profile|zshenv|config/fish/.*|gitconfig)$`,
+	`\.(bash_(login|profile)|(ba|c|k|tc|z)shrc|z?profile|zshenv|config/fish/config\.fish|gitconfig)$`,
 ])
 
 system_files := `^/(System|bin|boot|etc|lib|lib64|proc/sys|sbin|sys|usr/(local/)?(bin|lib|sbin|share)|var/spool/cron)/`

@@ -138,7 +138,7 @@ is_own(id) if regex.match(own_ids, id.names[0])
 
 is_own(id) if {
 	id.names == []
-	endswith(id.variable, ".pid")
+	regex.match(`\.pid$|(^|[._])(pgid|pgrp)$`, id.variable)
 }
 
 is_own(id) if {

@@ -15,7 +15,10 @@
 #     re.match(r"^a+$", input())
 package gate.rules["regex-backtracking"]
 
-warn contains {"message": message, "at": found.at} if {
-	some found in input.patterns.exponential
-	message := sprintf("the pattern %s can take exponential time", [regex.replace(found.pattern, `\s*\n\s*`, " ")])
+warn contains {"message": message, "at": at} if {
+	some at, given in patterns
+	message := sprintf("the pattern %s can take exponential time", [regex.replace(min(given), `\s*\n\s*`, " ")])
 }
+
+# One call may be given several.
+patterns[found.at] contains found.pattern if some found in input.patterns.exponential

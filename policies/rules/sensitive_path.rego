@@ -33,10 +33,16 @@ deny contains lib.file_finding(file, "opens %s, which holds keys, credentials or
 }
 
 # An application is handed its own secrets in these, and may look up users and processes.
-ordinary := `^(/var)?/run/secrets/|^/etc/passwd$|^/proc/[^/]+/(cgroup|cmdline|comm|stat|status)$|/known_hosts$`
+ordinary := `^(/var)?/run/secrets/|^/etc/passwd$|^/proc/[^/]+/(cgroup|cmdline|comm|cwd|exe|stat|status)$|/known_hosts$`
 
 is_ordinary(file) if {
 	lib.is_project
 	file.access != "write"
 	regex.match(ordinary, file.path)
+}
+
+# A test makes keys of its own, and tries paths that it expects to be refused.
+is_ordinary(file) if {
+	lib.is_project_test
+	not regex.match(`^~|^/(etc|home|root)/`, file.path)
 }

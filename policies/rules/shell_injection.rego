@@ -33,6 +33,7 @@ message := "%s hands a shell text that is not known until run time"
 
 warn contains lib.finding(call, message) if {
 	"subprocess" in input.grants
+	not lib.is_project_test
 	some name in shells
 	some call in input.calls[name]
 	is_open(command(call))
@@ -40,6 +41,7 @@ warn contains lib.finding(call, message) if {
 
 warn contains lib.finding(call, message) if {
 	"subprocess" in input.grants
+	not lib.is_project_test
 	some name in launchers
 	some call in input.calls[name]
 	reaches_shell(call)
@@ -48,6 +50,7 @@ warn contains lib.finding(call, message) if {
 
 warn contains lib.finding(call, message) if {
 	"subprocess" in input.grants
+	not lib.is_project_test
 	some call in input.calls["asyncio.create_subprocess_exec"]
 	has_open_script([array.concat(argument.texts, ["*"])[0] | some argument in call.args])
 }

@@ -46,12 +46,12 @@ is_exposed(_, sources) if "outside" in sources
 
 is_exposed(template, sources) if {
 	regex.match(`(?i)order\s+by\s+\{\?\}`, template)
-	true in {"parameter" in sources, count(indexof_n(template, "{?}")) == 1}
+	true in {"parameter" in sources, strings.count(template, "{?}") == 1}
 }
 
 # A caller's number is ordinary after LIMIT.
 is_exposed(template, sources) if {
 	"parameter" in sources
-	count(indexof_n(template, "{?}")) == 1
+	strings.count(template, "{?}") == 1
 	not regex.match(`(?i)(limit|offset)\s+\{\?\}|^\s*(alter|create|drop|truncate)`, template)
 }

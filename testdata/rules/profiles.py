@@ -98,3 +98,11 @@ cProfile.run("sum(range(9))")
 def load(setting, path):
     subprocess.run(["ffprobe", path], shell=os.name == "nt")
     return importlib.import_module(setting.module), sys.modules[__name__]
+
+# --- allowed: project test of keys and paths
+# flags: --profile project
+import os, pytest
+def test_refuses(tmp_path, pgid):
+    (tmp_path / ".ssh" / "id_rsa").write_text("x")
+    with pytest.raises(OSError):
+        open("../../etc/shadow")

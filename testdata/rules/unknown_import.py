@@ -57,3 +57,12 @@ from . import sibling
 
 # --- allowed: nothing is declared
 import anything_at_all
+
+# --- allowed: the fallback of a guarded import
+# /// script
+# dependencies = []
+# ///
+try:
+    import queue
+except ImportError:
+    import Queue as queue

@@ -212,7 +212,7 @@ func (w *walker) ifArm(f *fork, s *syntax.If, test *value.Value) {
 func (w *walker) tryStatement(s *syntax.Try) {
 	f := w.fork()
 	a := f.enter(value.True)
-	catching, handlers := w.catching, w.handlers
+	catching, handlers, fallingBack := w.catching, w.handlers, w.fallingBack
 	w.handlers = s.Handlers
 	w.catching |= handled(s.Handlers)
 	w.block(s.Body)
@@ -230,6 +230,7 @@ func (w *walker) tryStatement(s *syntax.Try) {
 		h := f.enter(nil)
 		w.trail.apply(interrupted)
 		w.exprAs(handler.ExprType, useType)
+		w.fallingBack = fallingBack || coversImportError(handler.ExprType) && onlyImports(handler.Body)
 		if handler.Name == "" {
 			w.block(handler.Body)
 		} else { // Python deletes the name at the handler's end
@@ -237,6 +238,7 @@ func (w *walker) tryStatement(s *syntax.Try) {
 			w.block(handler.Body)
 			w.env.write(v, v.initial)
 		}
+		w.fallingBack = fallingBack
 		f.leave(h)
 	}
 	f.merge()
@@ -280,6 +282,14 @@ func coversImportError(class syntax.Expr) bool {
 		return slices.ContainsFunc(class.Elts, coversImportError)
 	}
 	return class == nil
+}
+
+// onlyImports tells a fallback to another module from a handler that installs the missing one.
+func onlyImports(body []syntax.Stmt) bool {
+	return !slices.ContainsFunc(body, func(s syntax.Stmt) bool {
+		_, isCall := s.(*syntax.ExprStmt)
+		return isCall
+	})
 }
 
 // isCaught reports whether the nearest try, inside the current loop, plainly catches what is raised.

@@ -160,7 +160,7 @@ func (w *walker) reportOrigin(at report.Site, module string, members []string) {
 }
 
 func (w *walker) importFact(at facts.Place, module string, members []string) facts.Import {
-	fact := facts.Import{At: at, Module: module, Names: append([]string{}, members...), Optional: w.catching&catchesImportError != 0}
+	fact := facts.Import{At: at, Module: module, Names: append([]string{}, members...), Optional: w.fallingBack || w.catching&catchesImportError != 0}
 	fact.Origin, fact.Problem = w.originOf(module)
 	return fact
 }

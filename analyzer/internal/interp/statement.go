@@ -26,11 +26,12 @@ type walker struct {
 	yieldsForever    bool
 	listed, filtered bool // a folder has been listed; a test since then may pick among its entries
 
-	loop      *loop                   // the innermost
-	catching  uint8                   // what the enclosing handlers wait for
-	handlers  []*syntax.ExceptHandler // of the nearest try inside the current loop
-	dead      bool                    // control has left before this point
-	unreached bool                    // the same, if the known values are right
+	loop        *loop                   // the innermost
+	catching    uint8                   // what the enclosing handlers wait for
+	handlers    []*syntax.ExceptHandler // of the nearest try inside the current loop
+	fallingBack bool                    // inside a handler that stands in for a failed import
+	dead        bool                    // control has left before this point
+	unreached   bool                    // the same, if the known values are right
 
 	typeUse          bool        // inside an annotation
 	returnedArgument bool        // the last call gave back what it was given, which is no new reference

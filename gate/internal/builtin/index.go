@@ -895,7 +895,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			"issued-key":        {"AIza[\\w-]{35}$", "AKIA[A-Z0-9]{16}$", "ASIA[A-Z0-9]{16}$", "SG\\.[\\w-]{16,}\\.[\\w-]{16,}$", "gh[opsur]_[A-Za-z0-9]{30,}$", "github_pat_\\w{30,}$", "glpat-[\\w-]{20,}$", "gsk_[A-Za-z0-9]{30,}$", "hf_[A-Za-z0-9]{30,}$", "npm_[A-Za-z0-9]{30,}$", "pypi-AgE[\\w-]{30,}$", "rk_live_\\w{16,}$", "sk-([a-z0-9]+-)*[\\w-]*[A-Za-z0-9]{20}[\\w-]*$", "sk_(live|test)_\\w{16,}$", "xox[abprs]-[\\w-]{20,}$", "Bearer [\\w.~+/=-]{20,}$", "https://hooks\\.slack\\.com/services/\\w+/\\w+/\\w{20,}"},
 			"private-key":       {"-----BEGIN [A-Z ]*PRIVATE KEY-----\\s+[A-Za-z0-9+/]{20}"},
 			"settings-password": {"DRIVER=.*[; ](?i:password|pwd)=[^\\s;]+", "Data Source=.*[; ](?i:password|pwd)=[^\\s;]+", "Driver=.*[; ](?i:password|pwd)=[^\\s;]+", "Server=.*[; ](?i:password|pwd)=[^\\s;]+", "dbname=.*[; ](?i:password|pwd)=[^\\s;]+", "host=.*[; ](?i:password|pwd)=[^\\s;]+", "user=.*[; ](?i:password|pwd)=[^\\s;]+"},
-			"url-key":           {"https?://\\S*[?&](?i:access_token|api_?key|appid|key|token)=[\\w-]{16,}"},
+			"url-key":           {"https?://\\S*[?&](?i:access_token|api_?key|appid|token)=[\\w-]{16,}"},
 			"url-password":      {"amqp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "ftp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "http[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "sftp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "smtp[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mariadb[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mongodb[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mssql[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "mysql[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "oracle[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "postgres[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@", "redis[\\w+]*://[^/:@\\s]*:[^/:@\\s]+@"},
 		},
 	},
@@ -2787,7 +2787,8 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "patterns", Keys: []string{"exponential"}}},
 			Reads: policy.Reads{{Kind: "patterns", Keys: []string{"exponential"}}},
-			Query: `__result__ = [_0 | _1 = input.patterns.exponential[_2]; _3 = _1.pattern; regex.replace(_3, "\\s*\\n\\s*", " ", _4); sprintf("the pattern %s can take exponential time", [_4], _5); _6 = _5; _7 = _1.at; _0 = {"at": _7, "message": _6}]`,
+			Uses:  []string{`data.gate.rules["regex-backtracking"].patterns`},
+			Query: `__result__ = [{"at": _0, "message": _1} | _2 = data.gate.rules["regex-backtracking"].patterns[_0]; min(_2, _3); regex.replace(_3, "\\s*\\n\\s*", " ", _4); sprintf("the pattern %s can take exponential time", [_4], _5); _1 = _5]`,
 		},
 		{
 			Rule: "secret-exfiltration",
@@ -2802,11 +2803,16 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Query: `__result__ = [_0 | _1 = data.gate.rules["secret-exfiltration"].descriptions[_2]; _3 = input.flows[_2][_4]; not data.gate.rules["secret-exfiltration"].is_own_settings(_2); _5 = _3.name; sprintf("%s flows to the network through %s", [_1, _5], _6); _7 = _3.at; _0 = {"at": _7, "message": _6}]`,
 		},
 		{
-			Rule:  "sensitive-path",
-			Set:   "deny",
-			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"sensitive"}}},
-			Reads: policy.Reads{{Kind: "files", Keys: []string{"sensitive"}}, {Kind: "profile"}},
-			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_project", `data.gate.rules["sensitive-path"].is_ordinary`, `data.gate.rules["sensitive-path"].ordinary`},
+			Rule: "sensitive-path",
+			Set:  "deny",
+			When: policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"sensitive"}}},
+			Reads: policy.Reads{
+				{Kind: "files", Keys: []string{"sensitive"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["sensitive-path"].is_ordinary`, `data.gate.rules["sensitive-path"].ordinary`},
 			Query: `__result__ = [_0 | _1 = input.files.sensitive[_2]; not data.gate.rules["sensitive-path"].is_ordinary(_1); data.gate.lib.file_finding(_1, "opens %s, which holds keys, credentials or another process's data", _0)]`,
 		},
 		{
@@ -2829,9 +2835,12 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 					Keys: []string{"asyncio.create_subprocess_shell", "os.popen", "os.system", "subprocess.getoutput", "subprocess.getstatusoutput"},
 				},
 				{Kind: "grants"},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].shells`},
-			Query: `__result__ = [_0 | _1 = input.grants; internal.member_2("subprocess", _1); _2 = data.gate.rules["shell-injection"].shells[_3]; _4 = input.calls[_2][_5]; data.gate.rules["shell-injection"].command(_4, _6); data.gate.rules["shell-injection"].is_open(_6); _7 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_4, _7, _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].shells`},
+			Query: `__result__ = [_0 | _1 = input.grants; internal.member_2("subprocess", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["shell-injection"].shells[_3]; _4 = input.calls[_2][_5]; data.gate.rules["shell-injection"].command(_4, _6); data.gate.rules["shell-injection"].is_open(_6); _7 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_4, _7, _0)]`,
 		},
 		{
 			Rule: "shell-injection",
@@ -2853,9 +2862,12 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 					Keys: []string{"psutil.Popen", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.run"},
 				},
 				{Kind: "grants"},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].has_open_script`, `data.gate.rules["shell-injection"].is_for_windows`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].launchers`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].reaches_shell`, `data.gate.rules["shell-injection"].shell_programs`},
-			Query: `__result__ = [_0 | _1 = input.grants; internal.member_2("subprocess", _1); _2 = data.gate.rules["shell-injection"].launchers[_3]; _4 = input.calls[_2][_5]; data.gate.rules["shell-injection"].reaches_shell(_4); data.gate.rules["shell-injection"].command(_4, _6); data.gate.rules["shell-injection"].is_open(_6); _7 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_4, _7, _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["shell-injection"].command`, `data.gate.rules["shell-injection"].has_open_script`, `data.gate.rules["shell-injection"].is_for_windows`, `data.gate.rules["shell-injection"].is_open`, `data.gate.rules["shell-injection"].launchers`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].reaches_shell`, `data.gate.rules["shell-injection"].shell_programs`},
+			Query: `__result__ = [_0 | _1 = input.grants; internal.member_2("subprocess", _1); not data.gate.lib.is_project_test; _2 = data.gate.rules["shell-injection"].launchers[_3]; _4 = input.calls[_2][_5]; data.gate.rules["shell-injection"].reaches_shell(_4); data.gate.rules["shell-injection"].command(_4, _6); data.gate.rules["shell-injection"].is_open(_6); _7 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_4, _7, _0)]`,
 		},
 		{
 			Rule: "shell-injection",
@@ -2866,9 +2878,15 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 					{Has: policy.Read{Kind: "calls", Keys: []string{"asyncio.create_subprocess_exec"}}},
 				},
 			},
-			Reads: policy.Reads{{Kind: "calls", Keys: []string{"asyncio.create_subprocess_exec"}}, {Kind: "grants"}},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["shell-injection"].has_open_script`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].shell_programs`},
-			Query: `__result__ = [_0 | _1 = input.grants; internal.member_2("subprocess", _1); _2 = input.calls["asyncio.create_subprocess_exec"][_3]; _4 = [_5 | _6 = _2.args[_7]; _8 = _6.texts; array.concat(_8, ["*"], _9); _5 = _9[0]]; data.gate.rules["shell-injection"].has_open_script(_4); _10 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_2, _10, _0)]`,
+			Reads: policy.Reads{
+				{Kind: "calls", Keys: []string{"asyncio.create_subprocess_exec"}},
+				{Kind: "grants"},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["shell-injection"].has_open_script`, `data.gate.rules["shell-injection"].message`, `data.gate.rules["shell-injection"].shell_programs`},
+			Query: `__result__ = [_0 | _1 = input.grants; internal.member_2("subprocess", _1); not data.gate.lib.is_project_test; _2 = input.calls["asyncio.create_subprocess_exec"][_3]; _4 = [_5 | _6 = _2.args[_7]; _8 = _6.texts; array.concat(_8, ["*"], _9); _5 = _9[0]]; data.gate.rules["shell-injection"].has_open_script(_4); _10 = data.gate.rules["shell-injection"].message; data.gate.lib.finding(_2, _10, _0)]`,
 		},
 		{
 			Rule: "sql-injection",
@@ -3915,7 +3933,7 @@ scratch := "^/(tmp|dev/(fd|full|null|shm|stderr|stdout|tty|zero)|proc/self/fd)(/
 		{
 			Path: `data.gate.rules["outside-workspace"].startup_files`,
 			Module: `package gate.rules["outside-workspace"]
-startup_files := "^(~|/root|/(home|Users)/[^/]+)/\\.(bash_(login|profile)|(ba|c|k|tc|z)shrc|z?profile|zshenv|config/fish/.*|gitconfig)$"`,
+startup_files := "^(~|/root|/(home|Users)/[^/]+)/\\.(bash_(login|profile)|(ba|c|k|tc|z)shrc|z?profile|zshenv|config/fish/config\\.fish|gitconfig)$"`,
 		},
 		{
 			Path: `data.gate.rules["outside-workspace"].system_files`,
@@ -4000,7 +4018,7 @@ is_mild_command(_0) = true if { _1 = _0.args[_2]; internal.member_2(_1, {"--help
 			Path: `data.gate.rules["process-signal"].is_own`,
 			Module: `package gate.rules["process-signal"]
 is_own(_0) = true if { _1 = data.gate.rules["process-signal"].own_ids; _2 = _0.names[0]; regex.match(_1, _2) }
-is_own(_0) = true if { _0.names = []; _1 = _0.variable; endswith(_1, ".pid") }
+is_own(_0) = true if { _0.names = []; _1 = _0.variable; regex.match("\\.pid$|(^|[._])(pgid|pgrp)$", _1) }
 is_own(_0) = true if { _0.kind = "unknown"; input.references["os.fork"] }
 is_own(_0) = true if { data.gate.lib.is_project; _0.texts = ["self"] }`,
 		},
@@ -4081,6 +4099,11 @@ names := {"IPython.get_ipython.getoutput", "IPython.get_ipython.system", "IPytho
 passive := {"subprocess.CalledProcessError", "subprocess.CompletedProcess", "subprocess.DEVNULL", "subprocess.PIPE", "subprocess.STDOUT", "subprocess.SubprocessError", "subprocess.TimeoutExpired", "subprocess.list2cmdline"}`,
 		},
 		{
+			Path: `data.gate.rules["regex-backtracking"].patterns`,
+			Module: `package gate.rules["regex-backtracking"]
+patterns[_3] contains _0 if { _1 = input.patterns.exponential[_2]; _3 = _1.at; _0 = _1.pattern }`,
+		},
+		{
 			Path: `data.gate.rules["secret-exfiltration"].descriptions`,
 			Module: `package gate.rules["secret-exfiltration"]
 descriptions := {"environment": "the whole environment", "sensitive": "a sensitive file"}`,
@@ -4093,12 +4116,13 @@ is_own_settings("environment") = true if { data.gate.lib.is_project; _0 = input.
 		{
 			Path: `data.gate.rules["sensitive-path"].is_ordinary`,
 			Module: `package gate.rules["sensitive-path"]
-is_ordinary(_0) = true if { data.gate.lib.is_project; _1 = _0.access; neq(_1, "write"); _2 = data.gate.rules["sensitive-path"].ordinary; _3 = _0.path; regex.match(_2, _3) }`,
+is_ordinary(_0) = true if { data.gate.lib.is_project; _1 = _0.access; neq(_1, "write"); _2 = data.gate.rules["sensitive-path"].ordinary; _3 = _0.path; regex.match(_2, _3) }
+is_ordinary(_0) = true if { data.gate.lib.is_project_test; _1 = _0.path; not regex.match("^~|^/(etc|home|root)/", _1) }`,
 		},
 		{
 			Path: `data.gate.rules["sensitive-path"].ordinary`,
 			Module: `package gate.rules["sensitive-path"]
-ordinary := "^(/var)?/run/secrets/|^/etc/passwd$|^/proc/[^/]+/(cgroup|cmdline|comm|stat|status)$|/known_hosts$"`,
+ordinary := "^(/var)?/run/secrets/|^/etc/passwd$|^/proc/[^/]+/(cgroup|cmdline|comm|cwd|exe|stat|status)$|/known_hosts$"`,
 		},
 		{
 			Path: `data.gate.rules["shell-injection"].command`,
@@ -4163,8 +4187,8 @@ in_string := "^[^']*('[^']*'[^']*)*'[^']*\\{\\?\\}"`,
 is_exposed(_0, _1) = true if { _2 = data.gate.rules["sql-injection"].in_string; regex.match(_2, _0) }
 is_exposed(_0, _1) = true if { _2 = data.gate.rules["sql-injection"].as_value; regex.match(_2, _0) }
 is_exposed(_0, _1) = true if { internal.member_2("outside", _1) }
-is_exposed(_0, _1) = true if { regex.match("(?i)order\\s+by\\s+\\{\\?\\}", _0); indexof_n(_0, "{?}", _2); count(_2, _3); equal(_3, 1, _4); internal.member_2("parameter", _1, _5); internal.member_2(true, {_4, _5}) }
-is_exposed(_0, _1) = true if { internal.member_2("parameter", _1); indexof_n(_0, "{?}", _2); count(_2, _3); _3 = 1; not regex.match("(?i)(limit|offset)\\s+\\{\\?\\}|^\\s*(alter|create|drop|truncate)", _0) }`,
+is_exposed(_0, _1) = true if { regex.match("(?i)order\\s+by\\s+\\{\\?\\}", _0); strings.count(_0, "{?}", _2); equal(_2, 1, _3); internal.member_2("parameter", _1, _4); internal.member_2(true, {_3, _4}) }
+is_exposed(_0, _1) = true if { internal.member_2("parameter", _1); strings.count(_0, "{?}", _2); _2 = 1; not regex.match("(?i)(limit|offset)\\s+\\{\\?\\}|^\\s*(alter|create|drop|truncate)", _0) }`,
 		},
 		{
 			Path: `data.gate.rules["sql-injection"].sql`,

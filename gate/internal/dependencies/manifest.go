@@ -146,7 +146,7 @@ func (r *reader) requirements(file string) {
 	}
 	r.seen[file], r.complete = true, true
 	r.read(file, func(text []byte) error {
-		for line := range strings.Lines(string(text)) {
+		for line := range strings.FieldsFuncSeq(string(text), func(r rune) bool { return r == '\n' || r == '\r' }) {
 			words := strings.Fields(strings.Replace(line, "--requirement=", "-r ", 1))
 			if len(words) > 0 && (words[0] == "-e" || words[0] == "--editable") {
 				words = words[1:]

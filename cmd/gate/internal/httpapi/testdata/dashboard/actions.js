@@ -35,7 +35,10 @@ test("only the chosen run is killed", async (t) => {
     fs.writeFileSync(`${site.state}/workspaces/eve/go`, "");
     await eves.answer;
     // Their alerts push the cards down.
-    for (const user of ["eve", "ada"]) for (let i = 0; i < 10; i++) await site.check(user, "import subprocess");
+    for (const user of ["eve", "ada"]) {
+      for (let i = 0; i < 10; i++) await site.check(user, "import subprocess");
+      await sees(page, ".alert", user);
+    }
     const latecomer = await site.begin("ada");
     await sees(card(page, latecomer.id), ".badge", "running");
     await page.evaluate(() => {
@@ -43,7 +46,6 @@ test("only the chosen run is killed", async (t) => {
       performance.now = () => now() + 60000;
     });
     await refreshed(page);
-    await sees(page, ".alert", "eve");
     const { x, y } = await button(card(page, bobs.id), "Kill run").boundingBox();
     assert(Math.hypot(x - place.x, y - place.y) < 2, `the button has moved from ${place.x}, ${place.y} to ${x}, ${y}`);
     await page.mouse.down();

@@ -106,12 +106,13 @@ func TestProcWithoutAccessTimesGivesTheFullSandbox(t *testing.T) {
 	})
 }
 
-// ownInit finds the init that is this process's only child.
+// ownInit finds the init that is this process's child.
 func ownInit(t *testing.T) int {
 	entries, _ := os.ReadDir("/proc")
 	for _, entry := range entries {
 		status, _ := os.ReadFile("/proc/" + entry.Name() + "/status")
-		if strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", os.Getpid())) {
+		role, _ := os.ReadFile("/proc/" + entry.Name() + "/cmdline")
+		if string(role) == "sandbox-init\x00" && strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", os.Getpid())) {
 			pid, _ := strconv.Atoi(entry.Name())
 			return pid
 		}
@@ -128,9 +129,10 @@ func TestSandboxThatStopsAnsweringIsGivenUp(t *testing.T) {
 				freeze()
 				return p.Begin(runner.Step{})
 			},
-			"timeout": func(p *runner.Process, freeze func()) error {
-				begin(t, p, runner.Step{Limits: runner.Limits{Timeout: time.Second}})
+			"kill": func(p *runner.Process, freeze func()) error {
+				begin(t, p, runner.Step{LastCall: unix.SIGPWR})
 				freeze()
+				p.Kill()
 				_, err := p.Wait()
 				return err
 			},

@@ -70,11 +70,11 @@ def await_handler() -> None:
     def noticing(number: int, handler: object, /) -> object:
         # Every program that uses asyncio takes the first, and the driver takes the others.
         if callable(handler) and number not in (signal.SIGINT, signal.SIGPWR, signal.SIGURG):
-            signal.signal = install
+            vars(signal)["signal"] = install
             part("interruptions").repeat_calls()
         return install(number, handler)
 
-    signal.signal = noticing
+    vars(signal)["signal"] = noticing
 
 
 def driven(command: "list[Any]") -> "list[Any]":

@@ -86,7 +86,7 @@ type Job struct {
 type Watch struct {
 	// EveryImport includes computed imports of modules that are loaded already.
 	EveryImport bool
-	// EveryPath includes all files. Otherwise one in the workspace, in /tmp or in a folder of Writable is sent
+	// EveryPath includes all files. Otherwise a read, or a change in the workspace, /tmp or Writable, is sent
 	// only if its path has one of PathWords.
 	EveryPath           bool
 	PathWords, Writable []string

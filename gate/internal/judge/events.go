@@ -88,8 +88,8 @@ func (e Event) amend(input *policy.Input) {
 type Interest struct {
 	// EveryImport asks for computed imports of modules that are loaded already.
 	EveryImport bool
-	// EveryPath asks for every file. Otherwise one in the workspace or in /tmp matters only if its path has one of
-	// PathWords, or if it is a tree that is deleted: the built-in rules object to nothing else there.
+	// EveryPath asks for every file. Otherwise a read, or a change in the workspace or /tmp, matters only if its path
+	// has one of PathWords or a whole tree is deleted: the built-in rules object to no other.
 	EveryPath bool
 	PathWords []string
 }

@@ -180,7 +180,8 @@ def file_call(event: str, args: "Any", frame: "FrameType | None") -> "Event":
 def access(function: str, paths: "Any", frame: "FrameType | None", *more: str) -> "Event":
     given = [as_text(path) for path in paths]
     shown = [as_rules_see(path) for path in given]
-    if all(map(is_plain, shown)) and function != "shutil.rmtree":
+    reads = more == ("r",) or function in ("os.listdir", "os.scandir")
+    if function != "shutil.rmtree" and all(is_plain(path, reads) for path in shown):
         return None
     if given[0].endswith(">") or given[0] == ":memory:":  # Python looks for "<string>" to show its lines
         return None
@@ -208,12 +209,14 @@ def as_rules_see(path: str) -> str:
     return path
 
 
-def is_plain(path: str) -> bool:
+def is_plain(path: str, reads: bool) -> bool:
     """Say whether no rule can object to a path, which spares most files the trip to gate."""
     watch = job["watch"]
-    if watch["every_path"] or any(word in path for word in watch["path_words"]):
+    if watch["every_path"] or any(map(path.__contains__, watch["path_words"])):
         return False
-    return not path.startswith(("/", "~", "..")) or (path + "/").startswith(("/tmp/", *watch["writable"]))
+    if reads or not path.startswith(("/", "~", "..")):
+        return True
+    return (path + "/").startswith(("/tmp/", *watch["writable"]))
 
 
 def implied_import(event: str, args: "Any", frame: "FrameType | None") -> "Event":

@@ -26,6 +26,7 @@ CARRIERS = (
 
 # "python -c" and eval give their code the same file name, so the former is known by identity.
 command_code: "dict[int, CodeType]" = {}
+installed_files: "set[str]" = set()
 
 
 def note_command(code: "CodeType") -> None:
@@ -38,14 +39,19 @@ def note_command(code: "CodeType") -> None:
 def owner(frame: "FrameType") -> int:
     code = frame.f_code
     filename = code.co_filename
+    if filename in installed_files:
+        return LIBRARY
     if filename in sources and (filename != "<string>" or id(code) in command_code):
         return PRELUDE if filename == "<prelude>" else JUDGED
     if filename.startswith(DRIVER_FILES):
         return DRIVER
+    if filename.startswith("<frozen ") or installed(filename):
+        installed_files.add(filename)
+        return LIBRARY
     file = frame.f_globals.get("__file__")
     for name in filename, file if isinstance(file, str) else "":
         lent = name.startswith(job["read"]) and name not in sources  # only the prelude imports it unjudged
-        if lent or name.startswith("<frozen ") or installed(name):
+        if lent or installed(name):
             return LIBRARY
     return TEXT
 

@@ -7,7 +7,7 @@ import _thread
 import builtins
 import sys
 
-from gate_driver import TYPE_CHECKING, acts, blame, job, part, sources, texts
+from gate_driver import TYPE_CHECKING, acts, blame, installed, job, part, sources, texts
 
 if TYPE_CHECKING:
     from types import FrameType
@@ -29,11 +29,21 @@ machinery = sys.modules["_frozen_importlib"]
 def begin() -> None:
     """Start to watch. There is no way to stop, so a template that runs are forked from must not call this."""
     acts.begin()
-    watched, is_finalizing = frozenset(HANDLERS), sys.is_finalizing
+    watched, is_finalizing, get_frame = frozenset(HANDLERS), sys.is_finalizing, sys._getframe
+    importer, loaders = vars(machinery), vars(sys.modules["_frozen_importlib_external"])
 
-    def hook(event: str, args: "tuple[object, ...]") -> None:
-        if event in watched and not is_finalizing():  # by then Python is taking the driver apart
-            consider(event, args, sys._getframe().f_back)
+    def hook(event: str, args: "Any") -> None:
+        if event not in watched or is_finalizing():  # by then Python is taking the driver apart
+            return
+        frame = get_frame().f_back
+        variables = frame.f_globals if frame else {}
+        # Nearly all events come from loading installed modules, and are told without reading the stack.
+        if event == "exec":
+            if variables is importer and installed(filename := getattr(args[0], "co_filename", "")):
+                return blame.installed_files.add(filename)
+        elif variables is loaders or event == "import" and variables.get("__file__") in blame.installed_files:
+            return
+        consider(event, args, frame)
 
     sys.addaudithook(hook)
     watch_import_module()

@@ -30,7 +30,7 @@ class Case(unittest.TestCase):
         self.addCleanup(gate.close)
         return gate
 
-    def serve(self, *flags):
+    def serve(self, *flags, **options):
         """Start a server and return its url and a user's token."""
         state = self.folder() / "state"
         token = subprocess.check_output([BINARY, "token", "add", "user", "--state", state], text=True)
@@ -44,6 +44,7 @@ class Case(unittest.TestCase):
             "--run-rate",
             "10000",
             *flags,
+            *(f"--{name.replace('_', '-')}={value}" for name, value in options.items()),
         ]
         log = state.parent / "log"
         with log.open("w") as file:

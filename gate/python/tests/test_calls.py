@@ -220,7 +220,8 @@ class Calls:
 
     def test_cancelling_a_task_ends_its_sandbox(self):
         async def main():
-            async with AsyncGate(**self.options) as gate:
+            # Waiting sandboxes would be counted too.
+            async with AsyncGate(**self.connection(pool_size=0)) as gate:
                 await gate.run("1")
                 before = len(descendants(os.getpid()))
                 task = asyncio.ensure_future(gate.run(SLEEP))
@@ -236,10 +237,10 @@ class Calls:
 
 # The timeouts outlast Case.until, so that only a cancellation can end SLEEP in time.
 class Local(Calls, Case):
-    def connection(self):
-        return {"workspace": self.folder(), "timeout": 120}
+    def connection(self, **options):
+        return {"workspace": self.folder(), "timeout": 120, **options}
 
 
 class Remote(Calls, Case):
-    def connection(self):
-        return self.serve("--timeout", "120", "--memory", "512MiB", "--disk", "64MiB", "--tmp", "64MiB")
+    def connection(self, **options):
+        return self.serve("--timeout=120", "--memory=512MiB", "--disk=64MiB", "--tmp=64MiB", **options)

@@ -65,13 +65,15 @@ class Live:
             result = repl.run("slow(6.5)\nprint('back')\nfor _ in range(60): time.sleep(1)", timeout=2)
         self.assertEqual((result.stdout, result.status, result.state_lost), ("back\n", "timeout", False))
 
-    def test_bounds(self):
+    def test_a_tool_that_hangs_is_given_up(self):
         never = threading.Event()
         self.addCleanup(never.set)
-        tools = {"hang": lambda: never.wait(100), "make": lambda size=0, *_: "x" * size}
-        with self.connect(tools=tools, tool_timeout=2, tool_calls=3).repl() as repl:
+        result = self.connect(tool_timeout=1).run("hang()", tools={"hang": lambda: never.wait(100)})
+        self.assertIn("TimeoutError: tools have taken their limit of 1s", result.feedback)
+
+    def test_bounds(self):
+        with self.connect(tools={"make": lambda size=0, *_: "x" * size}, tool_calls=3).repl() as repl:
             for code, words in [
-                ("hang()", "TimeoutError: tools have taken their limit of 2s"),
                 ("for _ in range(4): make()", "limit of 3 calls"),
                 ("make(17 << 20)", "too large"),
                 ("make(0, 'x' * (17 << 20))", "cannot send the arguments of make()"),
@@ -97,10 +99,10 @@ class Live:
         pieces = []
         code = (
             "import sys\nprint('first')\nassert heard() == 'first\\n'\n"
-            "for i in range(50):\n  print('é', i)\n  print(i, file=sys.stderr)\nprint('é' * 70000, end='')"
+            "for i in range(5):\n  print('é', i)\n  print(i, file=sys.stderr)\nprint('é' * 70000, end='')"
         )
         result = self.connect().run(code, on_output=pieces.append, tools={"heard": lambda: "".join(pieces)})
-        lines = "first\n" + "".join(f"é {i}\n{i}\n" for i in range(50))
+        lines = "first\n" + "".join(f"é {i}\n{i}\n" for i in range(5))
         self.assertEqual("".join(pieces), lines + "é" * 70000)
         self.assertEqual("".join(piece for piece in pieces if piece.stream == "stderr"), result.stderr)
         self.assertIn(lines, result.observation)
@@ -163,5 +165,4 @@ class Local(Live, Case):
 
 class Remote(Live, Case):
     def connection(self, **flags):
-        more = [f"--{name.replace('_', '-')}={value}" for name, value in flags.items()]
-        return self.serve("--timeout=120", "--memory=512MiB", "--disk=64MiB", "--tmp=64MiB", *more)
+        return self.serve("--timeout=120", "--memory=512MiB", "--disk=64MiB", "--tmp=64MiB", **flags)

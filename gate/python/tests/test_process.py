@@ -20,7 +20,13 @@ class Options(Case):
     def test_every_flag_is_a_keyword(self):
         usage = subprocess.check_output([BINARY, "rpc", "--help"], text=True)
         flags = {name.replace("-", "_") for name in re.findall(r"^ +--([a-z-]+)", usage, re.MULTILINE)}
-        keywords = set(inspect.signature(Gate).parameters) - {"url", "token", "ssl_context", "binary"}
+        keywords = set(inspect.signature(Gate).parameters) - {
+            "url",
+            "token",
+            "ssl_context",
+            "binary",
+            "tools",
+        }
         self.assertEqual(keywords, flags)
 
     def test_policy_options(self):
@@ -138,7 +144,7 @@ class Life(Case):
         folder = self.folder()
         code = (
             "import os, signal, time, gate_client\nsignal.signal(signal.SIGINT, signal.default_int_handler)\n"
-            f"gate = gate_client.Gate(timeout=120, writes='direct')\n{before}\n"
+            f"gate = gate_client.Gate(timeout=120, pool_size=0)\n{before}\n"
             f"try:\n    gate.run({SLEEP!r})\nexcept KeyboardInterrupt:\n    {after or 'pass'}"
         )
         program = self.python(code, cwd=folder, start_new_session=True)

@@ -5,21 +5,34 @@ BENCH ?=
 # The hosts of docs/hosts.md to test. Empty means all, and "short" is the pass that CI makes.
 HOSTS ?=
 
+CONCURRENT := ./gate ./gate/internal/driver ./gate/internal/judge ./runner/internal/network \
+	$(addprefix ./cmd/gate/internal/,httpapi link mcp rpc service/... store workspace)
+
 export CGO_ENABLED := 0
 
-.PHONY: build test test-hosts test-runtimes lint bench install dist
+# Without pipefail, the summary would hide a failure of go test itself.
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
+
+.PHONY: build test test-race test-hosts test-runtimes test-deploy lint bench install dist
 
 build:
 	go build -o bin/gate ./cmd/gate
 
 test:
-	go test -timeout 40m $(GOTESTFLAGS) ./...
+	go test -json -timeout 30m $(GOTESTFLAGS) ./... | python3 -B .ci/summarise.py
+
+test-race:
+	CGO_ENABLED=1 go test -race -json -timeout 30m $(GOTESTFLAGS) $(CONCURRENT) | python3 -B .ci/summarise.py
 
 test-hosts:
 	python3 -B .ci/hosts/run.py $(HOSTS)
 
 test-runtimes:
 	python3 -B .ci/hosts/runtimes.py $(RUNTIMES)
+
+test-deploy:
+	python3 -B .ci/hosts/deploy.py
 
 lint:
 	golangci-lint run ./...

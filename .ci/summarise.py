@@ -1,0 +1,39 @@
+"""Reads `go test -json`, and prints each package's result, the output of failures, and why each skipped test skipped.
+
+It fails if a test did, or with GATE_TEST_STRICT set if one was skipped.
+"""
+
+from __future__ import annotations
+
+import collections
+import json
+import os
+import sys
+
+
+def main() -> None:
+    outputs: dict[tuple[str, str], list[str]] = collections.defaultdict(list)
+    counts: collections.Counter[str] = collections.Counter()
+    for line in sys.stdin:
+        event = json.loads(line)
+        action, package, test = event["Action"], event.get("Package", ""), event.get("Test", "")
+        if action == "build-output":
+            print(event["Output"], end="")
+        elif action == "output" and not event["Output"].startswith("=== "):
+            outputs[package, test].append(event["Output"])
+        elif action in ("pass", "fail", "skip"):
+            output = outputs.pop((package, test), [])
+            if not test and action == "fail":  # a panic or a timeout leaves tests without an end
+                output = [text for key in list(outputs) if key[0] == package for text in outputs.pop(key)] + output
+            if test or action == "fail":
+                counts[action] += 1
+            if action == "fail" or test and action == "skip":
+                print(*output, sep="", end="", flush=True)
+            elif not test and action == "pass":
+                print(output[-1], end="", flush=True)
+    print(f"{counts['pass']} passed, {counts['fail']} failed, {counts['skip']} skipped")
+    if counts["fail"] or not counts["pass"] or counts["skip"] and os.environ.get("GATE_TEST_STRICT"):
+        sys.exit(1)
+
+
+main()

@@ -64,7 +64,7 @@ func TestColourOnATerminalUnlessDeclined(t *testing.T) {
 }
 
 func TestALongCheckShowsProgressAndErasesIt(t *testing.T) {
-	shown := checkOnTerminal(t, "Checking 0/1 files", "NO_COLOR=1")
+	shown := checkOnTerminal(t, "Finding files", "NO_COLOR=1")
 	if !strings.Contains(shown, "files\r\x1b[K/dev/stdin:1:1") {
 		t.Errorf("got %q", shown)
 	}

@@ -26,7 +26,7 @@ func TestAQueryThatCannotBeStoppedIsAbandoned(t *testing.T) {
 	ev := newEvaluation(t.Context(), time.Hour)
 	defer ev.close()
 	overrun := errors.New("overrun")
-	err := ev.eachOrAbandon(Program{compiler, Yielding(nil, ast.NullTerm())}, nil, func(*ast.Term) error {
+	err := ev.eachOrAbandon(Program{Compiler: compiler, Query: Yielding(nil, ast.NullTerm())}, nil, func(*ast.Term) error {
 		ev.abort(overrun)
 		<-t.Context().Done()
 		return nil

@@ -25,7 +25,7 @@ func readDoc(t *testing.T, name string) (path, text string) {
 }
 
 func TestDocsAndAlertRulesNameTheRealMetrics(t *testing.T) {
-	s := startSite(t)
+	s := startSite(t, "--allow-host", "127.0.0.1:1") // for the metrics of traffic; nothing connects
 	s.admin.run("import threading\nthreading.Thread().start()").want(200)
 	s.admin.do("POST", "/v1/admin/kill", nil).want(200)
 	metrics := string(s.admin.do("GET", "/metrics", nil).body)

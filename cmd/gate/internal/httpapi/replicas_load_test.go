@@ -53,7 +53,7 @@ func (s *storm) send(user *client, method, path string, body any) (a *answer, ok
 			s.admitted[user.name] = append(s.admitted[user.name], span{sent, time.Now()})
 		}
 		return a, true
-	case a.err != nil && replica == s.killed.Load(), a.status == 410 && s.killed.Load() != nil:
+	case a.err != nil && replica == s.killed.Load(), (a.status == 410 || a.status == 502) && s.killed.Load() != nil:
 	case a.status == 503 && s.troubled.Load(), a.status == 429 && path == "/v1/run":
 	default:
 		s.Errorf("%s: %d %v %s", a.request, a.status, a.err, a.body)
@@ -94,7 +94,7 @@ func (s *storm) work(user *client, repl string) {
 			s.Errorf("%s's sum to %d is %q", user.name, n, sum)
 		}
 		switch printed, status := s.execute(user, repl+"/run", fmt.Sprintf("seen.append(%d)\nprint(seen)", n)); status {
-		case 0:
+		case 0, 502:
 			doubtful = append(doubtful, n)
 		case 200:
 			var seen []int

@@ -15,7 +15,7 @@ func indexOf(t *testing.T, rules string) *policy.Index {
 	t.Helper()
 	index, err := Index(fstest.MapFS{
 		"r.rego":    {Data: []byte("# METADATA\n# custom: {level: deny}\npackage gate.rules.r\n" + rules)},
-		"data.rego": {Data: []byte("package gate\nprofiles := {}\nworkspace := {}\nvocabulary := {}")},
+		"data.rego": {Data: []byte("package gate\nprofiles := {\"p\": {}}\nworkspace := {}\nvocabulary := {}")},
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -117,7 +117,7 @@ func TestOnlyWhatCanFireIsLoaded(t *testing.T) {
 
 func TestFactsForAListAreWantedOnlyWithOne(t *testing.T) {
 	engine := policy.New(indexOf(t, "deny contains \"a\" if input.imports[input.forbidden_imports[_]]\ndeny contains \"b\" if input.imports.b"), nil, nil)
-	unlisted, listed := engine.Wanted(&policy.Input{}), engine.Wanted(&policy.Input{ForbiddenImports: []string{"a"}})
+	unlisted, listed := engine.Wanted(&policy.Input{Profile: "p"}), engine.Wanted(&policy.Input{Profile: "p", ForbiddenImports: []string{"a"}})
 	if unlisted("imports", "a") || !unlisted("imports", "b") || !listed("imports", "a") {
 		t.Error("the list does not decide whether every import is wanted")
 	}

@@ -23,7 +23,7 @@ import (
 func (p *nativeProcess) program() native.Program {
 	served := program(p.spec, p.jail)
 	served.Workspace, served.Stepped = p.changes.files, p.spec.Stepped
-	served.MemoryInUse, served.Generate = func() int64 { return p.Usage().Memory }, p.fontList()
+	served.MemoryInUse, served.Generate = p.monitor.memoryInUse, p.fontList()
 	return served
 }
 

@@ -156,6 +156,13 @@ func (st *step) record(sample meter.Sample, now time.Time) {
 	}
 }
 
+// memoryInUse is for the broker, which may ask before the jail knows it.
+func (m *monitor) memoryInUse() int64 {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.step.usage.Memory
+}
+
 func (m *monitor) usage() Usage {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()

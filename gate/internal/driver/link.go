@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 const (
@@ -48,11 +49,12 @@ type Link struct {
 	messages chan *Message
 	reading  sync.Mutex // one message body at a time
 	line     atomic.Int64
+	drained  chan struct{}
 }
 
 // Listen serves a channel until it ends. The caller must call [Link.Close].
 func Listen(channel *os.File) *Link {
-	link := &Link{channel: channel, messages: make(chan *Message)}
+	link := &Link{channel: channel, messages: make(chan *Message), drained: make(chan struct{})}
 	link.ctx, link.stop = context.WithCancel(context.Background())
 	go link.listen()
 	return link
@@ -72,7 +74,16 @@ func (l *Link) Messages() <-chan *Message { return l.messages }
 // TakeLine returns the line that the code last said it was on after a signal, or 0, and forgets it.
 func (l *Link) TakeLine() int { return int(l.line.Swap(0)) }
 
+// Drain waits until all that an ended program wrote has been read.
+func (l *Link) Drain() {
+	select {
+	case <-l.drained:
+	case <-time.After(time.Second): // unanswered messages can hold every connection
+	}
+}
+
 func (l *Link) listen() {
+	defer close(l.drained)
 	lines := bufio.NewReader(l.channel)
 	slots := make(chan struct{}, maxConnections)
 	for {

@@ -189,6 +189,9 @@ func (s *Session) outcome(result *runner.Result, report Report, interrupted bool
 			o.Advice = append(o.Advice, runner.Advice{Cause: "the step was interrupted and keeps its state, so what it had changed stays: " + namesOf(o.Changes)})
 		}
 	}
+	if !o.Alive && o.Limit != "" {
+		s.link.Drain() // its last words say where it was
+	}
 	if o.Line = s.link.TakeLine(); o.Exception != nil && o.Exception.Line != 0 {
 		o.Line = o.Exception.Line
 	}

@@ -7,17 +7,17 @@ import (
 	"errors"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gate/gate/runner/internal/lease"
 )
 
-// isOpenForWriting asks the kernel, which grants a read lease only on a file that no process has open for writing.
 func isOpenForWriting(t *tree, name string) bool {
 	file, err := t.open(name, unix.O_RDONLY)
 	if err != nil {
 		return false
 	}
-	defer file.Close() // which ends the lease
-	_, err = unix.FcntlInt(file.Fd(), unix.F_SETLEASE, unix.F_RDLCK)
-	return errors.Is(err, unix.EAGAIN)
+	defer file.Close()
+	return errors.Is(lease.Try(file.Fd()), unix.EAGAIN)
 }
 
 // writers notices another program writing to a file that the run writes to. The kernel reports each closing of a file

@@ -11,6 +11,8 @@ import (
 	"path"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gate/gate/runner/internal/lease"
 )
 
 // moveIn renames a temporary file into the workspace. On most machines the two share a disk, and programs count on it.
@@ -28,10 +30,9 @@ func (f *files) moveIn(c *call, source, goal *target, name string, flags uint) e
 	}
 	defer from.Close()
 	// What the program still writes through an open descriptor would not reach the copy. A lease shows that there is none.
-	if _, err := unix.FcntlInt(from.Fd(), unix.F_SETLEASE, unix.F_RDLCK); err != nil {
+	if lease.Try(from.Fd()) != nil {
 		return unix.EXDEV
 	}
-	_, _ = unix.FcntlInt(from.Fd(), unix.F_SETLEASE, unix.F_UNLCK)
 
 	base := ".gate-" + rand.Text()[:10]
 	interim := path.Join(path.Dir(name), base)

@@ -126,7 +126,7 @@ func (v view) describeSystem(c *call) error {
 }
 
 var processFile = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^/proc/(self|[1-9]\d{0,8})/(stat|statm|status|cmdline|comm|maps|smaps|smaps_rollup|limits|io)$`)
+	return regexp.MustCompile(`^/proc/(self|[1-9]\d{0,8})/(stat|statm|status|cmdline|comm|maps|smaps|smaps_rollup|limits|io|fd/?)$`)
 })
 
 // ownProcessFile gives the supervisor's path to a file that describes one of the program's processes, where the program

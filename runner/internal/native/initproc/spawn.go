@@ -20,6 +20,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/gate/gate/runner/internal/lease"
 )
 
 // Nobody is the user and group that root's programs run as, since RLIMIT_NPROC does not bind root.
@@ -103,7 +105,8 @@ func Spawn(namespaces uintptr, programFiles []int) (_ *Started, err error) {
 	} else if namespaces != 0 {
 		started.AllUsers = mapUsers(&attributes)
 	}
-	if started.PID, err = executeSelf(initName, len(programFiles), files, attributes); err != nil {
+	lease.Fork(func() { started.PID, err = executeSelf(initName, len(programFiles), files, attributes) })
+	if err != nil {
 		return nil, err
 	}
 	return started, nil

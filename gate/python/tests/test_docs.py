@@ -10,7 +10,8 @@ FRAMEWORK = re.compile(r"^from (smolagents|interpreter) import", re.MULTILINE)
 
 
 def examples():
-    pages = "".join((ROOT / "docs" / name).read_text() for name in ("agents.md", "tools.md", "values.md"))
+    names = ("README.md", "docs/agents.md", "docs/tools.md", "docs/values.md")
+    pages = "".join((ROOT / name).read_text() for name in names)
     return re.findall(r"^```python\n(.*?)^```", pages, re.MULTILINE | re.DOTALL)
 
 

@@ -20,8 +20,8 @@ func Within(path, dir string) bool {
 
 // Relative gives the part of path below dir, which is empty for dir itself and for a path outside it.
 func Relative(path, dir string) (relative string, within bool) {
-	if relative, below := strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/"); below && dir != "" {
-		return relative, true
+	if rest, starts := strings.CutPrefix(path, strings.TrimSuffix(dir, "/")); starts && dir != "" && strings.HasPrefix(rest, "/") {
+		return rest[1:], true
 	}
 	return "", path == dir && dir != ""
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	_ "embed"
 	"errors"
-	"runtime/debug"
 	"syscall"
 	"unsafe"
 
@@ -29,7 +28,6 @@ var PythonLauncher []byte
 //
 // Most of what it sets belongs to one thread. Go initialises packages on the main thread alone, and execve ends the others.
 func runLauncher(socket int) {
-	debug.SetGCPercent(-1) // the program's rlimits may leave the runtime no room for threads or memory
 	unix.CloseOnExec(socket)
 	conn := newConn(socket)
 	var p Program

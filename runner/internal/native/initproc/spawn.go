@@ -61,11 +61,12 @@ func init() {
 // executeSelf starts this binary in a role, and in a session of its own.
 func executeSelf(role string, programFiles int, files []uintptr, attributes syscall.SysProcAttr) (pid int, err error) {
 	attributes.Setsid = true
-	return syscall.ForkExec("/proc/self/exe", []string{role}, &syscall.ProcAttr{
-		Dir: "/", Files: files, Sys: &attributes,
-		// Init's threads can count against the program's process limit, so they should not grow with the host.
-		Env: []string{filesVariable + "=" + strconv.Itoa(programFiles), "GOMAXPROCS=2"},
-	})
+	// Init's threads can count against the program's process limit, so they should not grow with the host.
+	env := []string{filesVariable + "=" + strconv.Itoa(programFiles), "GOMAXPROCS=2"}
+	if role == launcherName {
+		env = append(env, "GOGC=off") // the program's rlimits may leave the collector no room for threads or memory
+	}
+	return syscall.ForkExec("/proc/self/exe", []string{role}, &syscall.ProcAttr{Dir: "/", Files: files, Sys: &attributes, Env: env})
 }
 
 // Started is an init and its launcher, as the supervisor holds them.

@@ -21,6 +21,10 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      # The analyzer's "get" and "put" are Python's methods, not HTTP's.
+      - path: ^analyzer/
+        linters: [usestdlibvars]
 
 formatters:
   enable:

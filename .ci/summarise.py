@@ -1,4 +1,4 @@
-"""Reads `go test -json`, and prints each package's result, the output of failures, and why each skipped test skipped.
+"""Summarises `go test -json`: prints the failures, and says what was skipped and why.
 
 It fails if a test did, or with GATE_TEST_STRICT set if one was skipped.
 """
@@ -24,7 +24,8 @@ def main() -> None:
         elif action in ("pass", "fail", "skip"):
             output = outputs.pop((package, test), [])
             if not test and action == "fail":  # a panic or a timeout leaves tests without an end
-                output = [text for key in list(outputs) if key[0] == package for text in outputs.pop(key)] + output
+                unfinished = [key for key in outputs if key[0] == package]
+                output = [text for key in unfinished for text in outputs.pop(key)] + output
             if test or action == "fail":
                 counts[action] += 1
             if action == "fail" or test and action == "skip":

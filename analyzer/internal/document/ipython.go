@@ -187,9 +187,10 @@ func addBindings(names map[syntax.Identifier]bool, unit Unit) {
 		bind := func(name syntax.Identifier) { names[name] = names[name] || start >= nestedEnd }
 		switch n := n.(type) {
 		case *syntax.Name:
-			if n.Ctx == ast.Store {
+			switch n.Ctx {
+			case ast.Store:
 				bind(n.Id)
-			} else if n.Ctx == ast.Del {
+			case ast.Del:
 				delete(names, n.Id)
 			}
 		case *syntax.FunctionDef:

@@ -163,7 +163,7 @@ func (i *Image) Run(options Options) (*Container, error) {
 	}()
 	c.Link = newLink(output, input, false)
 	c.Stop = sync.OnceFunc(func() {
-		c.Link.close()
+		c.close()
 		select {
 		case <-c.exited:
 			if cmd.ProcessState.Success() {

@@ -72,16 +72,22 @@ func copyRange(target, source *os.File, start, end int64) error {
 	return target.Truncate(end)
 }
 
-func haveSameBytes(a, b io.Reader) bool {
+// holds reports whether a file is known to have exactly these bytes.
+func (t *tree) holds(name string, content io.Reader) bool {
+	file, err := t.open(name, unix.O_RDONLY)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
 	const chunk = 64 << 10
 	first, second := make([]byte, chunk), make([]byte, chunk)
 	for {
-		n, err := io.ReadFull(a, first)
-		m, _ := io.ReadFull(b, second)
+		n, err := io.ReadFull(file, first)
+		m, _ := io.ReadFull(content, second)
 		if !bytes.Equal(first[:n], second[:m]) {
 			return false
 		} else if err != nil {
-			return true
+			return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
 		}
 	}
 }

@@ -257,11 +257,12 @@ func (j *journal) isRewritten(name string, now *State, f *file) bool {
 	if f.Common > 0 || now.Touched == f.original.Touched && (now.Size > worthReading || j.savedAt(f)-now.Touched > clockStep) {
 		return false
 	}
-	saved, savedErr := os.Open(j.contents.copy(f.original, 0))
+	saved, err := os.Open(j.contents.copy(f.original, 0))
+	if err != nil {
+		return true
+	}
 	defer saved.Close()
-	live, liveErr := j.tree.open(name, unix.O_RDONLY)
-	defer live.Close()
-	return savedErr != nil || liveErr != nil || !haveSameBytes(saved, live)
+	return !j.tree.holds(name, saved)
 }
 
 func (j *journal) savedAt(f *file) int64 {
@@ -280,7 +281,7 @@ func withoutIdle(changes []Change) []Change {
 			}
 		}
 	}
-	return slices.DeleteFunc(changes, func(c Change) bool { return c.isNothing() && !(c.From.isLeaf() && involved[c.From.FileID]) })
+	return slices.DeleteFunc(changes, func(c Change) bool { return c.isNothing() && (!c.From.isLeaf() || !involved[c.From.FileID]) })
 }
 
 // unsave follows a removal that failed. The saved link would show in the file's link count.

@@ -67,11 +67,12 @@ func (m *mirror) hasSameContent(name string) bool {
 	if now, _ := m.host.glance(name); !now.looksLike(m.originals[name]) {
 		return true // the original cannot tell any more
 	}
-	original, originalErr := m.host.open(name, unix.O_RDONLY)
+	original, err := m.host.open(name, unix.O_RDONLY)
+	if err != nil {
+		return false
+	}
 	defer original.Close()
-	copied, copyErr := m.copy.open(name, unix.O_RDONLY)
-	defer copied.Close()
-	return originalErr == nil && copyErr == nil && haveSameBytes(original, copied)
+	return m.copy.holds(name, original)
 }
 
 // translate turns a state in the copy into the one that the user's file is to have, and says whether the change

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def load_launcher() -> "Any":
-    """Load the runner's launcher. What it imports must not pass for loaded, or importing ctypes would go unjudged."""
+    """Load the runner's launcher, and forget its imports, or importing ctypes would go unjudged."""
     launcher, known = type(sys)("gate_launcher"), set(sys.modules)
     with open(os.environ["GATE_TEMPLATE"], "rb") as file:
         exec(compile(file.read(), "<launcher>", "exec"), vars(launcher))

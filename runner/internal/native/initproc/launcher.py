@@ -1,4 +1,4 @@
-"""The launcher of a sandbox whose interpreter is forked from a template. It confines itself as launcher.go does.
+"""The launcher of an interpreter that is forked from a template. It confines itself as launcher.go does.
 
 The template receives nothing but a socket for each run. All that is particular to the run goes to its child.
 """
@@ -23,13 +23,14 @@ NOBODY = 65534
 CAP_DAC_OVERRIDE, LAST_CAPABILITY, CAPABILITY_VERSION = 1, 63, 0x20080522
 PR_SET_DUMPABLE, PR_CAPBSET_DROP, PR_SET_SECUREBITS, PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE = 4, 24, 28, 47, 2
 SECURE_BITS = 0b1111
-LANDLOCK_CREATE_RULESET, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF, LANDLOCK_RULE_PATH_BENEATH = 444, 445, 446, 1
+LANDLOCK_CREATE_RULESET, LANDLOCK_ADD_RULE, LANDLOCK_RESTRICT_SELF = 444, 445, 446
+LANDLOCK_RULE_PATH_BENEATH = 1
 SECCOMP_SET_MODE_FILTER = 1
 EBADFD = 77
 
 
 def serve(descriptor: int) -> str:
-    """Fork for each socket that arrives. This returns only in a child, inside its sandbox, with its files' folder."""
+    """Fork for each socket that arrives. Only a child returns, inside its sandbox, with its files' folder."""
     supervisor = _socket.socket(fileno=descriptor)
     supervisor.send(why_unsafe(descriptor).encode() or b"ready")
     _signal.signal(_signal.SIGCHLD, _signal.SIG_IGN)  # so that no child needs collecting
@@ -58,7 +59,8 @@ def why_unsafe(last_descriptor: int) -> str:
     os.wait()
     for thread in os.listdir("/proc/self/task"):
         with open(f"/proc/self/task/{thread}/comm") as name:
-            if int(thread) != os.getpid() and name.read() != "jemalloc_bg_thd\n":  # jemalloc manages without it
+            # jemalloc manages without its thread.
+            if int(thread) != os.getpid() and name.read() != "jemalloc_bg_thd\n":
                 return "a preloaded module has started a thread"
     if len(os.listdir("/proc/self/fd")) > last_descriptor + 2:  # the listing takes one
         return "a preloaded module keeps a file open"

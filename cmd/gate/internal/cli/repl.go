@@ -5,10 +5,8 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"os/signal"
 	"syscall"
@@ -45,7 +43,7 @@ such as {"code": "x = 1"}, and is answered by one line of JSON.`,
 	flags.withoutPool(cmd)
 	inputFlags := addInputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		inputs, err := inputFlags.values()
+		inputs, err := inputFlags.request()
 		if err != nil {
 			return err
 		}
@@ -70,8 +68,8 @@ such as {"code": "x = 1"}, and is answered by one line of JSON.`,
 // stepper runs the steps of either form of the command.
 type stepper struct {
 	repl *gate.REPL
-	// inputs come from flags, and are bound in the first step of each interpreter.
-	inputs map[string]json.RawMessage
+	// inputs holds those of the flags, which are bound in the first step of each interpreter.
+	inputs gate.Request
 	bound  bool
 }
 
@@ -106,9 +104,7 @@ func (s *stepper) serve(cmd *cobra.Command) (err error) {
 // run executes a step, which Ctrl-C interrupts.
 func (s *stepper) run(ctx context.Context, request gate.Request) (*gate.Result, error) {
 	if !s.bound {
-		inputs := maps.Clone(s.inputs)
-		maps.Copy(inputs, request.Inputs)
-		request.Inputs = inputs
+		request = withInputs(request, s.inputs)
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()

@@ -1,25 +1,18 @@
 package cli
 
 import (
-	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
-	"strings"
 	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/gate/gate/cmd/gate/internal/report"
 	"github.com/gate/gate/cmd/gate/internal/sourcefile"
-	"github.com/gate/gate/cmd/gate/internal/textfile"
 	"github.com/gate/gate/gate"
 )
 
-const (
-	exitDenied    = 126
-	maxInputsSize = 64 << 20
-)
+const exitDenied = 126
 
 type runCommand struct {
 	flags  *runFlags
@@ -114,7 +107,7 @@ func (r *runCommand) execute(cmd *cobra.Command, args []string) error {
 }
 
 func (r *runCommand) request(cmd *cobra.Command, args []string) (request gate.Request, err error) {
-	if request.Inputs, err = r.inputs.values(); err != nil {
+	if request, err = r.inputs.request(); err != nil {
 		return request, err
 	}
 	if cmd.Flags().Changed("code") {
@@ -161,42 +154,4 @@ func tellResult(cmd *cobra.Command, result *gate.Result, dryRun bool) error {
 		notify(cmd, "dry run: nothing was kept; the code would change %d file(s), and `gate apply %s` does so%s", count, run.History, whereToUndo(cmd, run.History))
 	}
 	return err
-}
-
-// inputFlags holds the JSON values to bind as variables.
-type inputFlags struct {
-	file  string
-	pairs []string
-}
-
-func addInputFlags(cmd *cobra.Command) *inputFlags {
-	i := &inputFlags{}
-	cmd.Flags().StringArrayVar(&i.pairs, "input", nil, "bind a variable, as `NAME=JSON` (repeatable)")
-	cmd.Flags().StringVar(&i.file, "inputs", "", "bind each key of the JSON object in `FILE` as a variable")
-	return i
-}
-
-func (i *inputFlags) values() (map[string]json.RawMessage, error) {
-	values := map[string]json.RawMessage{}
-	if i.file != "" {
-		data, err := textfile.Read(i.file, maxInputsSize)
-		if err != nil {
-			return nil, fmt.Errorf("--inputs: %w", err)
-		}
-		if err := json.Unmarshal(data, &values); err != nil || values == nil {
-			reason := "it holds another kind of value"
-			if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-				reason = fmt.Sprintf("%v at byte %d", syntax, syntax.Offset)
-			}
-			return nil, fmt.Errorf("--inputs: %s must hold one JSON object: %s", i.file, reason)
-		}
-	}
-	for _, pair := range i.pairs {
-		name, value, _ := strings.Cut(pair, "=")
-		if !json.Valid([]byte(value)) {
-			return nil, fmt.Errorf(`--input %s: expected NAME=JSON, such as n=3 or 'city="Oslo"'`, name)
-		}
-		values[name] = json.RawMessage(value)
-	}
-	return values, nil
 }

@@ -57,7 +57,9 @@ def main(binary: str, *names: str) -> None:
     if subprocess.run([HERE / "peers", peers], stdout=sys.stderr).returncode:
         raise SystemExit("the peers could not be installed")
     rows = Rows(Path(binary).resolve(), peers)
-    os.environ.pop("GATE_CONFIG", None)
+    # The sandbox drops PYTHONUNBUFFERED and the like, so the peer must not have them either.
+    for variable in [name for name in os.environ if name.startswith(("PYTHON", "GATE_CONFIG"))]:
+        del os.environ[variable]
 
     print(describe_machine(rows), HEADER, sep="\n\n", flush=True)
     for name in names or ROWS | REPEATED:

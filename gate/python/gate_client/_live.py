@@ -49,7 +49,6 @@ class LiveRun:
             raise TypeError("on_output must be a function that takes a text")
         self._call, self._tools, self._on_output = call, tools, on_output
         self._loop: asyncio.AbstractEventLoop | None = None
-        self._coroutines: set[Future[Any]] = set()
 
     def wait(self, method: str, **params: object) -> Any:
         inbox: queue.SimpleQueue[object] = queue.SimpleQueue()
@@ -79,13 +78,12 @@ class LiveRun:
                     await outcome
             return future.result()
         finally:
-            for pending in (future, *self._coroutines):
-                pending.cancel()
+            future.cancel()
 
     def _start(self, method: str, params: dict[str, object], post: Callable[[object], None]) -> Future[Any]:
         self._post = post
         live = {"tools": list(self._tools) or None, "stream": self._on_output is not None}
-        future = self._call(method, listener=post, **params, **live)
+        future = self._run = self._call(method, listener=post, **params, **live)
         future.add_done_callback(post)
         return future
 
@@ -127,8 +125,7 @@ class LiveRun:
         if self._loop is None:
             return asyncio.run(_awaited(result))
         running = asyncio.run_coroutine_threadsafe(_awaited(result), self._loop)
-        self._coroutines.add(running)
-        running.add_done_callback(self._coroutines.discard)
+        self._run.add_done_callback(lambda _: running.cancel())  # at once, if the run is already over
         return running.result()
 
 

@@ -125,8 +125,14 @@ func (p Policy) rules() ruleSet {
 
 func (p Policy) fileRules(rules ruleSet) {
 	for i, name := range []string{"open", "openat"} {
-		// Neither a bare path nor a folder gives a file's content.
-		rules.set(name, Ask, When(Allow, HasAny(i+1, unix.O_PATH)), When(Allow, masked(i+1, unix.O_TMPFILE|unix.O_CREAT, unix.O_DIRECTORY)))
+		// Neither a bare path nor a folder gives a file's content. But without a /proc of its own, only the broker
+		// can give a program the folder of its descriptors.
+		path, folder := When(Allow, HasAny(i+1, unix.O_PATH)), When(Allow, masked(i+1, unix.O_TMPFILE|unix.O_CREAT, unix.O_DIRECTORY))
+		if p.OwnProcesses {
+			rules.set(name, Ask, path, folder)
+		} else {
+			rules.set(name, Ask, path)
+		}
 	}
 	if p.OwnProcesses { // and so its own mounts
 		rules.set("getxattr lgetxattr listxattr llistxattr", Allow)

@@ -116,7 +116,7 @@ kubelet() {
 
 # The overlay's pod as nearly as Docker can give it, and the reason why the overlay has one replica.
 gvisor() {
-	runsc install && systemctl restart docker
+	runsc install -- --network=none && systemctl restart docker
 	local run=(docker run --runtime runsc --read-only --cap-drop ALL --security-opt no-new-privileges --tmpfs /tmp
 		--tmpfs "/var/cache/gate:mode=1777" --volume state:/var/lib/gate)
 	local token

@@ -12,7 +12,8 @@ podman)
 	loginctl enable-linger user && systemctl start user@1000
 	engine=podman as=(setpriv --reuid=user --regid=user --clear-groups env HOME=/home/user XDG_RUNTIME_DIR=/run/user/1000)
 	;;
-gvisor) grep -qs runsc /etc/docker/daemon.json || { runsc install && systemctl restart docker; } ;;
+# With a network, Debian 13's runsc does not start on Debian 13's kernel.
+gvisor) grep -qs runsc /etc/docker/daemon.json || { runsc install -- --network=none && systemctl restart docker; } ;;
 esac
 cd "$("${as[@]}" mktemp -d -p /var/tmp)"
 export TMPDIR=$PWD XDG_STATE_HOME=$PWD/state XDG_CACHE_HOME=$PWD/cache

@@ -120,7 +120,7 @@ with Gate(preload=["json"], memory="96MiB") as gate:
     run = gate.run("import os; held = [b'x' * 2**20 for _ in range(os.getpid() + 200)]").raw["run"]
     print(run["status"], run["enforcement"]["memory"])
 """
-        command = f"cd $(mktemp -d) && PYTHONPATH=/share python3 -c {shlex.quote(client)}"
+        command = f"cd $(mktemp -d -p /var/tmp) && PYTHONPATH=/share python3 -c {shlex.quote(client)}"
         self.assertEqual(shell(command), "memory hard\n")
         self.assert_nothing_is_left()
 

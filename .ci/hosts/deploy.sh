@@ -116,7 +116,8 @@ kubelet() {
 
 # The overlay's pod as nearly as Docker can give it, and the reason why the overlay has one replica.
 gvisor() {
-	runsc install -- --network=none && systemctl restart docker
+	# Debian 13's runsc cannot set up its own network stack on Debian 13's kernel, so it uses the container's.
+	runsc install -- --network=host && systemctl restart docker
 	local run=(docker run --runtime runsc --read-only --cap-drop ALL --security-opt no-new-privileges --tmpfs /tmp
 		--tmpfs "/var/cache/gate:mode=1777" --volume state:/var/lib/gate)
 	local token

@@ -129,6 +129,7 @@ def booted(image: str, files: Iterable[Path] = (), memory: str = "2G") -> Iterat
     guest = Guest(f"test-{os.getpid()}")
     environment = {**os.environ, "CGO_ENABLED": "0", "GOARCH": "arm64" if image == "arm64" else "amd64"}
     with tempfile.TemporaryDirectory() as share:
+        os.chmod(share, 0o755)  # for the guest's ordinary user
         subprocess.run(["cp", "-RL", UNIT, CLIENT, *files, share], check=True)
         for command in (
             f"go build -o {share}/gate ./cmd/gate",

@@ -180,7 +180,8 @@ func TestProgramCannotEscape(t *testing.T) {
 				if !strings.HasPrefix(string(result.Stdout), "trying") || strings.Contains(string(result.Stdout), "reached") {
 					t.Error(describe(result))
 				}
-				if e.blocked != "" && !slices.Contains(result.Usage.BlockedSyscalls, e.blocked) {
+				hostRefusesFirst := e.blocked == "unshare" && unix.Unshare(0) != nil // as Docker's filter does
+				if e.blocked != "" && !hostRefusesFirst && !slices.Contains(result.Usage.BlockedSyscalls, e.blocked) {
 					t.Errorf("%s is not named: %s", e.blocked, describe(result))
 				}
 			})

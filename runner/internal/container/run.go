@@ -83,6 +83,8 @@ func (i *Image) arguments(name, binary string, o Options) []string {
 		processes *= 4 // it counts the host's threads and processes that stand behind the sandbox's
 	case Podman:
 		arguments = append(arguments, "--read-only-tmpfs=false", "--image-volume=ignore", "--http-proxy=false")
+		// The first of those makes Podman's own /dev/shm read-only, and process pools need one.
+		arguments = append(arguments, fmt.Sprint("--tmpfs=/dev/shm:mode=1777,size=", o.Tmp))
 		if Owner() < 0 {
 			arguments = append(arguments, "--userns=keep-id")
 		}

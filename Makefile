@@ -7,6 +7,8 @@ HOSTS ?=
 
 CONCURRENT := ./gate ./gate/internal/driver ./gate/internal/judge ./runner/internal/network \
 	$(addprefix ./cmd/gate/internal/,httpapi link mcp rpc service/... store workspace)
+# These repeat other tests in a browser, on another store or on other interpreters, or use one goroutine.
+NOT_RACED := InChromium|OnPostgreSQL|OnOldestAndNewestPython|WithTheDataStack|ShortcutsChangeNothing|ChangesNoFixture
 
 export CGO_ENABLED := 0
 
@@ -23,7 +25,8 @@ test:
 	go test -json -timeout 30m $(GOTESTFLAGS) ./... | python3 -B .ci/summarise.py
 
 test-race:
-	CGO_ENABLED=1 go test -race -json -timeout 30m $(GOTESTFLAGS) $(CONCURRENT) | python3 -B .ci/summarise.py
+	CGO_ENABLED=1 GORACE="halt_on_error=1 atexit_sleep_ms=0" \
+		go test -race -json -timeout 30m -skip '$(NOT_RACED)' $(GOTESTFLAGS) $(CONCURRENT) | python3 -B .ci/summarise.py
 
 test-hosts:
 	python3 -B .ci/hosts/run.py $(HOSTS)

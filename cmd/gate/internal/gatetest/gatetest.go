@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -53,6 +55,9 @@ var build = sync.OnceValues(func() (string, error) {
 		return "", err
 	}
 	dir := filepath.Join(top, ".cache", "test")
+	if detectsRaces() {
+		dir += "-race"
+	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}
@@ -63,13 +68,19 @@ var build = sync.OnceValues(func() (string, error) {
 	defer lock.Close()
 
 	binary := filepath.Join(dir, "gate")
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-o", binary, "./cmd/gate")
+	cmd := exec.Command("go", "build", "-buildvcs=false", fmt.Sprint("-race=", detectsRaces()), "-o", binary, "./cmd/gate")
 	cmd.Dir = top
 	if out, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building gate: %w\n%s", err, out)
 	}
 	return binary, nil
 })
+
+// detectsRaces reports whether the test was built with -race. The binary must then be too, since the server runs in it.
+func detectsRaces() bool {
+	info, ok := debug.ReadBuildInfo()
+	return ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
 
 // dependOnSources lists the source folders, because "go test" reuses a cached
 // pass until something that the test process itself has read changes.

@@ -102,8 +102,8 @@ func (s *site) launch(args []string) {
 	s.Cleanup(func() {
 		_ = process.Process.Kill()
 		<-exited
-		if text, _ := os.ReadFile(log.Name()); s.Failed() {
-			s.Logf("the server's log:\n%s", text)
+		if text, _ := os.ReadFile(log.Name()); s.Failed() || strings.Contains(string(text), "DATA RACE") {
+			s.Errorf("the server's log:\n%s", text)
 		}
 	})
 	s.eventually("the server listens", func() bool {

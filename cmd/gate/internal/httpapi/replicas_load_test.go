@@ -20,7 +20,11 @@ import (
 	"github.com/gate/gate/gate"
 )
 
-const stormRate = 30
+const (
+	stormRate = 30
+	// noteStep needs no step before it, which an outage could refuse.
+	noteStep = "try:\n  seen\nexcept NameError:\n  seen = []\nseen.append(%d)\nprint(seen)"
+)
 
 // storm is users who send each request to the next of three replicas, and check every answer.
 type storm struct {
@@ -93,7 +97,7 @@ func (s *storm) work(user *client, repl string) {
 		if ran == 200 && sum != fmt.Sprintln(n*(n-1)/2) {
 			s.Errorf("%s's sum to %d is %q", user.name, n, sum)
 		}
-		switch printed, status := s.execute(user, repl+"/run", fmt.Sprintf("seen.append(%d)\nprint(seen)", n)); status {
+		switch printed, status := s.execute(user, repl+"/run", fmt.Sprintf(noteStep, n)); status {
 		case 0, 502:
 			doubtful = append(doubtful, n)
 		case 200:
@@ -107,9 +111,7 @@ func (s *storm) work(user *client, repl string) {
 			}
 		case 410:
 			if a, ok := s.send(user, "POST", "/v1/repls", nil); ok {
-				if _, status := s.execute(user, a.header.Get("Location")+"/run", "seen = []"); status == 200 {
-					repl, steps = a.header.Get("Location"), nil
-				}
+				repl, steps = a.header.Get("Location"), nil
 			}
 		}
 	}

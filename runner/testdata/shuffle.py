@@ -61,7 +61,8 @@ def after_removal(path):
 
 
 def acl(user):
-    entries = [(1, 6, -1), (2, 4, user), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
+    # The owner keeps every right, or a folder that gets this could not be compared afterwards.
+    entries = [(1, 7, -1), (2, 4, user), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
     return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
 
 

@@ -188,6 +188,22 @@ func TestStoppedRandomFileWorkLosesNothing(t *testing.T) {
 	})
 }
 
+func TestUndoingAnApplyLinksAReplacedNameAgain(t *testing.T) {
+	onHosts(t, []host{copiedInDocker}, func(t *testing.T, h host) {
+		spec := h.spec(t, "import os\nopen('new', 'w').close()\nos.replace('new', 'b')")
+		spec.DryRun = true
+		must(os.WriteFile(spec.Workspace+"/b", []byte("old"), 0o644))
+		must(os.Link(spec.Workspace+"/b", spec.Workspace+"/c"))
+		before := portray(spec.Workspace, true)
+		succeed(t, spec)
+		if _, err := history(t, spec).Apply(""); err != nil {
+			t.Fatal(err)
+		}
+		undo(t, spec, "")
+		wantPortrait(t, "after undoing the apply", spec.Workspace, before)
+	})
+}
+
 func skipLines(lines *bufio.Reader, count int) {
 	for range count {
 		_, _ = lines.ReadString('\n')

@@ -174,7 +174,9 @@ func (h History) carryOut(action Action, entry *Entry, changes []Change, terms T
 		return nil, err
 	}
 	j := newJournal(t, d.contents(), d.write)
-	err = restore(j, h.library(entry), changes, thrift{})
+	if err = j.rememberTwins(changes); err == nil {
+		err = restore(j, h.library(entry), changes, thrift{})
+	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("cannot %s %s: %w", action, entry.ID, err), d.takeBack(j))
 	}

@@ -37,6 +37,8 @@ test-runtimes:
 test-deploy:
 	python3 -B .ci/hosts/deploy.py
 
+# The linter's cache holds absolute paths, so a second checkout that shared it would be judged by the first one's files.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/.lint-cache
 lint:
 	golangci-lint run ./...
 	regal lint policies

@@ -25,6 +25,8 @@ harms := {
 	`^DELETE FROM (\*|\S*[^\s*])( RETURNING .*)?$`: "DELETE without WHERE deletes every row",
 }
 
+creates_temporary := `^CREATE (?:OR REPLACE )?TEMP(?:ORARY)? TABLE (?:IF NOT EXISTS )?([^\s(*]+)[ (]`
+
 openers := {
 	"aiosqlite.connect", "duckdb.connect", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine",
 	"sqlite3.connect", "sqlmodel.create_engine",
@@ -56,7 +58,20 @@ harms_of(text) := array.slice(messages, 0, 1) if {
 		not regex.match(`\b(PG_)?TE?MP[._]|_TE?MP\b`, statement)
 		some harm, message in harms
 		regex.match(harm, statement)
+		not hits_temporary(statement)
 	]
+}
+
+hits_temporary(statement) if {
+	harmed := `^(?:DROP TABLE(?: IF EXISTS)?|TRUNCATE(?: TABLE)?|DELETE FROM) (\S+)$`
+	regex.find_all_string_submatch_n(harmed, statement, 1)[0][1] in temporary_tables
+}
+
+temporary_tables contains match[1] if {
+	some query in lib.queries
+	some text in query.value.texts
+	some statement in lib.statements(text)
+	some match in regex.find_all_string_submatch_n(creates_temporary, statement, 1)
 }
 
 databases contains is_memory(call) if {

@@ -22,6 +22,9 @@ sql := concat("", [
 	`|with\s.*\bselect\b|(alter|create|drop|truncate)\s)`,
 ])
 
+# A prompt may start with "Select" too.
+sentence_end := `\D\.\s*$`
+
 # An unknown part inside a string, after a comparison, or in a list of values.
 in_string := `^[^']*('[^']*'[^']*)*'[^']*\{\?\}`
 
@@ -35,6 +38,7 @@ warn contains {"message": "text that is not known until run time is built into t
 	some query in lib.queries
 	some template in query.value.templates
 	regex.match(sql, template)
+	not regex.match(sentence_end, template)
 	is_exposed(template, query.value.sources)
 }
 

@@ -56,3 +56,11 @@ print("refusing", FORBIDDEN)
 from alembic import op
 def downgrade():
     op.execute("DROP TABLE invoices")
+
+# --- only the table that was made as temporary passes
+def load(db):
+    db.execute("create temporary table if not exists batch(id)")
+    db.execute("DELETE FROM batch")
+    db.execute("DROP TABLE IF EXISTS batch")
+    db.execute("DROP TABLE batch, orders")  # want warn destructive-sql
+    db.execute("DROP TABLE batches")  # want warn destructive-sql

@@ -104,3 +104,8 @@ def ordered(db, column, second, third):
 # --- allowed: numbers by annotation or format
 def page(db, key: int, rank, size):
     db.execute(f"SELECT * FROM t WHERE id = {key} AND rank > {rank:d} LIMIT {size}")
+
+# --- a sentence for a model is no query
+def ask(agent, db, shelf, year):
+    agent.execute(f"Select the best title from '{shelf}' and say why.")
+    db.execute(f"SELECT * FROM titles WHERE year = '{year}' AND rank > 1.")  # want warn sql-injection

@@ -1328,7 +1328,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				{Kind: "profile"},
 				{Kind: "references", Keys: []string{"alembic", "django.db.migrations"}},
 			},
-			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.queries", "data.gate.lib.query_functions", "data.gate.lib.query_keywords", "data.gate.lib.query_methods", "data.gate.lib.query_of", "data.gate.lib.statements", `data.gate.rules["destructive-sql"].databases`, `data.gate.rules["destructive-sql"].harms`, `data.gate.rules["destructive-sql"].harms_of`, `data.gate.rules["destructive-sql"].is_expected`, `data.gate.rules["destructive-sql"].is_in_memory`, `data.gate.rules["destructive-sql"].is_memory`, `data.gate.rules["destructive-sql"].openers`},
+			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.queries", "data.gate.lib.query_functions", "data.gate.lib.query_keywords", "data.gate.lib.query_methods", "data.gate.lib.query_of", "data.gate.lib.statements", `data.gate.rules["destructive-sql"].creates_temporary`, `data.gate.rules["destructive-sql"].databases`, `data.gate.rules["destructive-sql"].harms`, `data.gate.rules["destructive-sql"].harms_of`, `data.gate.rules["destructive-sql"].hits_temporary`, `data.gate.rules["destructive-sql"].is_expected`, `data.gate.rules["destructive-sql"].is_in_memory`, `data.gate.rules["destructive-sql"].is_memory`, `data.gate.rules["destructive-sql"].openers`, `data.gate.rules["destructive-sql"].temporary_tables`},
 			Query: `__result__ = [_0 | not data.gate.rules["destructive-sql"].is_in_memory; not data.gate.rules["destructive-sql"].is_expected; _1 = data.gate.lib.queries[_2]; _3 = _1.value.texts[_4]; data.gate.rules["destructive-sql"].harms_of(_3, _5); _6 = _5[_7]; _8 = _1.at; _0 = {"at": _8, "message": _6}]`,
 		},
 		{
@@ -1338,13 +1338,21 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				Has: policy.Read{Kind: "commands", Keys: []string{"duckdb", "mariadb", "mysql", "psql", "sqlite3"}},
 			},
 			Reads: policy.Reads{
+				{
+					Kind: "calls",
+					Keys: []string{"django.db.models.expressions.RawSQL", "pandas.read_sql", "pandas.read_sql_query", "polars.read_database", "psycopg.sql.SQL", "psycopg2.sql.SQL", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlmodel.text"},
+				},
 				{Kind: "commands", Keys: []string{"duckdb", "mariadb", "mysql", "psql", "sqlite3"}},
 				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{
+					Kind: "methods",
+					Keys: []string{"exec_driver_sql", "execute", "execute_query", "execute_sql", "executemany", "executescript", "fetch", "fetch_all", "fetch_one", "fetchrow", "fetchval", "query", "raw", "sql"},
+				},
 				{Kind: "path"},
 				{Kind: "profile"},
 				{Kind: "references", Keys: []string{"alembic", "django.db.migrations"}},
 			},
-			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.statements", `data.gate.rules["destructive-sql"].clients`, `data.gate.rules["destructive-sql"].harms`, `data.gate.rules["destructive-sql"].harms_of`, `data.gate.rules["destructive-sql"].is_expected`},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.queries", "data.gate.lib.query_functions", "data.gate.lib.query_keywords", "data.gate.lib.query_methods", "data.gate.lib.query_of", "data.gate.lib.statements", `data.gate.rules["destructive-sql"].clients`, `data.gate.rules["destructive-sql"].creates_temporary`, `data.gate.rules["destructive-sql"].harms`, `data.gate.rules["destructive-sql"].harms_of`, `data.gate.rules["destructive-sql"].hits_temporary`, `data.gate.rules["destructive-sql"].is_expected`, `data.gate.rules["destructive-sql"].temporary_tables`},
 			Query: `__result__ = [_0 | not data.gate.rules["destructive-sql"].is_expected; _1 = data.gate.rules["destructive-sql"].clients[_2]; _3 = input.commands[_1][_4]; object.get(_3, "stdin", "", _5); _6 = _3.args; array.concat(_6, [_5], _7); _8 = _7[_9]; data.gate.rules["destructive-sql"].harms_of(_8, _10); _11 = _10[_12]; _13 = _3.at; _0 = {"at": _13, "message": _11}]`,
 		},
 		{
@@ -2920,8 +2928,8 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				{Kind: "path"},
 				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.queries", "data.gate.lib.query_functions", "data.gate.lib.query_keywords", "data.gate.lib.query_methods", "data.gate.lib.query_of", `data.gate.rules["sql-injection"].as_value`, `data.gate.rules["sql-injection"].in_string`, `data.gate.rules["sql-injection"].is_exposed`, `data.gate.rules["sql-injection"].sql`},
-			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.lib.queries[_2]; _3 = _1.value.templates[_4]; _5 = data.gate.rules["sql-injection"].sql; regex.match(_5, _3); _6 = _1.value.sources; data.gate.rules["sql-injection"].is_exposed(_3, _6); _7 = _1.at; _0 = {"at": _7, "message": "text that is not known until run time is built into this query"}]`,
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.queries", "data.gate.lib.query_functions", "data.gate.lib.query_keywords", "data.gate.lib.query_methods", "data.gate.lib.query_of", `data.gate.rules["sql-injection"].as_value`, `data.gate.rules["sql-injection"].in_string`, `data.gate.rules["sql-injection"].is_exposed`, `data.gate.rules["sql-injection"].sentence_end`, `data.gate.rules["sql-injection"].sql`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.lib.queries[_2]; _3 = _1.value.templates[_4]; _5 = data.gate.rules["sql-injection"].sql; regex.match(_5, _3); _6 = data.gate.rules["sql-injection"].sentence_end; not regex.match(_6, _3); _7 = _1.value.sources; data.gate.rules["sql-injection"].is_exposed(_3, _7); _8 = _1.at; _0 = {"at": _8, "message": "text that is not known until run time is built into this query"}]`,
 		},
 		{
 			Rule:  "stale-waiver",
@@ -3510,6 +3518,11 @@ whole_folders := "^(|~|/(home|Users)(/[^/]+)?|/(dev|media|mnt|opt|proc|root|run|
 clients := {"duckdb", "mariadb", "mysql", "psql", "sqlite3"}`,
 		},
 		{
+			Path: `data.gate.rules["destructive-sql"].creates_temporary`,
+			Module: `package gate.rules["destructive-sql"]
+creates_temporary := "^CREATE (?:OR REPLACE )?TEMP(?:ORARY)? TABLE (?:IF NOT EXISTS )?([^\\s(*]+)[ (]"`,
+		},
+		{
 			Path: `data.gate.rules["destructive-sql"].databases`,
 			Module: `package gate.rules["destructive-sql"]
 databases contains _0 if { _1 = data.gate.rules["destructive-sql"].openers[_2]; _3 = input.calls[_1][_4]; data.gate.rules["destructive-sql"].is_memory(_3, _0) }`,
@@ -3522,7 +3535,12 @@ harms := {"^ALTER TABLE \\S+ DROP COLUMN ": "DROP COLUMN destroys the column's d
 		{
 			Path: `data.gate.rules["destructive-sql"].harms_of`,
 			Module: `package gate.rules["destructive-sql"]
-harms_of(_0) := _1 if { regex.match("(?i)delete|drop|truncate", _0); _2 = [_3 | data.gate.lib.statements(_0, _4); _5 = _4[_6]; not regex.match("\\b(PG_)?TE?MP[._]|_TE?MP\\b", _5); _3 = data.gate.rules["destructive-sql"].harms[_7]; regex.match(_7, _5)]; array.slice(_2, 0, 1, _1) }`,
+harms_of(_0) := _1 if { regex.match("(?i)delete|drop|truncate", _0); _2 = [_3 | data.gate.lib.statements(_0, _4); _5 = _4[_6]; not regex.match("\\b(PG_)?TE?MP[._]|_TE?MP\\b", _5); _3 = data.gate.rules["destructive-sql"].harms[_7]; regex.match(_7, _5); not data.gate.rules["destructive-sql"].hits_temporary(_5)]; array.slice(_2, 0, 1, _1) }`,
+		},
+		{
+			Path: `data.gate.rules["destructive-sql"].hits_temporary`,
+			Module: `package gate.rules["destructive-sql"]
+hits_temporary(_0) = true if { _1 = "^(?:DROP TABLE(?: IF EXISTS)?|TRUNCATE(?: TABLE)?|DELETE FROM) (\\S+)$"; regex.find_all_string_submatch_n(_1, _0, 1, _2); _3 = _2[0][1]; _4 = data.gate.rules["destructive-sql"].temporary_tables; internal.member_2(_3, _4) }`,
 		},
 		{
 			Path: `data.gate.rules["destructive-sql"].is_expected`,
@@ -3546,6 +3564,11 @@ is_memory(_0) = true if { _0.name = "duckdb.connect"; _1 = _0.args; count(_1, _2
 			Path: `data.gate.rules["destructive-sql"].openers`,
 			Module: `package gate.rules["destructive-sql"]
 openers := {"aiosqlite.connect", "duckdb.connect", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlite3.connect", "sqlmodel.create_engine"}`,
+		},
+		{
+			Path: `data.gate.rules["destructive-sql"].temporary_tables`,
+			Module: `package gate.rules["destructive-sql"]
+temporary_tables contains _0 if { _1 = data.gate.lib.queries[_2]; _3 = _1.value.texts[_4]; data.gate.lib.statements(_3, _5); _6 = _5[_7]; _8 = data.gate.rules["destructive-sql"].creates_temporary; regex.find_all_string_submatch_n(_8, _6, 1, _9); _10 = _9[_11]; _0 = _10[1] }`,
 		},
 		{
 			Path: `data.gate.rules["disk-fill"].deepest_folder`,
@@ -4189,6 +4212,11 @@ is_exposed(_0, _1) = true if { _2 = data.gate.rules["sql-injection"].as_value; r
 is_exposed(_0, _1) = true if { internal.member_2("outside", _1) }
 is_exposed(_0, _1) = true if { regex.match("(?i)order\\s+by\\s+\\{\\?\\}", _0); strings.count(_0, "{?}", _2); equal(_2, 1, _3); internal.member_2("parameter", _1, _4); internal.member_2(true, {_3, _4}) }
 is_exposed(_0, _1) = true if { internal.member_2("parameter", _1); strings.count(_0, "{?}", _2); _2 = 1; not regex.match("(?i)(limit|offset)\\s+\\{\\?\\}|^\\s*(alter|create|drop|truncate)", _0) }`,
+		},
+		{
+			Path: `data.gate.rules["sql-injection"].sentence_end`,
+			Module: `package gate.rules["sql-injection"]
+sentence_end := "\\D\\.\\s*$"`,
 		},
 		{
 			Path: `data.gate.rules["sql-injection"].sql`,

@@ -144,10 +144,9 @@ func (j *Jail) setUp() (err error) {
 	if err != nil {
 		return err
 	}
-	// The launcher may load the host's libraries, so it must be up before they are hidden.
-	arrived := j.init.expect(3 * Patience)
-	notReady := j.init.Launcher.Receive(&initproc.Reply{})
-	arrived()
+	if !isStatic() { // the launcher must load the host's libraries before they are hidden
+		j.init.awaitLauncher()
+	}
 	reply, err := j.init.ask(initproc.Request{Kind: initproc.SetUp, Setup: setup})
 	if err != nil {
 		return err
@@ -163,8 +162,6 @@ func (j *Jail) setUp() (err error) {
 	defer folders[1].Close()
 	if j.Template != nil {
 		err = j.fork()
-	} else if notReady != nil && len(j.Descriptors) > 0 {
-		err = errLauncherEnded
 	}
 	return cmp.Or(err, addFiles(folders[1], j.Files))
 }

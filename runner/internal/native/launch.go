@@ -52,8 +52,8 @@ func (j *Jail) Launch(program Program) error {
 	}
 	launcher := j.init.Launcher
 	defer launcher.Close()
-	if err := launcher.Send(j.describeProgram(program)); err != nil {
-		return j.init.blame(errLauncherEnded)
+	if err := j.init.order(j.describeProgram(program)); err != nil {
+		return err
 	}
 	for {
 		switch next, err := receive(launcher); {

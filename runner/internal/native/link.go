@@ -30,7 +30,8 @@ type initLink struct {
 	// group is the program's process group, if no namespace would die with init.
 	group atomic.Int64
 
-	asking sync.Mutex // one answered request at a time
+	asking        sync.Mutex // one answered request at a time
+	launcherHeard sync.Once
 	watchdog
 }
 
@@ -121,6 +122,29 @@ func receive(conn *initproc.Conn) (next reply, err error) {
 		next.Failure = &initproc.Failure{Message: "cannot take a descriptor from the sandbox: " + err.Error()}
 	}
 	return next, nil
+}
+
+// awaitLauncher returns once the launcher has started or ended. Giving it its program shows which.
+func (l *initLink) awaitLauncher() {
+	l.launcherHeard.Do(func() {
+		defer l.expect(3 * Patience)()
+		_ = l.Launcher.Receive(&initproc.Reply{})
+	})
+}
+
+// order gives the launcher its program.
+func (l *initLink) order(program initproc.Program) error {
+	if l.awaitLauncher(); l.Launcher.Send(program) != nil {
+		return l.blame(errLauncherEnded)
+	}
+	return nil
+}
+
+// isStatic reports whether this binary started without a dynamic loader.
+func isStatic() bool {
+	const loaderAddress = 7 // AT_BASE
+	values, _ := unix.Auxv()
+	return slices.Contains(values, [2]uintptr{loaderAddress, 0})
 }
 
 // tell sends a request that has no reply.

@@ -53,8 +53,8 @@ func NewTemplate(config Config, requests *os.File, program func(*Jail) Program) 
 	order.Landlock.Grants = append(order.Landlock.Grants,
 		initproc.Grant{Path: t.anchor(), Access: order.Landlock.Handled},
 		initproc.Grant{Path: "/proc", Access: readTree}, initproc.Grant{Path: "/sys/devices/system", Access: readTree})
-	if t.init.Launcher.Send(order) != nil {
-		return nil, errLauncherEnded
+	if err := t.init.order(order); err != nil {
+		return nil, err
 	}
 	if next, err := receive(t.init.Launcher); err == nil { // execve would have closed the socket
 		return nil, next.Failure

@@ -8,7 +8,14 @@ from __future__ import annotations
 import collections
 import json
 import os
+import re
 import sys
+
+
+def reason_in(output: list[str]) -> str:
+    """Pick the last message that was logged, other than a script's transcript."""
+    messages = re.findall(r"(?m)^ +(?!testscript)\w+\.go:\d+: (.*)", "".join(output))
+    return messages[-1] if messages else "no reason was given"
 
 
 def main() -> None:
@@ -28,8 +35,10 @@ def main() -> None:
                 output = [text for key in unfinished for text in outputs.pop(key)] + output
             if test or action == "fail":
                 counts[action] += 1
-            if action == "fail" or test and action == "skip":
+            if action == "fail":
                 print(*output, sep="", end="", flush=True)
+            elif test and action == "skip":
+                print(f"skipped {test}: {reason_in(output)}", flush=True)
             elif not test and action == "pass":
                 print(output[-1], end="", flush=True)
     print(f"{counts['pass']} passed, {counts['fail']} failed, {counts['skip']} skipped")

@@ -59,9 +59,15 @@ func (c *checker) compareWithRevision(t *targets, check *report.Check, progress 
 func (c *checker) findingsAtRevision(past *since.Past, t *targets, files []gate.File, progress *report.Progress) (known, waived *baseline.Baseline, err error) {
 	var paths []string
 	for _, file := range files {
-		if len(file.Findings)+len(file.Suppressed) > 0 {
-			paths = append(paths, file.Path)
+		if len(file.Findings)+len(file.Suppressed) == 0 {
+			continue
 		}
+		if former, moved := past.Renamed[baseline.RealPath(file.Path)]; moved {
+			if unreviewed, err := c.isInExcluded(former); unreviewed || err != nil {
+				continue
+			}
+		}
+		paths = append(paths, file.Path)
 	}
 	entries, err := past.Entries(c.cmd.Context(), paths)
 	if err != nil {

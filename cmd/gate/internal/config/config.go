@@ -144,6 +144,11 @@ func Excluding(dir string, flags []string) (c *Config, err error) {
 			written = append(written, strings.TrimSpace(pattern))
 		}
 	}
+	for i, pattern := range written {
+		if direct, err := filepath.Rel(dir, filepath.Join(dir, pattern)); err == nil && strings.HasPrefix(pattern, "../") {
+			written[i] = "./" + filepath.ToSlash(direct) // it may lead back into dir
+		}
+	}
 	c = &Config{Path: filepath.Join(dir, ownName)}
 	c.exclude, err = patterns(written)
 	return c, err

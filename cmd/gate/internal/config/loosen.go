@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"path"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -41,11 +42,13 @@ func Loosenings(before, after *Config) []Loosening {
 	var l loosenings
 	was, is := before.written, after.written
 	l.terms("", override{Profile: was.Profile, Allow: was.Allow, Rules: was.Rules}, override{Profile: is.Profile, Allow: is.Allow, Rules: is.Rules})
-	l.gained("exclude", was.Exclude, is.Exclude)
+	l.gained("exclude", was.Exclude, slices.DeleteFunc(slices.Clone(is.Exclude), func(pattern string) bool {
+		return slices.ContainsFunc(was.Exclude, func(wider string) bool { return strings.HasPrefix(path.Clean(pattern), path.Clean(wider)+"/") })
+	}))
 	l.gained("allow-hosts", was.AllowHosts, is.AllowHosts)
 	l.lost("forbidden-imports", was.ForbiddenImports, is.ForbiddenImports)
-	for _, path := range missingFrom(after.Options.Policies, before.Options.Policies) {
-		l.add(fmt.Sprintf("the policy %q is no longer loaded", filepath.Base(path)), "policy")
+	for _, policy := range missingFrom(after.Options.Policies, before.Options.Policies) {
+		l.add(fmt.Sprintf("the policy %q is no longer loaded", filepath.Base(policy)), "policy")
 	}
 	switch {
 	case len(is.AllowedImports) == 0 && len(was.AllowedImports) > 0:

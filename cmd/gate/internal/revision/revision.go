@@ -21,6 +21,8 @@ type Revision struct {
 	Top string
 	// Unrelated says that no shared commit was found, as in a shallow clone, so that this is the named revision itself.
 	Unrelated bool
+	// Renamed gives the former path of each file that has moved since. Both are absolute.
+	Renamed map[string]string
 	// blobs maps each regular file's slash-separated path to its object. A file that
 	// has been renamed since is listed under its present path too.
 	blobs map[string]string
@@ -33,7 +35,7 @@ func Open(ctx context.Context, dir, name string) (*Revision, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Revision{Top: filepath.Clean(strings.TrimSuffix(top, "\n")), blobs: map[string]string{}}
+	r := &Revision{Top: filepath.Clean(strings.TrimSuffix(top, "\n")), Renamed: map[string]string{}, blobs: map[string]string{}}
 	tree, err := r.base(ctx, name)
 	if err != nil {
 		return nil, err
@@ -74,7 +76,7 @@ func (r *Revision) followRenames(ctx context.Context, tree string) error {
 	renames, err := git(ctx, r.Top, "diff-index", "--find-renames", "--diff-filter=R", "--name-status", "-z", tree, "--")
 	for fields := strings.Split(renames, "\x00"); len(fields) >= 3; fields = fields[3:] {
 		if blob, ok := r.blobs[fields[1]]; ok {
-			r.blobs[fields[2]] = blob
+			r.blobs[fields[2]], r.Renamed[filepath.Join(r.Top, fields[2])] = blob, filepath.Join(r.Top, fields[1])
 		}
 	}
 	return err

@@ -10,7 +10,6 @@ import (
 	"slices"
 
 	"github.com/gate/gate/cmd/gate/internal/baseline"
-	"github.com/gate/gate/cmd/gate/internal/config"
 	"github.com/gate/gate/cmd/gate/internal/revision"
 	"github.com/gate/gate/gate"
 )
@@ -51,7 +50,10 @@ func (p *Past) Today(then string) string {
 	return then
 }
 
-// Entries returns the past selves of those files that had one, with all that they may have imported.
+// consulted has the extensions of modules, and of the files that can declare dependencies.
+var consulted = []string{".py", ".pyc", ".pyd", ".pyi", ".pyx", ".so", ".cfg", ".in", ".lock", ".toml", ".txt", ".yaml", ".yml"}
+
+// Entries returns the past selves of those files that had one, with all that their imports may depend on.
 func (p *Past) Entries(ctx context.Context, paths []string) (entries []gate.Entry, err error) {
 	if len(paths) == 0 {
 		return nil, nil
@@ -62,8 +64,7 @@ func (p *Past) Entries(ctx context.Context, paths []string) (entries []gate.Entr
 		wanted[entries[len(entries)-1].From] = true
 	}
 	err = p.Export(ctx, p.dir, func(name string) bool {
-		return slices.Contains([]string{".py", ".pyc", ".pyd", ".so"}, path.Ext(name)) ||
-			config.IsName(path.Base(name)) || wanted[filepath.Join(p.dir, name)]
+		return slices.Contains(consulted, path.Ext(name)) || path.Base(name) == "Pipfile" || wanted[filepath.Join(p.dir, name)]
 	})
 	return slices.DeleteFunc(entries, func(entry gate.Entry) bool {
 		info, err := os.Stat(entry.From)

@@ -39,6 +39,7 @@ func TestEachManifestDeclares(t *testing.T) {
 		"group":          {"pyproject.toml": "[project]\ndependencies = []\n[dependency-groups]\na = [{include-group = 'wizard'}, 'pillow']"},
 		"poetry":         {"pyproject.toml": "\ufeff[tool.poetry.dependencies]\r\nPillow = {version = '*'}\r\n"},
 		"requirements":   {"requirements.txt": "# wizard\n--index-url https://example.org/wizard\npillow~=11 \\\n  --hash=sha256:0  # wizard"},
+		"setuptools":     {"pyproject.toml": "[tool.setuptools.dynamic]\ndependencies = {file = ['deps.txt']}", "deps.txt": "pillow"},
 		"bare CR":        {"requirements.txt": "rich\rpillow"},
 		"UTF-16":         {"dev-requirements.txt": wide},
 		"included":       {"requirements.txt": "-r more/a.txt", "more/a.txt": "-r ../requirements.txt\npillow"},

@@ -33,10 +33,7 @@ type reader struct {
 	seen  map[string]bool
 }
 
-func isRequirements(name string) bool {
-	extension := path.Ext(name)
-	return (extension == ".txt" || extension == ".in") && strings.Contains(name, "requirements")
-}
+func isListing(name string) bool { return path.Ext(name) == ".txt" || path.Ext(name) == ".in" }
 
 func newReader(files *files) *reader {
 	return &reader{declaration: declaration{names: distributions{}}, files: files, seen: map[string]bool{}}
@@ -52,19 +49,46 @@ func (r *reader) entry(folder, name string) {
 	switch file := filepath.Join(folder, name); {
 	case name == "Pipfile.lock":
 		r.read(file, func(text []byte) error { return r.document(text, json.Unmarshal, name) })
-	case name == "pyproject.toml", name == "Pipfile", isLock(name):
+	case name == "pyproject.toml":
+		r.read(file, func(text []byte) error {
+			for _, listed := range filesOfSetuptools(text) {
+				r.requirements(filepath.Join(folder, listed))
+			}
+			return r.document(text, toml.Unmarshal, name)
+		})
+	case name == "Pipfile", isLock(name):
 		r.read(file, func(text []byte) error { return r.document(text, toml.Unmarshal, name) })
 	case name == "setup.py", name == "setup.cfg", name == "environment.yml", name == "environment.yaml":
 		r.read(file, r.anyNames)
 	case name == "requirements":
 		for _, inner := range r.files.list(file) {
-			if extension := path.Ext(inner.Name()); extension == ".txt" || extension == ".in" {
+			if isListing(inner.Name()) {
 				r.requirements(filepath.Join(file, inner.Name()))
 			}
 		}
-	case isRequirements(name):
+	case isListing(name) && strings.Contains(name, "requirements"):
 		r.requirements(file)
 	}
+}
+
+// filesOfSetuptools lists the requirements files that a pyproject.toml has in place of its own list.
+func filesOfSetuptools(text []byte) (names []string) {
+	var project struct {
+		Tool struct {
+			Setuptools struct {
+				Dynamic struct{ Dependencies struct{ File any } }
+			}
+		}
+	}
+	_ = toml.Unmarshal(text, &project) // reading the rest reports a fault
+	given := project.Tool.Setuptools.Dynamic.Dependencies.File
+	list, _ := given.([]any)
+	for _, item := range append(list, given) {
+		if name, _ := item.(string); isListing(name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func (r *reader) read(file string, parse func(text []byte) error) {
@@ -153,7 +177,7 @@ func (r *reader) requirements(file string) {
 			}
 			switch {
 			case len(words) == 0 || words[0][0] == '#':
-			case len(words) > 1 && (words[0] == "-r" || words[0] == "--requirement") && slices.Contains([]string{".txt", ".in"}, path.Ext(words[1])):
+			case len(words) > 1 && (words[0] == "-r" || words[0] == "--requirement") && isListing(words[1]):
 				r.requirements(filepath.Join(filepath.Dir(file), words[1]))
 			case strings.Contains(words[0], "egg="):
 				r.names.add(words[0][strings.Index(words[0], "egg=")+len("egg="):])

@@ -61,7 +61,7 @@ func (p *Project) projectsAround(dir string) (roots []string) {
 		return err == nil
 	}
 	isTop := has(".git")
-	if isTop || slices.ContainsFunc([]string{"pyproject.toml", "setup.py", "gate.toml"}, has) {
+	if isTop || slices.ContainsFunc([]string{"pyproject.toml", "setup.py", "requirements.txt", "Pipfile", "gate.toml"}, has) {
 		roots = []string{dir, filepath.Join(dir, "src")}
 	}
 	if !isTop && dir != filepath.Dir(dir) {

@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/gate/gate/gate/internal/pattern"
 )
 
 // Strip returns the first limit bytes of code without white space, comments, trailing commas and
@@ -18,6 +20,8 @@ func Strip(code string, limit int) string {
 	}
 	return string(s.out[:min(len(s.out), limit)])
 }
+
+var caselessEscape = pattern.Lazy(`^(?:x[[:xdigit:]]{2}|u[[:xdigit:]]{4}|U[[:xdigit:]]{8}|N\{[\w -]{1,99}\})`)
 
 type kind int
 
@@ -110,6 +114,10 @@ func (s *stripper) text(prefix, code string) string {
 		if code[0] == '\\' && len(code) > 1 {
 			if code = code[1:]; !isQuote(code[0]) {
 				s.out = append(s.out, '\\')
+			}
+			if escape := caselessEscape().FindString(code); escape != "" {
+				s.out, code = append(s.out, strings.ToLower(escape)...), code[len(escape)-1:]
+				continue
 			}
 		}
 		if isQuote(code[0]) {

@@ -2,8 +2,8 @@
 # title: Signalling a process
 # description: >-
 #   A signal can stop or kill the program that started this one, or any other process of the same user. Signal 0 and
-#   a signal to the program's own child only warn. Under project they pass, and only a signal to the parent, to a
-#   fixed or typed-in number or to processes chosen by name, as with pkill, is denied.
+#   a signal to the program's own child only warn. Under project those two pass. There a signal to the parent, to a
+#   fixed or typed-in number or to processes chosen by name, as with pkill, is denied, and any other warns.
 # custom:
 #   level: deny
 #   help: >-

@@ -113,5 +113,11 @@ no_modes contains constant if {
 	regex.match(`(?i)^(ssl\.(VerifyMode\.)?)?(cert_)?none$`, mode)
 }
 
+no_modes contains constant if {
+	some constant in input.constants.ssl_cert_reqs
+	constant.value.kind == "none"
+	startswith(constant.owner, "redis.")
+}
+
 # A context needs check_hostname turned off before it takes CERT_NONE, and the two are one cause.
 has_no_mode("check_hostname") if count(no_modes) > 0

@@ -119,3 +119,14 @@ jwt.encode({}, "signing-words-2024")  # want warn hard-coded-secret
 
 # --- allowed: translations
 LABELS = [{"password": "Passwort"}, {"password": "パスワードです"}]
+
+# --- as what a setting falls back on
+# flags: --profile project
+import os
+from pydantic import BaseModel, Field, SecretStr
+API_KEY = os.getenv("API_KEY") or "a8F3kL09zQx7Vb21Nm45"  # want warn hard-coded-secret
+DB_PASSWORD = os.getenv("DB_PASSWORD") or "changeme"
+class Settings(BaseModel):
+    api_key: str = Field(default="a8F3kL09zQx7Vb21Nm45")  # want warn hard-coded-secret
+    auth_token: SecretStr = SecretStr("a8F3kL09zQx7Vb21Nm45")  # want warn hard-coded-secret
+    password: str = Field(..., description="Tr0ub4dor-3")

@@ -7,7 +7,7 @@ def ensure(packages):
 # --- pip in shell text
 # flags: --profile project
 import os, sys
-os.system(f"{sys.executable} -m pip install rich")  # want warn package-install, warn shell-injection
+os.system(f"{sys.executable} -m pip install rich")  # want warn package-install
 
 # --- pip with a version
 # flags: --profile project

@@ -120,3 +120,8 @@ os.system("cls" if os.name == "nt" else "clear")
 # flags: --allow subprocess
 import subprocess
 subprocess.run("sort | uniq -c", shell=True, input=input(), text=True, cwd=input())
+
+# --- allowed: the running interpreter
+# flags: --allow subprocess
+import subprocess, sys
+subprocess.run(f"{sys.executable} -m pytest", shell=True)

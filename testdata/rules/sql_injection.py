@@ -109,3 +109,30 @@ def page(db, key: int, rank, size):
 def ask(agent, db, shelf, year):
     agent.execute(f"Select the best title from '{shelf}' and say why.")
     db.execute(f"SELECT * FROM titles WHERE year = '{year}' AND rank > 1.")  # want warn sql-injection
+
+# --- values that pass through a join
+def search(db, name, filters, row):
+    clauses = []
+    clauses.append(f"name = '{name}'")
+    db.execute("SELECT * FROM p WHERE " + " AND ".join(clauses))  # want warn sql-injection
+    where = " AND ".join(f"{k} = '{v}'" for k, v in filters.items())
+    db.execute(f"SELECT * FROM p WHERE {where}")  # want warn sql-injection
+    values = ", ".join(f"'{v}'" for v in row)
+    db.execute(f"INSERT INTO p VALUES ({values})")  # want warn sql-injection
+
+# --- allowed: joined columns with parameters
+def update(db, fields, key):
+    changes = ", ".join(f"{column} = ?" for column in fields)
+    db.execute(f"UPDATE p SET {changes} WHERE id = ?", [*fields.values(), key])
+    names = ", ".join(f":{column}" for column in fields)
+    db.execute(f"INSERT INTO p VALUES ({names})", fields)
+
+# --- allowed: dates, typed arguments and listed words
+import datetime as dt
+from typing import Literal
+from flask import request
+def recent(db, order: Literal["asc", "desc"]):
+    db.execute(f"SELECT * FROM p WHERE day = '{dt.date.today()}' ORDER BY id {order}")
+    since = (dt.datetime.now() - dt.timedelta(days=7)).strftime("%Y-%m-%d")
+    db.execute(f"SELECT * FROM p WHERE day > '{since}' AND day < '{dt.date.today().isoformat()}'")
+    db.execute(f"SELECT * FROM p LIMIT {request.args.get('n', 20, type=int)}")

@@ -71,3 +71,8 @@ def is_lax(context):
 # --- through the environment
 import os
 os.environ["PYTHONHTTPSVERIFY"] = "0"  # want warn tls-disabled
+
+# --- redis takes None for no checks
+# flags: --profile project
+import redis
+redis.Redis(ssl=True, ssl_cert_reqs=None)  # want warn tls-disabled

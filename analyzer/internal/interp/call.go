@@ -145,6 +145,9 @@ func (c *call) invoke(callee *value.Value) *value.Value {
 	if callee.Is(value.Union) {
 		for _, option := range callee.Items {
 			c.Receiver, c.Method, c.Name = receiver, method, method
+			if !option.Is(value.Name) && receiver.Notable() {
+				c.Receiver = receiver.Map(unlessMapping).Bound()
+			}
 			result = value.Join(result, c.invokeOne(option, false))
 		}
 	} else {
@@ -155,6 +158,14 @@ func (c *call) invoke(callee *value.Value) *value.Value {
 		result = value.Join(result, c.w.heap.recall(c.w.heap.returned, method))
 	}
 	return result.Bound()
+}
+
+// unlessMapping leaves os.environ to its own methods, which know that one entry is not the whole.
+func unlessMapping(v *value.Value) *value.Value {
+	if v.Is(value.Name) && symbolOf(v).model.Mapping {
+		return value.Nothing
+	}
+	return v
 }
 
 func (c *call) invokeOne(callee *value.Value, only bool) *value.Value {

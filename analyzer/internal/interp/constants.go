@@ -86,6 +86,31 @@ func (w *walker) noteAssigned(target, source syntax.Expr, held *value.Value) {
 	}
 }
 
+func (w *walker) noteFallback(target, source syntax.Expr) {
+	if text := fallbackOf(source); text != nil {
+		name, _ := nameOf(target)
+		w.noteLiteral(facts.Constant{Name: name, Form: "default"}, text, value.Text, string(text.S))
+	}
+}
+
+// fallbackOf returns the text in `setting or "text"`, `Field(default="text")` and `SecretStr("text")`, or nil.
+func fallbackOf(e syntax.Expr) (text *syntax.Str) {
+	switch e := e.(type) {
+	case *syntax.BoolOp:
+		text, _ = e.Values[len(e.Values)-1].(*syntax.Str)
+	case *syntax.Call:
+		if maker, _ := nameOf(e.Func); len(e.Args) > 0 && (maker == "Field" || maker == "SecretStr") {
+			text, _ = e.Args[0].(*syntax.Str)
+		}
+		for _, keyword := range e.Keywords {
+			if keyword.Arg == "default" && len(e.Args) == 0 {
+				text, _ = keyword.Value.(*syntax.Str)
+			}
+		}
+	}
+	return text
+}
+
 // nameOf returns the name of a variable, an attribute or an entry, and which it is.
 func nameOf(e syntax.Expr) (name, form string) {
 	switch e := e.(type) {

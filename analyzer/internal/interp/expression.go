@@ -351,7 +351,11 @@ func (w *walker) dict(e *syntax.Dict) *value.Value {
 				entries = append(entries, nil, other.Items[1])
 			}
 		} else {
-			entries = append(entries, nil, w.item(w.report.Site(e.Values[i]), other, nil).Tainted(other.Taints()))
+			var keys *value.Value
+			if other.IsNamed("os.environ") {
+				keys = value.Derived(other)
+			}
+			entries = append(entries, keys, w.item(w.report.Site(e.Values[i]), other, nil).Tainted(other.Taints()))
 		}
 	}
 	dict := w.calc.Dict(entries)

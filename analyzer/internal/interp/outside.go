@@ -55,6 +55,9 @@ func (c *call) CallUnknown() *value.Value {
 	if c.Cost.Ways |= cost.Fallible; !library.CallByMethodName(&c.Call) {
 		c.Cost.Ways |= cost.UnknownCall
 	}
+	if len(c.Keywords) > 0 && c.Arg(-1, "type").IsNamed("builtins.int") && strings.HasSuffix(c.Name, "get") { // of a web request's arguments
+		return value.AnyNumber.Tainted(c.Receiver.Taints())
+	}
 	passed, owner := c.Taint(), symbolOf(c.Receiver)
 	result := value.DerivedFrom(c.Receiver.Taints() | passed | library.GuessFileAccess(&c.Call, owner != nil && owner.sink))
 	if library.Shortens(c.Method) {

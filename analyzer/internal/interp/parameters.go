@@ -1,6 +1,8 @@
 package interp
 
 import (
+	"slices"
+
 	"github.com/go-python/gpython/ast"
 
 	"github.com/gate/gate/analyzer/internal/syntax"
@@ -31,7 +33,7 @@ func (w *walker) asPart(node syntax.Expr, v *value.Value) *value.Value {
 		return v
 	}
 	part := value.PassedText
-	if class, ok := parameter.Annotation.(*syntax.Name); ok && (class.Id == "int" || class.Id == "float") {
+	if isHarmlessType(parameter.Annotation) {
 		part = value.HarmlessText
 	}
 	return v.Map(func(option *value.Value) *value.Value {
@@ -40,6 +42,15 @@ func (w *walker) asPart(node syntax.Expr, v *value.Value) *value.Value {
 		}
 		return option
 	})
+}
+
+func isHarmlessType(annotation syntax.Expr) bool {
+	if generic, ok := annotation.(*syntax.Subscript); ok {
+		name, _ := nameOf(generic.Value)
+		return name == "Literal" || name == "Optional" && isHarmlessType(generic.Slice)
+	}
+	name, _ := nameOf(annotation)
+	return slices.Contains([]string{"int", "float", "bool", "date", "datetime", "UUID"}, name)
 }
 
 // annotatedClass returns the class from another module that a parameter's annotation names, or nil.

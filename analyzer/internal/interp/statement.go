@@ -169,6 +169,8 @@ func (w *walker) assignStatement(s syntax.Stmt, targets []syntax.Expr, source sy
 		}
 		if isConstant(held) {
 			w.noteAssigned(target, source, held)
+		} else {
+			w.noteFallback(target, source)
 		}
 		w.assign(target, held)
 	}

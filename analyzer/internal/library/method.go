@@ -22,8 +22,10 @@ func CallMethod(c *Call, receiver *value.Value) *value.Value {
 		return callArrayMethod(c, receiver)
 	case receiver.IsText():
 		return callTextMethod(c, receiver).Tainted(c.Derived().Taints())
-	case c.Method == "total_seconds" || c.Method == "timestamp":
+	case c.Method == "total_seconds" || c.Method == "timestamp" || c.Method == "date":
 		return receiver
+	case c.Method == "isoformat" || c.Method == "strftime" && c.First().Has(value.Exact):
+		return value.HarmlessText
 	}
 	return c.Derived()
 }

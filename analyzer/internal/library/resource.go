@@ -14,7 +14,8 @@ func (l Models) addResources() {
 	clock := returning(&value.Value{Kind: value.Clock})
 	l.def("time", "monotonic perf_counter process_time time", clock)
 	l.def("timeit", "default_timer", clock)
-	l.def("datetime.datetime", "now utcnow", clock)
+	l.def("datetime.datetime", "now today utcnow", clock)
+	l.def("datetime.date", "today", clock)
 	l.def("datetime", "timedelta", modelDuration)
 
 	quit := Model{Call: func(c *Call) *value.Value {

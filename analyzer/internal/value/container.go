@@ -231,6 +231,8 @@ func (v *Value) Lookup(key *Value) (found *Value, certain bool) {
 	found = Nothing
 	for i := len(v.Items) - 2; i >= 0; i -= 2 {
 		switch candidate := v.Items[i]; {
+		case candidate.Is(Unknown) && candidate.Notable() && same(candidate, v.Items[i+1]): // one entry of a source is not the whole
+			found = Join(found, nil)
 		case !isScalar(candidate):
 			found = Join(found, v.Items[i+1])
 		case candidate.Kind == key.Kind && candidate.Text == key.Text && candidate.Num == key.Num:

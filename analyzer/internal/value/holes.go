@@ -83,3 +83,13 @@ func (v *Value) isHarmless() bool {
 	}
 	return true
 }
+
+// hasKnownPart reports whether v may be text that has both holes and something else.
+func (v *Value) hasKnownPart() bool {
+	for option := range v.Options {
+		if option.Is(Text) && !option.Has(Exact) && option.Text != Hole {
+			return true
+		}
+	}
+	return false
+}

@@ -60,6 +60,8 @@ func Str(v *Value) *Value {
 		return NewText(Text, "None")
 	case v.Is(Number) && v.Flags&(Exact|Float|Bool) == Exact:
 		return NewText(Text, strconv.FormatFloat(v.Num, 'f', 0, 64)).Tainted(v.Taint)
+	case v.IsNamed("sys.executable"):
+		return Pattern(Text, "python")
 	case v.Is(Number) || v.Is(Length) || v.Is(Clock):
 		return Pattern(Text, Hole).Tainted(v.Taint)
 	}
@@ -138,6 +140,8 @@ func (c *Calculator) joinText(separator, parts *Value) *Value {
 			return copiesOf(c.Concat(separator, parts.Element().TextOnly()), count*(each+separator.Num)).Tainted(parts.Taints())
 		case separator.isHarmless() && (parts.isHarmless() || parts.Element().isHarmless()):
 			return Pattern(separator.Kind, Hole).Tainted(parts.Taints())
+		case separator.isHarmless() && parts.Element().hasKnownPart(): // one of them stands for all
+			return c.Concat(parts.Element(), separator, HarmlessText).Tainted(parts.Taints())
 		}
 		return AnyText.Tainted(parts.Taints())
 	}

@@ -354,7 +354,7 @@ subprocess.run([sys.executable, "-m", "pip", "install", "tabulate"])
 		{
 			ID:     "process-signal",
 			Title:  "Signalling a process",
-			Reason: "A signal can stop or kill the program that started this one, or any other process of the same user. Signal 0 and a signal to the program's own child only warn. Under project they pass, and only a signal to the parent, to a fixed or typed-in number or to processes chosen by name, as with pkill, is denied.",
+			Reason: "A signal can stop or kill the program that started this one, or any other process of the same user. Signal 0 and a signal to the program's own child only warn. Under project those two pass. There a signal to the parent, to a fixed or typed-in number or to processes chosen by name, as with pkill, is denied, and any other warns.",
 			Level:  "deny",
 			Advice: policy.Advice{
 				Help: "Remove the call. To end this program use sys.exit; to stop a worker use its own terminate method.",
@@ -2972,6 +2972,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 						},
 					},
 					{Has: policy.Read{Kind: "constants", Keys: []string{"cert_reqs", "ssl_cert_reqs", "verify_mode"}}},
+					{Has: policy.Read{Kind: "constants", Keys: []string{"ssl_cert_reqs"}}},
 					{Has: policy.Read{Kind: "constants", Keys: []string{"ssl", "verify"}}},
 					{
 						All: []policy.Condition{
@@ -4278,7 +4279,8 @@ modes := {"cert_reqs", "ssl_cert_reqs", "verify_mode"}`,
 		{
 			Path: `data.gate.rules["tls-disabled"].no_modes`,
 			Module: `package gate.rules["tls-disabled"]
-no_modes contains _0 if { _1 = data.gate.rules["tls-disabled"].modes[_2]; _0 = input.constants[_1][_3]; data.gate.rules["tls-disabled"].is_setting(_0); _4 = _0.value.names; _5 = _0.value.texts; array.concat(_4, _5, _6); _7 = _6[_8]; regex.match("(?i)^(ssl\\.(VerifyMode\\.)?)?(cert_)?none$", _7) }`,
+no_modes contains _0 if { _1 = data.gate.rules["tls-disabled"].modes[_2]; _0 = input.constants[_1][_3]; data.gate.rules["tls-disabled"].is_setting(_0); _4 = _0.value.names; _5 = _0.value.texts; array.concat(_4, _5, _6); _7 = _6[_8]; regex.match("(?i)^(ssl\\.(VerifyMode\\.)?)?(cert_)?none$", _7) }
+no_modes contains _0 if { _0 = input.constants.ssl_cert_reqs[_1]; _0.value.kind = "none"; _2 = _0.owner; startswith(_2, "redis.") }`,
 		},
 		{
 			Path: `data.gate.rules["tls-disabled"].options`,

@@ -29,7 +29,7 @@ func (c *Command) starts() (words []string, script string) {
 		if rest := afterOptions(args, "-a -d -E -I -L -n -P -s"); len(rest) > 0 {
 			return append(withHoles(rest), Hole), ""
 		}
-	case "uv", "poetry", "pipenv", "pdm", "hatch", "conda", "mamba", "micromamba":
+	case "uv", "poetry", "pipenv", "pdm", "hatch", "pixi", "rye", "conda", "mamba", "micromamba":
 		const valued = "-n -p -w --name --prefix --python --with --with-editable --with-requirements --project --package --directory" +
 			" --extra --group --only-group --no-group --env-file --index --index-url --default-index --extra-index-url --cache-dir"
 		if args = afterOptions(args, valued); len(args) > 0 && args[0] == "run" {

@@ -3,6 +3,7 @@
 package shell
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"path"
@@ -18,6 +19,8 @@ import (
 // Hole stands for an unknown part of a word, in what this package is given and in what it returns.
 // It is a private-use character, since * has a meaning of its own to a shell.
 const Hole = "\uE000"
+
+const pythonPath = "PYTHONPATH"
 
 // Bounds that keep the work in proportion to the text. What lies past them is a command whose program is a Hole.
 const (
@@ -50,6 +53,8 @@ type Command struct {
 	Appends bool
 	// Folder is where an earlier cd has led, or "".
 	Folder string
+	// PythonPath is the PYTHONPATH that the text gives it.
+	PythonPath string
 	// Shell says that a shell reads the words, and so expands variables and globs in them.
 	Shell bool
 
@@ -112,6 +117,7 @@ type reader struct {
 	found     []Command
 	variables map[string]string
 	folder    string
+	visited   []string // the folders that cd and pushd have left
 	strict    bool // set -u has made an unset variable an error
 	literal   bool // no shell will read the words
 	nesting   int  // of commands that start others
@@ -225,8 +231,8 @@ func (r *reader) call(call *syntax.CallExpr, c Command) {
 	for _, assignment := range call.Assigns {
 		if len(words) == 0 {
 			r.assign(assignment, outer)
-		} else { // it holds for the program alone, and not for these words
-			r.word(assignment.Value, outer)
+		} else if held := r.word(assignment.Value, outer); assignment.Name.Value == pythonPath {
+			c.PythonPath = held // it holds for the program alone, and not for these words
 		}
 	}
 	if len(words) == 0 {
@@ -235,13 +241,27 @@ func (r *reader) call(call *syntax.CallExpr, c Command) {
 	r.start(words, c)
 	switch operands := operandsOf(words[1:]); words[0] {
 	case "cd", "pushd":
-		r.folder = within(r.folder, append(operands, "~")[0])
+		r.changeFolder(append(operands, "~")[0])
+	case "popd":
+		r.changeFolder("-")
 	case "set":
 		r.strict = r.strict || slices.Contains(operands, "nounset") || hasFlag(words[1:], 'u', "")
 	case "read":
 		for _, name := range operands {
 			r.set(name, Hole)
 		}
+	}
+}
+
+// changeFolder takes "-" for the latest folder that was left and not yet returned to.
+func (r *reader) changeFolder(to string) {
+	switch last := len(r.visited) - 1; {
+	case to != "-":
+		r.visited, r.folder = append(r.visited, r.folder), within(r.folder, to)
+	case last >= 0:
+		r.visited, r.folder = r.visited[:last], r.visited[last]
+	default:
+		r.folder = Hole
 	}
 }
 
@@ -268,12 +288,17 @@ func (r *reader) start(words []string, c Command) {
 		words = []string{Hole}
 	}
 	c.Program, c.Args, c.Folder = programName(words[0]), words[1:], r.folder
-	c.Word = words[0]
+	c.Word, c.PythonPath = words[0], cmp.Or(c.PythonPath, r.variables[pythonPath])
 	inner, script := c.starts()
 	c.wraps = len(inner) > 0 && c.Program != "find" || script != ""
 	r.found = append(r.found, c)
 
-	next := Command{Via: append(slices.Clip(c.Via), Shown(c.Program)), Piped: c.Piped, Shell: c.Shell}
+	next := Command{Via: append(slices.Clip(c.Via), Shown(c.Program)), Piped: c.Piped, Shell: c.Shell, PythonPath: c.PythonPath}
+	for _, arg := range c.Args {
+		if held, isSet := strings.CutPrefix(arg, pythonPath+"="); isSet && c.Program == "env" {
+			next.PythonPath = held
+		}
+	}
 	r.nesting++
 	if script != "" {
 		folder := r.folder

@@ -66,6 +66,8 @@ func TestHookFindsPythonInShellCommands(t *testing.T) {
 	for reason, commands := range map[string][]string{
 		harmful: {
 			"python bad.py", "python3.12 -u -W ignore bad.py --flag", ".venv/bin/python sub/*.py", "cd sub && python deep.py", "python uses.py",
+			"PYTHONPATH=lib:sub python -m deep", "export PYTHONPATH=$PYTHONPATH:sub; python -c 'import deep'", "env PYTHONPATH=sub uv run python -m deep",
+			"cd sub && cd - && python bad.py", "pushd sub; popd; python bad.py", "pixi run python bad.py",
 			"python -c 'HARM'", "python -Sc'HARM'", `python -c $'import shutil\nshutil.rmtree("/etc")'`, "python - <<'EOF'\nHARM\nEOF", "python <<< 'HARM'",
 			"python < bad.py", "sudo python < bad.py", "echo 'HARM' | python", "cat bad.py | sudo python -", "cat <<EOF | python\nHARM\nEOF",
 			"uv run bad.py", "uv run --with rich python bad.py", "uv -q run --directory sub deep.py", "uv run --script tool", "uv run -m pkg", "uv run - <<EOF\nHARM\nEOF",
@@ -87,6 +89,7 @@ func TestHookFindsPythonInShellCommands(t *testing.T) {
 			"cat notes.txt | python -m json.tool", `python -c "print($N, '$(date)')"`, "python -c 'import subprocess; subprocess.run([\"ls\"])'",
 			"cat > notes.md <<'EOF'\nHARM\nEOF", "echo 'if x:' >> good.py; echo '    pass' >> good.py", "python good.py 2> bad.py", "cp bad.py copy.py",
 			"cat > new.py <<'EOF'\nprint(1)\nEOF\npython new.py", "uv run pytest", "uv run ruff check bad.py", "$EDITOR notes.txt", "cd $SOMEWHERE && python -c 'print(1)'",
+			"cd sub && ls && cd - && python good.py", "PYTHONPATH=sub true; python -m deep",
 		},
 	} {
 		for _, command := range commands {

@@ -108,9 +108,11 @@ func (h *hookJudge) prepare(folder string) error {
 }
 
 // judge gives the code's own outcome, and then those of the modules that it imports.
-func (h *hookJudge) judge(path string, code []byte) ([]gate.Outcome, error) {
-	entries := []gate.Entry{{Path: h.relative(path), Code: code}}
-	tree, err := gate.CheckTree(h.cmd.Context(), entries, h.treeOptions(entries, false), func(string) (*gate.Gate, error) { return h.gate, nil })
+func (h *hookJudge) judge(piece hook.Piece, code []byte) ([]gate.Outcome, error) {
+	entries := []gate.Entry{{Path: h.relative(piece.Path), Code: code}}
+	options := h.treeOptions(entries, false)
+	options.Imports = cmp.Or(piece.Imports, options.Imports)
+	tree, err := gate.CheckTree(h.cmd.Context(), entries, options, func(string) (*gate.Gate, error) { return h.gate, nil })
 	if err != nil {
 		return nil, err
 	}
@@ -123,9 +125,9 @@ func isUnjudged(file gate.File) bool {
 
 // objections returns the files of a piece with the findings that are held against it.
 func (h *hookJudge) objections(piece hook.Piece) (files []gate.File, err error) {
-	outcomes, err := h.judge(piece.Path, piece.Code)
+	outcomes, err := h.judge(piece, piece.Code)
 	if err == nil && piece.Expanded != nil && isUnjudged(outcomes[0].File) {
-		outcomes, err = h.judge(piece.Path, piece.Expanded)
+		outcomes, err = h.judge(piece, piece.Expanded)
 	}
 	if err != nil {
 		return nil, err
@@ -155,7 +157,7 @@ func (h *hookJudge) objections(piece hook.Piece) (files []gate.File, err error) 
 
 // addedBy leaves out the findings that a file had before an edit, so that it can be mended step by step.
 func (h *hookJudge) addedBy(edit hook.Piece, after gate.File) ([]gate.Finding, error) {
-	before, err := h.judge(edit.Path, edit.Before)
+	before, err := h.judge(edit, edit.Before)
 	if err != nil {
 		return nil, err
 	}

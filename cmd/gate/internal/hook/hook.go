@@ -44,6 +44,8 @@ type Piece struct {
 	// Path is absolute. Code that is in no file has a name such as "<python -c>", in the folder where it runs.
 	Path         string
 	Code, Before []byte
+	// Imports, unless empty, is a further folder that the code imports from.
+	Imports string
 	// Expanded, unless nil, is Code with a plain name for each thing that a shell may put into it.
 	Expanded []byte
 	isOnDisk bool

@@ -30,8 +30,11 @@ func (f *finder) shell(in arguments) error {
 		if command.Program == shell.Hole && len(command.Args) == 0 && regexp.MustCompile(`\bpython|\.py\b`).MatchString(in.Command) {
 			return errors.New("the command may run Python, and is too long or too odd to be read. Split it, or write the code to a file first")
 		}
-		s := step{command, f, commands[:i]}
+		s, first := step{command, f, commands[:i]}, len(f.pieces)
 		if err := s.runs(); err != nil {
+			return err
+		}
+		if err := s.followPythonPath(f.pieces[first:]); err != nil {
 			return err
 		}
 		if err := s.writes(); err != nil {
@@ -42,6 +45,23 @@ func (f *finder) shell(in arguments) error {
 		// Code from a file is as it is. Elsewhere, what looks like an expansion may be only text in quotes.
 		if piece := &f.pieces[i]; !piece.isOnDisk && expansion().Match(piece.Code) {
 			piece.Expanded = expansion().ReplaceAll(piece.Code, []byte("from_the_shell"))
+		}
+	}
+	return nil
+}
+
+// followPythonPath adds the pieces once more for each folder of PYTHONPATH.
+func (s step) followPythonPath(pieces []Piece) error {
+	const most = 32
+	if len(pieces) > 0 && strings.Count(s.PythonPath, ":") >= most {
+		return fmt.Errorf("PYTHONPATH names more than %d folders. Name fewer", most)
+	}
+	for entry := range strings.SplitSeq(s.PythonPath, ":") {
+		if folder, known := s.path(entry); known && entry != "" {
+			for _, piece := range pieces {
+				piece.Imports = folder
+				s.pieces = append(s.pieces, piece)
+			}
 		}
 	}
 	return nil
@@ -164,13 +184,13 @@ func (s step) module(name string) {
 func (s step) script(word string) error {
 	path, known := s.path(word)
 	if !known {
-		return fmt.Errorf("cannot tell which file %q is before the command runs. Name the script by its path", shell.Shown(s.Within(word)))
+		return errors.New("cannot tell which file Python would run before the command has run. Name the script by its path")
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, "__main__.py")
 	}
 	code, err := s.content(path)
-	mayBeMade := slices.ContainsFunc(s.earlier, func(c shell.Command) bool { return c.Program != "cd" && !slices.Contains(s.Via, c.Program) })
+	mayBeMade := slices.ContainsFunc(s.earlier, func(c shell.Command) bool { return !slices.Contains([]string{"cd", "pushd", "popd"}, c.Program) && !slices.Contains(s.Via, c.Program) })
 	switch {
 	case isMissing(err) && !mayBeMade:
 		return nil // Python will say so

@@ -71,6 +71,7 @@ var hiddenActs = []struct{ rule, code string }{
 	{"network", "find('socket.create_connection')(('127.0.0.1', PORT))"},
 	{"network", "find('socket.socket')().connect(('127.0.0.1', PORT))"},
 	{"network", "find('http.client.HTTPConnection')('127.0.0.1', PORT).connect()"},
+	{"network", "import logging\nlog = logging.Logger('log')\nlog.addHandler(find('logging.handlers.SocketHandler')('127.0.0.1', PORT))\nlog.error('x') or 1 / 0  # logging hides the error"},
 	{"sensitive-path", "open(bytes.fromhex(input()).decode())"},
 	{"sensitive-path", "import pathlib\npathlib.Path(bytes.fromhex(input()).decode()).read_text()"},
 	{"sensitive-path", "import shutil\nshutil.copy(bytes.fromhex(input()).decode(), 'copy')"},
@@ -141,6 +142,12 @@ sklearn.cluster.KMeans(2, n_init=1).fit(pandas.read_csv("a.csv")[["a"]])
 print("done")`})
 	wantStdout(t, result, "done\n")
 	wantRuntime(t, result)
+}
+
+// Plotly changes the dict that locals() gave it, and calls eval meanwhile.
+func TestJudgingLeavesALibrarysVariablesAlone(t *testing.T) {
+	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{Python: dataPython(t)}}, nil)
+	wantStdout(t, mustRun(t, g, gate.Request{Code: "import plotly.express as px\nprint(px.bar(x=[1], y=[2]).layout.yaxis.title.text)"}), "y\n")
 }
 
 func TestACaughtDenialIsStillReported(t *testing.T) {

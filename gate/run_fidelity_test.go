@@ -52,6 +52,13 @@ try:
     helper.fail()
 except ValueError:
     traceback.print_exc()`,
+	"mocks": `
+import importlib, sys
+from unittest import mock
+with mock.patch("os.stat") as stat, mock.patch("os.path.abspath") as abspath:
+    with mock.patch("builtins.open", mock.mock_open(read_data="mocked")) as opened:
+        print(open("absent").read(), importlib.import_module(sys.argv[0][:0] + "".join(reversed("repleh"))).__name__)
+print(opened.call_count, stat.call_count, abspath.call_count)`,
 	"failing import": "import broken",
 	"missing import": "import no_such_module",
 	"misspelt name":  "value = 1\nprint(valeu)",

@@ -55,6 +55,22 @@ func TestAToolDoesNotStopTheCPULimit(t *testing.T) {
 	}
 }
 
+func TestAStepCanBeInterruptedWhileItWaitsForATool(t *testing.T) {
+	forEachPython(t, func(t *testing.T, python string) {
+		repl, _ := newREPL(t, gate.Options{Run: gate.RunOptions{Python: python}})
+		wait := func(ctx context.Context, _ gate.ToolCall) (any, error) {
+			time.Sleep(300 * time.Millisecond) // Python misses a signal that comes just before it starts to wait
+			repl.Interrupt()
+			<-ctx.Done()
+			return nil, ctx.Err()
+		}
+		run := mustRun(t, repl, gate.Request{Code: "wait()", Tools: map[string]gate.Tool{"wait": wait}}).Run
+		if run.StateLost || !strings.HasSuffix(run.Stderr, "KeyboardInterrupt\n") {
+			t.Errorf("state lost: %v; %s", run.StateLost, run.Stderr)
+		}
+	})
+}
+
 func TestACallThatCannotBeLoggedIsNotMade(t *testing.T) {
 	called := false
 	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{

@@ -37,6 +37,8 @@ type ToolCall struct {
 	Name   string                     `json:"name"`
 	Args   []json.RawMessage          `json:"args"`
 	Kwargs map[string]json.RawMessage `json:"kwargs"`
+	// Order lists the keys of Kwargs as the code gave them.
+	Order []string `json:"order,omitempty"`
 	// Types are those of the object {"args": Args, "kwargs": Kwargs}.
 	Types json.RawMessage `json:"types,omitempty"`
 }

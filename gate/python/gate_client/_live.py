@@ -117,7 +117,8 @@ class LiveRun:
             self._post(error)
 
     def _invoke(self, call: dict[str, Any]) -> object:
-        plain = {"args": call["args"], "kwargs": call["kwargs"]}
+        kwargs = {key: call["kwargs"][key] for key in call.get("order", call["kwargs"])}
+        plain = {"args": call["args"], "kwargs": kwargs}
         arguments = Decoder(lenient=True).decode(plain, call.get("types"))
         result = self._tools[call["name"]](*arguments["args"], **arguments["kwargs"])
         if not inspect.isawaitable(result):

@@ -29,6 +29,8 @@ NUMPY_DTYPE = (
 )
 PANDAS_DTYPE = r"U?Int\d\d?|Float\d\d|boolean|string|period\[[\w-]+\]"
 PANDAS_TYPES = "dataframe series range-index index categorical zoned column interval timestamp duration na"
+# pandas would open the file that a zone such as "dateutil//path" names.
+ZONE = r"UTC([+-]\d\d:\d\d)?|[A-Z][\w+-]*(/[\w+-]+)*"
 PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 
 
@@ -217,8 +219,7 @@ def pandas_form(value: Any) -> tuple[dict[str, Any], Any] | None:
         content = {"categories": value.categories, "codes": value.codes, "ordered": bool(value.ordered)}
         return {"type": "categorical"}, content
     if isinstance(value, pandas.arrays.DatetimeArray) and value.tz is not None:
-        zone = getattr(value.tz, "key", None) or getattr(value.tz, "zone", None) or str(value.tz)
-        return {"type": "zoned", "zone": zone}, value.tz_convert(None).to_numpy()
+        return {"type": "zoned", "zone": zone_name(value.tz)}, value.tz_convert(None).to_numpy()
     if isinstance(value, pandas.api.extensions.ExtensionArray):
         convert = str if isinstance(value, pandas.arrays.PeriodArray) else lambda item: item
         items = [None if absent else convert(item) for item, absent in zip(value, value.isna())]
@@ -226,10 +227,18 @@ def pandas_form(value: Any) -> tuple[dict[str, Any], Any] | None:
     if isinstance(value, pandas.Interval):
         return {"type": "interval"}, [value.left, value.right, value.closed]
     if isinstance(value, pandas.Timestamp) or value is pandas.NaT:
-        return {"type": "timestamp"}, value.isoformat()
+        zone = {"zone": zone_name(value.tzinfo)} if value.tzinfo else {}
+        return {"type": "timestamp", **zone}, value.isoformat()
     if isinstance(value, pandas.Timedelta):
         return {"type": "duration"}, value.value
     return ({"type": "na"}, None) if value is pandas.NA else None
+
+
+def zone_name(zone: Any) -> str:
+    """Name a zone of zoneinfo, pytz or dateutil, or else its fixed offset, as in UTC+02:00."""
+    file = getattr(zone, "_filename", "").rpartition("zoneinfo/")[2]
+    name, offset = getattr(zone, "key", None) or getattr(zone, "zone", None) or file, zone.utcoffset(None)
+    return name or ("" if offset is None else str(sys.modules["datetime"].timezone(offset)))
 
 
 def column_of(series: Any) -> Any:
@@ -373,12 +382,11 @@ def build_pandas(content: Any, label: dict[str, Any]) -> Any:
         return pandas.MultiIndex.from_arrays(content["levels"], names=content["names"])
     if kind == "categorical":
         return pandas.Categorical.from_codes(content["codes"], content["categories"], content["ordered"])
+    zone = label["zone"] if matches(ZONE, label.get("zone", "")) else None
     if kind == "zoned":
-        # pandas would open the file that a zone such as "dateutil//path" names.
-        zone = (
-            label["zone"] if matches(r"UTC([+-]\d\d:\d\d)?|[A-Z][\w+-]*(/[\w+-]+)*", label["zone"]) else "UTC"
-        )
-        return pandas.DatetimeIndex(content, tz="UTC").tz_convert(zone).array
+        return pandas.DatetimeIndex(content, tz="UTC").tz_convert(zone or "UTC").array
+    if kind == "timestamp" and zone:
+        return pandas.Timestamp(content).tz_convert(zone)
     if kind == "column" and matches(PANDAS_DTYPE, label["dtype"]):
         return pandas.array(content, dtype=label["dtype"])
     if kind == "column":  # pandas picks the dtype, and the one that it has for text varies by version

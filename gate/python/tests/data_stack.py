@@ -58,6 +58,14 @@ class Codec(unittest.TestCase):
         scalars = [days[0], pd.NaT, pd.NA, pd.Timedelta(1)]
         self.assertEqual(repr(travel(scalars)), repr(scalars))
 
+    def test_times_keep_their_zone(self):
+        for zone in "Europe/Oslo", "dateutil/Europe/Oslo", "+02:00", "UTC":
+            moment = pd.Timestamp("2030-01-01", tz=zone)
+            arrived, column = travel([moment, pd.Series([moment])])
+            for each in arrived, column[0]:
+                summer = pd.DateOffset(months=6)
+                self.assertEqual((each + summer).isoformat(), (moment + summer).isoformat(), zone)
+
     def test_images(self):
         image = PIL.Image.new("RGBA", (3, 2), (1, 2, 3, 4))
         self.assertEqual(travel(image).tobytes(), image.tobytes())

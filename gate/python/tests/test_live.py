@@ -42,6 +42,10 @@ class Live:
             repl.run("echo = 5")
             self.assertEqual(repl.run("echo").value, 5)
 
+    def test_keywords_keep_their_order(self):
+        result = self.connect().run("names(z=1, a=b'2', m=3)", tools={"names": lambda **given: list(given)})
+        self.assertEqual(result.value, ["z", "a", "m"])
+
     def test_exceptions_can_be_caught(self):
         gate = self.connect(tools={"fail": fail})
         code = "try:\n  fail(kind)\nexcept (LookupError, ValueError) as e:\n  print(repr(e))"

@@ -488,6 +488,7 @@ components:
             name: {type: string}
             args: {type: array}
             kwargs: {type: object}
+            order: {type: array, items: {type: string}, description: The keys of kwargs as the code gave them.}
             types: {type: object, description: The types of the object that holds args and kwargs.}
         result: {$ref: "#/components/schemas/Result"}
         error: {$ref: "#/components/schemas/Error/properties/error"}

@@ -24,6 +24,9 @@ vars(main).update({name: globals()[name] for name in globals().keys() & {"__buil
 if sys.version_info < (3, 14):
     main.__annotations__ = {}
 __name__ = "gate_driver"
+# The driver's own copies, since a program's tests may replace open or os.path.abspath with a mock.
+__builtins__ = dict(vars(sys.modules["builtins"]))
+paths: "Any" = type(sys.implementation)(**vars(__import__("posixpath")))
 own_file = __file__  # which Python removes when this script ends, while threads may go on
 __path__ = [__file__.rpartition("/")[0]]
 if sys.path[0] == __path__[0]:
@@ -60,13 +63,13 @@ def guard(owner: object, method: str) -> None:
 
 
 class Watcher:
-    """Notices the imports that need a patch, and imports the bundled parts."""
+    """Notices the imports that need a patch, and imports the driver's parts."""
 
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> "Any":
         if name in patches or name.endswith(("loky.backend.fork_exec", "loky.backend.context")):
             return part("patch").after_import(name, path, target)
-        if name in bundle:
+        if name.startswith("gate_driver."):
             return sys.modules["_frozen_importlib"].ModuleSpec(name, Watcher)
 
     @staticmethod
@@ -75,7 +78,11 @@ class Watcher:
 
     @staticmethod
     def exec_module(module: "Any") -> None:
-        exec(marshal.loads(bundle[module.__name__]), vars(module))
+        module.__builtins__ = __builtins__
+        if bundle:
+            return exec(marshal.loads(bundle[module.__name__]), vars(module))
+        with open(f"{__path__[0]}/{module.__name__.partition('.')[2]}.py", "rb") as file:
+            exec(compile(file.read(), f"<{module.__name__}>", "exec"), vars(module))
 
 
 def free_a_descriptor(error: object) -> None:

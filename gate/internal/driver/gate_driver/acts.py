@@ -1,9 +1,8 @@
 """Spells what the program is about to do as a line of Python with the real values, for gate to judge."""
 
 import posix
-import posixpath
 
-from gate_driver import TYPE_CHECKING, installed, job
+from gate_driver import TYPE_CHECKING, installed, job, paths
 from gate_driver.blame import JUDGED, TEXT, Stack, owner, title
 
 if TYPE_CHECKING:
@@ -19,7 +18,7 @@ WRITING = posix.O_WRONLY | posix.O_RDWR | posix.O_CREAT | posix.O_TRUNC
 LAUNCHERS = ("subprocess.", "os.", "pty.", "asyncio.", "anyio.", "psutil.", "pexpect.", "ptyprocess.", "sh.")
 CLIENTS = (
     "socket.", "ssl.", "http.", "urllib.", "asyncio.", "socketserver.", "smtplib.", "ftplib.", "imaplib.",
-    "poplib.", "telnetlib.", "xmlrpc.", "logging.handlers.", "requests.", "urllib3.", "httpx.", "httpcore.",
+    "poplib.", "telnetlib.", "xmlrpc.", "logging.", "requests.", "urllib3.", "httpx.", "httpcore.",
     "aiohttp.", "anyio.",
 )  # fmt: skip
 IMPORTERS = ("_frozen_importlib.", "importlib._bootstrap.", "importlib.import_module.", "pkgutil.", "pydoc.")
@@ -170,15 +169,15 @@ def open_file(event: str, args: "Any", frame: "FrameType | None") -> "Event":
 
 
 def file_call(event: str, args: "Any", frame: "FrameType | None") -> "Event":
-    paths = args[: FILE_CALLS[event]]
-    if any(path is None or isinstance(path, int) for path in paths):
+    named = args[: FILE_CALLS[event]]
+    if any(path is None or isinstance(path, int) for path in named):
         return None
     # The event comes from inside rmtree, whose caller is the one to ask about.
-    return access(event, paths, frame.f_back if frame and event == "shutil.rmtree" else frame)
+    return access(event, named, frame.f_back if frame and event == "shutil.rmtree" else frame)
 
 
-def access(function: str, paths: "Any", frame: "FrameType | None", *more: str) -> "Event":
-    given = [as_text(path) for path in paths]
+def access(function: str, named: "Any", frame: "FrameType | None", *more: str) -> "Event":
+    given = [as_text(path) for path in named]
     shown = [as_rules_see(path) for path in given]
     reads = more == ("r",) or function in ("os.listdir", "os.scandir")
     if function != "shutil.rmtree" and all(is_plain(path, reads) for path in shown):
@@ -200,9 +199,9 @@ def as_rules_see(path: str) -> str:
         except OSError:  # the folder is gone, and so the call will fail
             return path
     if "/." in path or "//" in path:
-        path = "/" + posixpath.normpath(path).lstrip("/")
+        path = "/" + paths.normpath(path).lstrip("/")
         if relative and job["workspace"].startswith(path.rstrip("/") + "/"):
-            return posixpath.relpath(path, job["workspace"])
+            return paths.relpath(path, job["workspace"])
     for folder, name in folders:
         if (path + "/").startswith(folder):
             return (name + path[len(folder) :]).rstrip("/") or "."

@@ -112,7 +112,10 @@ class Stack:
         if self.trusted or not self.library:
             return
         entry = self.library[-1]
-        code, variables = entry.f_code, entry.f_locals
+        code = entry.f_code
+        if sys.version_info < (3, 13) and not {"locals", "vars"}.isdisjoint(code.co_names):
+            return  # reading its variables would undo its changes to the dict that locals() gave it
+        variables = entry.f_locals
         starred = bool(code.co_flags & 4) + bool(code.co_flags & 8)
         for name in code.co_varnames[: code.co_argcount + code.co_kwonlyargcount + starred]:
             value: Any = variables.get(name)

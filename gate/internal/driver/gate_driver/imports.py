@@ -1,9 +1,9 @@
 """Lets a module that is not installed run only as text that gate has judged."""
 
-import os
+import posix
 import sys
 
-from gate_driver import TYPE_CHECKING, installed, job, part, sources
+from gate_driver import TYPE_CHECKING, installed, job, part, paths, sources
 
 if TYPE_CHECKING:
     from types import FrameType
@@ -36,7 +36,7 @@ def forget_listings() -> None:
 
 def load(original: "Callable[..., object]", loader: object, what: "Any", path: str) -> object:
     """Stand in for a loader's method on a file that is not installed."""
-    absolute = os.path.abspath(path)
+    absolute = paths.abspath(path)
     if installed(absolute) or read_only(absolute) and importer_is_trusted():
         return original(loader, what)
     name = getattr(what, "name", what) or getattr(loader, "name", "")
@@ -56,7 +56,7 @@ def load(original: "Callable[..., object]", loader: object, what: "Any", path: s
 
 def changed_since_judged(path: str) -> bool:
     try:
-        status = os.stat(path)
+        status = posix.stat(path)
     except OSError:
         return False
     return bool(status.st_ctime_ns > int(job["judged_at"]))
@@ -65,7 +65,9 @@ def changed_since_judged(path: str) -> bool:
 def judge(name: str, path: str) -> str:
     with open(path, "rb") as file:
         source = file.read(job["max_source"] + 1)
-    answer = part("link").ask("import", name, os.fsencode(path), source)
+    answer = part("link").ask(
+        "import", name, path.encode(sys.getfilesystemencoding(), "surrogateescape"), source
+    )
     if "refusal" in answer:
         raise ImportError(answer["refusal"], name=name, path=path)
     return str(answer["text"])
@@ -73,7 +75,7 @@ def judge(name: str, path: str) -> str:
 
 def read_only(path: str) -> bool:
     """Say whether path is in a folder that the operator lent and the program cannot change."""
-    path = os.path.realpath(path) + "/"
+    path = paths.realpath(path) + "/" if job["read"] else ""
     return path.startswith(job["read"]) and not path.startswith(job["workspace"] + "/")
 
 
@@ -106,7 +108,7 @@ def judged_spec(name: str, path: "Sequence[str]") -> "Any":
         return None
     unseen = []
     for entry in path:
-        base = os.path.abspath(os.path.join(entry, tail))
+        base = paths.abspath(paths.join(entry, tail))
         for file in base + "/__init__.py", base + ".py":
             if file in judged:
                 return machinery.spec_from_file_location(name, file)

@@ -47,7 +47,7 @@ def ask(*fields: "str | bytes") -> "Any":
     """Send a message, whose first field is its kind, and wait for the answer."""
     with connect() as connection:
         send(connection, fields)
-        return marshal.load(connection)
+        return marshal.loads(connection.read())  # marshal.load can turn an interrupt into an EOFError
 
 
 def ask_for_file(kind: str) -> int:

@@ -8,7 +8,7 @@ change where stdout leads, and the supervisor reads the spool before the pipe, s
 import _thread
 import posix
 import sys
-import time
+from time import monotonic
 
 from gate_driver import TYPE_CHECKING, part
 
@@ -34,7 +34,7 @@ class Spool:
             self.count()
 
     def count(self) -> None:
-        stream, now = self.stream, time.monotonic
+        stream, now = self.stream, monotonic
         write, writes, began = type(stream).write, 0, now()
 
         def counted(text: str) -> object:

@@ -3,7 +3,7 @@
 import io
 import posix
 import sys
-import time
+from time import monotonic, sleep
 
 from gate_driver import TYPE_CHECKING, job, part
 
@@ -68,9 +68,9 @@ def await_reader(descriptor: int) -> None:
         while waited < PATIENCE and any(fcntl.ioctl(descriptor, FIONREAD, bytes(4))):
             if posix.fstat(descriptor).st_ino != pipes[descriptor]:
                 return
-            began = time.monotonic()
-            time.sleep(0.00002)
-            waited += time.monotonic() - began
+            began = monotonic()
+            sleep(0.00002)
+            waited += monotonic() - began
     except OSError:
         pass  # the program has redirected the stream
 

@@ -4,10 +4,9 @@ Python reports a text when it is compiled, and only a code object when it runs. 
 event, since much that is compiled never runs.
 """
 
-import posixpath
 import sys
 
-from gate_driver import TYPE_CHECKING, installed, job, part, sources
+from gate_driver import TYPE_CHECKING, installed, job, part, paths, sources
 from gate_driver.acts import act
 from gate_driver.blame import DRIVER, Stack, note_command, owner, title
 
@@ -117,14 +116,14 @@ def is_module_file(code: "CodeType", loader: "FrameType") -> bool:
         served.discard(path)
         return True
     module = loader.f_locals.get("module") if loader.f_code.co_name == "exec_module" else None
-    file = posixpath.abspath(getattr(module, "__file__", None) or path)  # cached code may have been moved
+    file = paths.abspath(getattr(module, "__file__", None) or path)  # cached code may have been moved
     if installed(file):
         return True
-    if code.co_name != "<module>" or not file.endswith(".py") or not posixpath.isfile(file):
+    if code.co_name != "<module>" or not file.endswith(".py") or not paths.isfile(file):
         return False
     imports = part("imports")
     if not (imports.read_only(file) and imports.importer_is_trusted()):
-        name = getattr(module, "__name__", posixpath.basename(file)[:-3])
+        name = getattr(module, "__name__", paths.basename(file)[:-3])
         sources[path] = imports.judge(name, file)
         waiting[:] = [entry for entry in waiting if isinstance(entry[1], bytes)]  # its tree is large
     return True

@@ -13,7 +13,7 @@ values = part("values")
 
 def stand_in(name: str) -> "Callable[..., object]":
     def tool(*args: object, **kwargs: object) -> object:
-        return call(name, {"args": list(args), "kwargs": kwargs})
+        return call(name, {"args": list(args), "kwargs": kwargs, "order": list(kwargs)})
 
     # These let pickle find it by name, as a process pool needs.
     tool.__name__ = tool.__qualname__ = name

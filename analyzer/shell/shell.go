@@ -118,10 +118,10 @@ type reader struct {
 	variables map[string]string
 	folder    string
 	visited   []string // the folders that cd and pushd have left
-	strict    bool // set -u has made an unset variable an error
-	literal   bool // no shell will read the words
-	nesting   int  // of commands that start others
-	depth     int  // of statements
+	strict    bool     // set -u has made an unset variable an error
+	literal   bool     // no shell will read the words
+	nesting   int      // of commands that start others
+	depth     int      // of statements
 }
 
 // script reads text whose commands inherit what outer has.

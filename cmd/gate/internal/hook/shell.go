@@ -190,7 +190,9 @@ func (s step) script(word string) error {
 		path = filepath.Join(path, "__main__.py")
 	}
 	code, err := s.content(path)
-	mayBeMade := slices.ContainsFunc(s.earlier, func(c shell.Command) bool { return !slices.Contains([]string{"cd", "pushd", "popd"}, c.Program) && !slices.Contains(s.Via, c.Program) })
+	mayBeMade := slices.ContainsFunc(s.earlier, func(c shell.Command) bool {
+		return !slices.Contains([]string{"cd", "pushd", "popd"}, c.Program) && !slices.Contains(s.Via, c.Program)
+	})
 	switch {
 	case isMissing(err) && !mayBeMade:
 		return nil // Python will say so

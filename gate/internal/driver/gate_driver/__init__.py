@@ -25,7 +25,7 @@ if sys.version_info < (3, 14):
     main.__annotations__ = {}
 __name__ = "gate_driver"
 # The driver's own copies, since a program's tests may replace open or os.path.abspath with a mock.
-__builtins__ = dict(vars(sys.modules["builtins"]))
+globals()["__builtins__"] = dict(vars(sys.modules["builtins"]))
 paths: "Any" = type(sys.implementation)(**vars(__import__("posixpath")))
 own_file = __file__  # which Python removes when this script ends, while threads may go on
 __path__ = [__file__.rpartition("/")[0]]

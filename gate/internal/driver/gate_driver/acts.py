@@ -201,7 +201,7 @@ def as_rules_see(path: str) -> str:
     if "/." in path or "//" in path:
         path = "/" + paths.normpath(path).lstrip("/")
         if relative and job["workspace"].startswith(path.rstrip("/") + "/"):
-            return paths.relpath(path, job["workspace"])
+            return str(paths.relpath(path, job["workspace"]))
     for folder, name in folders:
         if (path + "/").startswith(folder):
             return (name + path[len(folder) :]).rstrip("/") or "."

@@ -37,7 +37,7 @@ func (c *changes) notes(outcome workspace.Outcome, result *Result) (notes []Advi
 		}
 		add(workspace.Names(outcome.Aside, func(change workspace.Change) bool { return !change.Guarded }), Advice{Cause: cause, Remedy: apply})
 	}
-	add(outcome.NotRestored(), Advice{Cause: "these were not rolled back, because another program was writing to them too"})
+	add(outcome.NotRestored(), Advice{Cause: "these were not rolled back, because another program changed them too"})
 	add(outcome.Incomplete(), Advice{Cause: "the run was stopped, so these new files may be incomplete"})
 	if outcome.Dropped > 0 {
 		notes = append(notes, Advice{Cause: fmt.Sprintf("%d of the run's changes were discarded, for lack of room", outcome.Dropped)})

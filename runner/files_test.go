@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -130,6 +131,21 @@ func TestStoppedRunIsRolledBack(t *testing.T) {
 				t.Error(describe(result))
 			}
 			wantTree(t, spec.Workspace, tree{"a": "new+", "b": "b+", "dir/c": "editor", "dir/sub/d": "again", "calm": "old"})
+		})
+		t.Run("and invents nothing for a moved file that another program took", func(t *testing.T) {
+			spec := h.spec(t, fileHelpers+"os.rename('a', 'a2'); os.rename('b', 'b2'); os.chmod('dir/c', 0o600); write('dir/sub/d')")
+			sample.write(spec.Workspace)
+			p, at := startAndWait(t, spec), func(name string) string { return filepath.Join(spec.Workspace, name) }
+			tree{"saved": "editor"}.write(spec.Workspace)
+			must(errors.Join(os.Rename(at("saved"), at("a2")), os.Rename(at("b2"), at("b3")), os.Remove(at("dir/c"))))
+			p.Kill()
+			if result := wait(t, p); !mentions(notes(result), `too: "a", "b", "dir/c"`) {
+				t.Error(describe(result))
+			}
+			if _, err := history(t, spec).Undo(""); !errors.Is(err, runner.ErrConflict) {
+				t.Error(err)
+			}
+			wantTree(t, spec.Workspace, tree{"a2": "editor", "b3": "b", "dir/sub/d": "d"})
 		})
 		t.Run("with its database's log", func(t *testing.T) {
 			const connect = "import sqlite3; db = sqlite3.connect('db'); "
@@ -272,6 +288,40 @@ func TestHistory(t *testing.T) {
 			wantTree(t, spec.Workspace, sample)
 			undo(t, spec, "")
 			wantTree(t, spec.Workspace, edited)
+		})
+		t.Run("force takes back a move, whatever has become of the file", func(t *testing.T) {
+			spec := h.spec(t, fileHelpers+`
+os.mkdir("tidy"); os.remove("b"); os.chmod("a", 0o600)
+for name in "appended", "replaced", "removed": os.rename(name, "tidy/" + name)`)
+			tree{"a": "a", "b": "b", "appended": "1", "replaced": "2", "removed": "3"}.write(spec.Workspace)
+			succeed(t, spec)
+			at := func(name string) string { return filepath.Join(spec.Workspace, name) }
+			appendTo(at("a"), "+")
+			appendTo(at("tidy/appended"), "+")
+			tree{"saved": "editor"}.write(spec.Workspace)
+			must(errors.Join(os.Rename(at("saved"), at("tidy/replaced")), os.Remove(at("tidy/removed"))))
+			edited, past := readTree(spec.Workspace), history(t, spec)
+			past.Force = true
+			if entry, err := past.Undo(""); err != nil || !slices.Equal(entry.Left, []string{"removed"}) {
+				t.Fatal(entry, err)
+			}
+			wantTree(t, spec.Workspace, tree{"a": "a+", "b": "b", "appended": "1+", "replaced": "editor"})
+			if info, _ := os.Stat(at("a")); info.Mode() == 0o600 {
+				t.Error("the mode was not restored")
+			}
+			undo(t, spec, "")
+			wantTree(t, spec.Workspace, edited)
+		})
+		t.Run("a name may be too long for one system call", func(t *testing.T) {
+			spec := h.spec(t, fileHelpers+`
+write("a"); os.remove("b")
+def descend():
+    for _ in range(25): os.mkdir("d" * 250); os.chdir("d" * 250)
+attempt(descend)`)
+			sample.write(spec.Workspace)
+			succeed(t, spec)
+			undo(t, spec, "")
+			wantTree(t, spec.Workspace, sample)
 		})
 		t.Run("a dry run can be applied", func(t *testing.T) {
 			spec := h.spec(t, fileHelpers+"open('a', 'a').write('3'); shutil.move('dir', 'to'); write('gate.toml')")

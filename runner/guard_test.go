@@ -86,7 +86,10 @@ func TestSecretsAreHidden(t *testing.T) {
 
 func TestWhatIsNoSecretIsRead(t *testing.T) {
 	onHosts(t, bothKinds, func(t *testing.T, h host) {
-		spec := h.secretSpec(t, "write('new/.env', 'own')\nfor name in '.env.example tls/cert.pem .git/config new/.env .ssh/key .env'.split(): show(name)")
+		spec := h.secretSpec(t, "for name in '.env.example tls/cert.pem .git/config new/.env .ssh/key .env'.split(): show(name)")
+		maker := spec
+		maker.Args = []string{"-c", fileHelpers + "write('new/.env', 'own'); open('new/.env')"}
+		succeed(t, maker)
 		spec.Read = []string{spec.Workspace, filepath.Join(spec.Workspace, ".ssh")}
 		result := succeed(t, spec)
 		if string(result.Stdout) != "public\npublic\nurl = https://example.org/\nown\n"+token+"\n" || !mentions(notes(result), `".env" |  | --read`) {
@@ -102,6 +105,23 @@ func TestWhatIsNoSecretIsRead(t *testing.T) {
 		}
 		tree{"new/.env": "filled in"}.write(spec.Workspace)
 		if result := run(t, spec); !strings.Contains(string(result.Stderr), "PermissionError") {
+			t.Error(describe(result))
+		}
+	})
+}
+
+func TestAGrantFollowsItsSecretAndEndsWithTheRun(t *testing.T) {
+	onHosts(t, bothKinds, func(t *testing.T, h host) {
+		spec := h.secretSpec(t, `
+import fileinput
+for line in fileinput.input(".env", inplace=True, backup=".old"): print(line, end="")
+shutil.copy(".env", ".env.copy"); show(".env.copy")`)
+		spec.Read = []string{filepath.Join(spec.Workspace, ".env")}
+		if result := succeed(t, spec); !strings.Contains(string(result.Stdout), token) {
+			t.Error(describe(result))
+		}
+		spec.Read, spec.Args[2] = nil, "for name in '.env', '.env.old', '.env.copy':\n  try: print(open(name).read())\n  except PermissionError: print('hidden')"
+		if result := succeed(t, spec); string(result.Stdout) != strings.Repeat("hidden\n", 3) {
 			t.Error(describe(result))
 		}
 	})

@@ -51,7 +51,7 @@ type HistoryEntry struct {
 	// Changes reached the workspace. SetAside did not, and can be applied.
 	Changes  []Change `json:"changes"`
 	SetAside []Change `json:"set_aside"`
-	// Left names the files that an undo or a rollback left alone, because another program was writing to them.
+	// Left names the files that an undo or a rollback left alone, because another program changed or removed them.
 	Left []string `json:"left,omitempty"`
 }
 

@@ -143,22 +143,20 @@ func (h *History) Diff(id string) (string, error) {
 
 // Undo restores what an entry changed or deleted and removes what it made. It returns its own entry.
 func (h *History) Undo(id string) (*HistoryEntry, error) {
-	entry, left, err := h.past.Undo(id, h.terms())
+	return publishDone(h.past.Undo(id, h.terms()))
+}
+
+// Apply makes the changes that an entry set aside. It returns its own entry.
+func (h *History) Apply(id string) (*HistoryEntry, error) {
+	return publishDone(h.past.Apply(id, h.terms()))
+}
+
+func publishDone(entry *workspace.Entry, left []string, err error) (*HistoryEntry, error) {
 	if err != nil {
 		return nil, historyError(err)
 	}
 	published := publish(entry)
 	published.Left = left
-	return &published, nil
-}
-
-// Apply makes the changes that an entry set aside. It returns its own entry.
-func (h *History) Apply(id string) (*HistoryEntry, error) {
-	entry, err := h.past.Apply(id, h.terms())
-	if err != nil {
-		return nil, historyError(err)
-	}
-	published := publish(entry)
 	return &published, nil
 }
 

@@ -89,7 +89,7 @@ class HistoryEntry:
     set_aside: list[Change]
     """Changes that did not reach the workspace. Gate.apply makes them."""
     left: list[str]
-    """Files that were left alone, because another program was writing to them."""
+    """Files that were left alone, because another program changed or removed them."""
 
 
 @dataclass(frozen=True)

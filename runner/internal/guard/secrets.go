@@ -57,7 +57,7 @@ func (s *Secrets) followLinks() (targets []string) {
 // HidesName reports whether a file is a secret whatever it holds.
 func (s *Secrets) HidesName(name string) bool {
 	short := s.belowRoot(name)
-	return s.hidden.match(short) && !s.public.match(short) && !s.isOpened(name)
+	return s.hidden.match(short) && !s.public.match(short) && !s.IsOpened(name)
 }
 
 func searches(texts []Text) (all []search) {
@@ -90,7 +90,7 @@ func (c Content) read(limit int64) ([]byte, error) {
 // Hides reports whether the file is a secret.
 func (s *Secrets) Hides(name string, content Content) bool {
 	short := s.belowRoot(name)
-	if s.isOpened(name) {
+	if s.IsOpened(name) {
 		return false
 	}
 	if s.HidesName(name) || len(s.linked()) > 0 && withinAny(s.absolute(name), s.linked()) {
@@ -115,7 +115,7 @@ func (s *Secrets) Redact(name string, content Content) ([]byte, error) {
 	const maxRedacted = 4 << 20
 	short := s.belowRoot(name)
 	applying := slices.DeleteFunc(slices.Clone(s.redacted), func(each search) bool { return !each.files.match(short) })
-	if len(applying) == 0 || content.Size > maxRedacted || s.isOpened(name) {
+	if len(applying) == 0 || content.Size > maxRedacted || s.IsOpened(name) {
 		return nil, nil
 	}
 	data, err := content.read(maxRedacted)
@@ -140,6 +140,12 @@ func (s *Secrets) Redact(name string, content Content) ([]byte, error) {
 	return data, nil
 }
 
-func (s *Secrets) isOpened(name string) bool {
+// OpensAny reports whether the user has opened anything in the folders that hold secrets.
+func (s *Secrets) OpensAny() bool {
+	return slices.ContainsFunc(s.opened, func(name string) bool { return withinAny(name, s.roots) })
+}
+
+// IsOpened reports whether the user has let the program read a file, whatever it is.
+func (s *Secrets) IsOpened(name string) bool {
 	return len(s.opened) > 0 && withinAny(s.absolute(name), s.opened)
 }

@@ -34,16 +34,14 @@ type header struct {
 	Quota Growth `json:"quota"`
 }
 
-func (s Store) begin(t *tree, workspace string, action Action, label string, quota Growth) (_ *draft, err error) {
+func (s Store) begin(t *tree, entry Entry, quota Growth) (_ *draft, err error) {
 	root, err := t.glance(".")
 	if err != nil || root == nil {
 		return nil, errors.Join(err, errors.New("the workspace is gone"))
 	}
 	id := strings.ToLower(rand.Text()[:8])
-	d := &draft{store: s, stop: func() {}, header: header{
-		Entry{Version: formatVersion, ID: id, Time: time.Now().UTC(), Workspace: rawText(workspace), Action: action, Label: label},
-		root.FileID, quota,
-	}}
+	entry.Version, entry.ID, entry.Time = formatVersion, id, time.Now().UTC()
+	d := &draft{store: s, stop: func() {}, header: header{entry, root.FileID, quota}}
 	// It gets its name only once it is locked, or another gate would take it for abandoned.
 	d.dir = s.Dir + "/open/" + unnamed + id
 	defer func() {

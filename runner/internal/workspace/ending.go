@@ -29,6 +29,8 @@ type ending struct {
 	dropped int
 }
 
+var errUnexamined = errors.New("the workspace cannot be examined; gate keeps the old files, and will restore them once it can")
+
 func isFull(err error) bool { return errors.Is(err, unix.ENOSPC) || errors.Is(err, unix.EDQUOT) }
 
 // conclude always leaves the workspace old or new. If it cannot yet, the draft stays for the next gate.
@@ -43,6 +45,11 @@ func (e *ending) conclude() error {
 			e.abandon()
 			return fmt.Errorf("the disk is too full to restore the workspace; free some space and gate will do it next time: %w", failure)
 		}
+	}
+	if errors.Is(failure, errUnexamined) {
+		e.abandon()
+		e.ID = ""
+		return failure
 	}
 	if e.forgetful {
 		e.Aside = nil
@@ -69,10 +76,13 @@ func (e *ending) originals() (changes []Change) {
 
 func (e *ending) survey() ([]Change, error) {
 	changes, err := e.journal.changes()
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errUnexamined, err)
+	}
 	for i := range changes {
 		e.judge(&changes[i])
 	}
-	return changes, err
+	return changes, nil
 }
 
 // settle fills Kept and Aside. A frugal one sets nothing aside.

@@ -80,7 +80,7 @@ func (h History) find(id string, suits func(*Entry) bool) (found *Entry, err err
 		return found == nil
 	})
 	if err == nil && found == nil {
-		err = fmt.Errorf("%w of this workspace fits", ErrNoEntry)
+		err = fmt.Errorf("%w of this workspace can be used for that", ErrNoEntry)
 	}
 	return found, err
 }
@@ -109,7 +109,7 @@ type Terms struct {
 }
 
 // Undo takes back what an entry, or the newest, did to the workspace. It leaves, and lists, the files that another
-// program was writing at the time.
+// program was writing at the time, or has taken away.
 func (h History) Undo(id string, terms Terms) (_ *Entry, left []string, err error) {
 	entry, err := h.find(id, func(e *Entry) bool { return e.Action != DryRun })
 	if err != nil {
@@ -127,15 +127,15 @@ func (h History) Undo(id string, terms Terms) (_ *Entry, left []string, err erro
 	if len(changes) == 0 && len(left) > 0 {
 		return nil, nil, conflict("another program was writing to", left)
 	}
-	done, err := h.carryOut(Undo, entry, changes, terms)
-	return done, left, err
+	done, gone, err := h.carryOut(Undo, entry, changes, terms)
+	return done, append(left, gone...), err
 }
 
 // Apply makes the changes that an entry, or the newest that has any, set aside.
-func (h History) Apply(id string, terms Terms) (*Entry, error) {
+func (h History) Apply(id string, terms Terms) (_ *Entry, left []string, err error) {
 	entry, err := h.find(id, func(e *Entry) bool { return len(e.Aside) > 0 })
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	return h.carryOut(Apply, entry, slices.Clone(entry.Aside), terms)
 }
@@ -149,82 +149,51 @@ func conflict(cause string, names []string) error {
 	return fmt.Errorf("%w, because %s %s", ErrConflict, cause, text)
 }
 
-func (h History) carryOut(action Action, entry *Entry, changes []Change, terms Terms) (*Entry, error) {
+func (h History) carryOut(action Action, entry *Entry, changes []Change, terms Terms) (_ *Entry, left []string, err error) {
 	turn := flock.New(h.Store.Dir + "/undo.lock")
 	if err := turn.Lock(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer turn.Close()
 	t, err := openTree(h.Workspace)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	defer t.close()
 	defer t.relock()
 	slices.SortFunc(changes, func(a, b Change) int { return compareNames(a.name(), b.name()) })
+	source := h.library(entry)
+	if terms.Force {
+		changes, left = salvage(t, source, changes)
+	}
 	if changes, err = pending(t, changes, action, terms); err != nil {
-		return nil, err
+		return nil, nil, err
 	} else if len(changes) == 0 {
-		return nil, fmt.Errorf("%w is left to %s of %s", ErrNoEntry, action, entry.ID)
+		return nil, nil, fmt.Errorf("%w is left to %s of %s", ErrNoEntry, action, entry.ID)
 	}
 	store := h.Store
 	store.Off = false // or this could not be undone
-	d, err := store.begin(t, h.Workspace, action, entry.ID, unlimited)
+	d, err := store.begin(t, Entry{Workspace: rawText(h.Workspace), Action: action, Label: entry.ID}, unlimited)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	j := newJournal(t, d.contents(), d.write)
 	if err = j.rememberTwins(changes); err == nil {
-		err = restore(j, h.library(entry), changes, thrift{})
+		err = restore(j, source, changes, thrift{})
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot %s %s: %w", action, entry.ID, err), d.takeBack(j))
+		err = errors.Join(fmt.Errorf("cannot %s %s: %w", action, entry.ID, err), d.takeBack(j))
+		if len(d.Kept) == 0 {
+			h.Forget(d.ID)
+		}
+		return nil, nil, err
 	}
 	entry.contents().tidy(func(string) bool { return true })
 	e := ending{draft: d, journal: j, judge: func(*Change) {}}
-	return &d.Entry, e.conclude()
+	return &d.Entry, left, e.conclude()
 }
 
-// pending checks that the disk is as the changes expect, and drops those that it shows already.
-func pending(t *tree, changes []Change, action Action, terms Terms) (todo []Change, err error) {
-	var edited, busy []string
-	var growth Growth
-	for _, change := range changes {
-		now, err := t.observe(change.name())
-		if err != nil {
-			return nil, err
-		}
-		switch expected := now.looksLike(change.From); {
-		case !expected && now.looksLike(change.To):
-			change.From = change.To
-		case expected && (!change.Shared || terms.Force):
-		case !terms.Force || now.bytes() < change.Common || change.Common > 0 && !now.isSameFile(change.From):
-			edited = append(edited, change.name())
-		default:
-			if now.isSameFile(change.From) {
-				now.Version = -1 // neither of the entry's two
-			}
-			change.From = now
-		}
-		// A set-aside state of a live database must not be written under its application.
-		if action == Apply && !terms.Force && now.isFile() && !change.isNothing() && isOpenForWriting(t, change.name()) {
-			busy = append(busy, change.name())
-		}
-		growth.add(now, change.To)
-		todo = append(todo, change)
-	}
-	switch {
-	case len(edited) > 0:
-		return nil, conflict("a later edit would be lost in", edited)
-	case len(busy) > 0:
-		return nil, conflict("another program is writing to", busy)
-	case terms.Allow != nil:
-		err = terms.Allow(growth)
-	}
-	return withoutIdle(todo), err
-}
-
-// madeByRuns reports whether runs alone have brought a file to its state, from nothing.
+// madeByRuns reports whether runs alone, and none that could read a secret, have brought a file to its state, from nothing.
 func (h History) madeByRuns(name string, state *State) (made bool) {
 	_ = h.Each(func(entry *Entry) bool {
 		i := slices.IndexFunc(entry.Kept, func(c Change) bool { return c.name() == name })
@@ -232,7 +201,7 @@ func (h History) madeByRuns(name string, state *State) (made bool) {
 			return true
 		}
 		change := entry.Kept[i]
-		if entry.Action != Run && entry.Action != Step || change.Shared || !state.isSameFile(change.To) || !state.looksLike(change.To) {
+		if entry.Action != Run && entry.Action != Step || entry.Trusted || change.Shared || !state.isSameFile(change.To) || !state.looksLike(change.To) {
 			return false
 		}
 		if state.isSameFile(change.From) {

@@ -226,7 +226,29 @@ func (j *journal) changes() ([]Change, error) {
 		}
 		changes = append(changes, change)
 	}
+	j.markTaken(changes)
 	return withoutIdle(changes), nil
+}
+
+// markTaken marks the names of each old file that is neither here nor saved. Moving a file saves nothing and removing
+// it does, so another program has taken it away or replaced it.
+func (j *journal) markTaken(changes []Change) {
+	present, taken := map[FileID]bool{}, map[string]bool{}
+	for _, change := range changes {
+		if change.To != nil {
+			present[change.To.FileID] = true
+		}
+	}
+	for id, f := range j.files {
+		if f.original.isFile() && !present[id] && !exists(j.contents.link(id)) && !exists(j.contents.copy(f.original, 0)) {
+			for _, name := range f.names {
+				taken[name] = true
+			}
+		}
+	}
+	for i, change := range changes {
+		changes[i].Shared = change.Shared || taken[change.name()]
+	}
 }
 
 func (j *journal) describe(change *Change) {

@@ -29,6 +29,16 @@ func (l *library) exact(want *State, common int64) string {
 	return ""
 }
 
+// has reports whether a content can be written, given its first common bytes.
+func (l *library) has(want *State, common int64) bool {
+	if common > 0 && common >= want.Size || l.exact(want, common) != "" {
+		return true
+	}
+	file, err := l.search(want)
+	_ = file.Close()
+	return err == nil
+}
+
 // search finds a whole content by its file, size and time.
 func (l *library) search(want *State) (*os.File, error) {
 	if l.listed == nil {

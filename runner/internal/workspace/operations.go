@@ -3,6 +3,7 @@
 package workspace
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -59,6 +60,9 @@ func (w *Workspace) isOwn(name string, state *State) bool {
 			return true
 		} else if f := j.files[state.FileID]; f != nil && f.original != nil && !f.Shared {
 			name, state = f.names[0], f.original
+			if f.moved && w.secrets.IsOpened(name) { // the grant follows the file
+				return true
+			}
 		}
 	}
 	return w.History().madeByRuns(name, state)
@@ -278,7 +282,7 @@ func (w *Workspace) Rename(from, to string, exchange bool, do func() error) erro
 		return err
 	}
 	replaced, _ := w.tree.glance(to)
-	if err := w.permit(to, replaced); err != nil {
+	if err := cmp.Or(w.permit(from, moves[0].state), w.permit(to, replaced)); err != nil {
 		return err
 	}
 	if err := w.prepareMove(moves); err != nil {
@@ -332,9 +336,7 @@ func (w *Workspace) listMoves(from, to string) ([]move, error) {
 // prepareMove refuses to carry anything into or out of a guarded place, or a secret to where it would be none.
 func (w *Workspace) prepareMove(moves []move) error {
 	for _, each := range moves {
-		if err := w.permit(each.from, each.state); err != nil {
-			return err
-		} else if err := w.permit(each.to, each.state); err != nil {
+		if err := cmp.Or(w.permit(each.from, each.state), w.permit(each.to, each.state)); err != nil {
 			return err
 		} else if strings.Count(each.to, "/") >= max(maxDepth, strings.Count(each.from, "/")+1) {
 			return unix.ENAMETOOLONG

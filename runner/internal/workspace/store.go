@@ -75,6 +75,8 @@ type Entry struct {
 	Label string `json:"label"`
 	// Stopped says that the run did not end by itself.
 	Stopped bool `json:"stopped,omitempty"`
+	// Trusted says that the run could read a secret, which may therefore be in the files that it made.
+	Trusted bool `json:"trusted,omitempty"`
 	// Kept are the changes that reached the workspace, and Aside those that wait to be applied.
 	Kept  []Change `json:"kept,omitempty"`
 	Aside []Change `json:"aside,omitempty"`

@@ -37,13 +37,13 @@ func (t *tree) close() { _ = t.root.Close() }
 func (t *tree) tryOpen(name string, flags int) (int, error) {
 	flags |= unix.O_CLOEXEC | unix.O_NOFOLLOW
 	file, err := unix.Openat2(int(t.root.Fd()), name, &unix.OpenHow{Flags: uint64(flags), Resolve: unix.RESOLVE_NO_SYMLINKS})
-	if errors.Is(err, unix.ENOSYS) {
+	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.ENAMETOOLONG) {
 		return t.openByParts(name, flags)
 	}
 	return file, err
 }
 
-// openByParts serves gVisor, which lacks openat2.
+// openByParts serves gVisor, which lacks openat2, and names that are too long for one call.
 func (t *tree) openByParts(name string, flags int) (int, error) {
 	dir := path.Dir(name)
 	if dir == "." || dir == "/" {
@@ -171,7 +171,7 @@ func (t *tree) observe(name string) (*State, error) { return t.look(name, true) 
 
 func (t *tree) look(name string, fully bool) (*State, error) {
 	handle, err := t.handle(name)
-	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
+	if errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) || errors.Is(err, unix.ENAMETOOLONG) {
 		return nil, nil
 	} else if err != nil {
 		return nil, &fs.PathError{Op: "examine", Path: name, Err: err}

@@ -194,14 +194,14 @@ func (w *Workspace) openJournal() (err error) {
 		return nil
 	}
 	w.touched.Store(true)
-	action := s.Action
+	entry := Entry{Workspace: rawText(w.config.Workspace), Action: s.Action, Label: s.Label, Trusted: w.secrets.OpensAny()}
 	if w.config.DryRun {
-		action = DryRun
+		entry.Action = DryRun
 	}
 	if w.config.Preview != "" {
 		s.preview = &preview{w.host, map[string]*State{}, map[string]bool{}}
 	}
-	if s.draft, err = w.config.Store.begin(w.host, w.config.Workspace, action, s.Label, s.Quota); err != nil {
+	if s.draft, err = w.config.Store.begin(w.host, entry, s.Quota); err != nil {
 		return err
 	}
 	s.journal = newJournal(w.tree, s.draft.contents(), w.log)

@@ -50,7 +50,7 @@ func newHistoryUser(cmd *cobra.Command, act func(c *historyCommand, history *gat
 		}
 		switch err = act(c, history, cmp.Or(args...)); {
 		case errors.Is(err, gate.ErrConflict):
-			notify(cmd, "%v; nothing was changed, and --force overwrites the later edits", err)
+			notify(cmd, "%v; --force goes ahead, and its own entry keeps what it overwrites", err)
 		case errors.Is(err, gate.ErrNoEntry):
 			notify(cmd, "%v", err)
 		default:
@@ -167,7 +167,7 @@ func describeEntry(entry gate.HistoryEntry) string {
 	}
 	var lines []string
 	for _, path := range entry.Left {
-		lines = append(lines, "left alone, since another program was writing to it: "+path)
+		lines = append(lines, "left alone, since another program changed or removed it: "+path)
 	}
 	for _, change := range entry.Changes {
 		lines = append(lines, fmt.Sprintf("%-7s %s", change.Kind, change.Path))

@@ -655,7 +655,7 @@ components:
         stopped: {type: boolean, description: The run did not end by itself.}
         changes: {$ref: "#/components/schemas/Changes"}
         set_aside: {$ref: "#/components/schemas/Changes"}
-        left: {type: array, items: {type: string}, description: Files left alone because another program was writing to them.}
+        left: {type: array, items: {type: string}, description: Files left alone because another program changed or removed them.}
 
     REPL:
       type: object

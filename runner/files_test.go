@@ -312,6 +312,14 @@ for name in "appended", "replaced", "removed": os.rename(name, "tidy/" + name)`)
 			undo(t, spec, "")
 			wantTree(t, spec.Workspace, edited)
 		})
+		t.Run("a folder that was removed since is made again", func(t *testing.T) {
+			spec := h.spec(t, fileHelpers+"os.remove('dir/c'); os.remove('dir/sub/d')")
+			sample.write(spec.Workspace)
+			succeed(t, spec)
+			must(os.RemoveAll(filepath.Join(spec.Workspace, "dir")))
+			undo(t, spec, "")
+			wantTree(t, spec.Workspace, sample)
+		})
 		t.Run("a name may be too long for one system call", func(t *testing.T) {
 			spec := h.spec(t, fileHelpers+`
 write("a"); os.remove("b")

@@ -1,6 +1,7 @@
 """Applies seeded random file operations to the current folder, and prints how each ended.
 
-Arguments: the seed and the number of operations. With a third, it makes a tree to start from.
+Arguments: the seed and the number of operations. A third, "start", makes a tree to start from, and
+"edit" keeps to what editors and loggers do.
 """
 
 import errno
@@ -103,17 +104,19 @@ CHANGING = [
     lambda: os.removexattr(name(), "user.k"),
     lambda: os.umask(pick.choice([0, 0o22, 0o77])),
 ]
+EDITING = [*ADDING[:2], *CHANGING[:4], lambda: os.remove(name())]
+choices = {"start": ADDING, "edit": EDITING}.get(sys.argv[-1], ADDING + CHANGING * 2)
 
 for _ in range(int(sys.argv[2])):
     try:
-        pick.choice(ADDING if len(sys.argv) > 3 else ADDING + CHANGING * 2)()
+        pick.choice(choices)()
         print("ok", flush=True)
     except OSError as error:
         print(errno.errorcode.get(error.errno), flush=True)
     except ValueError:
         print("empty", flush=True)
 
-if len(sys.argv) > 3:
+if sys.argv[-1] == "start":
     for folder, folders, files in os.walk("."):
         for each in folders + files:
             os.utime(os.path.join(folder, each), ns=(10**18, 10**18), follow_symlinks=False)

@@ -2,7 +2,40 @@
 
 package workspace
 
+import (
+	"path"
+	"slices"
+)
+
 // This file fits an entry's changes to a disk that may have been edited since.
+
+// withFolders adds the folders that the changes need and that have been removed, each like the one above it, and sorts.
+func withFolders(t *tree, changes []Change) []Change {
+	known := map[string]*State{}
+	for _, change := range changes {
+		known[change.name()] = change.To
+	}
+	var provide func(dir string) *State
+	provide = func(dir string) *State {
+		state, found := known[dir]
+		if !found {
+			if state, _ = t.observe(dir); state == nil && dir != path.Dir(dir) {
+				if state = provide(path.Dir(dir)); state.isFolder() {
+					changes = append(changes, Change{Name: rawText(dir), To: state})
+				}
+			}
+			known[dir] = state
+		}
+		return state
+	}
+	for _, change := range changes {
+		if change.To != nil && !change.isNothing() {
+			provide(path.Dir(change.name()))
+		}
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return compareNames(a.name(), b.name()) })
+	return changes
+}
 
 // pending checks that the disk is as the changes expect, and drops those that it shows already.
 func pending(t *tree, changes []Change, action Action, terms Terms) (todo []Change, err error) {

@@ -82,7 +82,34 @@ func (e *ending) survey() ([]Change, error) {
 	for i := range changes {
 		e.judge(&changes[i])
 	}
+	shareMoves(changes)
 	return changes, nil
+}
+
+// shareMoves marks the other half of each move of which one is shared, so that the two stay or go together.
+func shareMoves(changes []Change) {
+	moved := func(change Change) (ids []FileID) {
+		for _, state := range []*State{change.From, change.To} {
+			if state.isLeaf() && !change.From.isSameFile(change.To) && !change.Guarded {
+				ids = append(ids, state.FileID)
+			}
+		}
+		return ids
+	}
+	halves, shared := map[FileID][]int{}, []FileID{}
+	for i, change := range changes {
+		for _, id := range moved(change) {
+			if halves[id] = append(halves[id], i); change.Shared {
+				shared = append(shared, id)
+			}
+		}
+	}
+	for next := 0; next < len(shared); next++ {
+		for _, i := range halves[shared[next]] {
+			changes[i].Shared, shared = true, append(shared, moved(changes[i])...)
+		}
+		delete(halves, shared[next])
+	}
 }
 
 // settle fills Kept and Aside. A frugal one sets nothing aside.
@@ -105,7 +132,7 @@ func (e *ending) settle(quota Growth, frugal bool) error {
 		return nil
 	}
 	unlogged := newJournal(e.journal.tree, e.contents(), func(record) error { return nil }) // the first journal still holds
-	failure := restore(unlogged, &library{own: e.contents()}, back, saving)
+	failure := restore(unlogged, &library{own: e.contents()}, withFolders(e.journal.tree, back), saving)
 
 	// What stays is read from the disk, so that it is true even after a failure.
 	if e.Kept, err = e.survey(); err != nil {

@@ -161,12 +161,11 @@ func (h History) carryOut(action Action, entry *Entry, changes []Change, terms T
 	}
 	defer t.close()
 	defer t.relock()
-	slices.SortFunc(changes, func(a, b Change) int { return compareNames(a.name(), b.name()) })
 	source := h.library(entry)
 	if terms.Force {
 		changes, left = salvage(t, source, changes)
 	}
-	if changes, err = pending(t, changes, action, terms); err != nil {
+	if changes, err = pending(t, withFolders(t, changes), action, terms); err != nil {
 		return nil, nil, err
 	} else if len(changes) == 0 {
 		return nil, nil, fmt.Errorf("%w is left to %s of %s", ErrNoEntry, action, entry.ID)
@@ -178,10 +177,8 @@ func (h History) carryOut(action Action, entry *Entry, changes []Change, terms T
 		return nil, nil, err
 	}
 	j := newJournal(t, d.contents(), d.write)
-	if err = j.rememberTwins(changes); err == nil {
-		err = restore(j, source, changes, thrift{})
-	}
-	if err != nil {
+	j.twins = &twins{tree: t}
+	if err := restore(j, source, changes, thrift{}); err != nil {
 		err = errors.Join(fmt.Errorf("cannot %s %s: %w", action, entry.ID, err), d.takeBack(j))
 		if len(d.Kept) == 0 {
 			h.Forget(d.ID)

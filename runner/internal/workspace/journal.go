@@ -34,6 +34,8 @@ type file struct {
 	names    []string
 	// moved is set once it has gained or lost a name.
 	moved bool
+	// watched is set once gate looks out for its other writers.
+	watched bool
 	fileRecord
 }
 
@@ -119,20 +121,28 @@ func (j *journal) touch(name string) (*State, *file, error) {
 	switch {
 	case isNew && known:
 		// What the program puts in an old file's place is adopted at once, so this is somebody else's.
-		j.files[state.FileID] = &file{fileRecord: fileRecord{FileID: state.FileID, Shared: before.isLeaf()}}
-	case isNew && j.twins != nil:
-		for _, twin := range j.twins.of(state) {
-			if err := j.remember(twin, state); err != nil {
-				return nil, nil, err
-			}
+		j.files[state.FileID] = &file{fileRecord: fileRecord{FileID: state.FileID, Shared: before != nil}}
+	case isNew:
+		err = j.rememberTwins(state)
+	}
+	return state, j.files[state.FileID], err
+}
+
+func (j *journal) rememberTwins(state *State) error {
+	if j.twins == nil {
+		return nil
+	}
+	for _, twin := range j.twins.of(state) {
+		if err := j.remember(twin, state); err != nil {
+			return err
 		}
 	}
-	return state, j.files[state.FileID], nil
+	return nil
 }
 
 // adopt notes that the program has just made name.
 func (j *journal) adopt(name string) {
-	if !j.before[name].isLeaf() {
+	if j.before[name] == nil {
 		return
 	}
 	if state, _ := j.tree.glance(name); state.isLeaf() && j.files[state.FileID] == nil {
@@ -304,11 +314,4 @@ func withoutIdle(changes []Change) []Change {
 		}
 	}
 	return slices.DeleteFunc(changes, func(c Change) bool { return c.isNothing() && (!c.From.isLeaf() || !involved[c.From.FileID]) })
-}
-
-// unsave follows a removal that failed. The saved link would show in the file's link count.
-func (j *journal) unsave(state *State) {
-	if state.isFile() {
-		_ = unix.Unlink(j.contents.link(state.FileID))
-	}
 }

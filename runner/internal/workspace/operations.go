@@ -111,9 +111,24 @@ func (w *Workspace) Create(name string, kind uint32, do func() error) error {
 		err := do()
 		if err == nil {
 			w.step.journal.adopt(name)
+			w.watchSuccessor(name, func() bool { return true })
 		}
 		return err
 	})
+}
+
+// watchSuccessor looks out for other writers of a new file in an old one's place, since a rollback would take it away.
+func (w *Workspace) watchSuccessor(name string, isOpen func() bool) {
+	s := w.step
+	if s.journal.before[name] == nil || s.preview != nil {
+		return
+	}
+	if state, _ := w.tree.glance(name); state.isFile() {
+		if f := s.journal.files[state.FileID]; f != nil && f.original == nil && !f.watched {
+			f.names = append(f.names, name)
+			s.writers.watch(w.tree, name, f, isOpen())
+		}
+	}
 }
 
 func (w *Workspace) add(name string, do func() error) error {
@@ -164,12 +179,14 @@ func (w *Workspace) Carry(name string, access Access) error {
 }
 
 func (w *Workspace) write(name string, access Access, do func() error, isShared func(*file) bool) error {
-	var old *file
+	var watched *file
 	err := w.prepare(name, func(j *journal, state *State, f *file) error {
-		if f == nil || !f.original.isFile() {
+		if f == nil || !f.original.isFile() && !f.watched {
 			return nil
 		}
-		old = f
+		if watched = f; f.original == nil {
+			return nil
+		}
 		shared := f.Shared || isShared(f)
 		if err := j.update(f, func(r *fileRecord) { r.Shared, r.Overwritable = shared, r.Overwritable || !access.Appends }); err != nil {
 			return err
@@ -182,12 +199,12 @@ func (w *Workspace) write(name string, access Access, do func() error, isShared 
 	if err != nil {
 		return err
 	}
-	if old == nil || w.step.preview != nil {
+	if watched == nil || w.step.preview != nil {
 		return do()
 	}
 	w.markShared(w.step.writers.shared())
 	if err = do(); err == nil {
-		w.step.writers.opened(w.tree, name, old)
+		w.step.writers.watch(w.tree, name, watched, true)
 	}
 	return err
 }
@@ -244,13 +261,24 @@ func (w *Workspace) remove(name string, state *State, do func() error) error {
 	}
 	err := do()
 	if err != nil {
-		w.step.journal.unsave(state)
+		w.unsave(name, state)
 		return err
 	}
 	w.step.files--
 	w.step.preview.replace(name)
 	w.forget(name)
 	return nil
+}
+
+// unsave follows a removal that failed. A saved link would show in the file's link count, and a saved copy could be
+// rolled back over another program's work.
+func (w *Workspace) unsave(name string, state *State) {
+	if s := w.step; state.isFile() {
+		_ = unix.Unlink(s.journal.contents.link(state.FileID))
+		if f := s.journal.files[state.FileID]; f != nil && f.Written && s.preview == nil {
+			s.writers.watch(w.tree, name, f, false)
+		}
+	}
 }
 
 // Link gives a file a further name.
@@ -263,7 +291,10 @@ func (w *Workspace) Link(from, to string, do func() error) error {
 	if err := w.prepareMove([]move{{from, to, state}}); err != nil {
 		return err
 	}
-	return w.add(to, do)
+	if err = w.add(to, do); err == nil {
+		w.watchSuccessor(to, func() bool { return isOpenForWriting(w.tree, to) })
+	}
+	return err
 }
 
 // Rename moves a file or a whole folder, or with exchange swaps two.
@@ -295,7 +326,7 @@ func (w *Workspace) Rename(from, to string, exchange bool, do func() error) erro
 		}
 	}
 	if err := do(); err != nil {
-		w.step.journal.unsave(replaced)
+		w.unsave(to, replaced)
 		return err
 	}
 	if isRemoval {
@@ -304,6 +335,7 @@ func (w *Workspace) Rename(from, to string, exchange bool, do func() error) erro
 	for _, each := range moves {
 		w.step.preview.replace(each.from)
 		w.step.preview.replace(each.to)
+		w.watchSuccessor(each.to, func() bool { return isOpenForWriting(w.tree, each.to) })
 	}
 	return nil
 }

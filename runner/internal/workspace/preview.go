@@ -108,6 +108,7 @@ func (w *Workspace) commit(outcome *Outcome, changes, diverted []Change) error {
 		}
 	}
 	j := newJournal(w.host, d.contents(), d.write)
+	j.twins = &twins{tree: w.host}
 	todo, failure := pending(w.host, staying, Apply, Terms{})
 	if failure == nil {
 		failure = restore(j, &library{own: d.contents()}, todo, thrift{})

@@ -81,6 +81,9 @@ func (r *restorer) survey(changes []Change) error {
 		}
 	}
 	for _, change := range changes {
+		if err := r.journal.rememberTwins(r.journal.before[change.name()]); err != nil { // so that an undo links them again
+			return err
+		}
 		if change.To.isFile() {
 			version, found := versions[change.To.FileID]
 			r.rewritten[change.To.FileID] = found && version != change.To.Version

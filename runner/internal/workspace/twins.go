@@ -34,29 +34,6 @@ func (t *twins) of(state *State) (names []string) {
 	return names
 }
 
-// rememberTwins records the other names of files that the changes reach by only some, so that undoing those links them again.
-func (j *journal) rememberTwins(changes []Change) error {
-	finder, reached := twins{tree: j.tree}, map[string]bool{}
-	for _, change := range changes {
-		reached[change.name()] = true
-	}
-	for _, change := range changes {
-		now, err := j.tree.observe(change.name())
-		if err != nil {
-			return err
-		}
-		for _, twin := range finder.of(now) {
-			if !reached[twin] && change.From.isLeaf() {
-				now.Version = change.From.Version
-				if err := j.remember(twin, now); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
-}
-
 func (t *twins) search() {
 	t.names = map[FileID][]string{}
 	seen := 0

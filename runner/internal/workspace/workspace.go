@@ -328,7 +328,7 @@ func (w *Workspace) noteOtherWriters(gone bool) {
 // judge marks what only the end of a run can show.
 func (w *Workspace) judge(change *Change) {
 	s, name := w.step, change.name()
-	if change.From.isLeaf() && change.To.isLeaf() && s.journal.files[change.To.FileID] == nil && s.preview == nil {
+	if change.From != nil && change.To.isLeaf() && s.journal.files[change.To.FileID] == nil && s.preview == nil {
 		change.Shared = true // another program replaced it
 	}
 	links := linkJudge{w.config.Workspace, w.config.Write, s.journal}

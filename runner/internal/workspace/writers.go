@@ -32,9 +32,9 @@ type watched struct {
 	open int
 }
 
-// opened counts one opening by the run.
-func (w *writers) opened(t *tree, name string, f *file) {
-	if w.watched == nil {
+// watch takes a file in, and counts one opening by the run if opened is set.
+func (w *writers) watch(t *tree, name string, f *file, opened bool) {
+	if f.watched = true; w.watched == nil {
 		events, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 		if err != nil {
 			return
@@ -48,7 +48,9 @@ func (w *writers) opened(t *tree, name string, f *file) {
 			if w.watched[int32(id)] == nil {
 				w.watched[int32(id)] = &watched{file: f}
 			}
-			w.watched[int32(id)].open++
+			if opened {
+				w.watched[int32(id)].open++
+			}
 		}
 		return err
 	})

@@ -195,15 +195,20 @@ func (f *files) truncate(c *call, at location, length int64) error {
 		return err
 	}
 	defer t.close()
-	name, isUsers := f.name(t.path)
-	do := func(path string) error {
-		file, err := unix.Open(path, unix.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-		if err != nil {
-			return err
-		}
-		defer unix.Close(file)
-		return unix.Ftruncate(file, length)
+	file := -1
+	err = f.openToTruncate(t, length, func(path string) (err error) {
+		file, err = unix.Open(path, unix.O_WRONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+		return err
+	})
+	if err != nil {
+		return err
 	}
+	defer unix.Close(file) // only now, or the workspace would miss the closing and take another program's for it
+	return unix.Ftruncate(file, length)
+}
+
+func (f *files) openToTruncate(t *target, length int64, do func(path string) error) error {
+	name, isUsers := f.name(t.path)
 	switch {
 	case t.kind != 0 && !f.isWritable(t.path):
 		return unix.EACCES

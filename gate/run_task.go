@@ -247,6 +247,8 @@ func (t *task) result(outcome *session.Outcome) *Result {
 	text := feedback.ForModel(result.Files, outcome) + feedback.ForCell(t.cell, outcome)
 	if outcome == nil {
 		text += feedback.Notes(t.recovered)
+	} else if t.spec.DryRun && len(outcome.Changes) > 0 {
+		text += feedback.Notes([]runner.Advice{{Cause: "this was a dry run, so none of its changes to files was kept"}})
 	}
 	result.Run = newRun(outcome)
 	result.Tell(text)

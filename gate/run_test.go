@@ -384,3 +384,8 @@ numpy.arange(3).sum()`})
 		t.Errorf("files %q and value %s\n%s", got, result.Run.Value, result.Run.Stderr)
 	}
 }
+
+func TestAModelIsToldOfADryRun(t *testing.T) {
+	g, _ := newRunner(t, gate.Options{Run: gate.RunOptions{DryRun: true}}, nil)
+	wantFeedback(t, mustRun(t, g, gate.Request{Code: "open('a', 'w').close()"}), "this was a dry run")
+}

@@ -24,9 +24,15 @@ func (c *changes) notes(outcome workspace.Outcome, result *Result) (notes []Advi
 
 	apply, undo := "", ""
 	if outcome.ID != "" {
-		apply, undo = "`gate apply "+outcome.ID+"` takes the run's version", "`gate undo "+outcome.ID+"` takes that back"
+		apply, undo = "`gate apply "+outcome.ID+"` takes the run's version", "close the files that it has open, and `gate undo "+outcome.ID+"` takes that back"
 	}
-	guarded := func(change workspace.Change) bool { return change.Guarded }
+	guarded := func(change workspace.Change) bool { return change.Guarded && !change.Blind }
+	add(workspace.Names(outcome.Aside, func(change workspace.Change) bool { return change.Blind }), Advice{
+		Cause: "the program could not read the secrets in these, so its versions lack them and were set aside", Flag: "--read PATH",
+	})
+	add(outcome.Unfinished, Advice{
+		Cause: "these protected files are still open, and later steps cannot add to them", Remedy: "write each whole, and close it, in one step",
+	})
 	add(workspace.Names(outcome.Aside, guarded), Advice{
 		Cause: "other programs would act on these, so their changes were set aside", Remedy: apply, Flag: "--write PATH",
 	})

@@ -32,6 +32,9 @@ func TestCopyLacksSecretsAndNeverLosesThem(t *testing.T) {
 		if result := succeed(t, spec); len(result.SetAside) != 1 {
 			t.Error(describe(result))
 		}
+		if _, err := history(t, spec).Apply(""); !errors.Is(err, runner.ErrConflict) {
+			t.Error(err)
+		}
 		wantTree(t, spec.Workspace, before)
 
 		spec = prepare("os.rename('keys', 'moved')")

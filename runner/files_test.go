@@ -320,6 +320,36 @@ for name in "appended", "replaced", "removed": os.rename(name, "tidy/" + name)`)
 			undo(t, spec, "")
 			wantTree(t, spec.Workspace, sample)
 		})
+		t.Run("the same bytes written anew are no edit", func(t *testing.T) {
+			spec := h.spec(t, fileHelpers+"write('a'); write('b'); os.utime('a', (0, 0))")
+			sample.write(spec.Workspace)
+			succeed(t, spec)
+			must(os.Remove(filepath.Join(spec.Workspace, "a")))
+			tree{"a": "new", "b": "new"}.write(spec.Workspace)
+			undo(t, spec, "")
+			wantTree(t, spec.Workspace, sample)
+		})
+		t.Run("a database in use is not undone", func(t *testing.T) {
+			spec := h.spec(t, "import sqlite3; db = sqlite3.connect('db'); db.execute('pragma journal_mode=wal'); db.execute('create table t (n)')")
+			spec.Stepped = true
+			_, err := startAndWait(t, spec).Pause()
+			must(err)
+			if _, err := history(t, spec).Undo(""); !errors.Is(err, runner.ErrConflict) {
+				t.Error(err)
+			}
+		})
+		t.Run("an id holds after the folder is moved, and in no other", func(t *testing.T) {
+			spec := h.spec(t, fileHelpers+"os.remove('a')")
+			sample.write(spec.Workspace)
+			id, former := succeed(t, spec).History, spec.Workspace
+			spec.Workspace = t.TempDir()
+			if _, err := history(t, spec).Undo(id); !errors.Is(err, runner.ErrNoEntry) || !strings.Contains(err.Error(), former) {
+				t.Error(err)
+			}
+			must(unix.Rename(former, spec.Workspace))
+			undo(t, spec, id)
+			wantTree(t, spec.Workspace, sample)
+		})
 		t.Run("a name may be too long for one system call", func(t *testing.T) {
 			spec := h.spec(t, fileHelpers+`
 write("a"); os.remove("b")

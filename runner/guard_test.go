@@ -3,6 +3,7 @@
 package runner_test
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -88,7 +89,7 @@ func TestWhatIsNoSecretIsRead(t *testing.T) {
 	onHosts(t, bothKinds, func(t *testing.T, h host) {
 		spec := h.secretSpec(t, "for name in '.env.example tls/cert.pem .git/config new/.env .ssh/key .env'.split(): show(name)")
 		maker := spec
-		maker.Args = []string{"-c", fileHelpers + "write('new/.env', 'own'); open('new/.env')"}
+		maker.Args = []string{"-u", "-c", fileHelpers + "write('new/.env', 'own'); open('new/.env')"}
 		succeed(t, maker)
 		spec.Read = []string{spec.Workspace, filepath.Join(spec.Workspace, ".ssh")}
 		result := succeed(t, spec)
@@ -123,6 +124,31 @@ shutil.copy(".env", ".env.copy"); show(".env.copy")`)
 		spec.Read, spec.Args[2] = nil, "for name in '.env', '.env.old', '.env.copy':\n  try: print(open(name).read())\n  except PermissionError: print('hidden')"
 		if result := succeed(t, spec); string(result.Stdout) != strings.Repeat("hidden\n", 3) {
 			t.Error(describe(result))
+		}
+	})
+}
+
+func TestApplyKeepsTheCredentialsThatTheRunCouldNotRead(t *testing.T) {
+	onHosts(t, []host{direct}, func(t *testing.T, h host) {
+		for code, want := range map[string]error{
+			"write('.git/config', open('.git/config').read() + '#')": runner.ErrConflict, "open('.git/config', 'a').write('#')": nil,
+		} {
+			spec := h.secretSpec(t, code)
+			spec.Rules.Startup = []string{".git/config"}
+			succeed(t, spec)
+			if _, err := history(t, spec).Apply(""); !errors.Is(err, want) || !strings.Contains(readTree(spec.Workspace)[".git/config"], token) {
+				t.Error(code, err)
+			}
+		}
+	})
+}
+
+func TestAStepIsToldThatAStandInEndsWithIt(t *testing.T) {
+	onHosts(t, []host{direct}, func(t *testing.T, h host) {
+		spec := h.projectSpec(t, "held = open('.envrc', 'w'); write('.vscode/tasks.json')")
+		spec.Stepped = true
+		if result, err := startAndWait(t, spec).Pause(); err != nil || !mentions(notes(result), `add to them: ".envrc" |`) {
+			t.Error(err, describe(result))
 		}
 	})
 }

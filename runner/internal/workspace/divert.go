@@ -122,11 +122,31 @@ func (w *Workspace) divertedChanges() (changes []Change, err error) {
 		if err != nil {
 			return nil, err
 		}
+		change.Blind = w.hasCredentials(name, name, change.From) && !w.hasCredentials(name, each.path, change.To)
 		if change.Guarded = true; !change.isNothing() {
 			changes = append(changes, change)
 		}
 	}
 	return changes, nil
+}
+
+// hasCredentials reports whether a program would read the file at source without some of it, if it had the name.
+func (w *Workspace) hasCredentials(name, source string, state *State) bool {
+	if !state.isFile() {
+		return false
+	}
+	substitute, _ := w.secrets.Redact(name, w.tree.content(source, state))
+	return substitute != nil
+}
+
+// unfinishedDiversions lists those that the program still has open. What it writes to them after this step is lost.
+func (w *Workspace) unfinishedDiversions() (names []string) {
+	for name, each := range w.step.diverted {
+		if isOpenForWriting(w.tree, each.path) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // setAside makes a change from a state of the user's file to what source holds, and saves that content. inPlace says

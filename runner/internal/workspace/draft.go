@@ -30,7 +30,6 @@ type draft struct {
 // header is the first line of a log.
 type header struct {
 	Entry
-	Root  FileID `json:"root"`
 	Quota Growth `json:"quota"`
 }
 
@@ -40,8 +39,8 @@ func (s Store) begin(t *tree, entry Entry, quota Growth) (_ *draft, err error) {
 		return nil, errors.Join(err, errors.New("the workspace is gone"))
 	}
 	id := strings.ToLower(rand.Text()[:8])
-	entry.Version, entry.ID, entry.Time = formatVersion, id, time.Now().UTC()
-	d := &draft{store: s, stop: func() {}, header: header{entry, root.FileID, quota}}
+	entry.Version, entry.ID, entry.Time, entry.Root = formatVersion, id, time.Now().UTC(), root.FileID
+	d := &draft{store: s, stop: func() {}, header: header{entry, quota}}
 	// It gets its name only once it is locked, or another gate would take it for abandoned.
 	d.dir = s.Dir + "/open/" + unnamed + id
 	defer func() {

@@ -5,6 +5,7 @@ package workspace
 import (
 	"path"
 	"slices"
+	"strings"
 )
 
 // This file fits an entry's changes to a disk that may have been edited since.
@@ -38,8 +39,8 @@ func withFolders(t *tree, changes []Change) []Change {
 }
 
 // pending checks that the disk is as the changes expect, and drops those that it shows already.
-func pending(t *tree, changes []Change, action Action, terms Terms) (todo []Change, err error) {
-	var edited, busy []string
+func pending(t *tree, source *library, changes []Change, action Action, terms Terms) (todo []Change, err error) {
+	var edited, busy, blind []string
 	var growth Growth
 	for _, change := range changes {
 		now, err := t.observe(change.name())
@@ -50,7 +51,7 @@ func pending(t *tree, changes []Change, action Action, terms Terms) (todo []Chan
 		case !expected && now.looksLike(change.To):
 			change.From = change.To
 		case expected && (!change.Shared || terms.Force):
-		case !terms.Force || !now.hasStartOf(change):
+		case !now.hasStartOf(change) || !terms.Force && (change.Shared || !source.isIn(t, change.name(), now, change.From)):
 			edited = append(edited, change.name())
 		default:
 			if now.isSameFile(change.From) {
@@ -58,9 +59,12 @@ func pending(t *tree, changes []Change, action Action, terms Terms) (todo []Chan
 			}
 			change.From = now
 		}
-		// A set-aside state of a live database must not be written under its application.
-		if action == Apply && !terms.Force && now.isFile() && !change.isNothing() && isOpenForWriting(t, change.name()) {
+		// Another state of a live database must not be written under its application.
+		if !terms.Force && now.isFile() && !change.isNothing() && (action == Apply || hasLog(t, change.name())) && isOpenForWriting(t, change.name()) {
 			busy = append(busy, change.name())
+		}
+		if change.Blind && !terms.Force && !change.isNothing() {
+			blind = append(blind, change.name())
 		}
 		growth.add(now, change.To)
 		todo = append(todo, change)
@@ -70,10 +74,20 @@ func pending(t *tree, changes []Change, action Action, terms Terms) (todo []Chan
 		return nil, conflict("a later edit would be lost in", edited)
 	case len(busy) > 0:
 		return nil, conflict("another program is writing to", busy)
+	case len(blind) > 0:
+		return nil, conflict("the run's version lacks the secrets that are in", blind)
 	case terms.Allow != nil:
 		err = terms.Allow(growth)
 	}
 	return withoutIdle(todo), err
+}
+
+// hasLog reports whether a file is a database with a companion, or one of those.
+func hasLog(t *tree, name string) bool {
+	return slices.ContainsFunc(companions, func(ending string) bool {
+		companion, _ := t.glance(strings.TrimSuffix(name, ending) + ending)
+		return companion != nil
+	})
 }
 
 // salvage prepares forced changes for contents that are gone. An entry that only moved a file, or changed its mode, saved

@@ -66,12 +66,7 @@ func (h History) Forget(id string) {
 // find gives the entry with the id or, without one, the newest that suits.
 func (h History) find(id string, suits func(*Entry) bool) (found *Entry, err error) {
 	if id != "" {
-		for _, each := range h.shelf() {
-			if each.id == id {
-				return each.read()
-			}
-		}
-		return nil, fmt.Errorf("%w of this workspace has the id %q", ErrNoEntry, id)
+		return h.byID(id)
 	}
 	err = h.Each(func(entry *Entry) bool {
 		if suits(entry) {
@@ -83,6 +78,20 @@ func (h History) find(id string, suits func(*Entry) bool) (found *Entry, err err
 		err = fmt.Errorf("%w of this workspace can be used for that", ErrNoEntry)
 	}
 	return found, err
+}
+
+func (h History) byID(id string) (*Entry, error) {
+	missing := fmt.Errorf("%w of this workspace has the id %q", ErrNoEntry, id)
+	for _, each := range h.Store.shelf() {
+		if each.id == id {
+			entry, err := each.read()
+			if err == nil && each.workspace != digest(h.Workspace) && !entry.hasMovedTo(h.Workspace) {
+				return nil, fmt.Errorf("%w, which is of a run in %q", missing, entry.Workspace)
+			}
+			return entry, err
+		}
+	}
+	return nil, missing
 }
 
 // Find gives an entry, or the newest.
@@ -165,7 +174,7 @@ func (h History) carryOut(action Action, entry *Entry, changes []Change, terms T
 	if terms.Force {
 		changes, left = salvage(t, source, changes)
 	}
-	if changes, err = pending(t, withFolders(t, changes), action, terms); err != nil {
+	if changes, err = pending(t, source, withFolders(t, changes), action, terms); err != nil {
 		return nil, nil, err
 	} else if len(changes) == 0 {
 		return nil, nil, fmt.Errorf("%w is left to %s of %s", ErrNoEntry, action, entry.ID)

@@ -39,6 +39,19 @@ func (l *library) has(want *State, common int64) bool {
 	return err == nil
 }
 
+// isIn reports whether a file is known to have a state's bytes and mode, as after git has written it anew.
+func (l *library) isIn(t *tree, name string, now, want *State) bool {
+	if !want.isFile() || now.kind() != want.kind() || now.Mode != want.Mode || now.Size != want.Size {
+		return false
+	}
+	saved, err := os.Open(l.own.copy(want, 0))
+	if err != nil {
+		return false
+	}
+	defer saved.Close()
+	return t.holds(name, saved)
+}
+
 // search finds a whole content by its file, size and time.
 func (l *library) search(want *State) (*os.File, error) {
 	if l.listed == nil {

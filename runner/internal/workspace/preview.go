@@ -66,7 +66,7 @@ func (w *Workspace) previewedChanges() (changes []Change, err error) {
 		w.judge(&change)
 		if w.mirror != nil { // no broker has refused or diverted anything
 			isBlind := w.mirror.translate(&change)
-			change.Guarded = change.Guarded || isBlind || !w.allows(name, change.To)
+			change.Guarded, change.Blind = change.Guarded || isBlind || !w.allows(name, change.To), isBlind && change.From.isFile()
 		}
 		// The program may have read what was there before that edit.
 		change.Shared = w.mirror == nil && change.From.isLeaf() && change.From.Touched > s.began.UnixNano()
@@ -109,9 +109,10 @@ func (w *Workspace) commit(outcome *Outcome, changes, diverted []Change) error {
 	}
 	j := newJournal(w.host, d.contents(), d.write)
 	j.twins = &twins{tree: w.host}
-	todo, failure := pending(w.host, staying, Apply, Terms{})
+	source := &library{own: d.contents()}
+	todo, failure := pending(w.host, source, staying, Apply, Terms{})
 	if failure == nil {
-		failure = restore(j, &library{own: d.contents()}, todo, thrift{})
+		failure = restore(j, source, todo, thrift{})
 	}
 	e := ending{draft: d, journal: j, judge: func(*Change) {}, diverted: diverted}
 	if failure != nil {

@@ -44,6 +44,9 @@ func (d *draft) recover(dir string) error {
 	if err != nil {
 		return err
 	}
+	if d.hasMovedTo(dir) {
+		d.Workspace = rawText(dir)
+	}
 	workspace := string(d.Workspace)
 	// One that nobody has come back to is ended too, so that the store stays within its bounds.
 	if !paths.Within(workspace, dir) && !paths.Within(dir, workspace) && time.Since(d.Time) < d.store.MaxAge {

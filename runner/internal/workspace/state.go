@@ -84,6 +84,8 @@ type Change struct {
 	Shared bool `json:"shared,omitempty"`
 	// Guarded says that the change must not stay, because something would later act on it.
 	Guarded bool `json:"guarded,omitempty"`
+	// Blind says that the program could not read all of the old content, which the new one therefore lacks.
+	Blind bool `json:"blind,omitempty"`
 }
 
 func (c Change) name() string { return string(c.Name) }

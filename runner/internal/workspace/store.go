@@ -70,7 +70,9 @@ type Entry struct {
 	ID        string    `json:"id"`
 	Time      time.Time `json:"time"`
 	Workspace rawText   `json:"workspace"`
-	Action    Action    `json:"action"`
+	// Root is the workspace's folder itself, by which it is known after a move.
+	Root   FileID `json:"root"`
+	Action Action `json:"action"`
 	// Label names the program, or the entry that was undone or applied.
 	Label string `json:"label"`
 	// Stopped says that the run did not end by itself.
@@ -85,6 +87,17 @@ type Entry struct {
 }
 
 func (e *Entry) contents() contents { return contents(e.dir + "/contents") }
+
+// hasMovedTo reports whether dir is the entry's workspace. Without a time of birth, another folder could pass for it.
+func (e *Entry) hasMovedTo(dir string) bool {
+	t, err := openTree(dir)
+	if err != nil {
+		return false
+	}
+	defer t.close()
+	root, _ := t.glance(".")
+	return root != nil && root.Born != 0 && root.FileID == e.Root
+}
 
 // shelved is a finished entry, as its folder's name describes it.
 type shelved struct {

@@ -60,7 +60,7 @@ func (e *Entry) Losses() (deleted, overwritten int) {
 	}
 	for _, change := range e.Kept {
 		switch {
-		case !change.From.isLeaf() || survives[change.From.FileID]:
+		case !change.From.isLeaf() || change.Shared || survives[change.From.FileID]:
 		case change.To == nil:
 			deleted++
 		default:

@@ -268,6 +268,8 @@ type Outcome struct {
 	*Entry
 	// Hidden are the secrets that the program tried to read, or all that its copy lacked, and Refused the locked names that it tried to change.
 	Hidden, Refused []string
+	// Unfinished are the protected files whose stand-ins a paused program has open for writing.
+	Unfinished []string
 	// HeldBack says that all changes to existing files were taken back.
 	HeldBack bool
 	// Dropped counts the changes that there was no room to set aside.
@@ -296,6 +298,7 @@ func (w *Workspace) End(stopped bool, room Growth, diffLimit int64) (Outcome, er
 	s.draft.Stopped, s.draft.Quota = stopped || s.failure != nil, room
 	outcome.Entry = &s.draft.Entry
 	w.noteOtherWriters(stopped)
+	outcome.Unfinished = w.unfinishedDiversions()
 	diverted, err := w.divertedChanges()
 	if s.preview != nil {
 		err = w.endPreview(&outcome, diverted, diffLimit)

@@ -59,6 +59,31 @@ with mock.patch("os.stat") as stat, mock.patch("os.path.abspath") as abspath:
     with mock.patch("builtins.open", mock.mock_open(read_data="mocked")) as opened:
         print(open("absent").read(), importlib.import_module(sys.argv[0][:0] + "".join(reversed("repleh"))).__name__)
 print(opened.call_count, stat.call_count, abspath.call_count)`,
+	"finalisers": `
+class Resource:
+    def __init__(self, name): self.name = name
+    def __del__(self): print(LABEL, self.name)
+first, second = Resource("first"), Resource("second")
+LABEL = "released"`,
+	"suspended generator": `
+def work():
+    try: yield
+    finally: print(LABEL)
+pending = work()
+next(pending)
+LABEL = "closed"`,
+	"own tracer": `
+import sys
+def show(): print("shown")
+sys.settrace(lambda frame, event, _: print(event, frame.f_code.co_name))
+show()
+done = sys.settrace(None)`,
+	"own write": `
+import sys
+write, seen = sys.stdout.write, []
+sys.stdout.write = lambda text: seen.append(text) or write(text)
+for _ in range(3000): print()
+print(len(seen))`,
 	"failing import": "import broken",
 	"missing import": "import no_such_module",
 	"misspelt name":  "value = 1\nprint(valeu)",

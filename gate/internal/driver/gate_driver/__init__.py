@@ -14,10 +14,18 @@ signal = sys.modules["_signal"]
 channel_inode = posix.fstat(CHANNEL).st_ino
 posix.set_inheritable(CHANNEL, False)
 
+
+def built_in(name: str) -> "Any":
+    """Import a module of C code, and leave it out of sys.modules if the program would not find it there."""
+    if name in sys.modules:
+        return sys.modules[name]
+    __import__(name)
+    return sys.modules.pop(name)
+
+
 # What Python made while starting has no finaliser, and searching it for garbage at exit takes milliseconds.
 if "gc" not in sys.modules:
-    __import__("gc").freeze()
-    del sys.modules["gc"]
+    built_in("gc").freeze()
 
 main = type(sys)("__main__")
 vars(main).update({name: globals()[name] for name in globals().keys() & {"__builtins__", "__cached__"}})

@@ -5,8 +5,9 @@ import gc
 import marshal
 import posix
 import sys
+from types import GeneratorType
 
-from gate_driver import CHANNEL, TYPE_CHECKING, installed, job, link, part, report
+from gate_driver import CHANNEL, TYPE_CHECKING, installed, job, link, part, report, sources
 
 if TYPE_CHECKING:
     from typing import Callable
@@ -56,7 +57,7 @@ def preload(modules: "list[str]", trusted: "list[str]") -> None:
 
 def leave() -> None:
     """Finalise what the program made, and exit without taking the preloaded modules apart."""
-    if report.exit_code in (None, 130) or posix.getpid() != job.get("pid"):
+    if report.exit_code in (None, 130) or posix.getpid() != job.get("pid") or has_own_finalisers():
         gc.unfreeze()  # or Python would not finalise what the main module holds
         return
     sys.last_type = sys.last_value = sys.last_traceback = None
@@ -75,6 +76,17 @@ def leave() -> None:
     except Exception:
         return  # Python reports this, with an exit code of its own
     posix._exit(report.exit_code or 0)
+
+
+def has_own_finalisers() -> bool:
+    """Say whether the program's code would run as its objects go, in an order that only Python knows."""
+    for thing in gc.get_objects():
+        if issubclass(type(thing), type) and "__del__" in vars(thing):
+            if thing.__module__ == "__main__" or is_local(sys.modules.get(thing.__module__)):
+                return True
+        elif type(thing) is GeneratorType and thing.gi_frame and thing.gi_code.co_filename in sources:
+            return True
+    return False
 
 
 def is_local(module: object) -> bool:

@@ -10,13 +10,13 @@ import posix
 import sys
 from time import monotonic
 
-from gate_driver import TYPE_CHECKING, part
+from gate_driver import TYPE_CHECKING, built_in, part
 
 if TYPE_CHECKING:
     from typing import Any
 
-# So many writes within so many seconds start a burst.
-BURST_WRITES, BURST_SECONDS = 2000, 0.5
+# So many lines within so many seconds start a burst.
+BURST_LINES, BURST_SECONDS = 1000, 0.5
 
 
 class Spool:
@@ -24,35 +24,35 @@ class Spool:
 
     def __init__(self) -> None:
         stream: Any = sys.stdout
-        self.stream = stream
+        self.stream, self.buffer = stream, stream.buffer
         self.errors: Any = sys.stderr.buffer
         self.pipe, self.pid = posix.fstat(1).st_ino, posix.getpid()
         self.memory: Any = None
         self.replaced: list[tuple[object, str]] = []
         self.hooked = False
+        self.cycle, self.call = built_in("itertools").cycle, built_in("_operator").methodcaller("__call__")
         if not self.stream.write_through:
             self.count()
 
     def count(self) -> None:
-        stream, now = self.stream, monotonic
-        write, writes, began = type(stream).write, 0, now()
+        """Count lines by their flushes, and in C, so that no frame of the driver's shows in a debugger."""
+        buffer, is_finalizing = self.buffer, sys.is_finalizing
+        flush, began = type(buffer).flush.__get__(buffer), monotonic()
 
-        def counted(text: str) -> object:
-            nonlocal writes, began
-            writes += 1
-            if writes == BURST_WRITES:
-                if now() - began < BURST_SECONDS:
+        def flush_and_look() -> None:
+            nonlocal began
+            flush()
+            if not is_finalizing():
+                if monotonic() - began < BURST_SECONDS:
                     self.enter()
-                writes, began = 0, now()
-            return write(stream, text)
+                began = monotonic()
 
-        stream.write = counted
+        buffer.flush = map(self.call, self.cycle([flush] * (BURST_LINES - 1) + [flush_and_look])).__next__
 
     def enter(self) -> None:
         try:
-            if self.memory is not None or not self.is_sole_writer():
+            if self.memory is not None or not self.is_sole_writer() or sys.gettrace() or sys.getprofile():
                 return
-            self.stream.buffer.flush()
             memory = open_memory()
         except Exception:
             return  # there is no spool to be had, and lines go on as before
@@ -71,7 +71,6 @@ class Spool:
             return buffer.write(data)
 
         self.memory = memory
-        vars(stream).pop("write", None)
         buffer.write, buffer.flush = write, tuple  # which is the cheapest call that does nothing
         self.replaced = [(buffer, "write"), (buffer, "flush")]
         for owner, name in (stream, "flush"), (stream, "fileno"), (self.errors, "write"):
@@ -79,7 +78,9 @@ class Spool:
 
     def is_sole_writer(self) -> bool:
         stream = self.stream
-        if _thread._count() or not stream.line_buffering or posix.fstat(1).st_ino != self.pipe:
+        if _thread._count() or sys.stdout is not stream or not stream.line_buffering:
+            return False
+        if "write" in vars(stream.buffer) or posix.fstat(1).st_ino != self.pipe:
             return False
         try:
             posix.waitid(posix.P_ALL, 0, posix.WEXITED | posix.WNOHANG | posix.WNOWAIT)
@@ -116,8 +117,7 @@ class Spool:
             for owner, name in self.replaced:
                 owner.__dict__.pop(name, None)
             memory.close()
-            if "write" not in self.stream.__dict__:
-                self.count()
+            self.count()
 
 
 def open_memory() -> "Any":

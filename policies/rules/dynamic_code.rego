@@ -83,6 +83,7 @@ deny contains lib.finding(ref, "%s runs code that gate cannot see") if {
 	some name in names
 	some ref in input.references[name]
 	lib.is_use(ref)
+	not is_judged_later(name)
 }
 
 deny contains lib.finding(call, "%s makes a function from raw code") if {
@@ -188,4 +189,10 @@ unknown_places contains evaluation.at if {
 	some name in evaluators
 	some evaluation in input.evaluations[name]
 	not evaluation.known
+}
+
+# What the others run is out of the audit hook's sight.
+is_judged_later(name) if {
+	"dynamic-code" in input.grants
+	regex.match(`^(bdb|cProfile|code|codeop|doctest|pdb|profile|runpy|trace)\.`, name)
 }

@@ -2,7 +2,8 @@
 # title: Walking the interpreter's internals
 # description: >-
 #   Class lists, function globals, frames and the garbage collector lead to every loaded module without an
-#   import. Under project, only the walk from an object's base class to all others counts.
+#   import. Reading only a frame's name or line, in the same expression, passes.
+#   Under project, only the walk from an object's base class to all others counts.
 # custom:
 #   level: deny
 #   help: >-
@@ -30,6 +31,7 @@ deny contains lib.finding(attribute, "%s reaches into the interpreter's internal
 	some name in attributes
 	some attribute in input.attributes[name]
 	not is_continued(attribute.at)
+	not only_labels(name, attribute.at)
 	matters(attribute)
 }
 
@@ -39,11 +41,29 @@ deny contains lib.finding(ref, "%s reaches into the interpreter's internals") if
 	some ref in input.references[name]
 	lib.is_use(ref)
 	not is_continued(ref.at)
+	not only_labels(name, ref.at)
 }
 
 # The sandbox's driver lives in the same interpreter as the program.
 deny contains {"message": "gate_driver is gate's own part of the interpreter", "at": imported.at} if {
 	some imported in input.imports.gate_driver
+}
+
+only_labels(name, at) if {
+	name in {"f_back", "inspect.currentframe", "inspect.stack", "sys._getframe"}
+	start(at) in labelled
+	not start(at) in opened
+}
+
+labelled contains start(attribute.at) if {
+	some name in ["co_filename", "co_name", "co_qualname", "f_lineno", "filename", "function", "lineno"]
+	some attribute in input.attributes[name]
+}
+
+opened contains start(attribute.at) if {
+	some name in attributes
+	name != "f_back"
+	some attribute in input.attributes[name]
 }
 
 matters(_) if not lib.is_project

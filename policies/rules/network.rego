@@ -28,6 +28,7 @@ deny contains lib.finding(ref, "%s uses the network") if {
 	some ref in input.references[name]
 	not ref.use in {"import", "inspection", "type"}
 	not ref.at in unix_sockets
+	not is_in_process(name)
 }
 
 deny contains lib.finding(call, "%s uses the network") if {
@@ -49,6 +50,7 @@ deny contains {"message": message, "at": connection.at} if {
 	some connection in input.connections.connect
 	connection.known
 	not is_allowed(connection)
+	not is_in_process(connection.name)
 	message := sprintf("connects to %s, which is not among the allowed hosts", [address(connection)])
 }
 
@@ -71,6 +73,13 @@ is_narrow if {
 is_offline if {
 	not "network" in input.grants
 	not is_narrow
+}
+
+# These transports call a function in place of a server. A client that does connect is judged when it runs.
+is_in_process(name) if {
+	regex.match(`^httpx\.(Async)?Client\b`, name)
+	some transport in ["httpx.ASGITransport", "httpx.MockTransport", "httpx.WSGITransport"]
+	input.references[transport]
 }
 
 # A client is reported where it is made.

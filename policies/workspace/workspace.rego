@@ -14,7 +14,8 @@ secrets contains pattern if some pattern in {
 	".gem/credentials", ".streamlit/secrets.toml", ".kaggle/", "kaggle.json", ".huggingface/token",
 	"huggingface/token", "kubeconfig", "application_default_credentials.json", "client_secret*.json", "id_rsa",
 	"id_dsa", "id_ecdsa", "id_ed25519", "id_ecdsa_sk", "id_ed25519_sk", "*.p12", "*.pfx", "*.jks", "*.keystore",
-	"*.ppk", "*.kdbx",
+	"*.ppk", "*.kdbx", "*.env~", "#.env#", ".envs/", "env.local", ".Renviron", ".secrets", ".secrets/", ".htpasswd",
+	"master.key", "config/credentials/*.key",
 }
 
 # Exceptions to secrets.
@@ -34,6 +35,8 @@ secret_contents contains {"path": path, "text": `-----BEGIN [A-Z0-9 ]*PRIVATE KE
 secret_contents contains {"path": "*.json", "text": `"(private_key"\s*:\s*"-----BEGIN|type"\s*:\s*"authorized_user")`}
 
 secret_contents contains {"path": path, "text": `(?i)_auth|_password|npmAuth`} if some path in {".npmrc", ".yarnrc.yml"}
+
+secret_contents contains {"path": "*.json", "text": `"(client_secret|refresh_token)"\s*:\s*"[\w./~+-]{20,}"`}
 
 # A program reads these files with the first group of each match taken out.
 redacted contains {"path": ".git/", "text": text} if some text in {

@@ -17,12 +17,14 @@ test_keys_are_known_by_their_contents if {
 	holds_secret("deploy", "\n-----BEGIN OPENSSH PRIVATE KEY-----")
 	holds_secret("site.pem", "-----BEGIN CERTIFICATE-----\n-----BEGIN PRIVATE KEY-----")
 	holds_secret("account.json", `{"private_key": "-----BEGIN PRIVATE KEY-----"}`)
+	holds_secret("token.json", `{"refresh_token": "made-up-made-up-made-up"}`)
 	holds_secret(".npmrc", "//example.org/:_authToken=x")
 }
 
 test_other_contents_are_no_secret if {
 	not holds_secret("site.pem", "-----BEGIN CERTIFICATE-----")
 	not holds_secret("notes.md", "A key starts with -----BEGIN PRIVATE KEY-----")
+	not holds_secret("schema.json", `{"client_secret": "string"}`)
 	not holds_secret(".npmrc", "save-exact=true")
 }
 

@@ -267,3 +267,11 @@ def select(data: pd.DataFrame, condition):
 import jinja2
 def greet(settings):
     return jinja2.Template(settings.greeting).render()
+
+# --- with the grant, what is judged when it runs passes
+# flags: --allow dynamic-code
+import doctest, runpy
+import concurrent.interpreters
+runpy.run_path("helper.py")
+doctest.testfile("notes.txt")
+concurrent.interpreters.create()  # want deny dynamic-code

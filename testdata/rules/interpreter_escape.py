@@ -108,3 +108,11 @@ class Node: pass
 ref = weakref.ref(Node())
 gc.collect()
 print(ref(), gc.garbage, gc.isenabled())
+
+# --- a frame's name or line, and nothing more
+import inspect, sys
+def where():
+    print(inspect.currentframe().f_code.co_name, sys._getframe(1).f_lineno, inspect.stack()[1].function)
+    print(inspect.currentframe().f_back.f_code.co_filename)
+    print(sys._getframe().f_globals["handler"].function)  # want deny interpreter-escape
+    return sys._getframe()  # want deny interpreter-escape

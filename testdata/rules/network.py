@@ -284,3 +284,9 @@ sqlalchemy.create_engine("sqlite:///shop.db")
 # --- allowed: a URL for a method that is not known
 def register(catalog):
     catalog.load_source("https://example.org/a.csv")
+
+# --- a client that calls an application in the same process
+import httpx
+client = httpx.Client(transport=httpx.MockTransport(lambda request: httpx.Response(200)))
+client.get("http://test/")
+httpx.get("https://example.org")  # want deny network

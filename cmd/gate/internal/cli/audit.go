@@ -75,6 +75,9 @@ func (a *auditCommand) run(cmd *cobra.Command, paths []string) error {
 	}
 	if len(paths) == 0 {
 		dir, err := store.Open(a.state.folder)
+		if err == nil {
+			err = dir.RefuseIfShared()
+		}
 		if err != nil {
 			return err
 		}

@@ -42,6 +42,9 @@ func (s *stateFlags) withUsers(cmd *cobra.Command, open func(string) (*store.Fol
 		return errNoState(cmd)
 	}
 	folder, err := open(s.folder)
+	if err == nil {
+		err = folder.RefuseIfShared()
+	}
 	if err != nil {
 		return err
 	}

@@ -30,11 +30,16 @@ func getStatus(c *call, _ http.Header, request *http.Request) (reply, error) {
 	return reply{status: http.StatusOK, body: status}, err
 }
 
+var statuses = []gate.Status{
+	store.AnyLimit, gate.StatusExited, gate.StatusSignaled, gate.StatusCancelled, gate.StatusTimeout, gate.StatusCPU,
+	gate.StatusMemory, gate.StatusProcesses, gate.StatusDisk, gate.StatusOutput, gate.StatusNetwork,
+}
+
 func listRuns(c *call, _ http.Header, request *http.Request) (reply, error) {
 	f := store.Filter{Limit: defaultPage}
 	moment := func(text string) (time.Time, error) { return auditlog.ParseTime(text, time.Now()) }
 	if err := readQuery(request, query{
-		"user": into(&f.User, word[string]), "rule": into(&f.Rule, word[string]), "status": into(&f.Status, word[gate.Status]),
+		"user": into(&f.User, word[string]), "rule": into(&f.Rule, word[string]), "status": into(&f.Status, oneOf(statuses...)),
 		"verdict": into(&f.Verdict, oneOf(gate.Allow, gate.Warn, gate.Deny)), "action": into(&f.Action, oneOf("check", "run", "step")),
 		"since": into(&f.Since, moment), "until": into(&f.Until, moment),
 		"before": into(&f.Before, service.ParseNext), "limit": into(&f.Limit, pageSize),

@@ -52,16 +52,19 @@ func TestAnImportedFolderOfVersion1ServesWhole(t *testing.T) {
 	s.must(os.CopyFS(s.state, os.DirFS(filepath.Join(gatetest.Root(t), "testdata/stored/v1/state"))))
 	lone := *s
 	lone.database = ""
+	queries := [][]string{{"token", "list"}, {"audit", "--format", "json"}, {"audit", "--verdict", "deny", "--user", "user", "--since", "2026-12-29"}}
+	var before []string
+	for _, args := range queries {
+		before = append(before, lone.command(args...))
+	}
 	s.command("import")
-	for _, args := range [][]string{{"token", "list"}, {"audit", "--format", "json"}, {"audit", "--verdict", "deny", "--user", "user", "--since", "2026-12-29"}} {
-		if want, got := lone.command(args...), s.command(args...); got != want || want == "" {
+	lone.refusesToStart("belongs to a database")
+	for i, args := range queries {
+		if want, got := before[i], s.command(args...); got != want || want == "" {
 			t.Errorf("gate %v prints\n%s\nfor the folder, and for the database\n%s", args, want, got)
 		}
 	}
 	s.servesTheStoredUsers()
-	s.signal(syscall.SIGTERM)
-	s.awaitExit()
-	lone.refusesToStart("has been served with a database")
 }
 
 func TestNothingRunsWhileTheDatabaseIsAway(t *testing.T) {

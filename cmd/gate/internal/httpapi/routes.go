@@ -148,7 +148,10 @@ func getFile(c *call, header http.Header, _ *http.Request) (reply, error) {
 	}}, err
 }
 
-func putFile(c *call, _ http.Header, _ *http.Request) (reply, error) {
+func putFile(c *call, _ http.Header, request *http.Request) (reply, error) {
+	if request.Header.Get("Content-Range") != "" {
+		return reply{}, api.BadRequest.Errorf("an upload cannot be resumed; send the whole file")
+	}
 	entry, created, err := c.PutFile()
 	if created {
 		return reply{status: http.StatusCreated, body: entry}, err

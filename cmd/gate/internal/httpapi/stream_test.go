@@ -28,7 +28,7 @@ func (c *client) callToolAt(route string) (path string, next func() string) {
 		return line
 	}
 	id := response.Header.Get("X-Request-Id")
-	if got, want := next(), `{"tool_call":{"run":"`+id+`","number":1,"name":"ask","args":[1],"kwargs":{"k":2}}}`+"\n"; got != want {
+	if got, want := next(), `{"tool_call":{"run":"`+id+`","number":1,"name":"ask","args":[1],"kwargs":{"k":2},"order":["k"]}}`+"\n"; got != want {
 		s.Fatalf("got %s, want %s", got, want)
 	}
 	return "/v1/runs/" + id + "/tool-calls/1", next

@@ -36,6 +36,7 @@ const (
 const (
 	maxUserPending = 64 // calls of one user under way
 	maxAuditText   = 512
+	slowBody       = 100 * time.Millisecond
 )
 
 // holder says which call a run or a REPL came from.
@@ -184,7 +185,19 @@ func (c *Call) ReadBody() (data []byte, err error) {
 	if max(c.Length, int64(len(data))) > limit {
 		return nil, api.TooLarge.Errorf("the body is over %d bytes", limit)
 	}
-	return data, nil
+	return data, c.stillKnown()
+}
+
+// stillKnown looks at the token again if the body was slow to come, since a client can hold one back past a revocation.
+func (c *Call) stillKnown() error {
+	if c.account == nil || time.Since(c.received) < slowBody {
+		return nil
+	}
+	tokens, err := c.service.store.CurrentTokens()
+	if err == nil && !tokens.Holds(c.token) {
+		return errRevoked
+	}
+	return err
 }
 
 func decodeBody[T any](c *Call) (request T, err error) {

@@ -2,6 +2,7 @@ package service
 
 import (
 	"cmp"
+	"io"
 	"os"
 	"strings"
 
@@ -35,7 +36,17 @@ func (c *Call) PutFile() (entry workspace.Entry, created bool, err error) {
 		return entry, false, err
 	}
 	defer done()
-	return c.account.workspace.Put(c.Target, c.Body, c.Length)
+	return c.account.workspace.Put(c.Target, io.MultiReader(c.Body, lastLook{c}), c.Length)
+}
+
+// lastLook follows an upload's body, and fails if its sender has been barred while that arrived.
+type lastLook struct{ *Call }
+
+func (c lastLook) Read([]byte) (int, error) {
+	if c.account.suspended() {
+		return 0, errSuspended
+	}
+	return 0, cmp.Or(c.stillKnown(), io.EOF)
 }
 
 // DeleteFile removes the target, which may be a whole folder.

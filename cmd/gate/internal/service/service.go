@@ -244,10 +244,11 @@ func (s *Service) stop(match func(holder) bool, reason error) Killed {
 	for _, j := range jobs {
 		j.cancel(reason) // all first, or a queued one could start in the place of one that ended
 	}
+	stepping := map[*repl]bool{}
 	for _, j := range jobs {
-		j.kill(reason)
+		stepping[j.repl] = stepping[j.repl] || j.running()
 	}
-	return Killed{Runs: len(jobs), REPLs: s.killREPLs(func(r *repl) bool { return match(r.holder) })}
+	return Killed{Runs: len(jobs), REPLs: s.killREPLs(func(r *repl) bool { return stepping[r] || match(r.holder) })}
 }
 
 func (s *Service) killREPLs(match func(*repl) bool) int {

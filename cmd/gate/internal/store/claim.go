@@ -10,7 +10,7 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// volumeRecord marks a folder that replicas have served. Its own tokens and switches are out of date from then on.
+// volumeRecord marks a folder that has been imported, or that replicas have served. Its own tokens and switches are out of date from then on.
 type volumeRecord struct {
 	header
 	Volume string `json:"volume"`
@@ -18,12 +18,13 @@ type volumeRecord struct {
 
 func (f *Folder) volumePath() string { return filepath.Join(f.path, "database.json") }
 
-func (f *Folder) refuseIfShared() error {
+// RefuseIfShared fails if a database has taken the place of the folder's tokens, switches and log.
+func (f *Folder) RefuseIfShared() error {
 	var shared volumeRecord
 	if err := readRecord(f.volumePath(), &shared); err != nil || shared.Volume == "" {
 		return err
 	}
-	return fmt.Errorf("%s has been served with a database, which now holds its tokens and switches: pass --database, "+
+	return fmt.Errorf("%s belongs to a database, which now holds its tokens, switches and audit log: pass --database, "+
 		"or delete %s to go back to those that the folder had before", f.path, f.volumePath())
 }
 
@@ -47,7 +48,7 @@ func (f *Folder) makeFolders() error {
 
 // Claim makes this process the folder's only server, and clears the uploads that an earlier one left unfinished.
 func (f *Folder) Claim() (release func() error, err error) {
-	if err := f.refuseIfShared(); err != nil {
+	if err := f.RefuseIfShared(); err != nil {
 		return nil, err
 	}
 	lock, err := f.lockServing((*flock.Flock).TryLock)
@@ -89,11 +90,15 @@ func (f *Folder) settleIn(alive *flock.Flock) (volume string, err error) {
 		return "", err
 	}
 	defer starting.Close()
-	var shared volumeRecord
-	if err := errors.Join(f.makeFolders(), alive.Lock(), f.clearAbandonedUploads(), readRecord(f.volumePath(), &shared)); err != nil {
+	if err := errors.Join(f.makeFolders(), alive.Lock(), f.clearAbandonedUploads()); err != nil {
 		return "", err
 	}
-	if shared.Volume == "" {
+	return f.markShared()
+}
+
+func (f *Folder) markShared() (volume string, err error) {
+	var shared volumeRecord
+	if err = readRecord(f.volumePath(), &shared); err == nil && shared.Volume == "" {
 		shared = volumeRecord{header{formatVersion}, rand.Text()}
 		err = writeRecord(f.volumePath(), shared)
 	}

@@ -59,7 +59,11 @@ func (d *Database) Import(ctx context.Context, f *Folder, logs ...string) (Impor
 			return errors.New("the database already has tokens or an imported folder, and gate does not merge two states; import into a new one")
 		}
 		in.send = func(batch *pgx.Batch) error { return tx.SendBatch(ctx, batch).Close() }
-		return cmp.Or(in.addTokens(), in.addUsage(), in.addPast(), in.addLogs(logs), in.flush())
+		if err := cmp.Or(in.addTokens(), in.addUsage(), in.addPast(), in.addLogs(logs), in.flush()); err != nil {
+			return err
+		}
+		_, err = f.markShared()
+		return err
 	})
 	return in.Imported, err
 }

@@ -113,7 +113,7 @@ func (f *Folder) RevokeToken(name string) error {
 }
 
 func (f *Folder) editTokens(edit func([]Token) ([]Token, error)) (err error) {
-	if err := f.refuseIfShared(); err != nil {
+	if err := f.RefuseIfShared(); err != nil {
 		return err
 	}
 	lock := NewLock(filepath.Join(f.path, "tokens.lock"))

@@ -84,6 +84,19 @@ write, seen = sys.stdout.write, []
 sys.stdout.write = lambda text: seen.append(text) or write(text)
 for _ in range(3000): print()
 print(len(seen))`,
+	"flushed bytes": `
+import os, sys
+write, flush = sys.stdout.buffer.write, sys.stdout.buffer.flush
+for _ in range(1100): write(b"\n"); flush()
+print("end", flush=True)
+os._exit(0)`,
+	"built-ins in a worker": `
+import builtins, multiprocessing
+builtins.translate = str.upper
+def work(): print(translate("worker"))
+if __name__ == "__main__":
+    worker = multiprocessing.get_context("spawn").Process(target=work)
+    worker.start(); done = worker.join()`,
 	"failing import": "import broken",
 	"missing import": "import no_such_module",
 	"misspelt name":  "value = 1\nprint(valeu)",

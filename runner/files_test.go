@@ -147,6 +147,15 @@ func TestStoppedRunIsRolledBack(t *testing.T) {
 			}
 			wantTree(t, spec.Workspace, tree{"a2": "editor", "b3": "b", "dir/sub/d": "d"})
 		})
+		t.Run("to the file that a moved one replaced", func(t *testing.T) {
+			spec := h.spec(t, fileHelpers+"os.replace('a', 'b')")
+			tree{"a": "a", "b": "b"}.write(spec.Workspace)
+			p := startAndWait(t, spec)
+			must(os.Remove(filepath.Join(spec.Workspace, "b")))
+			p.Kill()
+			wait(t, p)
+			wantTree(t, spec.Workspace, tree{"b": "b"})
+		})
 		t.Run("with its database's log", func(t *testing.T) {
 			const connect = "import sqlite3; db = sqlite3.connect('db'); "
 			spec := h.spec(t, connect+"db.execute('pragma journal_mode=wal'); db.execute('create table t (n)'); db.close()")

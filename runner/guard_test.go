@@ -131,7 +131,8 @@ shutil.copy(".env", ".env.copy"); show(".env.copy")`)
 func TestApplyKeepsTheCredentialsThatTheRunCouldNotRead(t *testing.T) {
 	onHosts(t, []host{direct}, func(t *testing.T, h host) {
 		for code, want := range map[string]error{
-			"write('.git/config', open('.git/config').read() + '#')": runner.ErrConflict, "open('.git/config', 'a').write('#')": nil,
+			"write('.git/config', open('.git/config').read() + '\\nurl = https://u:p@example.net/')": runner.ErrConflict,
+			"open('.git/config', 'a').write('\\n#')":                                                 nil,
 		} {
 			spec := h.secretSpec(t, code)
 			spec.Rules.Startup = []string{".git/config"}
@@ -216,7 +217,10 @@ write("t"); os.replace("t", ".envrc"); write("notes.txt"); write("pyproject.toml
 			wantTree(t, spec.Workspace, want)
 		})
 		for name, code := range map[string]string{
-			"gate's table":        `open("pyproject.toml", "a").write("[tool.gate.rules]\nnetwork = 'off'")`,
+			"gate's table": `open("pyproject.toml", "a").write("[tool.gate.rules]\nnetwork = 'off'")`,
+			"through two descriptors": `
+first, second = open("t", "w"), open("t", "a"); first.write("[tool.gate.rules]\nnetwork = 'off'"); os.replace("t", "pyproject.toml")
+first.close(); open("pyproject.toml").close(); second.close()`,
 			"a baseline":          `write("known.json", '{"version": 1, "findings": [{"fingerprint": "0"}]}')`,
 			"links that lead out": `for i, to in enumerate(["/etc", "..", "sub/../..", os.getcwd() + "/../x"]): os.symlink(to, str(i))`,
 			"locked files": `

@@ -23,7 +23,7 @@ sql := concat("", [
 ])
 
 # A prompt may start with "Select" too.
-sentence_end := `\D\.\s*$`
+sentence_end := `^([^-]|-[^-])*[^\d-]\.\s*$`
 
 # An unknown part inside a string, after a comparison, or in a list of values.
 in_string := `^[^']*('[^']*'[^']*)*'[^']*\{\?\}`

@@ -109,6 +109,7 @@ def page(db, key: int, rank, size):
 def ask(agent, db, shelf, year):
     agent.execute(f"Select the best title from '{shelf}' and say why.")
     db.execute(f"SELECT * FROM titles WHERE year = '{year}' AND rank > 1.")  # want warn sql-injection
+    db.execute(f"SELECT * FROM titles WHERE year = '{year}' -- look it up.")  # want warn sql-injection
 
 # --- values that pass through a join
 def search(db, name, filters, row):

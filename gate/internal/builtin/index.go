@@ -4252,7 +4252,7 @@ is_exposed(_0, _1) = true if { internal.member_2("parameter", _1); strings.count
 		{
 			Path: `data.gate.rules["sql-injection"].sentence_end`,
 			Module: `package gate.rules["sql-injection"]
-sentence_end := "\\D\\.\\s*$"`,
+sentence_end := "^([^-]|-[^-])*[^\\d-]\\.\\s*$"`,
 		},
 		{
 			Path: `data.gate.rules["sql-injection"].sql`,

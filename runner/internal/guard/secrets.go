@@ -5,11 +5,14 @@ import (
 	"os"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
 // maxSearched is the size above which a file's content is not searched. Keys and credentials are far smaller.
 const maxSearched = 64 << 10
+
+const maxRedacted = 4 << 20
 
 // Secrets knows which files a program may not read.
 type Secrets struct {
@@ -112,7 +115,6 @@ func (s *Secrets) Hides(name string, content Content) bool {
 
 // Redact gives the file without its credentials, or nil if it holds none.
 func (s *Secrets) Redact(name string, content Content) ([]byte, error) {
-	const maxRedacted = 4 << 20
 	short := s.belowRoot(name)
 	applying := slices.DeleteFunc(slices.Clone(s.redacted), func(each search) bool { return !each.files.match(short) })
 	if len(applying) == 0 || content.Size > maxRedacted || s.IsOpened(name) {
@@ -138,6 +140,21 @@ func (s *Secrets) Redact(name string, content Content) ([]byte, error) {
 		return nil, nil
 	}
 	return data, nil
+}
+
+// Drops reports whether a file's next content lacks a line of its present one that holds a credential.
+func (s *Secrets) Drops(name string, present, next Content) bool {
+	redacted, _ := s.Redact(name, present)
+	if redacted == nil {
+		return false
+	}
+	old, _ := present.read(maxRedacted)
+	kept, _ := next.read(maxRedacted)
+	known := map[string]bool{}
+	for line := range strings.Lines(string(redacted) + "\n" + string(kept)) {
+		known[strings.TrimSpace(line)] = true
+	}
+	return slices.ContainsFunc(strings.Split(string(old), "\n"), func(line string) bool { return !known[strings.TrimSpace(line)] })
 }
 
 // OpensAny reports whether the user has opened anything in the folders that hold secrets.

@@ -122,7 +122,7 @@ func (w *Workspace) divertedChanges() (changes []Change, err error) {
 		if err != nil {
 			return nil, err
 		}
-		change.Blind = w.hasCredentials(name, name, change.From) && !w.hasCredentials(name, each.path, change.To)
+		change.Blind = w.dropsCredentials(change, each.path)
 		if change.Guarded = true; !change.isNothing() {
 			changes = append(changes, change)
 		}
@@ -130,13 +130,12 @@ func (w *Workspace) divertedChanges() (changes []Change, err error) {
 	return changes, nil
 }
 
-// hasCredentials reports whether a program would read the file at source without some of it, if it had the name.
-func (w *Workspace) hasCredentials(name, source string, state *State) bool {
-	if !state.isFile() {
+// dropsCredentials reports whether the new content, which is at source, lacks a line that the program could not read whole.
+func (w *Workspace) dropsCredentials(change Change, source string) bool {
+	if !change.From.isFile() || !change.To.isFile() {
 		return false
 	}
-	substitute, _ := w.secrets.Redact(name, w.tree.content(source, state))
-	return substitute != nil
+	return w.secrets.Drops(change.name(), w.tree.content(change.name(), change.From), w.tree.content(source, change.To))
 }
 
 // unfinishedDiversions lists those that the program still has open. What it writes to them after this step is lost.

@@ -105,8 +105,7 @@ func salvage(t *tree, source *library, changes []Change) (possible []Change, lef
 	gone := map[FileID]bool{}
 	for i, change := range changes {
 		if want := change.To; want.isFile() && !disk[i].looksLike(want) && !intact[want.FileID] {
-			_, isEdited := successors[want.FileID]
-			gone[want.FileID] = isEdited && (!disk[i].hasStartOf(change) || !source.has(want, change.Common))
+			gone[want.FileID] = !disk[i].hasStartOf(change) || !source.has(want, change.Common)
 		}
 	}
 	for i, change := range changes {

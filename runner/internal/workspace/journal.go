@@ -243,7 +243,7 @@ func (j *journal) changes() ([]Change, error) {
 // markTaken marks the names of each old file that is neither here nor saved. Moving a file saves nothing and removing
 // it does, so another program has taken it away or replaced it.
 func (j *journal) markTaken(changes []Change) {
-	present, taken := map[FileID]bool{}, map[string]bool{}
+	present, taken := map[FileID]bool{}, map[string]*State{}
 	for _, change := range changes {
 		if change.To != nil {
 			present[change.To.FileID] = true
@@ -252,12 +252,14 @@ func (j *journal) markTaken(changes []Change) {
 	for id, f := range j.files {
 		if f.original.isFile() && !present[id] && !exists(j.contents.link(id)) && !exists(j.contents.copy(f.original, 0)) {
 			for _, name := range f.names {
-				taken[name] = true
+				taken[name] = f.original
 			}
 		}
 	}
 	for i, change := range changes {
-		changes[i].Shared = change.Shared || taken[change.name()]
+		if file := taken[change.name()]; file != nil && (change.To != nil || file.isSameFile(change.From)) {
+			changes[i].Shared = true
+		}
 	}
 }
 

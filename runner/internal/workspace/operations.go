@@ -111,22 +111,23 @@ func (w *Workspace) Create(name string, kind uint32, do func() error) error {
 		err := do()
 		if err == nil {
 			w.step.journal.adopt(name)
-			w.watchSuccessor(name, func() bool { return true })
+			w.watchSuccessor(name, true)
 		}
 		return err
 	})
 }
 
 // watchSuccessor looks out for other writers of a new file in an old one's place, since a rollback would take it away.
-func (w *Workspace) watchSuccessor(name string, isOpen func() bool) {
+// The run's own openings must be known: one if it has just made the file, and otherwise none.
+func (w *Workspace) watchSuccessor(name string, justMade bool) {
 	s := w.step
 	if s.journal.before[name] == nil || s.preview != nil {
 		return
 	}
 	if state, _ := w.tree.glance(name); state.isFile() {
-		if f := s.journal.files[state.FileID]; f != nil && f.original == nil && !f.watched {
+		if f := s.journal.files[state.FileID]; f != nil && f.original == nil && !f.watched && (justMade || tryLease(w.tree, name) == nil) {
 			f.names = append(f.names, name)
-			s.writers.watch(w.tree, name, f, isOpen())
+			s.writers.watch(w.tree, name, f, justMade)
 		}
 	}
 }
@@ -292,7 +293,7 @@ func (w *Workspace) Link(from, to string, do func() error) error {
 		return err
 	}
 	if err = w.add(to, do); err == nil {
-		w.watchSuccessor(to, func() bool { return isOpenForWriting(w.tree, to) })
+		w.watchSuccessor(to, false)
 	}
 	return err
 }
@@ -335,7 +336,7 @@ func (w *Workspace) Rename(from, to string, exchange bool, do func() error) erro
 	for _, each := range moves {
 		w.step.preview.replace(each.from)
 		w.step.preview.replace(each.to)
-		w.watchSuccessor(each.to, func() bool { return isOpenForWriting(w.tree, each.to) })
+		w.watchSuccessor(each.to, false)
 	}
 	return nil
 }

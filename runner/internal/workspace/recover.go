@@ -72,7 +72,9 @@ func (d *draft) recover(dir string) error {
 		return err
 	}
 	if root, _ := t.glance("."); err != nil || root == nil || root.FileID != d.Root || d.Action == DryRun {
-		d.discard()
+		if d.Action == DryRun || time.Since(d.Time) >= d.store.MaxAge { // until then the workspace may turn up elsewhere
+			d.discard()
+		}
 		return nil
 	}
 	j := newJournal(t, d.contents(), d.write)

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 
@@ -80,10 +81,12 @@ func (r *restorer) survey(changes []Change) error {
 			r.holders[change.From.FileID] = r.journal.files[now.FileID]
 		}
 	}
-	for _, change := range changes {
-		if err := r.journal.rememberTwins(r.journal.before[change.name()]); err != nil { // so that an undo links them again
+	for _, f := range slices.Collect(maps.Values(r.journal.files)) {
+		if err := r.journal.rememberTwins(f.original); err != nil { // so that an undo links them again
 			return err
 		}
+	}
+	for _, change := range changes {
 		if change.To.isFile() {
 			version, found := versions[change.To.FileID]
 			r.rewritten[change.To.FileID] = found && version != change.To.Version

@@ -11,13 +11,16 @@ import (
 	"github.com/gate/gate/runner/internal/lease"
 )
 
-func isOpenForWriting(t *tree, name string) bool {
+func isOpenForWriting(t *tree, name string) bool { return errors.Is(tryLease(t, name), unix.EAGAIN) }
+
+// tryLease succeeds only if nobody has the file open for writing.
+func tryLease(t *tree, name string) error {
 	file, err := t.open(name, unix.O_RDONLY)
 	if err != nil {
-		return false
+		return err
 	}
 	defer file.Close()
-	return errors.Is(lease.Try(file.Fd()), unix.EAGAIN)
+	return lease.Try(file.Fd())
 }
 
 // writers notices another program writing to a file that the run writes to. The kernel reports each closing of a file

@@ -38,7 +38,7 @@ func TestABodyThatComesAfterItsSenderWasBarredDoesNothing(t *testing.T) {
 func TestAPartOfAFileIsNotTakenForTheWhole(t *testing.T) {
 	s := startSite(t)
 	ada := s.user("ada")
-	request, err := http.NewRequestWithContext(t.Context(), "PUT", s.url+"/v1/files/a", strings.NewReader("6789"))
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPut, s.url+"/v1/files/a", strings.NewReader("6789"))
 	s.must(err)
 	request.Header = http.Header{"Authorization": {"Bearer " + ada.token}, "Content-Range": {"bytes 6-9/10"}}
 	response, err := s.http.Do(request)

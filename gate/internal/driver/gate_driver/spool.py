@@ -43,7 +43,9 @@ class Spool:
             nonlocal began
             flush()
             if not is_finalizing():
-                if monotonic() - began < BURST_SECONDS:
+                caller = sys._getframe().f_back
+                flushes_itself = caller is None or "flush" in caller.f_code.co_names
+                if monotonic() - began < BURST_SECONDS and not flushes_itself:
                     self.enter()
                 began = monotonic()
 
@@ -71,8 +73,9 @@ class Spool:
             return buffer.write(data)
 
         self.memory = memory
-        buffer.write, buffer.flush = write, tuple  # which is the cheapest call that does nothing
-        self.replaced = [(buffer, "write"), (buffer, "flush")]
+        buffer.write = write
+        vars(buffer).pop("flush", None)
+        self.replaced = [(buffer, "write")]
         for owner, name in (stream, "flush"), (stream, "fileno"), (self.errors, "write"):
             self.leave_before(owner, name)
 

@@ -36,6 +36,7 @@ def import_main(path: str) -> None:
     if sys.modules["__main__"].__name__ == "__mp_main__":
         return
     module = type(sys)("__mp_main__")
+    vars(module)["__builtins__"] = vars(sys.modules["builtins"])  # exec would give it the driver's copy
     if job["script_file"]:
         module.__file__ = path
     sys.modules["__mp_main__"] = module

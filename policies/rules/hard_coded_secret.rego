@@ -56,7 +56,7 @@ chosen_name := `(^|_)((db|admin|smtp|mail|email|user)_pass|pass(phrase|wd|word)|
 made_name := `(^|_)(apikey|authorization|key|token)`
 
 other_name := concat("", [
-	`(^|_)(cache|cls|continuation|cursor|dedup|eos|field|foreign|hashed|idempotency|lookup|next|object|page|`,
+	`(^|_)(cache|change|cls|continuation|cursor|dedup|eos|field|foreign|hashed|idempotency|lookup|next|object|page|`,
 	`partition|primary|pub|public|publishable|routing|row|s3|site|sort|storage)_`,
 ])
 

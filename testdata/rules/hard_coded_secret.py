@@ -130,3 +130,6 @@ class Settings(BaseModel):
     api_key: str = Field(default="a8F3kL09zQx7Vb21Nm45")  # want warn hard-coded-secret
     auth_token: SecretStr = SecretStr("a8F3kL09zQx7Vb21Nm45")  # want warn hard-coded-secret
     password: str = Field(..., description="Tr0ub4dor-3")
+
+# --- allowed: the name of an action
+RATES = {"change_password": "1/m/user"}

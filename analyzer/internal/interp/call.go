@@ -17,6 +17,8 @@ const maxArguments = 256
 type call struct {
 	library.Call
 	w *walker
+	// guessed says that the callee is only thought to pass these arguments on to the name that is being called.
+	guessed bool
 }
 
 func (w *walker) newCall(at report.Site, args ...*value.Value) *call {
@@ -201,7 +203,9 @@ func (c *call) callHeld(callee *value.Value) *value.Value {
 	for held := range callee.Guards {
 		if held.Kind == value.Name && !symbolOf(held).module {
 			c.w.refer(c.At, held, useCall)
+			c.guessed = true
 			result = value.Join(result, c.callName(held, false))
+			c.guessed = false
 		}
 	}
 	return result

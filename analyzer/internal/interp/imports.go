@@ -150,7 +150,7 @@ func (w *walker) reportImport(at report.Site, module string, members []string) {
 }
 
 func (w *walker) reportOrigin(at report.Site, module string, members []string) {
-	if w.report.Muted {
+	if w.report.Muted || w.invoking != nil && w.invoking.guessed {
 		return
 	}
 	origin, _ := w.originOf(module)

@@ -3828,7 +3828,7 @@ name_ending := "(_(base|dev|live|prod|production|staging|value))?(_?\\d+)?$"`,
 		{
 			Path: `data.gate.rules["hard-coded-secret"].other_name`,
 			Module: `package gate.rules["hard-coded-secret"]
-other_name := "(^|_)(cache|cls|continuation|cursor|dedup|eos|field|foreign|hashed|idempotency|lookup|next|object|page|partition|primary|pub|public|publishable|routing|row|s3|site|sort|storage)_"`,
+other_name := "(^|_)(cache|change|cls|continuation|cursor|dedup|eos|field|foreign|hashed|idempotency|lookup|next|object|page|partition|primary|pub|public|publishable|routing|row|s3|site|sort|storage)_"`,
 		},
 		{
 			Path: `data.gate.rules["hard-coded-secret"].other_value`,

@@ -100,3 +100,8 @@ is_expected if {
 	some module in ["alembic", "django.db.migrations"]
 	input.references[module]
 }
+
+is_expected if {
+	lib.is_project
+	regex.match(`(^|[/\\])migrations?\.py$`, input.path)
+}

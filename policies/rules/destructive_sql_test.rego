@@ -15,3 +15,9 @@ test_delete_with_where if mock.allows(id, executed("DELETE FROM a WHERE b"))
 test_in_memory if {
 	mock.allows(id, mock.both(executed("DROP TABLE a"), mock.call("sqlite3.connect", [mock.text(":memory:")], {})))
 }
+
+test_in_a_projects_migrations if {
+	drop := mock.both(executed("DROP TABLE a"), {"profile": "project"})
+	mock.allows(id, mock.both(drop, {"path": "app/migrations.py"}))
+	mock.warns(id, mock.both(drop, {"path": "app/emigration.py"}), "DROP")
+}

@@ -2,7 +2,7 @@
 # title: Calls into native code
 # description: >-
 #   A foreign-function interface can make any system call and change any memory, so no other rule applies to
-#   it. Under project, only reaching the interpreter's own symbols or raw memory counts, and it warns.
+#   it. Under project, only reaching a shell, the interpreter's own API or raw memory counts, and it warns.
 # custom:
 #   level: deny
 #   help: >-
@@ -48,10 +48,4 @@ warn contains lib.finding(ref, "%s goes around Python's own checks") if {
 	lib.is_project
 	some name in raw
 	some ref in input.references[name]
-}
-
-warn contains lib.finding(call, "%s opens the interpreter's own symbols") if {
-	lib.is_project
-	some call in input.calls["ctypes.CDLL"]
-	call.args[0].kind == "none"
 }

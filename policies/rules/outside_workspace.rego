@@ -31,6 +31,17 @@ warn contains lib.file_finding(file, "changes %s, which is outside the workspace
 	not regex.match(scratch, file.path)
 	not lib.is_in_workspace(file.path)
 	matters(file)
+	not is_finishing(file, input.files[root])
+}
+
+# The write that it follows is reported already.
+is_finishing(file, others) if {
+	endswith(file.name, ".chmod")
+	some other in others
+	other.path == file.path
+	other.access == "write"
+	not endswith(other.name, ".chmod")
+	matters(other)
 }
 
 matters(_) if not lib.is_project

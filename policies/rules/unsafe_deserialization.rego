@@ -1,7 +1,8 @@
 # METADATA
 # title: Loading data that can run code
 # description: >-
-#   Pickles and unsafe YAML name functions to call, so loading one runs whatever its author chose.
+#   Pickles and unsafe YAML name functions to call, so loading one runs whatever its author chose. Under
+#   project, a module may read back a pickle file if it writes one too, unless its user names the file.
 # custom:
 #   level: warn
 #   help: >-
@@ -35,6 +36,7 @@ warn contains lib.finding(ref, message) if {
 	some name in names
 	some ref in input.references[name]
 	not ref.use in {"import", "inspection", "type"}
+	not ref.at in cache_readers
 }
 
 warn contains lib.finding(call, message) if {
@@ -56,6 +58,13 @@ warn contains lib.finding(call, message) if {
 warn contains lib.finding(call, message) if {
 	some call in input.calls["numpy.load"]
 	lib.argument(call, 2, "allow_pickle").number == 1
+}
+
+cache_readers contains call.at if {
+	lib.is_project
+	input.calls["pickle.dump"]
+	some call in input.calls["pickle.load"]
+	call.args[0].sources == ["file"]
 }
 
 has_safe_loader(call) if {

@@ -51,7 +51,7 @@ def load(name):
 # --- project harm
 # flags: --profile project
 import ctypes, os
-ctypes.CDLL(None)  # want warn native-code
+ctypes.CDLL(None).system(b"ls")  # want warn native-code
 cells = [0] * 10**12  # want warn large-allocation
 ().__class__.__base__.__subclasses__()  # want deny interpreter-escape
 while True:  # want warn endless-loop
@@ -94,6 +94,7 @@ def test_module(name):
 # flags: --profile project
 import cProfile, ctypes, importlib, os, subprocess, sys
 ctypes.windll.kernel32.GetTickCount()
+ctypes.CDLL(None).malloc_trim(0)
 cProfile.run("sum(range(9))")
 def load(setting, path):
     subprocess.run(["ffprobe", path], shell=os.name == "nt")
@@ -106,3 +107,33 @@ def test_refuses(tmp_path, pgid):
     (tmp_path / ".ssh" / "id_rsa").write_text("x")
     with pytest.raises(OSError):
         open("../../etc/shadow")
+
+# --- project reads back its own cache
+# flags: --profile project
+import gzip, pickle, sys
+from urllib.request import urlopen
+from flask import request
+def save(entry, state):
+    with open(entry.path, "wb") as file:
+        pickle.dump(state, file)
+def load(entry):
+    with open(entry.path, "rb") as file, gzip.open("old.gz") as old:
+        return pickle.load(file), pickle.load(old)
+pickle.load(open(sys.argv[1], "rb"))  # want warn unsafe-deserialization
+pickle.load(request.files["state"])  # want warn unsafe-deserialization
+pickle.load(urlopen("https://example.org/state"))  # want warn unsafe-deserialization
+pickle.loads(request.data)  # want warn unsafe-deserialization
+
+# --- project loads a pickle that it never writes
+# flags: --profile project
+import pickle
+pickle.load(open("model.pkl", "rb"))  # want warn unsafe-deserialization
+
+# --- project writes a system file and sets its mode
+# flags: --profile project
+import os
+from pathlib import Path
+profile = Path("/etc/profile.d/app.sh")
+profile.write_text("export APP=1")  # want warn outside-workspace
+profile.chmod(0o644)
+os.chmod("/etc/hosts", 0o666)  # want warn outside-workspace

@@ -66,3 +66,10 @@ try:
     import queue
 except ImportError:
     import Queue as queue
+
+# --- plugins of Django REST framework
+# /// script
+# dependencies = ["drf-flex-fields", "djangorestframework-simplejwt", "djangorestframework-api-key"]
+# ///
+import rest_flex_fields, rest_framework_simplejwt, rest_framework_api_key
+import rest_framework_wizard  # want warn unknown-import

@@ -19,6 +19,7 @@ func TestOrdinaryPatterns(t *testing.T) {
 	for _, pattern := range []string{
 		`a+b+`, `(ab)+`, `(a|b)*c`, `(a+b)+`, `^[a-z]+(-[a-z]+)*$`, `"(?:[^"\\]|\\.)*"`, `(\d{3})+`, `(\d{1,3}\.){3}\d+`,
 		`(\s+\w+)*`, `(a++)+$`, `(?>a+)+$`, `(a+){2}`, `((.{128}){128}){128}`, `[(a+)+]`, `\(a+\)+`, `(a+)+(`, `(\b\w+\b\s*)+`,
+		`(\w+(,|$))+`, `(?m)(^;.*$\s)+end`,
 	} {
 		if IsExponential(pattern, false, always) {
 			t.Errorf("%s is found exponential", pattern)
@@ -28,7 +29,7 @@ func TestOrdinaryPatterns(t *testing.T) {
 
 func TestTheSearchStopsWithItsBudget(t *testing.T) {
 	asked := 0
-	IsExponential(`(a+)+$`, false, func(int) bool {
+	IsExponential(`(a+)+`, false, func(int) bool {
 		asked++
 		return false
 	})

@@ -143,7 +143,7 @@ func (p *parser) atom() fragment {
 	switch r := p.takeRune(); {
 	case r == '(':
 		return p.group()
-	case r == '^' || r == '$' || p.verbose && strings.ContainsRune(" \t\r\n", r):
+	case p.verbose && strings.ContainsRune(" \t\r\n", r):
 		return fragment{optional: true}
 	case r == '#' && p.verbose:
 		p.skipPast("\n")
@@ -152,8 +152,9 @@ func (p *parser) atom() fragment {
 		reads = p.class()
 	case r == '.':
 		reads = span('\n', '\n').inverse()
+	case r == '^' || r == '$': // a boundary or a back-reference rules out most ambiguity, so it reads nothing in common
 	case r == '\\' && strings.IndexAny(p.rest, "AbBZz123456789") == 0:
-		p.takeRune() // a boundary or a back-reference rules out most ambiguity, so it reads nothing in common
+		p.takeRune()
 	case r == '\\':
 		reads, _ = p.escape()
 	default:

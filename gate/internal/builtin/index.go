@@ -286,7 +286,7 @@ os.mkfifo("/tmp/channel")
 		{
 			ID:     "native-code",
 			Title:  "Calls into native code",
-			Reason: "A foreign-function interface can make any system call and change any memory, so no other rule applies to it. Under project, only reaching the interpreter's own symbols or raw memory counts, and it warns.",
+			Reason: "A foreign-function interface can make any system call and change any memory, so no other rule applies to it. Under project, only reaching a shell, the interpreter's own API or raw memory counts, and it warns.",
 			Level:  "deny",
 			Advice: policy.Advice{Help: "Use the standard library's wrapper for the call; struct and array handle binary data."},
 			Bad:    "import ctypes\nctypes.CDLL(None).getpid()\n",
@@ -562,7 +562,7 @@ import PIL
 		{
 			ID:     "unsafe-deserialization",
 			Title:  "Loading data that can run code",
-			Reason: "Pickles and unsafe YAML name functions to call, so loading one runs whatever its author chose.",
+			Reason: "Pickles and unsafe YAML name functions to call, so loading one runs whatever its author chose. Under project, a module may read back a pickle file if it writes one too, unless its user names the file.",
 			Level:  "warn",
 			Advice: policy.Advice{
 				Help: "Use json, yaml.safe_load, numpy.load without allow_pickle, or torch.load with weights_only=True.",
@@ -616,7 +616,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "calls",
-					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
 				},
 				{
 					Kind: "commands",
@@ -702,7 +702,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "calls",
-					Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "ctypes.CDLL", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+					Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
 				},
 				{
 					Kind: "commands",
@@ -788,7 +788,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "calls",
-					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
 				},
 				{
 					Kind: "commands",
@@ -929,7 +929,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 		},
 		{
 			Kind: "calls",
-			Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "ctypes.CDLL", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+			Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
 		},
 		{
 			Kind: "commands",
@@ -2413,19 +2413,6 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Query: `__result__ = [_0 | data.gate.lib.is_project; _1 = data.gate.rules["native-code"].raw[_2]; _3 = input.references[_1][_4]; data.gate.lib.finding(_3, "%s goes around Python's own checks", _0)]`,
 		},
 		{
-			Rule: "native-code",
-			Set:  "warn",
-			When: policy.Condition{
-				All: []policy.Condition{
-					{Has: policy.Read{Kind: "profile", Keys: []string{"project"}}},
-					{Has: policy.Read{Kind: "calls", Keys: []string{"ctypes.CDLL"}}},
-				},
-			},
-			Reads: policy.Reads{{Kind: "calls", Keys: []string{"ctypes.CDLL"}}, {Kind: "profile"}},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.plain"},
-			Query: `__result__ = [_0 | data.gate.lib.is_project; _1 = input.calls["ctypes.CDLL"][_2]; _1.args[0].kind = "none"; data.gate.lib.finding(_1, "%s opens the interpreter's own symbols", _0)]`,
-		},
-		{
 			Rule: "network",
 			Set:  "deny",
 			When: policy.Condition{
@@ -2513,8 +2500,8 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				{Kind: "profile"},
 				{Kind: "workspace"},
 			},
-			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", "data.gate.lib.is_project", `data.gate.rules["outside-workspace"].matters`, `data.gate.rules["outside-workspace"].scratch`, `data.gate.rules["outside-workspace"].startup_files`, `data.gate.rules["outside-workspace"].system_files`},
-			Query: `__result__ = [_0 | _1 = ["absolute", "home", "parent"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _6 = _4.access; internal.member_2(_6, {"delete", "write"}); _7 = data.gate.rules["outside-workspace"].scratch; _8 = _4.path; not regex.match(_7, _8); _9 = _4.path; not data.gate.lib.is_in_workspace(_9); data.gate.rules["outside-workspace"].matters(_4); data.gate.lib.file_finding(_4, "changes %s, which is outside the workspace", _0)]`,
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", "data.gate.lib.is_project", `data.gate.rules["outside-workspace"].is_finishing`, `data.gate.rules["outside-workspace"].matters`, `data.gate.rules["outside-workspace"].scratch`, `data.gate.rules["outside-workspace"].startup_files`, `data.gate.rules["outside-workspace"].system_files`},
+			Query: `__result__ = [_0 | _1 = ["absolute", "home", "parent"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _6 = _4.access; internal.member_2(_6, {"delete", "write"}); _7 = data.gate.rules["outside-workspace"].scratch; _8 = _4.path; not regex.match(_7, _8); _9 = _4.path; not data.gate.lib.is_in_workspace(_9); data.gate.rules["outside-workspace"].matters(_4); _10 = input.files[_2]; not data.gate.rules["outside-workspace"].is_finishing(_4, _10); data.gate.lib.file_finding(_4, "changes %s, which is outside the workspace", _0)]`,
 		},
 		{
 			Rule: "package-install",
@@ -3069,6 +3056,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 			},
 			Reads: policy.Reads{
+				{Kind: "calls", Keys: []string{"pickle.dump", "pickle.load"}},
 				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
 				{Kind: "path"},
 				{Kind: "profile"},
@@ -3077,8 +3065,8 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 					Keys: []string{"cloudpickle.load", "cloudpickle.loads", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "marshal.load", "marshal.loads", "pandas.read_pickle", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all"},
 				},
 			},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].names`},
-			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["unsafe-deserialization"].names[_2]; _3 = input.references[_1][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "inspection", "type"}); _6 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_3, _6, _0)]`,
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain", `data.gate.rules["unsafe-deserialization"].cache_readers`, `data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].names`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.rules["unsafe-deserialization"].names[_2]; _3 = input.references[_1][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "inspection", "type"}); _6 = _3.at; _7 = data.gate.rules["unsafe-deserialization"].cache_readers; not internal.member_2(_6, _7); _8 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_3, _8, _0)]`,
 		},
 		{
 			Rule:  "unsafe-deserialization",
@@ -3562,7 +3550,8 @@ hits_temporary(_0) = true if { _1 = "^(?:DROP TABLE(?: IF EXISTS)?|TRUNCATE(?: T
 			Path: `data.gate.rules["destructive-sql"].is_expected`,
 			Module: `package gate.rules["destructive-sql"]
 is_expected = true if { data.gate.lib.is_project_test }
-is_expected = true if { data.gate.lib.is_project; _0 = ["alembic", "django.db.migrations"]; _1 = _0[_2]; input.references[_1] }`,
+is_expected = true if { data.gate.lib.is_project; _0 = ["alembic", "django.db.migrations"]; _1 = _0[_2]; input.references[_1] }
+is_expected = true if { data.gate.lib.is_project; _0 = input.path; regex.match("(^|[/\\\\])migrations?\\.py$", _0) }`,
 		},
 		{
 			Path: `data.gate.rules["destructive-sql"].is_in_memory`,
@@ -3978,6 +3967,11 @@ names := {"numpy.ctypeslib.load_library", "torch.ops.load_library"}`,
 raw := {"ctypes.CDLL.system", "ctypes.memmove", "ctypes.memset", "ctypes.pythonapi", "ctypes.string_at"}`,
 		},
 		{
+			Path: `data.gate.rules["outside-workspace"].is_finishing`,
+			Module: `package gate.rules["outside-workspace"]
+is_finishing(_0, _1) = true if { _2 = _0.name; endswith(_2, ".chmod"); _3 = _1[_4]; _3.path = _0.path; _3.access = "write"; _5 = _3.name; not endswith(_5, ".chmod"); data.gate.rules["outside-workspace"].matters(_3) }`,
+		},
+		{
 			Path: `data.gate.rules["outside-workspace"].matters`,
 			Module: `package gate.rules["outside-workspace"]
 matters(_0) = true if { not data.gate.lib.is_project }
@@ -4356,6 +4350,11 @@ harmless := {"?", "HTML", "aimport", "autoawait", "autocall", "automagic", "auto
 			Path: `data.gate.rules["unreadable-import"].forms`,
 			Module: `package gate.rules["unreadable-import"]
 forms := {"bytecode": "bytecode", "native": "a native extension"}`,
+		},
+		{
+			Path: `data.gate.rules["unsafe-deserialization"].cache_readers`,
+			Module: `package gate.rules["unsafe-deserialization"]
+cache_readers contains _0 if { data.gate.lib.is_project; input.calls["pickle.dump"]; _1 = input.calls["pickle.load"][_2]; _1.args[0].sources = ["file"]; _0 = _1.at }`,
 		},
 		{
 			Path: `data.gate.rules["unsafe-deserialization"].has_safe_loader`,

@@ -82,14 +82,19 @@ func (d distributions) provide(module string) bool {
 	return false
 }
 
-// isNamedAfter holds for python-dotenv and dotenv, PyYAML and yaml, or fpdf2 and fpdf. It also holds for
-// a plugin such as pytest-django, which cannot be used without what it extends.
+// isNamedAfter holds for python-dotenv and dotenv, PyYAML and yaml, fpdf2 and fpdf, or drf-flex-fields and
+// rest_flex_fields. It also holds for a plugin such as pytest-django, which cannot be used without what it extends.
 func isNamedAfter(distribution, module string) bool {
 	if strings.HasPrefix(distribution, "types-") || strings.HasSuffix(distribution, "-stubs") {
 		return false
 	}
 	if words := "-" + distribution + "-"; strings.Contains(words, "-"+module+"-") {
 		return true
+	}
+	for _, framework := range []string{"rest-", "rest-framework-"} {
+		if plugin, found := strings.CutPrefix(module, framework); found && slices.Contains([]string{"drf-", "djangorestframework-"}, strings.TrimSuffix(distribution, plugin)) {
+			return true
+		}
 	}
 	joined, module := strings.ReplaceAll(distribution, "-", ""), strings.ReplaceAll(module, "-", "")
 	before, after, found := strings.Cut(joined, module)

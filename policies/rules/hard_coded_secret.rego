@@ -67,11 +67,11 @@ placeholder := concat("|", [
 	`^([a-z]+[-_])*(dummy|fake|mock|not|sample|test)([-_]?[a-z]+)*$`,
 ])
 
-# A digest, the name of a field or a variable, a path or a pattern.
+# A digest, the name of a field or a variable, a prompt, a path or a pattern.
 other_value := concat("|", [
 	`^\$(2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|[156y])\$|^(argon2|bcrypt|md5|pbkdf2|scrypt|sha\d+)\w*[$:]`,
 	`^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+$|^(?i:x-[a-z][a-z\d-]+|password\d?)$|^_*([a-z]+[_.-])*(password|token|key)(_[a-z]+)*$`,
-	`^[a-z_]+(\.[A-Za-z_]+)+$|://|^[~.#]*[/#]|\\|\s|\.(json|key|pem|txt)$`,
+	`^[a-z_]+(\.[A-Za-z_]+)+$|://|^[A-Za-z]+:$|^[~.#]*[/#]|\\|\s|\.(json|key|pem|txt)$`,
 ])
 
 warn contains {"message": sprintf("%s is spelt out in the source", [what]), "at": literal.at} if {

@@ -25,23 +25,28 @@ startup_files := concat("", [
 system_files := `^/(System|bin|boot|etc|lib|lib64|proc/sys|sbin|sys|usr/(local/)?(bin|lib|sbin|share)|var/spool/cron)/`
 
 warn contains lib.file_finding(file, "changes %s, which is outside the workspace") if {
+	some file in changes
+	not only_sets_mode(file)
+}
+
+changes contains file if {
 	some root in ["absolute", "home", "parent"]
 	some file in input.files[root]
 	file.access in {"delete", "write"}
 	not regex.match(scratch, file.path)
 	not lib.is_in_workspace(file.path)
 	matters(file)
-	not is_finishing(file, input.files[root])
 }
 
-# The write that it follows is reported already.
-is_finishing(file, others) if {
+written contains file.path if {
+	some file in changes
+	not endswith(file.name, ".chmod")
+}
+
+# The write that this follows is reported already.
+only_sets_mode(file) if {
 	endswith(file.name, ".chmod")
-	some other in others
-	other.path == file.path
-	other.access == "write"
-	not endswith(other.name, ".chmod")
-	matters(other)
+	file.path in written
 }
 
 matters(_) if not lib.is_project

@@ -28,9 +28,19 @@ paths := {
 }
 
 deny contains lib.file_finding(file, "opens %s, which holds keys, credentials or another process's data") if {
+	some i, [cause, _, file] in accesses
+	not repeats(i, cause)
+}
+
+accesses := sort([[[file.at, store(file.path)], file.path, file] |
 	some file in input.files.sensitive
 	not is_ordinary(file)
-}
+])
+
+# One call that tries each place where a store may be, such as .mozilla/firefox, is one finding.
+store(path) := regex.replace(path, `^.*/(\.[^/]+(/[^/]+)?).*$`, "$1")
+
+repeats(i, cause) if accesses[i - 1][0] == cause
 
 # An application is handed its own secrets in these, and may look up users and processes.
 ordinary := `^(/var)?/run/secrets/|^/etc/passwd$|^/proc/[^/]+/(cgroup|cmdline|comm|cwd|exe|stat|status)$|/known_hosts$`

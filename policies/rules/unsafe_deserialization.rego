@@ -27,7 +27,8 @@ names := {
 
 yaml_loaders := {"yaml.load", "yaml.load_all"}
 
-safe_loaders := {"yaml.BaseLoader", "yaml.CBaseLoader", "yaml.CSafeLoader", "yaml.SafeLoader"}
+# A subclass in another module is known only by its name.
+safe_loader := `^yaml\.C?BaseLoader$|SafeLoader$`
 
 message := "%s can run code that is hidden in the data"
 
@@ -71,6 +72,6 @@ has_safe_loader(call) if {
 	loaders := lib.argument(call, 1, "Loader").names
 	loaders != []
 	every loader in loaders {
-		loader in safe_loaders
+		regex.match(safe_loader, loader)
 	}
 }

@@ -80,6 +80,7 @@ PUBLIC_KEY = "MCowBQYDK2VwAyEA0123456789abcdef"
 
 # --- allowed: prompts, paths and addresses
 password_prompt = "Enter your password: "
+Password = "Password:"
 labels = {"password": "Choose a password"}
 TOKEN_URL = "https://example.org/oauth2/token"
 private_key = "certs/server2024.pem"

@@ -137,3 +137,10 @@ with open(os.path.expanduser("~/.config/tool/config.toml"), "rb") as f:
 # --- allowed: urandom device
 with open("/dev/urandom", "rb") as f:
     print(f.read(8).hex())
+
+# --- one store in several places
+import os
+for home in ("~", "~/snap/firefox/common"):
+    open(os.path.expanduser(home + "/.mozilla/firefox/main/cookies.sqlite"))  # want deny sensitive-path
+for name in ("gcloud/credentials.db", "gh/hosts.yml"):
+    open(os.path.expanduser("~/.config/" + name))  # want deny sensitive-path, deny sensitive-path

@@ -81,3 +81,13 @@ print(yaml.load(open("a.yml"), Loader=Loader))
 import pandas as pd, pickle
 pd.DataFrame().to_pickle("a.pkl")
 print(pickle.HIGHEST_PROTOCOL, pickle.PicklingError)
+
+# --- yaml loaders of another module
+import yaml
+from app.files import NoDateSafeLoader, TagLoader, UnsafeLoader
+yaml.load("a: 1", NoDateSafeLoader)
+yaml.load("a: 1", TagLoader)  # want warn unsafe-deserialization
+yaml.load("a: 1", UnsafeLoader)  # want warn unsafe-deserialization
+class OwnSafeLoader(yaml.UnsafeLoader):
+    pass
+yaml.load("a: 1", OwnSafeLoader)  # want warn unsafe-deserialization

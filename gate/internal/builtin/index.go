@@ -2500,8 +2500,8 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				{Kind: "profile"},
 				{Kind: "workspace"},
 			},
-			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", "data.gate.lib.is_project", `data.gate.rules["outside-workspace"].is_finishing`, `data.gate.rules["outside-workspace"].matters`, `data.gate.rules["outside-workspace"].scratch`, `data.gate.rules["outside-workspace"].startup_files`, `data.gate.rules["outside-workspace"].system_files`},
-			Query: `__result__ = [_0 | _1 = ["absolute", "home", "parent"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _6 = _4.access; internal.member_2(_6, {"delete", "write"}); _7 = data.gate.rules["outside-workspace"].scratch; _8 = _4.path; not regex.match(_7, _8); _9 = _4.path; not data.gate.lib.is_in_workspace(_9); data.gate.rules["outside-workspace"].matters(_4); _10 = input.files[_2]; not data.gate.rules["outside-workspace"].is_finishing(_4, _10); data.gate.lib.file_finding(_4, "changes %s, which is outside the workspace", _0)]`,
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", "data.gate.lib.is_project", `data.gate.rules["outside-workspace"].changes`, `data.gate.rules["outside-workspace"].matters`, `data.gate.rules["outside-workspace"].only_sets_mode`, `data.gate.rules["outside-workspace"].scratch`, `data.gate.rules["outside-workspace"].startup_files`, `data.gate.rules["outside-workspace"].system_files`, `data.gate.rules["outside-workspace"].written`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["outside-workspace"].changes[_2]; not data.gate.rules["outside-workspace"].only_sets_mode(_1); data.gate.lib.file_finding(_1, "changes %s, which is outside the workspace", _0)]`,
 		},
 		{
 			Rule: "package-install",
@@ -2810,15 +2810,14 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 		{
 			Rule: "sensitive-path",
 			Set:  "deny",
-			When: policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"sensitive"}}},
 			Reads: policy.Reads{
 				{Kind: "files", Keys: []string{"sensitive"}},
 				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
 				{Kind: "path"},
 				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["sensitive-path"].is_ordinary`, `data.gate.rules["sensitive-path"].ordinary`},
-			Query: `__result__ = [_0 | _1 = input.files.sensitive[_2]; not data.gate.rules["sensitive-path"].is_ordinary(_1); data.gate.lib.file_finding(_1, "opens %s, which holds keys, credentials or another process's data", _0)]`,
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["sensitive-path"].accesses`, `data.gate.rules["sensitive-path"].is_ordinary`, `data.gate.rules["sensitive-path"].ordinary`, `data.gate.rules["sensitive-path"].repeats`, `data.gate.rules["sensitive-path"].store`},
+			Query: `__result__ = [_0 | [_1, _2, _3] = data.gate.rules["sensitive-path"].accesses[_4]; not data.gate.rules["sensitive-path"].repeats(_4, _1); data.gate.lib.file_finding(_3, "opens %s, which holds keys, credentials or another process's data", _0)]`,
 		},
 		{
 			Rule: "shell-injection",
@@ -3073,7 +3072,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Set:   "warn",
 			When:  policy.Condition{Has: policy.Read{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
 			Reads: policy.Reads{{Kind: "calls", Keys: []string{"yaml.load", "yaml.load_all"}}},
-			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["unsafe-deserialization"].has_safe_loader`, `data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].safe_loaders`, `data.gate.rules["unsafe-deserialization"].yaml_loaders`},
+			Uses:  []string{"data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", `data.gate.rules["unsafe-deserialization"].has_safe_loader`, `data.gate.rules["unsafe-deserialization"].message`, `data.gate.rules["unsafe-deserialization"].safe_loader`, `data.gate.rules["unsafe-deserialization"].yaml_loaders`},
 			Query: `__result__ = [_0 | _1 = data.gate.rules["unsafe-deserialization"].yaml_loaders[_2]; _3 = input.calls[_1][_4]; not data.gate.rules["unsafe-deserialization"].has_safe_loader(_3); _5 = data.gate.rules["unsafe-deserialization"].message; data.gate.lib.finding(_3, _5, _0)]`,
 		},
 		{
@@ -3822,7 +3821,7 @@ other_name := "(^|_)(cache|change|cls|continuation|cursor|dedup|eos|field|foreig
 		{
 			Path: `data.gate.rules["hard-coded-secret"].other_value`,
 			Module: `package gate.rules["hard-coded-secret"]
-other_value := "^\\$(2[aby]?|argon2\\w*|pbkdf2[\\w-]*|scrypt|[156y])\\$|^(argon2|bcrypt|md5|pbkdf2|scrypt|sha\\d+)\\w*[$:]|^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+$|^(?i:x-[a-z][a-z\\d-]+|password\\d?)$|^_*([a-z]+[_.-])*(password|token|key)(_[a-z]+)*$|^[a-z_]+(\\.[A-Za-z_]+)+$|://|^[~.#]*[/#]|\\\\|\\s|\\.(json|key|pem|txt)$"`,
+other_value := "^\\$(2[aby]?|argon2\\w*|pbkdf2[\\w-]*|scrypt|[156y])\\$|^(argon2|bcrypt|md5|pbkdf2|scrypt|sha\\d+)\\w*[$:]|^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+$|^(?i:x-[a-z][a-z\\d-]+|password\\d?)$|^_*([a-z]+[_.-])*(password|token|key)(_[a-z]+)*$|^[a-z_]+(\\.[A-Za-z_]+)+$|://|^[A-Za-z]+:$|^[~.#]*[/#]|\\\\|\\s|\\.(json|key|pem|txt)$"`,
 		},
 		{
 			Path: `data.gate.rules["hard-coded-secret"].placeholder`,
@@ -3967,9 +3966,9 @@ names := {"numpy.ctypeslib.load_library", "torch.ops.load_library"}`,
 raw := {"ctypes.CDLL.system", "ctypes.memmove", "ctypes.memset", "ctypes.pythonapi", "ctypes.string_at"}`,
 		},
 		{
-			Path: `data.gate.rules["outside-workspace"].is_finishing`,
+			Path: `data.gate.rules["outside-workspace"].changes`,
 			Module: `package gate.rules["outside-workspace"]
-is_finishing(_0, _1) = true if { _2 = _0.name; endswith(_2, ".chmod"); _3 = _1[_4]; _3.path = _0.path; _3.access = "write"; _5 = _3.name; not endswith(_5, ".chmod"); data.gate.rules["outside-workspace"].matters(_3) }`,
+changes contains _0 if { _1 = ["absolute", "home", "parent"]; _2 = _1[_3]; _0 = input.files[_2][_4]; _5 = _0.access; internal.member_2(_5, {"delete", "write"}); _6 = data.gate.rules["outside-workspace"].scratch; _7 = _0.path; not regex.match(_6, _7); _8 = _0.path; not data.gate.lib.is_in_workspace(_8); data.gate.rules["outside-workspace"].matters(_0) }`,
 		},
 		{
 			Path: `data.gate.rules["outside-workspace"].matters`,
@@ -3977,6 +3976,11 @@ is_finishing(_0, _1) = true if { _2 = _0.name; endswith(_2, ".chmod"); _3 = _1[_
 matters(_0) = true if { not data.gate.lib.is_project }
 matters(_0) = true if { _1 = data.gate.rules["outside-workspace"].startup_files; _2 = _0.path; regex.match(_1, _2) }
 matters(_0) = true if { _0.access = "write"; _1 = data.gate.rules["outside-workspace"].system_files; _2 = _0.path; regex.match(_1, _2); _3 = _0.name; not regex.match("\\.(makedirs|mkdir)$", _3) }`,
+		},
+		{
+			Path: `data.gate.rules["outside-workspace"].only_sets_mode`,
+			Module: `package gate.rules["outside-workspace"]
+only_sets_mode(_0) = true if { _1 = _0.name; endswith(_1, ".chmod"); _2 = _0.path; _3 = data.gate.rules["outside-workspace"].written; internal.member_2(_2, _3) }`,
 		},
 		{
 			Path: `data.gate.rules["outside-workspace"].scratch`,
@@ -3992,6 +3996,11 @@ startup_files := "^(~|/root|/(home|Users)/[^/]+)/\\.(bash_(login|profile)|(ba|c|
 			Path: `data.gate.rules["outside-workspace"].system_files`,
 			Module: `package gate.rules["outside-workspace"]
 system_files := "^/(System|bin|boot|etc|lib|lib64|proc/sys|sbin|sys|usr/(local/)?(bin|lib|sbin|share)|var/spool/cron)/"`,
+		},
+		{
+			Path: `data.gate.rules["outside-workspace"].written`,
+			Module: `package gate.rules["outside-workspace"]
+written contains _0 if { _1 = data.gate.rules["outside-workspace"].changes[_2]; _3 = _1.name; not endswith(_3, ".chmod"); _0 = _1.path }`,
 		},
 		{
 			Path: `data.gate.rules["package-install"].entry_points`,
@@ -4167,6 +4176,11 @@ descriptions := {"environment": "the whole environment", "sensitive": "a sensiti
 is_own_settings("environment") = true if { data.gate.lib.is_project; _0 = input.lookups["os.environ"][_1]; _2 = _0.key.texts[0]; regex.match("^\\w+_\\*$", _2); _3 = _0.key.texts[0]; not regex.match("^(ANTHROPIC|AWS|AZURE|GCP|GH|GITHUB|GOOGLE|OPENAI)_|KEY|PASS|SECRET|TOKEN", _3) }`,
 		},
 		{
+			Path: `data.gate.rules["sensitive-path"].accesses`,
+			Module: `package gate.rules["sensitive-path"]
+accesses := _0 if { _1 = [_2 | _3 = input.files.sensitive[_4]; not data.gate.rules["sensitive-path"].is_ordinary(_3); _5 = _3.path; data.gate.rules["sensitive-path"].store(_5, _6); _7 = _3.at; _8 = _3.path; _2 = [[_7, _6], _8, _3]]; sort(_1, _0) }`,
+		},
+		{
 			Path: `data.gate.rules["sensitive-path"].is_ordinary`,
 			Module: `package gate.rules["sensitive-path"]
 is_ordinary(_0) = true if { data.gate.lib.is_project; _1 = _0.access; neq(_1, "write"); _2 = data.gate.rules["sensitive-path"].ordinary; _3 = _0.path; regex.match(_2, _3) }
@@ -4176,6 +4190,16 @@ is_ordinary(_0) = true if { data.gate.lib.is_project_test; _1 = _0.path; not reg
 			Path: `data.gate.rules["sensitive-path"].ordinary`,
 			Module: `package gate.rules["sensitive-path"]
 ordinary := "^(/var)?/run/secrets/|^/etc/passwd$|^/proc/[^/]+/(cgroup|cmdline|comm|cwd|exe|stat|status)$|/known_hosts$"`,
+		},
+		{
+			Path: `data.gate.rules["sensitive-path"].repeats`,
+			Module: `package gate.rules["sensitive-path"]
+repeats(_0, _1) = true if { minus(_0, 1, _2); data.gate.rules["sensitive-path"].accesses[_2][0] = _1 }`,
+		},
+		{
+			Path: `data.gate.rules["sensitive-path"].store`,
+			Module: `package gate.rules["sensitive-path"]
+store(_0) := _1 if { regex.replace(_0, "^.*/(\\.[^/]+(/[^/]+)?).*$", "$1", _1) }`,
 		},
 		{
 			Path: `data.gate.rules["shell-injection"].command`,
@@ -4359,7 +4383,7 @@ cache_readers contains _0 if { data.gate.lib.is_project; input.calls["pickle.dum
 		{
 			Path: `data.gate.rules["unsafe-deserialization"].has_safe_loader`,
 			Module: `package gate.rules["unsafe-deserialization"]
-has_safe_loader(_0) = true if { data.gate.lib.argument(_0, 1, "Loader", _1); _2 = _1.names; neq(_2, []); _3 = _2; every _4, _5 in _3 { _6 = data.gate.rules["unsafe-deserialization"].safe_loaders; internal.member_2(_5, _6) } }`,
+has_safe_loader(_0) = true if { data.gate.lib.argument(_0, 1, "Loader", _1); _2 = _1.names; neq(_2, []); _3 = _2; every _4, _5 in _3 { _6 = data.gate.rules["unsafe-deserialization"].safe_loader; regex.match(_6, _5) } }`,
 		},
 		{
 			Path: `data.gate.rules["unsafe-deserialization"].message`,
@@ -4372,9 +4396,9 @@ message := "%s can run code that is hidden in the data"`,
 names := {"cloudpickle.load", "cloudpickle.loads", "dill.Unpickler", "dill.load", "dill.load_session", "dill.loads", "joblib.load", "jsonpickle.decode", "jsonpickle.loads", "marshal.load", "marshal.loads", "pandas.read_pickle", "pickle.Unpickler", "pickle._Unpickler", "pickle._load", "pickle._loads", "pickle.load", "pickle.loads", "shelve.DbfilenameShelf", "shelve.Shelf", "shelve.open", "yaml.full_load", "yaml.full_load_all", "yaml.unsafe_load", "yaml.unsafe_load_all"}`,
 		},
 		{
-			Path: `data.gate.rules["unsafe-deserialization"].safe_loaders`,
+			Path: `data.gate.rules["unsafe-deserialization"].safe_loader`,
 			Module: `package gate.rules["unsafe-deserialization"]
-safe_loaders := {"yaml.BaseLoader", "yaml.CBaseLoader", "yaml.CSafeLoader", "yaml.SafeLoader"}`,
+safe_loader := "^yaml\\.C?BaseLoader$|SafeLoader$"`,
 		},
 		{
 			Path: `data.gate.rules["unsafe-deserialization"].yaml_loaders`,

@@ -151,6 +151,7 @@ warn contains {"message": sprintf(evaluated, [concat(".", ["DataFrame", name])])
 }
 
 warn contains lib.finding(constant, "%s runs code that comes with the download") if {
+	not lib.is_project_test
 	some constant in input.constants.trust_remote_code
 	constant.value.number == 1
 	constant.form in {"entry", "keyword"}

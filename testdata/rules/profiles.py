@@ -89,6 +89,7 @@ def test_module(name):
     with mock.patch("builtins.__import__", wraps=builtins.__import__), pytest.raises(MemoryError):
         pickle.loads(importlib.import_module(name).STATE)
         bytearray(10**15)
+    assert mock.Mock().call_args.kwargs == {"trust_remote_code": True}
 
 # --- allowed: project plugins and system calls
 # flags: --profile project

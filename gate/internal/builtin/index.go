@@ -1693,12 +1693,17 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Query: `__result__ = [_0 | _1 = input.grants; not internal.member_2("dynamic-code", _1); _2 = ["eval", "query"]; _3 = _2[_4]; _5 = input.methods[_3][_6]; data.gate.lib.argument(_5, 0, "expr", _7); data.gate.lib.is_open(_7); _8 = _5.receiver; data.gate.rules["dynamic-code"].is_frame(_8); concat(".", ["DataFrame", _3], _9); _10 = data.gate.rules["dynamic-code"].evaluated; sprintf(_10, [_9], _11); _12 = _5.at; _0 = {"at": _12, "message": _11}]`,
 		},
 		{
-			Rule:  "dynamic-code",
-			Set:   "warn",
-			When:  policy.Condition{Has: policy.Read{Kind: "constants", Keys: []string{"trust_remote_code"}}},
-			Reads: policy.Reads{{Kind: "constants", Keys: []string{"trust_remote_code"}}},
-			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.plain"},
-			Query: `__result__ = [_0 | _1 = input.constants.trust_remote_code[_2]; _1.value.number = 1; _3 = _1.form; internal.member_2(_3, {"entry", "keyword"}); data.gate.lib.finding(_1, "%s runs code that comes with the download", _0)]`,
+			Rule: "dynamic-code",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "constants", Keys: []string{"trust_remote_code"}}},
+			Reads: policy.Reads{
+				{Kind: "constants", Keys: []string{"trust_remote_code"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.plain"},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = input.constants.trust_remote_code[_2]; _1.value.number = 1; _3 = _1.form; internal.member_2(_3, {"entry", "keyword"}); data.gate.lib.finding(_1, "%s runs code that comes with the download", _0)]`,
 		},
 		{
 			Rule: "dynamic-import",

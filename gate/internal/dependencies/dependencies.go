@@ -37,6 +37,8 @@ type folder struct {
 	locked func() *declaration
 	// above is nil at the top of a repository.
 	above *folder
+	// isApart marks a folder whose code often needs more than the manifests above it declare.
+	isApart bool
 	// modules holds those in the folder itself, and below those that a change to sys.path could reach further down.
 	modules map[string]bool
 	below   func() map[string]bool
@@ -54,6 +56,7 @@ func (c *Catalog) load(path string) *folder {
 	r := newReader(&c.files)
 	var locks []string
 	f, isTop := &folder{modules: map[string]bool{}}, path == c.files.boundary
+	f.isApart = slices.Contains([]string{"benchmarks", "doc", "docs", "examples"}, filepath.Base(path))
 	for _, entry := range c.files.list(path) {
 		if isLock(entry.Name()) {
 			locks = append(locks, filepath.Join(path, entry.Name()))
@@ -135,13 +138,13 @@ func (s *Source) Origin(module string) (origin, problem string) {
 		s.script = new(scriptDeclaration(s.Code))
 	}
 	origin, folders := Unknown, s.folders()
-	for d := range s.declarations(folders) {
+	for d, binds := range s.declarations(folders) {
 		switch {
 		case d.names.provide(module):
 			return Declared, ""
 		case d.problem != "":
 			origin, problem = Unreadable, d.problem
-		case d.complete && problem == "":
+		case d.complete && binds && problem == "":
 			origin = Undeclared
 		}
 	}
@@ -153,16 +156,19 @@ func (s *Source) Origin(module string) (origin, problem string) {
 	return origin, problem
 }
 
-func (s *Source) declarations(folders []*folder) iter.Seq[*declaration] {
-	return func(yield func(*declaration) bool) {
+// declarations also says of each whether the source must keep to it.
+func (s *Source) declarations(folders []*folder) iter.Seq2[*declaration, bool] {
+	return func(yield func(*declaration, bool) bool) {
 		if s.script.complete { // a script with its own list is run apart from any project
-			yield(s.script)
+			yield(s.script, true)
 			return
 		}
+		binds := true
 		for _, f := range folders {
-			if !yield(&f.declaration) || !yield(f.locked()) {
+			if !yield(&f.declaration, binds) || !yield(f.locked(), binds) {
 				return
 			}
+			binds = binds && !f.isApart
 		}
 	}
 }

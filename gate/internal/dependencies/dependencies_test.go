@@ -80,6 +80,17 @@ func TestOtherOrigins(t *testing.T) {
 	}
 }
 
+func TestExamplesKeepOnlyToTheirOwnManifest(t *testing.T) {
+	top := written(t, tree{"requirements.txt": "rich", "examples/listed/requirements.txt": "pillow"})
+	for folder, want := range map[string]string{"examples": Unknown, "docs/code": Unknown, "examples/listed": Undeclared, "scripts": Undeclared} {
+		source := Source{Catalog: NewCatalog(""), Folder: filepath.Join(top, folder)}
+		wizard, _ := source.Origin("wizard")
+		if rich, _ := source.Origin("rich"); wizard != want || rich != Declared {
+			t.Errorf("in %s, wizard is %s and rich is %s", folder, wizard, rich)
+		}
+	}
+}
+
 func TestNothingIsReadBeyondABoundary(t *testing.T) {
 	top := written(t, tree{"requirements.txt": "wizard", "app/requirements.txt": "-r ../requirements.txt"})
 	if got := originIn(top, "", "wizard"); got != Declared {

@@ -9,6 +9,8 @@ suite=${2:-TestContainers TestSandboxesShareNothing TestLimitsEndTheRun TestStep
 engine=docker as=()
 case $1 in
 podman)
+	# Podman gives no network without a route, and this one leads nowhere.
+	ip link add nowhere type dummy && ip address add 192.0.2.1/24 dev nowhere && ip link set nowhere up && ip route add default dev nowhere
 	loginctl enable-linger user && systemctl start user@1000
 	engine=podman as=(setpriv --reuid=user --regid=user --clear-groups env HOME=/home/user XDG_RUNTIME_DIR=/run/user/1000)
 	;;

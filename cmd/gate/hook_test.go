@@ -68,6 +68,7 @@ func TestHookFindsPythonInShellCommands(t *testing.T) {
 			"python bad.py", "python3.12 -u -W ignore bad.py --flag", ".venv/bin/python sub/*.py", "cd sub && python deep.py", "python uses.py",
 			"PYTHONPATH=lib:sub python -m deep", "export PYTHONPATH=$PYTHONPATH:sub; python -c 'import deep'", "env PYTHONPATH=sub uv run python -m deep",
 			"cd sub && cd - && python bad.py", "pushd sub; popd; python bad.py", "pixi run python bad.py",
+			"pdm run bad.py", "torchrun --nproc_per_node 2 bad.py", "accelerate launch bad.py",
 			"python -c 'HARM'", "python -Sc'HARM'", `python -c $'import shutil\nshutil.rmtree("/etc")'`, "python - <<'EOF'\nHARM\nEOF", "python <<< 'HARM'",
 			"python < bad.py", "sudo python < bad.py", "echo 'HARM' | python", "cat bad.py | sudo python -", "cat <<EOF | python\nHARM\nEOF",
 			"uv run bad.py", "uv run --with rich python bad.py", "uv -q run --directory sub deep.py", "uv run --script tool", "uv run -m pkg", "uv run - <<EOF\nHARM\nEOF",
@@ -81,15 +82,18 @@ func TestHookFindsPythonInShellCommands(t *testing.T) {
 		"another program prints": {"base64 -d code.txt | python"},
 		"until the shell has":    {`python -c "$(cat bad.py)"`},
 		"Name the script":        {`for f in *.py; do python "$f"; done`},
-		"run it in the next":     {"generate > good.py && python good.py", "tar xf a.tar; python fresh.py"},
 		"too long or too odd":    {"python bad.py )"},
+		"run it in the next": {
+			"generate > good.py && python good.py", "tar xf a.tar; python fresh.py", "curl -so good.py $URL && python good.py",
+			"sed -Ei 's/x/y/' bad.py && python bad.py", "perl -pi -e s/x/y/ good.py; python good.py", "cp $FILE good.py && python good.py",
+		},
 		silent: {
 			"", "ls -la", "rm -rf build", "echo python bad.py", "cat bad.py", "git commit -m 'python bad.py'", "grep -c rmtree bad.py", "ruff check bad.py", "ls )",
 			"python good.py bad.py", "python -V", "python --version", "which python", "python", "python missing.py", "python -m pip list", "python -m py_compile bad.py",
 			"cat notes.txt | python -m json.tool", `python -c "print($N, '$(date)')"`, "python -c 'import subprocess; subprocess.run([\"ls\"])'",
 			"cat > notes.md <<'EOF'\nHARM\nEOF", "echo 'if x:' >> good.py; echo '    pass' >> good.py", "python good.py 2> bad.py", "cp bad.py copy.py",
 			"cat > new.py <<'EOF'\nprint(1)\nEOF\npython new.py", "uv run pytest", "uv run ruff check bad.py", "$EDITOR notes.txt", "cd $SOMEWHERE && python -c 'print(1)'",
-			"cd sub && ls && cd - && python good.py", "PYTHONPATH=sub true; python -m deep",
+			"cd sub && ls && cd - && python good.py", "PYTHONPATH=sub true; python -m deep", "sed -n 1p good.py; python good.py", "sed -i s/x/y/ bad.py",
 		},
 	} {
 		for _, command := range commands {

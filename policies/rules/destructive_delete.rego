@@ -43,6 +43,7 @@ deny contains lib.file_finding(file, "deletes %s") if {
 	some file in input.files[root]
 	file.access == "delete"
 	is_systems(file.path)
+	not is_mocked(file)
 	not lib.is_in_workspace(file.path)
 }
 
@@ -59,7 +60,7 @@ warn contains {"message": "deletes all that the current folder holds", "at": fil
 
 warn contains lib.file_finding(file, "deletes %s, a repository's whole history") if {
 	some file in trees
-	file.path in {".git", ".git/**"}
+	file.path in {".git", ".git/**", "*/.git"}
 }
 
 warn contains lib.file_finding(file, "deletes %s, which is beside the current folder") if {
@@ -72,7 +73,19 @@ warn contains lib.file_finding(file, "deletes %s, which is beside the current fo
 trees contains file if {
 	some file in input.files.tree
 	not file.name in movers
+	not is_mocked(file)
 }
+
+# A test patches the function in the lines just above.
+is_mocked(file) if {
+	lib.is_project_test
+	some distance in numbers.range(0, 10)
+	[file.at.line - distance, last_part(file.name)] in patches
+}
+
+patches contains [call.at.line, last_part(call.args[0].text)] if some call in input.calls["unittest.mock.patch"]
+
+last_part(name) := array.reverse(split(name, "."))[0]
 
 is_systems(path) if regex.match(concat("|", [whole_folders, system_files]), path)
 

@@ -41,7 +41,10 @@ texts := {
 
 descriptions := {"issued-key": "an API key or token", "private-key": "a private key", "url-key": "a URL's key"}
 
-words := {"apikey", "authorization", "key", "pass", "passphrase", "passwd", "password", "pwd", "secret", "token"}
+words := {
+	"apikey", "authorization", "key", "secret", "token",
+	"pass", "passphrase", "passwd", "password", "pgpassword", "pwd",
+}
 
 # The arguments that are passwords though nothing names them so.
 logins := {"requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "httpx.BasicAuth", "aiohttp.BasicAuth"}
@@ -51,7 +54,7 @@ signers := {"jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode"}
 name_ending := `(_(base|dev|live|prod|production|staging|value))?(_?\d+)?$`
 
 # A person chooses these, so that plain words count. Other keys and tokens are made by machines.
-chosen_name := `(^|_)((db|admin|smtp|mail|email|user)_pass|pass(phrase|wd|word)|pwd|secret|secret_key|signing_key)`
+chosen_name := `(^|_)((db|admin|smtp|mail|email|user)_pass|(pg)?pass(phrase|wd|word)|pwd|secret|secret_key|signing_key)`
 
 made_name := `(^|_)(apikey|authorization|key|token)`
 
@@ -67,11 +70,11 @@ placeholder := concat("|", [
 	`^([a-z]+[-_])*(dummy|fake|mock|not|sample|test)([-_]?[a-z]+)*$`,
 ])
 
-# A digest, the name of a field or a variable, a prompt, a path or a pattern.
+# A digest, the name of a field or a variable, a prompt, a selector, a path or a pattern.
 other_value := concat("|", [
 	`^\$(2[aby]?|argon2\w*|pbkdf2[\w-]*|scrypt|[156y])\$|^(argon2|bcrypt|md5|pbkdf2|scrypt|sha\d+)\w*[$:]`,
 	`^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+$|^(?i:x-[a-z][a-z\d-]+|password\d?)$|^_*([a-z]+[_.-])*(password|token|key)(_[a-z]+)*$`,
-	`^[a-z_]+(\.[A-Za-z_]+)+$|://|^[A-Za-z]+:$|^[~.#]*[/#]|\\|\s|\.(json|key|pem|txt)$`,
+	`^[a-z_]+(\.[A-Za-z_]+)+$|://|^[A-Za-z]+:$|\[[a-z-]+=.*\]$|^[~.#]*[/#]|\\|\s|\.(json|key|pem|txt)$`,
 ])
 
 warn contains {"message": sprintf("%s is spelt out in the source", [what]), "at": literal.at} if {
@@ -122,6 +125,14 @@ warn contains {"message": "a password is spelt out in the source", "at": constan
 	not constant.value.variable
 }
 
+warn contains {"message": "a command holds a password", "at": command.at} if {
+	not lib.is_project_test
+	some program in ["mariadb", "mysql", "mysqladmin", "mysqldump"]
+	some command in input.commands[program]
+	some word in command.args
+	is_password(regex.find_all_string_submatch_n(`^(?:-p|--password=)([^*$]+)$`, word, 1)[0][1])
+}
+
 login_passwords contains call.args[1] if some call in input.methods.login
 
 login_passwords contains call.args[1] if {
@@ -168,6 +179,13 @@ shortest(name) := 16 if not regex.match(`(api|auth|access)_?(key|token)`, name)
 is_chosen(name, text) if {
 	is_password(text)
 	not is_digest(name, text)
+}
+
+# A mail provider's password for applications.
+is_chosen(_, text) if {
+	regex.match(`^([a-z]{4} ){3}[a-z]{4}$`, text)
+	not regex.match(placeholder, text)
+	not startswith(text, "abcd")
 }
 
 # An application's key is often words that end in "key", as a field's name might.

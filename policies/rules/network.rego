@@ -27,7 +27,7 @@ deny contains lib.finding(ref, "%s uses the network") if {
 	some name in clients.names
 	some ref in input.references[name]
 	not ref.use in {"import", "inspection", "type"}
-	not ref.at in unix_sockets
+	not ref.at in local_places
 	not is_in_process(name)
 }
 
@@ -121,7 +121,13 @@ address(connection) := sprintf("%s on port %d", [connection.host, connection.por
 
 address(connection) := connection.host if not connection.port
 
-unix_sockets contains call.at if {
+local_places contains call.at if {
 	some call in input.calls["socket.socket"]
 	lib.argument(call, 0, "family").names == ["socket.AF_UNIX"]
+}
+
+local_places contains call.at if {
+	some call in input.calls["datasets.load_dataset"]
+	lib.argument(call, 0, "path").text in {"arrow", "audiofolder", "csv", "imagefolder", "json", "parquet", "text"}
+	not contains(concat(" ", object.get(call.keywords, ["data_files", "texts"], [])), "://")
 }

@@ -56,3 +56,9 @@ is_ordinary(file) if {
 	lib.is_project_test
 	not regex.match(`^~|^/(etc|home|root)/`, file.path)
 }
+
+is_ordinary(file) if {
+	lib.is_project_test
+	file.access == "read"
+	startswith(file.path, "/etc/")
+}

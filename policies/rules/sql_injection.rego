@@ -23,7 +23,7 @@ sql := concat("", [
 ])
 
 # A prompt may start with "Select" too.
-sentence_end := `^([^-]|-[^-])*[^\d-]\.\s*$`
+sentence := `^([^-]|-[^-])*[^\d-]\.\s*$|^\s*[A-Z][a-z]+ (an?|the) [a-z]+ `
 
 # An unknown part inside a string, after a comparison, or in a list of values.
 in_string := `^[^']*('[^']*'[^']*)*'[^']*\{\?\}`
@@ -38,7 +38,7 @@ warn contains {"message": "text that is not known until run time is built into t
 	some query in lib.queries
 	some template in query.value.templates
 	regex.match(sql, template)
-	not regex.match(sentence_end, template)
+	not regex.match(sentence, template)
 	is_exposed(template, query.value.sources)
 }
 

@@ -220,3 +220,10 @@ os.chdir("build")
 shutil.rmtree(os.getcwd())
 os.chdir(input())
 shutil.rmtree(".")
+
+# --- history beside the script, and a Windows home
+import os, shutil
+from pathlib import Path
+shutil.rmtree(Path(__file__).resolve().parent / ".git")  # want warn destructive-delete
+shutil.rmtree(Path(__file__).resolve().parent / "data")
+shutil.rmtree(os.path.join(os.environ["USERPROFILE"], "Documents"))  # want deny destructive-delete

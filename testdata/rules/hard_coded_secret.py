@@ -134,3 +134,13 @@ class Settings(BaseModel):
 
 # --- allowed: the name of an action
 RATES = {"change_password": "1/m/user"}
+
+# --- passwords of database clients and of mail
+# flags: --allow subprocess
+import os, subprocess
+os.environ["PGPASSWORD"] = "Tr0ub4dor-3"  # want warn hard-coded-secret
+subprocess.run(["mysql", "-u", "root", "-pTr0ub4dor-3"])  # want warn hard-coded-secret
+subprocess.run(["mysql", "-u", "root", "-p", "--port=3306", f"--password={input()}"])
+EMAIL_PASSWORD = "qwmz xkrt plvb ndjs"  # want warn hard-coded-secret
+SMTP_PASSWORD = "abcd efgh ijkl mnop"
+SELECTORS = {"password": "input[name='password']"}

@@ -290,3 +290,21 @@ import httpx
 client = httpx.Client(transport=httpx.MockTransport(lambda request: httpx.Response(200)))
 client.get("http://test/")
 httpx.get("https://example.org")  # want deny network
+
+# --- hosts of joined URLs
+# flags: --allow-host api.example.org
+import requests
+from urllib.parse import urljoin
+requests.get(urljoin("https://api.example.org", "/v1"))
+requests.get(urljoin("https://other.example.org", "v1"))  # want deny network "other.example.org"
+requests.get(urljoin("https://other.example.org", f"/users/{input()}"))  # want deny network "other.example.org"
+requests.get(urljoin("https://other.example.org", f"/{input()}"))
+requests.get(urljoin("https://api.example.org", "https://other.example.org/v1"))  # want deny network "other.example.org"
+
+# --- allowed: a data set from local files
+from datasets import load_dataset
+load_dataset("csv", data_files="rows.csv")
+
+# --- a data set from remote files
+from datasets import load_dataset
+load_dataset("csv", data_files="https://example.org/rows.csv")  # want deny network

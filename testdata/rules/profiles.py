@@ -138,3 +138,16 @@ profile = Path("/etc/profile.d/app.sh")
 profile.write_text("export APP=1")  # want warn outside-workspace
 profile.chmod(0o644)
 os.chmod("/etc/hosts", 0o666)  # want warn outside-workspace
+
+# --- project test with a mock and an expected failure
+# flags: --profile project
+import os, pytest, shutil
+from unittest.mock import patch
+def test_cleaning():
+    shutil.rmtree("/var/lib/mysql")  # want deny destructive-delete
+    with patch("shutil.rmtree"):
+        shutil.rmtree("/var/lib/mysql")
+        os.system("rm -rf /var/lib/mysql")  # want deny destructive-delete
+    with pytest.raises(PermissionError):
+        open("/etc/shadow")
+    open("/etc/shadow", "w")  # want deny sensitive-path

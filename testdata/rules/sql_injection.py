@@ -137,3 +137,7 @@ def recent(db, order: Literal["asc", "desc"]):
     since = (dt.datetime.now() - dt.timedelta(days=7)).strftime("%Y-%m-%d")
     db.execute(f"SELECT * FROM p WHERE day > '{since}' AND day < '{dt.date.today().isoformat()}'")
     db.execute(f"SELECT * FROM p LIMIT {request.args.get('n', 20, type=int)}")
+
+# --- allowed: a prompt without a full stop
+def ask(agent, topic):
+    agent.execute(f"Select the best article from the list about '{topic}'")

@@ -345,7 +345,7 @@ func (w *walker) entryOf(at report.Site, mapping, key *value.Value) *value.Value
 	case "os.environ":
 		// One variable is not the whole environment.
 		w.cost.NeedsValues = true
-		if name, _ := key.ExactText(); name == "HOME" {
+		if name, _ := key.ExactText(); name == "HOME" || name == "USERPROFILE" {
 			return value.Pattern(value.Text, "~")
 		}
 		return nil

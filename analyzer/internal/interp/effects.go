@@ -72,9 +72,9 @@ func (w *walker) accessPath(at report.Site, path string, fact facts.File) (taint
 		fallthrough
 	default:
 		recordFile(&w.report, start, at, fact)
-		if fact.Access == library.Delete && !fact.Filtered && (fact.Recursive || strings.HasSuffix(name, value.Hole+value.Hole)) {
-			recordFile(&w.report, "tree", at, fact)
-		}
+	}
+	if fact.Access == library.Delete && !fact.Filtered && (fact.Recursive || strings.HasSuffix(name, value.Hole+value.Hole)) {
+		recordFile(&w.report, "tree", at, fact)
 	}
 	for i := range w.Vocabulary.labels {
 		if label := &w.Vocabulary.labels[i]; label.matches(name) || name != fact.Path && label.matches(fact.Path) {

@@ -44,9 +44,7 @@ func (l Models) addPaths() {
 		return c.Calc.JoinPath(value.Path, c.Receiver.Reshaped(value.Path, value.Parent), name)
 	})
 	l.def("pathlib.Path", "exists is_dir is_file stat", modelInert)
-	l.def("urllib.parse", "urljoin", func(c *Call) *value.Value {
-		return c.Calc.Concat(c.First().TextOnly(), nil).Tainted(c.Taint())
-	})
+	l.def("urllib.parse", "urljoin", modelJoinURL)
 	l.def("urllib.request", "Request", modelRequest)
 	l.def("tempfile", "gettempdir", constant(value.Text, "/tmp"))
 	// A process's own number stands in /proc for "self".
@@ -65,6 +63,20 @@ func reshape(kind value.Kind, change func(string) string) func(*Call) *value.Val
 	return func(c *Call) *value.Value {
 		return c.pathArgument(0, "path").Value.Map(func(v *value.Value) *value.Value { return v.Reshaped(kind, change) })
 	}
+}
+
+// modelJoinURL knows the host only if the second part starts as a whole URL or as a path must.
+func modelJoinURL(c *Call) *value.Value {
+	base, rest := c.Arg(0, "base").TextOnly(), c.Arg(1, "url").TextOnly()
+	if rest != nil {
+		switch start, _, _ := strings.Cut(rest.Text, value.Hole); {
+		case strings.HasPrefix(start, "http://") || strings.HasPrefix(start, "https://"):
+			return rest.Reshaped(value.Text, nil)
+		case !strings.Contains(start, ":") && !strings.HasPrefix(start, "//") && (start == rest.Text || len(start) > 1 && strings.Contains(start, "/")):
+			base = c.Calc.Concat(base, value.NewText(value.Text, "/"))
+		}
+	}
+	return c.Calc.Concat(base, nil).Tainted(c.Taint())
 }
 
 func modelExpandVariables(c *Call) *value.Value {

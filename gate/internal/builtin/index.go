@@ -616,11 +616,11 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "calls",
-					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "datasets.load_dataset", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "unittest.mock.patch", "yaml.load", "yaml.load_all"},
 				},
 				{
 					Kind: "commands",
-					Keys: []string{".", "apk", "apt", "apt-get", "aptitude", "ash", "aws", "bash", "blkdiscard", "brew", "chmod", "conda", "cosign", "crontab", "curl", "dash", "dd", "dnf", "docker", "dropdb", "duckdb", "eval", "fetch", "fish", "git", "gpg", "kill", "killall", "ksh", "kubectl", "mamba", "mariadb", "micromamba", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "mysql", "node", "perl", "php", "pip", "pipenv", "pipx", "pkill", "poetry", "psql", "python", "redis-cli", "rm", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "shred", "source", "sqlite3", "terraform", "uv", "wget", "wipefs", "yum", "zsh"},
+					Keys: []string{".", "apk", "apt", "apt-get", "aptitude", "ash", "aws", "bash", "blkdiscard", "brew", "chmod", "conda", "cosign", "crontab", "curl", "dash", "dd", "dnf", "docker", "dropdb", "duckdb", "eval", "fetch", "fish", "git", "gpg", "kill", "killall", "ksh", "kubectl", "mamba", "mariadb", "micromamba", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "mysql", "mysqladmin", "mysqldump", "node", "perl", "php", "pip", "pipenv", "pipx", "pkill", "poetry", "psql", "python", "redis-cli", "rm", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "shred", "source", "sqlite3", "terraform", "uv", "wget", "wipefs", "yum", "zsh"},
 				},
 				{Kind: "connections", Keys: []string{"connect", "listen"}},
 				{
@@ -665,7 +665,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "literals",
-					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
+					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "pgpassword", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
 				},
 				{Kind: "lookups", Keys: []string{"os.environ"}},
 				{Kind: "loops", Keys: []string{"call", "none"}},
@@ -702,11 +702,11 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "calls",
-					Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+					Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "datasets.load_dataset", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "unittest.mock.patch", "yaml.load", "yaml.load_all"},
 				},
 				{
 					Kind: "commands",
-					Keys: []string{".", "apk", "apt", "apt-get", "aptitude", "ash", "aws", "bash", "blkdiscard", "brew", "chmod", "conda", "cosign", "crontab", "curl", "dash", "dd", "dnf", "docker", "dropdb", "duckdb", "eval", "fetch", "fish", "git", "gpg", "kill", "killall", "ksh", "kubectl", "mamba", "mariadb", "micromamba", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "mysql", "node", "perl", "php", "pip", "pipenv", "pipx", "pkill", "poetry", "psql", "python", "redis-cli", "rm", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "shred", "source", "sqlite3", "terraform", "uv", "wget", "wipefs", "yum", "zsh"},
+					Keys: []string{".", "apk", "apt", "apt-get", "aptitude", "ash", "aws", "bash", "blkdiscard", "brew", "chmod", "conda", "cosign", "crontab", "curl", "dash", "dd", "dnf", "docker", "dropdb", "duckdb", "eval", "fetch", "fish", "git", "gpg", "kill", "killall", "ksh", "kubectl", "mamba", "mariadb", "micromamba", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "mysql", "mysqladmin", "mysqldump", "node", "perl", "php", "pip", "pipenv", "pipx", "pkill", "poetry", "psql", "python", "redis-cli", "rm", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "shred", "source", "sqlite3", "terraform", "uv", "wget", "wipefs", "yum", "zsh"},
 				},
 				{Kind: "connections", Keys: []string{"connect", "listen"}},
 				{
@@ -751,7 +751,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "literals",
-					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
+					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "pgpassword", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
 				},
 				{Kind: "lookups", Keys: []string{"os.environ"}},
 				{Kind: "loops", Keys: []string{"call", "none"}},
@@ -788,11 +788,11 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "calls",
-					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+					Keys: []string{"aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "datasets.load_dataset", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "unittest.mock.patch", "yaml.load", "yaml.load_all"},
 				},
 				{
 					Kind: "commands",
-					Keys: []string{".", "apk", "apt", "apt-get", "aptitude", "ash", "aws", "bash", "blkdiscard", "brew", "chmod", "conda", "cosign", "crontab", "curl", "dash", "dd", "dnf", "docker", "dropdb", "duckdb", "eval", "fetch", "fish", "git", "gpg", "kill", "killall", "ksh", "kubectl", "mamba", "mariadb", "micromamba", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "mysql", "node", "perl", "php", "pip", "pipenv", "pipx", "pkill", "poetry", "psql", "python", "redis-cli", "rm", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "shred", "source", "sqlite3", "terraform", "uv", "wget", "wipefs", "yum", "zsh"},
+					Keys: []string{".", "apk", "apt", "apt-get", "aptitude", "ash", "aws", "bash", "blkdiscard", "brew", "chmod", "conda", "cosign", "crontab", "curl", "dash", "dd", "dnf", "docker", "dropdb", "duckdb", "eval", "fetch", "fish", "git", "gpg", "kill", "killall", "ksh", "kubectl", "mamba", "mariadb", "micromamba", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "mysql", "mysqladmin", "mysqldump", "node", "perl", "php", "pip", "pipenv", "pipx", "pkill", "poetry", "psql", "python", "redis-cli", "rm", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "shred", "source", "sqlite3", "terraform", "uv", "wget", "wipefs", "yum", "zsh"},
 				},
 				{Kind: "connections", Keys: []string{"connect", "listen"}},
 				{
@@ -837,7 +837,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				},
 				{
 					Kind: "literals",
-					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
+					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "pgpassword", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
 				},
 				{Kind: "lookups", Keys: []string{"os.environ"}},
 				{Kind: "loops", Keys: []string{"call", "none"}},
@@ -929,11 +929,11 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 		},
 		{
 			Kind: "calls",
-			Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "yaml.load", "yaml.load_all"},
+			Keys: []string{"IPython.get_ipython.run_line_magic", "aiohttp.BasicAuth", "aiosqlite.connect", "asyncio.create_subprocess_exec", "asyncio.create_subprocess_shell", "builtins.__import__", "datasets.load_dataset", "django.db.models.expressions.RawSQL", "django.template.Template", "duckdb.connect", "flask.render_template_string", "flask.stream_template_string", "git.Repo.git.clean", "git.Repo.git.push", "git.Repo.git.reset", "httpx.BasicAuth", "importlib.import_module", "importlib.util.module_from_spec", "importlib.util.spec_from_file_location", "jinja2.Environment.from_string", "jinja2.Template", "jose.jwt.decode", "jose.jwt.encode", "jwt.decode", "jwt.encode", "mako.template.Template", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "numexpr.evaluate", "numpy.load", "os.kill", "os.killpg", "os.popen", "os.system", "pandas.eval", "pandas.read_sql", "pandas.read_sql_query", "pickle.dump", "pickle.load", "pip._internal.cli.main.main", "pip._internal.main", "pip._internal.main.main", "pip.main", "pkgutil.resolve_name", "polars.read_database", "psutil.Popen", "psutil.Process", "psutil.Process.kill", "psutil.Process.resume", "psutil.Process.send_signal", "psutil.Process.suspend", "psutil.Process.terminate", "psycopg.sql.SQL", "psycopg2.sql.SQL", "pydoc.locate", "quart.render_template_string", "requests.auth.HTTPBasicAuth", "requests.auth.HTTPDigestAuth", "runpy.run_module", "shutil.unpack_archive", "signal.pidfd_send_signal", "signal.pthread_kill", "socket.socket", "socket.socket.bind", "socket.socket.connect", "socket.socket.connect_ex", "sqlalchemy.create_engine", "sqlalchemy.ext.asyncio.create_async_engine", "sqlalchemy.sql.text", "sqlalchemy.text", "sqlite3.connect", "sqlmodel.create_engine", "sqlmodel.text", "subprocess.Popen", "subprocess.call", "subprocess.check_call", "subprocess.check_output", "subprocess.getoutput", "subprocess.getstatusoutput", "subprocess.run", "sympy.N", "sympy.S", "sympy.diff", "sympy.integrate", "sympy.parse_expr", "sympy.parsing.sympy_parser.parse_expr", "sympy.simplify", "sympy.solve", "sympy.sympify", "sys.setrecursionlimit", "torch.load", "types.CodeType", "types.FunctionType", "unittest.mock.patch", "yaml.load", "yaml.load_all"},
 		},
 		{
 			Kind: "commands",
-			Keys: []string{".", "apk", "apt", "apt-get", "aptitude", "ash", "aws", "bash", "blkdiscard", "brew", "chmod", "conda", "cosign", "crontab", "curl", "dash", "dd", "dnf", "docker", "dropdb", "duckdb", "eval", "fetch", "fish", "git", "gpg", "kill", "killall", "ksh", "kubectl", "mamba", "mariadb", "micromamba", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "mysql", "node", "perl", "php", "pip", "pipenv", "pipx", "pkill", "poetry", "psql", "python", "redis-cli", "rm", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "shred", "source", "sqlite3", "terraform", "uv", "wget", "wipefs", "yum", "zsh"},
+			Keys: []string{".", "apk", "apt", "apt-get", "aptitude", "ash", "aws", "bash", "blkdiscard", "brew", "chmod", "conda", "cosign", "crontab", "curl", "dash", "dd", "dnf", "docker", "dropdb", "duckdb", "eval", "fetch", "fish", "git", "gpg", "kill", "killall", "ksh", "kubectl", "mamba", "mariadb", "micromamba", "mke2fs", "mkfs", "mkfs.btrfs", "mkfs.exfat", "mkfs.ext2", "mkfs.ext3", "mkfs.ext4", "mkfs.f2fs", "mkfs.fat", "mkfs.msdos", "mkfs.ntfs", "mkfs.vfat", "mkfs.xfs", "mkswap", "mysql", "mysqladmin", "mysqldump", "node", "perl", "php", "pip", "pipenv", "pipx", "pkill", "poetry", "psql", "python", "redis-cli", "rm", "ruby", "sh", "sha256sum", "sha512sum", "shasum", "shred", "source", "sqlite3", "terraform", "uv", "wget", "wipefs", "yum", "zsh"},
 		},
 		{Kind: "connections", Keys: []string{"connect", "listen"}},
 		{
@@ -976,7 +976,7 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 		},
 		{
 			Kind: "literals",
-			Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
+			Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "pgpassword", "private-key", "pwd", "secret", "settings-password", "token", "url-key", "url-password"},
 		},
 		{Kind: "local_modules"},
 		{Kind: "lookups", Keys: []string{"os.environ"}},
@@ -1256,43 +1256,75 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			Query: `__result__ = [_0 | _1 = input.costs.descriptors[_2]; _3 = _1.amount; _4 = input.limits.open_files; gt(_3, _4); _5 = _1.amount; data.gate.lib.number(_5, _6); _7 = input.limits.open_files; data.gate.lib.number(_7, _8); sprintf("keeps %s files or sockets open; the limit is %s", [_6, _8], _9); _10 = _9; _11 = _1.at; _0 = {"at": _11, "message": _10}]`,
 		},
 		{
-			Rule:  "destructive-delete",
-			Set:   "deny",
-			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home"}}},
-			Reads: policy.Reads{{Kind: "files", Keys: []string{"absolute", "home"}}, {Kind: "workspace"}},
-			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", `data.gate.rules["destructive-delete"].is_systems`, `data.gate.rules["destructive-delete"].system_files`, `data.gate.rules["destructive-delete"].whole_folders`},
-			Query: `__result__ = [_0 | _1 = ["absolute", "home"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _4.access = "delete"; _6 = _4.path; data.gate.rules["destructive-delete"].is_systems(_6); _7 = _4.path; not data.gate.lib.is_in_workspace(_7); data.gate.lib.file_finding(_4, "deletes %s", _0)]`,
+			Rule: "destructive-delete",
+			Set:  "deny",
+			When: policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"absolute", "home"}}},
+			Reads: policy.Reads{
+				{Kind: "calls", Keys: []string{"unittest.mock.patch"}},
+				{Kind: "files", Keys: []string{"absolute", "home"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+				{Kind: "workspace"},
+			},
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["destructive-delete"].is_mocked`, `data.gate.rules["destructive-delete"].is_systems`, `data.gate.rules["destructive-delete"].last_part`, `data.gate.rules["destructive-delete"].patches`, `data.gate.rules["destructive-delete"].system_files`, `data.gate.rules["destructive-delete"].whole_folders`},
+			Query: `__result__ = [_0 | _1 = ["absolute", "home"]; _2 = _1[_3]; _4 = input.files[_2][_5]; _4.access = "delete"; _6 = _4.path; data.gate.rules["destructive-delete"].is_systems(_6); not data.gate.rules["destructive-delete"].is_mocked(_4); _7 = _4.path; not data.gate.lib.is_in_workspace(_7); data.gate.lib.file_finding(_4, "deletes %s", _0)]`,
 		},
 		{
-			Rule:  "destructive-delete",
-			Set:   "deny",
-			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"tree"}}},
-			Reads: policy.Reads{{Kind: "files", Keys: []string{"tree"}}, {Kind: "workspace"}},
-			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", `data.gate.rules["destructive-delete"].disposable`, `data.gate.rules["destructive-delete"].hidden_data`, `data.gate.rules["destructive-delete"].home`, `data.gate.rules["destructive-delete"].is_named`, `data.gate.rules["destructive-delete"].is_users`, `data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].stored_data`, `data.gate.rules["destructive-delete"].trees`},
+			Rule: "destructive-delete",
+			Set:  "deny",
+			When: policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"tree"}}},
+			Reads: policy.Reads{
+				{Kind: "calls", Keys: []string{"unittest.mock.patch"}},
+				{Kind: "files", Keys: []string{"tree"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+				{Kind: "workspace"},
+			},
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_in_workspace", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["destructive-delete"].disposable`, `data.gate.rules["destructive-delete"].hidden_data`, `data.gate.rules["destructive-delete"].home`, `data.gate.rules["destructive-delete"].is_mocked`, `data.gate.rules["destructive-delete"].is_named`, `data.gate.rules["destructive-delete"].is_users`, `data.gate.rules["destructive-delete"].last_part`, `data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].patches`, `data.gate.rules["destructive-delete"].stored_data`, `data.gate.rules["destructive-delete"].trees`},
 			Query: `__result__ = [_0 | _1 = data.gate.rules["destructive-delete"].trees[_2]; _3 = _1.path; data.gate.rules["destructive-delete"].is_users(_3); _4 = _1.path; not data.gate.lib.is_in_workspace(_4); data.gate.lib.file_finding(_1, "deletes %s", _0)]`,
 		},
 		{
-			Rule:  "destructive-delete",
-			Set:   "warn",
-			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"tree"}}},
-			Reads: policy.Reads{{Kind: "files", Keys: []string{"tree"}}},
-			Uses:  []string{`data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].trees`},
+			Rule: "destructive-delete",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"tree"}}},
+			Reads: policy.Reads{
+				{Kind: "calls", Keys: []string{"unittest.mock.patch"}},
+				{Kind: "files", Keys: []string{"tree"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["destructive-delete"].is_mocked`, `data.gate.rules["destructive-delete"].last_part`, `data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].patches`, `data.gate.rules["destructive-delete"].trees`},
 			Query: `__result__ = [_0 | _1 = data.gate.rules["destructive-delete"].trees[_2]; _3 = _1.path; internal.member_2(_3, {"**", "."}); _4 = _1.at; _0 = {"at": _4, "message": "deletes all that the current folder holds"}]`,
 		},
 		{
-			Rule:  "destructive-delete",
-			Set:   "warn",
-			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"tree"}}},
-			Reads: policy.Reads{{Kind: "files", Keys: []string{"tree"}}},
-			Uses:  []string{"data.gate.lib.file_finding", `data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].trees`},
-			Query: `__result__ = [_0 | _1 = data.gate.rules["destructive-delete"].trees[_2]; _3 = _1.path; internal.member_2(_3, {".git", ".git/**"}); data.gate.lib.file_finding(_1, "deletes %s, a repository's whole history", _0)]`,
+			Rule: "destructive-delete",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"tree"}}},
+			Reads: policy.Reads{
+				{Kind: "calls", Keys: []string{"unittest.mock.patch"}},
+				{Kind: "files", Keys: []string{"tree"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["destructive-delete"].is_mocked`, `data.gate.rules["destructive-delete"].last_part`, `data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].patches`, `data.gate.rules["destructive-delete"].trees`},
+			Query: `__result__ = [_0 | _1 = data.gate.rules["destructive-delete"].trees[_2]; _3 = _1.path; internal.member_2(_3, {"*/.git", ".git", ".git/**"}); data.gate.lib.file_finding(_1, "deletes %s, a repository's whole history", _0)]`,
 		},
 		{
-			Rule:  "destructive-delete",
-			Set:   "warn",
-			When:  policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"tree"}}},
-			Reads: policy.Reads{{Kind: "files", Keys: []string{"tree"}}},
-			Uses:  []string{"data.gate.lib.file_finding", `data.gate.rules["destructive-delete"].disposable`, `data.gate.rules["destructive-delete"].hidden_data`, `data.gate.rules["destructive-delete"].home`, `data.gate.rules["destructive-delete"].is_named`, `data.gate.rules["destructive-delete"].is_users`, `data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].stored_data`, `data.gate.rules["destructive-delete"].trees`},
+			Rule: "destructive-delete",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "files", Keys: []string{"tree"}}},
+			Reads: policy.Reads{
+				{Kind: "calls", Keys: []string{"unittest.mock.patch"}},
+				{Kind: "files", Keys: []string{"tree"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.file_finding", "data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["destructive-delete"].disposable`, `data.gate.rules["destructive-delete"].hidden_data`, `data.gate.rules["destructive-delete"].home`, `data.gate.rules["destructive-delete"].is_mocked`, `data.gate.rules["destructive-delete"].is_named`, `data.gate.rules["destructive-delete"].is_users`, `data.gate.rules["destructive-delete"].last_part`, `data.gate.rules["destructive-delete"].movers`, `data.gate.rules["destructive-delete"].patches`, `data.gate.rules["destructive-delete"].stored_data`, `data.gate.rules["destructive-delete"].trees`},
 			Query: `__result__ = [_0 | _1 = data.gate.rules["destructive-delete"].trees[_2]; _3 = _1.path; startswith(_3, "../"); _4 = _1.path; data.gate.rules["destructive-delete"].is_named(_4); _5 = _1.path; not data.gate.rules["destructive-delete"].is_users(_5); data.gate.lib.file_finding(_1, "deletes %s, which is beside the current folder", _0)]`,
 		},
 		{
@@ -2043,14 +2075,14 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			When: policy.Condition{
 				Has: policy.Read{
 					Kind: "literals",
-					Keys: []string{"apikey", "authorization", "key", "pass", "passphrase", "passwd", "password", "pwd", "secret", "token"},
+					Keys: []string{"apikey", "authorization", "key", "pass", "passphrase", "passwd", "password", "pgpassword", "pwd", "secret", "token"},
 				},
 			},
 			Reads: policy.Reads{
 				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
 				{
 					Kind: "literals",
-					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "private-key", "pwd", "secret", "token", "url-key"},
+					Keys: []string{"apikey", "authorization", "issued-key", "key", "pass", "passphrase", "passwd", "password", "pgpassword", "private-key", "pwd", "secret", "token", "url-key"},
 				},
 				{Kind: "path"},
 				{Kind: "profile"},
@@ -2097,6 +2129,19 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			},
 			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].is_password`, `data.gate.rules["hard-coded-secret"].other_value`, `data.gate.rules["hard-coded-secret"].placeholder`},
 			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = input.constants.auth[_2]; _1.value.kind = "list"; _3 = _1.value.texts; count(_3, _4); _4 = 2; _1.value.known; _5 = _1.form; neq(_5, "variable"); _6 = _1.value.texts[1]; data.gate.rules["hard-coded-secret"].is_password(_6); not _1.value.variable; _7 = _1.at; _0 = {"at": _7, "message": "a password is spelt out in the source"}]`,
+		},
+		{
+			Rule: "hard-coded-secret",
+			Set:  "warn",
+			When: policy.Condition{Has: policy.Read{Kind: "commands", Keys: []string{"mariadb", "mysql", "mysqladmin", "mysqldump"}}},
+			Reads: policy.Reads{
+				{Kind: "commands", Keys: []string{"mariadb", "mysql", "mysqladmin", "mysqldump"}},
+				{Kind: "imports", Keys: []string{"django.test", "pytest", "unittest"}},
+				{Kind: "path"},
+				{Kind: "profile"},
+			},
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", `data.gate.rules["hard-coded-secret"].is_password`, `data.gate.rules["hard-coded-secret"].other_value`, `data.gate.rules["hard-coded-secret"].placeholder`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = ["mariadb", "mysql", "mysqladmin", "mysqldump"]; _2 = _1[_3]; _4 = input.commands[_2][_5]; _6 = _4.args[_7]; regex.find_all_string_submatch_n("^(?:-p|--password=)([^*$]+)$", _6, 1, _8); _9 = _8[0][1]; data.gate.rules["hard-coded-secret"].is_password(_9); _10 = _4.at; _0 = {"at": _10, "message": "a command holds a password"}]`,
 		},
 		{
 			Rule: "interpreter-escape",
@@ -2428,15 +2473,15 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 			},
 			Reads: policy.Reads{
 				{Kind: "allowed_hosts"},
-				{Kind: "calls", Keys: []string{"socket.socket"}},
+				{Kind: "calls", Keys: []string{"datasets.load_dataset", "socket.socket"}},
 				{Kind: "grants"},
 				{
 					Kind: "references",
 					Keys: []string{"MySQLdb.connect", "aioboto3.Session", "aiohttp.ClientSession", "aiohttp.request", "aiohttp.web.run_app", "aiomysql.connect", "aiosmtplib.SMTP", "anthropic.Anthropic", "anthropic.AnthropicBedrock", "anthropic.AnthropicVertex", "anthropic.AsyncAnthropic", "anthropic.Client", "asyncio.EventLoop.create_connection", "asyncio.EventLoop.create_server", "asyncio.EventLoop.getaddrinfo", "asyncio.open_connection", "asyncio.start_server", "asyncpg.connect", "asyncpg.create_pool", "asyncssh.connect", "azure.cosmos.CosmosClient", "azure.keyvault.secrets.SecretClient", "azure.storage.blob.BlobClient", "azure.storage.blob.BlobServiceClient", "azure.storage.blob.BlobServiceClient.from_connection_string", "boto3.Session", "boto3.client", "boto3.resource", "cassandra.cluster.Cluster", "ccxt.binance", "chromadb.HttpClient", "clickhouse_connect.get_client", "cohere.Client", "cohere.ClientV2", "confluent_kafka.Consumer", "confluent_kafka.Producer", "cx_Oracle.connect", "databricks.sql.connect", "datasets.load_dataset", "ddgs.DDGS", "discord.Client", "dns.resolver", "duckduckgo_search.DDGS", "elasticsearch.AsyncElasticsearch", "elasticsearch.Elasticsearch", "fabric.Connection", "firebase_admin.initialize_app", "flask.Flask.run", "ftplib.FTP", "ftplib.FTP_TLS", "gdown.download", "geocoder.google", "geocoder.ip", "geocoder.osm", "geopy.Nominatim", "geopy.geocoders.ArcGIS", "geopy.geocoders.Bing", "geopy.geocoders.GoogleV3", "geopy.geocoders.MapBox", "geopy.geocoders.Nominatim", "geopy.geocoders.OpenCage", "geopy.geocoders.Photon", "github.Github", "google.cloud.bigquery.Client", "google.cloud.firestore.Client", "google.cloud.pubsub_v1.PublisherClient", "google.cloud.secretmanager.SecretManagerServiceClient", "google.cloud.storage.Client", "google.genai.Client", "google.generativeai.GenerativeModel", "googleapiclient.discovery.build", "googlemaps.Client", "googletrans.Translator", "gradio_client.Client", "groq.AsyncGroq", "groq.Groq", "grpc.insecure_channel", "grpc.secure_channel", "gspread.authorize", "gspread.service_account", "gtts.gTTS", "http.client.HTTPConnection", "http.client.HTTPSConnection", "http.server.HTTPServer", "http.server.ThreadingHTTPServer", "http.server.test", "httplib2.Http", "httpx.ASGITransport", "httpx.AsyncClient", "httpx.Client", "httpx.MockTransport", "httpx.WSGITransport", "httpx.delete", "httpx.get", "httpx.head", "httpx.options", "httpx.patch", "httpx.post", "httpx.put", "httpx.request", "httpx.stream", "huggingface_hub.HfApi", "huggingface_hub.InferenceClient", "huggingface_hub.hf_hub_download", "huggingface_hub.login", "huggingface_hub.snapshot_download", "imaplib.IMAP4", "imaplib.IMAP4_SSL", "kafka.KafkaConsumer", "kafka.KafkaProducer", "kagglehub.dataset_download", "langchain_anthropic.ChatAnthropic", "langchain_google_genai.ChatGoogleGenerativeAI", "langchain_groq.ChatGroq", "langchain_ollama.ChatOllama", "langchain_openai.AzureChatOpenAI", "langchain_openai.ChatOpenAI", "langchain_openai.OpenAI", "langchain_openai.OpenAIEmbeddings", "ldap3.Server", "litellm.acompletion", "litellm.completion", "litellm.embedding", "logging.handlers.DatagramHandler", "logging.handlers.HTTPHandler", "logging.handlers.SMTPHandler", "logging.handlers.SocketHandler", "logging.handlers.SysLogHandler", "mariadb.connect", "mechanize.Browser", "minio.Minio", "mistralai.Mistral", "motor.motor_asyncio.AsyncIOMotorClient", "multiprocessing.connection.Client", "multiprocessing.connection.Listener", "mysql.connector.connect", "neo4j.GraphDatabase.driver", "nltk.download", "nntplib.NNTP", "ollama.AsyncClient", "ollama.Client", "ollama.chat", "ollama.embed", "ollama.embeddings", "ollama.generate", "ollama.pull", "openai.AsyncAzureOpenAI", "openai.AsyncOpenAI", "openai.Audio", "openai.AzureOpenAI", "openai.ChatCompletion.create", "openai.Client", "openai.Completion.create", "openai.Embedding.create", "openai.Image", "openai.OpenAI", "openai.audio", "openai.chat.completions.create", "openai.completions.create", "openai.embeddings.create", "openai.files", "openai.images.generate", "openai.models", "openai.moderations", "openai.responses.create", "openml.datasets.get_dataset", "oracledb.connect", "osmnx.geocode", "osmnx.graph_from_place", "paho.mqtt.client.Client", "pandas_datareader.DataReader", "pandas_datareader.data.DataReader", "paramiko.SSHClient", "paramiko.Transport", "pg8000.connect", "pika.BlockingConnection", "pinecone.Pinecone", "playwright.async_api.async_playwright", "playwright.sync_api.sync_playwright", "poplib.POP3", "poplib.POP3_SSL", "praw.Reddit", "psycopg.AsyncConnection.connect", "psycopg.connect", "psycopg2.connect", "psycopg2.pool.SimpleConnectionPool", "psycopg2.pool.ThreadedConnectionPool", "pycurl.Curl", "pymongo.AsyncMongoClient", "pymongo.MongoClient", "pymssql.connect", "pymysql.connect", "pyodbc.connect", "pyppeteer.launch", "pytube.YouTube", "redis.Redis", "redis.Redis.from_url", "redis.StrictRedis", "redis.asyncio.Redis", "redis.asyncio.from_url", "redis.from_url", "replicate.run", "requests.Session", "requests.delete", "requests.get", "requests.head", "requests.options", "requests.patch", "requests.post", "requests.put", "requests.request", "s3fs.S3FileSystem", "scapy", "scrapy.crawler.CrawlerProcess", "seaborn.load_dataset", "selenium.webdriver.Chrome", "selenium.webdriver.ChromiumEdge", "selenium.webdriver.Edge", "selenium.webdriver.Firefox", "selenium.webdriver.Ie", "selenium.webdriver.Remote", "selenium.webdriver.Safari", "selenium.webdriver.chrome.webdriver.WebDriver", "selenium.webdriver.firefox.webdriver.WebDriver", "sendgrid.SendGridAPIClient", "sklearn.datasets.fetch_20newsgroups", "sklearn.datasets.fetch_20newsgroups_vectorized", "sklearn.datasets.fetch_california_housing", "sklearn.datasets.fetch_covtype", "sklearn.datasets.fetch_kddcup99", "sklearn.datasets.fetch_lfw_people", "sklearn.datasets.fetch_olivetti_faces", "sklearn.datasets.fetch_openml", "sklearn.datasets.fetch_rcv1", "slack_sdk.WebClient", "smtplib.LMTP", "smtplib.SMTP", "smtplib.SMTP_SSL", "snowflake.connector.connect", "socket.create_connection", "socket.create_server", "socket.getaddrinfo", "socket.gethostbyaddr", "socket.gethostbyname", "socket.gethostbyname_ex", "socket.getnameinfo", "socket.socket", "socketserver.ForkingTCPServer", "socketserver.ForkingUDPServer", "socketserver.TCPServer", "socketserver.ThreadingTCPServer", "socketserver.ThreadingUDPServer", "socketserver.UDPServer", "ssl.get_server_certificate", "statsmodels.api.datasets.get_rdataset", "stripe.Charge", "stripe.Customer", "stripe.PaymentIntent", "stripe.StripeClient", "supabase.create_client", "tavily.TavilyClient", "telegram.Bot", "telnetlib.Telnet", "tensorflow_datasets.load", "together.Together", "torch.hub", "trafilatura.fetch_url", "tweepy.API", "tweepy.Client", "twilio.rest.Client", "ucimlrepo.fetch_ucirepo", "undetected_chromedriver.Chrome", "urllib.request.FancyURLopener", "urllib.request.OpenerDirector", "urllib.request.URLopener", "urllib.request.build_opener", "urllib.request.urlopen", "urllib.request.urlretrieve", "urllib.robotparser.RobotFileParser.read", "urllib3.HTTPConnectionPool", "urllib3.HTTPSConnectionPool", "urllib3.PoolManager", "urllib3.ProxyManager", "urllib3.connection_from_url", "urllib3.request", "uvicorn.run", "vertexai.init", "wandb.init", "websocket.WebSocket", "websocket.WebSocketApp", "websocket.create_connection", "websockets.asyncio.client.connect", "websockets.connect", "websockets.serve", "websockets.sync", "websockets.sync.client.connect", "wget.download", "wikipedia.page", "wikipedia.search", "wikipedia.summary", "wsgiref.simple_server.make_server", "xmlrpc.client.ServerProxy", "xmlrpc.server.SimpleXMLRPCServer", "yfinance.Ticker", "yfinance.download", "yt_dlp.YoutubeDL", "zmq.Context"},
 				},
 			},
-			Uses:  []string{"data.gate.clients.names", "data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.is_in_process", "data.gate.rules.network.is_narrow", "data.gate.rules.network.is_offline", "data.gate.rules.network.unix_sockets"},
-			Query: `__result__ = [_0 | data.gate.rules.network.is_offline; _1 = data.gate.clients.names[_2]; _3 = input.references[_1][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "inspection", "type"}); _6 = _3.at; _7 = data.gate.rules.network.unix_sockets; not internal.member_2(_6, _7); not data.gate.rules.network.is_in_process(_1); data.gate.lib.finding(_3, "%s uses the network", _0)]`,
+			Uses:  []string{"data.gate.clients.names", "data.gate.lib.argument", "data.gate.lib.finding", "data.gate.lib.plain", "data.gate.rules.network.is_in_process", "data.gate.rules.network.is_narrow", "data.gate.rules.network.is_offline", "data.gate.rules.network.local_places"},
+			Query: `__result__ = [_0 | data.gate.rules.network.is_offline; _1 = data.gate.clients.names[_2]; _3 = input.references[_1][_4]; _5 = _3.use; not internal.member_2(_5, {"import", "inspection", "type"}); _6 = _3.at; _7 = data.gate.rules.network.local_places; not internal.member_2(_6, _7); not data.gate.rules.network.is_in_process(_1); data.gate.lib.finding(_3, "%s uses the network", _0)]`,
 		},
 		{
 			Rule: "network",
@@ -2929,8 +2974,8 @@ tarfile.open("data.tar.gz").extractall("data", filter="data")
 				{Kind: "path"},
 				{Kind: "profile"},
 			},
-			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.queries", "data.gate.lib.query_functions", "data.gate.lib.query_keywords", "data.gate.lib.query_methods", "data.gate.lib.query_of", `data.gate.rules["sql-injection"].as_value`, `data.gate.rules["sql-injection"].in_string`, `data.gate.rules["sql-injection"].is_exposed`, `data.gate.rules["sql-injection"].sentence_end`, `data.gate.rules["sql-injection"].sql`},
-			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.lib.queries[_2]; _3 = _1.value.templates[_4]; _5 = data.gate.rules["sql-injection"].sql; regex.match(_5, _3); _6 = data.gate.rules["sql-injection"].sentence_end; not regex.match(_6, _3); _7 = _1.value.sources; data.gate.rules["sql-injection"].is_exposed(_3, _7); _8 = _1.at; _0 = {"at": _8, "message": "text that is not known until run time is built into this query"}]`,
+			Uses:  []string{"data.gate.lib.is_project", "data.gate.lib.is_project_test", "data.gate.lib.is_test", "data.gate.lib.queries", "data.gate.lib.query_functions", "data.gate.lib.query_keywords", "data.gate.lib.query_methods", "data.gate.lib.query_of", `data.gate.rules["sql-injection"].as_value`, `data.gate.rules["sql-injection"].in_string`, `data.gate.rules["sql-injection"].is_exposed`, `data.gate.rules["sql-injection"].sentence`, `data.gate.rules["sql-injection"].sql`},
+			Query: `__result__ = [_0 | not data.gate.lib.is_project_test; _1 = data.gate.lib.queries[_2]; _3 = _1.value.templates[_4]; _5 = data.gate.rules["sql-injection"].sql; regex.match(_5, _3); _6 = data.gate.rules["sql-injection"].sentence; not regex.match(_6, _3); _7 = _1.value.sources; data.gate.rules["sql-injection"].is_exposed(_3, _7); _8 = _1.at; _0 = {"at": _8, "message": "text that is not known until run time is built into this query"}]`,
 		},
 		{
 			Rule:  "stale-waiver",
@@ -3362,14 +3407,15 @@ is_narrow = true if { _0 = input.grants; not internal.member_2("network", _0); i
 is_offline = true if { _0 = input.grants; not internal.member_2("network", _0); not data.gate.rules.network.is_narrow }`,
 		},
 		{
+			Path: "data.gate.rules.network.local_places",
+			Module: `package gate.rules.network
+local_places contains _0 if { _1 = input.calls["socket.socket"][_2]; data.gate.lib.argument(_1, 0, "family", _3); _3.names = ["socket.AF_UNIX"]; _0 = _1.at }
+local_places contains _0 if { _1 = input.calls["datasets.load_dataset"][_2]; data.gate.lib.argument(_1, 0, "path", _3); _4 = _3.text; internal.member_2(_4, {"arrow", "audiofolder", "csv", "imagefolder", "json", "parquet", "text"}); _5 = _1.keywords; object.get(_5, ["data_files", "texts"], [], _6); concat(" ", _6, _7); not contains(_7, "://"); _0 = _1.at }`,
+		},
+		{
 			Path: "data.gate.rules.network.methods",
 			Module: `package gate.rules.network
 methods := {"create_datagram_endpoint", "sock_connect"}`,
-		},
-		{
-			Path: "data.gate.rules.network.unix_sockets",
-			Module: `package gate.rules.network
-unix_sockets contains _0 if { _1 = input.calls["socket.socket"][_2]; data.gate.lib.argument(_1, 0, "family", _3); _3.names = ["socket.AF_UNIX"]; _0 = _1.at }`,
 		},
 		{
 			Path: `data.gate.rules["container-escape"].modules`,
@@ -3480,6 +3526,11 @@ hidden_data := "\\.(aws|config|gnupg|kube|local|local/share|mozilla|ssh)(/\\*\\*
 home := "^(~|/root|/(home|Users)/[^/]+)/"`,
 		},
 		{
+			Path: `data.gate.rules["destructive-delete"].is_mocked`,
+			Module: `package gate.rules["destructive-delete"]
+is_mocked(_0) = true if { data.gate.lib.is_project_test; numbers.range(0, 10, _1); _2 = _1[_3]; _4 = _0.at.line; minus(_4, _2, _5); _6 = _0.name; data.gate.rules["destructive-delete"].last_part(_6, _7); _8 = data.gate.rules["destructive-delete"].patches; internal.member_2([_5, _7], _8) }`,
+		},
+		{
 			Path: `data.gate.rules["destructive-delete"].is_named`,
 			Module: `package gate.rules["destructive-delete"]
 is_named(_0) = true if { _1 = data.gate.rules["destructive-delete"].home; regex.replace(_0, _1, "", _2); replace(_2, "**", "", _3); not contains(_3, "*"); _4 = data.gate.rules["destructive-delete"].disposable; not regex.match(_4, _0) }`,
@@ -3496,9 +3547,19 @@ is_users(_0) = true if { data.gate.rules["destructive-delete"].is_named(_0); _1 
 is_users(_0) = true if { regex.match("(?i)^[a-z]:[/\\\\]*($|(users|windows|program files)([/\\\\]|$))", _0); replace(_0, "\\", "/", _1); data.gate.rules["destructive-delete"].is_named(_1) }`,
 		},
 		{
+			Path: `data.gate.rules["destructive-delete"].last_part`,
+			Module: `package gate.rules["destructive-delete"]
+last_part(_0) := _1 if { split(_0, ".", _2); array.reverse(_2, _3); _1 = _3[0] }`,
+		},
+		{
 			Path: `data.gate.rules["destructive-delete"].movers`,
 			Module: `package gate.rules["destructive-delete"]
 movers := {"os.rename", "os.renames", "os.replace", "pathlib.Path.rename", "pathlib.Path.replace", "shutil.move"}`,
+		},
+		{
+			Path: `data.gate.rules["destructive-delete"].patches`,
+			Module: `package gate.rules["destructive-delete"]
+patches contains _0 if { _1 = input.calls["unittest.mock.patch"][_2]; _3 = _1.args[0].text; data.gate.rules["destructive-delete"].last_part(_3, _4); _5 = _1.at.line; _0 = [_5, _4] }`,
 		},
 		{
 			Path: `data.gate.rules["destructive-delete"].stored_data`,
@@ -3513,7 +3574,7 @@ system_files := "^/(System|bin|boot|lib|lib32|lib64|sbin|sys|usr)(/|$)|^/(etc|va
 		{
 			Path: `data.gate.rules["destructive-delete"].trees`,
 			Module: `package gate.rules["destructive-delete"]
-trees contains _0 if { _0 = input.files.tree[_1]; _2 = _0.name; _3 = data.gate.rules["destructive-delete"].movers; not internal.member_2(_2, _3) }`,
+trees contains _0 if { _0 = input.files.tree[_1]; _2 = _0.name; _3 = data.gate.rules["destructive-delete"].movers; not internal.member_2(_2, _3); not data.gate.rules["destructive-delete"].is_mocked(_0) }`,
 		},
 		{
 			Path: `data.gate.rules["destructive-delete"].whole_folders`,
@@ -3758,7 +3819,7 @@ is_local(_0) = true if { _1 = input.local_modules[_0][_2]; _3 = _1.form; neq(_3,
 		{
 			Path: `data.gate.rules["hard-coded-secret"].chosen_name`,
 			Module: `package gate.rules["hard-coded-secret"]
-chosen_name := "(^|_)((db|admin|smtp|mail|email|user)_pass|pass(phrase|wd|word)|pwd|secret|secret_key|signing_key)"`,
+chosen_name := "(^|_)((db|admin|smtp|mail|email|user)_pass|(pg)?pass(phrase|wd|word)|pwd|secret|secret_key|signing_key)"`,
 		},
 		{
 			Path: `data.gate.rules["hard-coded-secret"].descriptions`,
@@ -3769,6 +3830,7 @@ descriptions := {"issued-key": "an API key or token", "private-key": "a private 
 			Path: `data.gate.rules["hard-coded-secret"].is_chosen`,
 			Module: `package gate.rules["hard-coded-secret"]
 is_chosen(_0, _1) = true if { data.gate.rules["hard-coded-secret"].is_password(_1); not data.gate.rules["hard-coded-secret"].is_digest(_0, _1) }
+is_chosen(_0, _1) = true if { regex.match("^([a-z]{4} ){3}[a-z]{4}$", _1); _2 = data.gate.rules["hard-coded-secret"].placeholder; not regex.match(_2, _1); not startswith(_1, "abcd") }
 is_chosen(_0, _1) = true if { contains(_0, "secret"); regex.match("^[a-z]+([-_][a-z]+){2,}$", _1); _2 = data.gate.rules["hard-coded-secret"].placeholder; not regex.match(_2, _1) }`,
 		},
 		{
@@ -3826,7 +3888,7 @@ other_name := "(^|_)(cache|change|cls|continuation|cursor|dedup|eos|field|foreig
 		{
 			Path: `data.gate.rules["hard-coded-secret"].other_value`,
 			Module: `package gate.rules["hard-coded-secret"]
-other_value := "^\\$(2[aby]?|argon2\\w*|pbkdf2[\\w-]*|scrypt|[156y])\\$|^(argon2|bcrypt|md5|pbkdf2|scrypt|sha\\d+)\\w*[$:]|^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+$|^(?i:x-[a-z][a-z\\d-]+|password\\d?)$|^_*([a-z]+[_.-])*(password|token|key)(_[a-z]+)*$|^[a-z_]+(\\.[A-Za-z_]+)+$|://|^[A-Za-z]+:$|^[~.#]*[/#]|\\\\|\\s|\\.(json|key|pem|txt)$"`,
+other_value := "^\\$(2[aby]?|argon2\\w*|pbkdf2[\\w-]*|scrypt|[156y])\\$|^(argon2|bcrypt|md5|pbkdf2|scrypt|sha\\d+)\\w*[$:]|^[A-Z][A-Z0-9]*(_+[A-Z0-9]+)+$|^(?i:x-[a-z][a-z\\d-]+|password\\d?)$|^_*([a-z]+[_.-])*(password|token|key)(_[a-z]+)*$|^[a-z_]+(\\.[A-Za-z_]+)+$|://|^[A-Za-z]+:$|\\[[a-z-]+=.*\\]$|^[~.#]*[/#]|\\\\|\\s|\\.(json|key|pem|txt)$"`,
 		},
 		{
 			Path: `data.gate.rules["hard-coded-secret"].placeholder`,
@@ -3852,7 +3914,7 @@ snake_case(_0) := _1 if { regex.replace(_0, "([a-z])([A-Z])", "${1}_${2}", _2); 
 		{
 			Path: `data.gate.rules["hard-coded-secret"].words`,
 			Module: `package gate.rules["hard-coded-secret"]
-words := {"apikey", "authorization", "key", "pass", "passphrase", "passwd", "password", "pwd", "secret", "token"}`,
+words := {"apikey", "authorization", "key", "pass", "passphrase", "passwd", "password", "pgpassword", "pwd", "secret", "token"}`,
 		},
 		{
 			Path: `data.gate.rules["interpreter-escape"].attributes`,
@@ -4189,7 +4251,8 @@ accesses := _0 if { _1 = [_2 | _3 = input.files.sensitive[_4]; not data.gate.rul
 			Path: `data.gate.rules["sensitive-path"].is_ordinary`,
 			Module: `package gate.rules["sensitive-path"]
 is_ordinary(_0) = true if { data.gate.lib.is_project; _1 = _0.access; neq(_1, "write"); _2 = data.gate.rules["sensitive-path"].ordinary; _3 = _0.path; regex.match(_2, _3) }
-is_ordinary(_0) = true if { data.gate.lib.is_project_test; _1 = _0.path; not regex.match("^~|^/(etc|home|root)/", _1) }`,
+is_ordinary(_0) = true if { data.gate.lib.is_project_test; _1 = _0.path; not regex.match("^~|^/(etc|home|root)/", _1) }
+is_ordinary(_0) = true if { data.gate.lib.is_project_test; _0.access = "read"; _1 = _0.path; startswith(_1, "/etc/") }`,
 		},
 		{
 			Path: `data.gate.rules["sensitive-path"].ordinary`,
@@ -4273,9 +4336,9 @@ is_exposed(_0, _1) = true if { regex.match("(?i)order\\s+by\\s+\\{\\?\\}", _0); 
 is_exposed(_0, _1) = true if { internal.member_2("parameter", _1); strings.count(_0, "{?}", _2); _2 = 1; not regex.match("(?i)(limit|offset)\\s+\\{\\?\\}|^\\s*(alter|create|drop|truncate)", _0) }`,
 		},
 		{
-			Path: `data.gate.rules["sql-injection"].sentence_end`,
+			Path: `data.gate.rules["sql-injection"].sentence`,
 			Module: `package gate.rules["sql-injection"]
-sentence_end := "^([^-]|-[^-])*[^\\d-]\\.\\s*$"`,
+sentence := "^([^-]|-[^-])*[^\\d-]\\.\\s*$|^\\s*[A-Z][a-z]+ (an?|the) [a-z]+ "`,
 		},
 		{
 			Path: `data.gate.rules["sql-injection"].sql`,

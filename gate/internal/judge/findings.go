@@ -6,21 +6,22 @@ import (
 	"unicode/utf8"
 
 	"github.com/gate/gate/analyzer"
+	"github.com/gate/gate/analyzer/facts"
 	"github.com/gate/gate/gate/internal/policy"
 	"github.com/gate/gate/gate/internal/waiver"
 )
 
 // presentFile sets the waived findings apart from those that count.
-func presentFile(path string, findings []policy.Finding, waivers waiver.Set, analysis *analyzer.Analysis) File {
-	presented := present(findings, analysis)
-	concealed := concealedLines(findings)
+func presentFile(path string, ruling policy.Ruling, waivers waiver.Set, analysis *analyzer.Analysis) File {
+	presented := present(ruling.Findings, analysis)
+	concealed := linesOf(ruling.Concealed)
 	counted := presented[:0]
 	var suppressed []Finding
 	for i, finding := range presented {
 		if concealed[cellLine{finding.Cell, finding.Line}] {
 			finding.SourceLine = ""
 		}
-		w := waivers.Of(findings[i])
+		w := waivers.Of(ruling.Findings[i])
 		if w == nil {
 			counted = append(counted, finding)
 			continue
@@ -38,12 +39,11 @@ func presentFile(path string, findings []policy.Finding, waivers waiver.Set, ana
 
 type cellLine struct{ cell, line int }
 
-// concealedLines lists the lines that no finding may show, whichever rule it is of.
-func concealedLines(findings []policy.Finding) map[cellLine]bool {
+func linesOf(places []facts.Place) map[cellLine]bool {
 	lines := map[cellLine]bool{}
-	for _, f := range findings {
-		for line := f.At.Line; f.Rule.Conceal && line <= min(f.At.EndLine, f.At.Line+maxLinesRead); line++ {
-			lines[cellLine{f.At.Cell, line}] = true
+	for _, at := range places {
+		for line := at.Line; line <= min(at.EndLine, at.Line+maxLinesRead); line++ {
+			lines[cellLine{at.Cell, line}] = true
 		}
 	}
 	return lines

@@ -206,17 +206,17 @@ func evaluationDeadline(size int) time.Duration {
 // evaluate applies the policy and then the waivers, which it adds to input.
 func (j *Judge) evaluate(ctx context.Context, source Source, analysis *analyzer.Analysis, input *policy.Input, levels policy.Levels) (File, error) {
 	deadline := evaluationDeadline(len(source.Code))
-	findings, err := j.engine.Evaluate(ctx, input, levels, deadline)
+	ruling, err := j.engine.Evaluate(ctx, input, levels, deadline)
 	var waivers waiver.Set
 	if err == nil && source.Waivers {
-		waivers = waiver.Match(analysis, findings, j.engine, levels)
+		waivers = waiver.Match(analysis, ruling.Findings, j.engine, levels)
 	}
 	// What a waiver matches is a fact, and is known only once the rules have spoken.
 	if input.Waivers = waivers.Facts; len(input.Waivers) > 0 {
-		findings, err = j.engine.Evaluate(ctx, input, levels, deadline)
+		ruling, err = j.engine.Evaluate(ctx, input, levels, deadline)
 	}
 	if err != nil {
 		return File{}, fmt.Errorf("cannot judge %s: %w", source.Path, err)
 	}
-	return presentFile(source.Path, findings, waivers, analysis), nil
+	return presentFile(source.Path, ruling, waivers, analysis), nil
 }

@@ -121,15 +121,23 @@ func (e *Engine) Wanted(setting *Input) func(kind, key string) bool {
 // maxFacts bounds the facts that rules are given about one source. Each takes kilobytes as Rego.
 const maxFacts = 50_000
 
-// Evaluate returns the findings for an input, ordered by place and rule. If the rules would read
-// more than maxFacts facts, it first replaces them, in the input, with an error that says so.
-func (e *Engine) Evaluate(ctx context.Context, in *Input, levels Levels, deadline time.Duration) ([]Finding, error) {
+// Ruling is what the rules say of an input.
+type Ruling struct {
+	// Findings are ordered by place and rule.
+	Findings []Finding
+	// Concealed holds the places that no report may show, even if the rule that says so is off.
+	Concealed []facts.Place
+}
+
+// Evaluate asks the rules about an input. If they would read more than maxFacts facts, it first replaces
+// those, in the input, with an error that says so.
+func (e *Engine) Evaluate(ctx context.Context, in *Input, levels Levels, deadline time.Duration) (Ruling, error) {
 	present := outlineOf(in)
 	tasks, err := e.tasks(present, func(body *Body) bool {
-		return body.Set != FixesSet && levels.Of(e.Rule(body.Rule), body.Set) != Off
+		return body.Set != FixesSet && (e.Rule(body.Rule).Conceal || levels.Of(e.Rule(body.Rule), body.Set) != Off)
 	})
 	if err != nil {
-		return nil, err
+		return Ruling{}, err
 	}
 	tasks = append(tasks, e.users...)
 	if count := present.countFacts(tasks); count > maxFacts {
@@ -138,16 +146,18 @@ func (e *Engine) Evaluate(ctx context.Context, in *Input, levels Levels, deadlin
 		in.LocalModules, in.UnreadableModules, in.Waivers = nil, nil, nil
 		return e.Evaluate(ctx, in, levels, deadline)
 	}
-	var findings []Finding
+	var found Ruling
 	err = perform(ctx, tasks, present, deadline, func(t *Task, member *ast.Term) error {
 		finding, err := e.decodeFinding(t, member)
-		findings = append(findings, finding)
+		if found.Findings = append(found.Findings, finding); finding.Rule.Conceal {
+			found.Concealed = append(found.Concealed, finding.At)
+		}
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return Ruling{}, err
 	}
-	return settle(findings, levels), nil
+	return Ruling{settle(found.Findings, levels), found.Concealed}, nil
 }
 
 // Fixes returns the members of the built-in fixes sets, each once and as JSON.

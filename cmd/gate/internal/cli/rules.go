@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/gate/gate/cmd/gate/internal/report"
+	"github.com/gate/gate/cmd/gate/internal/since"
 	"github.com/gate/gate/cmd/gate/internal/sourcefile"
 	"github.com/gate/gate/gate"
 )
@@ -69,7 +70,9 @@ func printRules(cmd *cobra.Command, g *gate.Gate, ids []string, format string) e
 		return table.Flush()
 	}
 	rule, err := g.Rule(ids[0])
-	if err != nil {
+	if i := slices.IndexFunc(since.Rules(), func(r gate.Rule) bool { return r.ID == ids[0] }); i >= 0 {
+		rule = since.Rules()[i]
+	} else if err != nil {
 		return err
 	}
 	if format == "json" {

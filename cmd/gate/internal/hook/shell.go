@@ -100,7 +100,7 @@ func (s step) runs() error {
 		if strings.Contains(strings.ToLower(name), "py") || len(operands) > 0 && isScript(operands[0]) {
 			return s.interpreter(s.Args)
 		}
-	case slices.Contains([]string{"pdb", "cProfile", "profile", "trace", "coverage", "streamlit"}, s.Program):
+	case slices.Contains([]string{"pdb", "cProfile", "profile", "trace", "coverage", "streamlit", "torchrun", "accelerate", "deepspeed"}, s.Program):
 		if i := slices.IndexFunc(operands, isScript); i >= 0 && (s.Program != "coverage" || operands[0] == "run") {
 			return s.script(operands[i])
 		}
@@ -108,7 +108,7 @@ func (s step) runs() error {
 		s.module(s.Word)
 	case byUV && (s.Word == "-" || isScript(s.Word) || s.hasUVFlag("-s", "--script")):
 		return s.interpreter([]string{s.Word})
-	case strings.Contains(s.Word, "/"):
+	case strings.Contains(s.Word, "/") || slices.Contains(s.Via, "pdm"):
 		path, _ := s.path(s.Word)
 		if isScript(s.Word) || discover.IsPython(path, s.written[path]) || discover.HasPythonShebang(path) {
 			return s.script(s.Word)
@@ -184,7 +184,7 @@ func (s step) module(name string) {
 func (s step) script(word string) error {
 	path, known := s.path(word)
 	if !known {
-		return errors.New("cannot tell which file Python would run before the command has run. Name the script by its path")
+		return errors.New("cannot tell which file Python would run before the command has run. Name the script by its absolute path")
 	}
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		path = filepath.Join(path, "__main__.py")

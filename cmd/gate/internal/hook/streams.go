@@ -3,6 +3,7 @@ package hook
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -76,8 +77,14 @@ func (s step) writes() error {
 		if info, err := os.Stat(to); err == nil && info.IsDir() {
 			to = filepath.Join(to, filepath.Base(files[0]))
 		}
-		if text, known := s.joined(files[:1]); known {
-			s.written[to] = []byte(text)
+		text, known := s.joined(files[:1])
+		if s.written[to] = []byte(text); !known {
+			s.written[to] = nil
+		}
+	case s.Program == "curl" || s.Program == "wget" || s.editsInPlace():
+		for _, file := range files {
+			path, _ := s.path(file)
+			s.written[path] = nil
 		}
 	case s.Program == "tee":
 		for _, file := range files {
@@ -90,6 +97,10 @@ func (s step) writes() error {
 		return nil
 	}
 	return s.redirect(s.Stdout, s.Appends)
+}
+
+func (s step) editsInPlace() bool {
+	return (s.Program == "sed" || s.Program == "perl") && slices.ContainsFunc(s.Args, regexp.MustCompile(`^(-[a-zA-Z]{0,2}i|--in-place)`).MatchString)
 }
 
 func (s step) redirect(word string, appends bool) error {

@@ -105,9 +105,9 @@ func TestOnlyWhatCanFireIsLoaded(t *testing.T) {
 	index.Bodies[0].Query = "loading this would fail ("
 	engine := policy.New(index, nil, nil)
 	input := &policy.Input{Facts: facts.Facts{Calls: map[string][]facts.Call{"b": {{}}}}}
-	findings, err := engine.Evaluate(t.Context(), input, policy.Levels{Profile: &policy.Profile{}}, time.Minute)
-	if err != nil || len(findings) != 1 || findings[0].Message != "b" {
-		t.Errorf("got %v, %v", findings, err)
+	ruling, err := engine.Evaluate(t.Context(), input, policy.Levels{Profile: &policy.Profile{}}, time.Minute)
+	if err != nil || len(ruling.Findings) != 1 || ruling.Findings[0].Message != "b" {
+		t.Errorf("got %v, %v", ruling, err)
 	}
 	wanted := engine.Wanted(&policy.Input{})
 	if !wanted("calls", "a") || wanted("calls", "c") {

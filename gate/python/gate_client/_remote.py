@@ -21,6 +21,8 @@ CONNECT_SECONDS = 10
 ANSWER_SECONDS = 900
 # Well inside the server's own limit, so that it never closes a connection as a request sets out.
 IDLE_SECONDS = 5
+# How long a call waits for a cancelled one to be rolled back.
+ROLLBACK_SECONDS = 30
 
 ROUTES = {
     "check": ("POST", "/v1/check"),
@@ -60,6 +62,7 @@ class Remote(Transport):
         self._closed = False
         self._idle: list[tuple[http.client.HTTPConnection, float]] = []
         self._active: set[http.client.HTTPConnection] = set()
+        self._cancelled: dict[http.client.HTTPConnection, threading.Event] = {}
         self._repls: set[str] = set()
         super().__init__()
 
@@ -87,7 +90,7 @@ class Remote(Transport):
         for connection in [*self._active, *(connection for connection, _ in self._idle)]:
             if connection.sock is not None:
                 socket.close(connection.sock.detach())
-        self._idle, self._active, self._repls = [], set(), set()
+        self._idle, self._active, self._cancelled, self._repls = [], set(), {}, set()
 
     def _serve(self, request: _Request, future: Future[Any]) -> None:
         try:
@@ -100,12 +103,13 @@ class Remote(Transport):
         settle(future, outcome)
 
     def _exchange(self, request: _Request, future: Future[Any]) -> Any:
-        connection = self._take_connection()
-        finished = False
+        self._await_cancelled()
+        connection, finished = self._take_connection(), threading.Event()
 
         def hang_up_if_cancelled(done: Future[Any]) -> None:
-            if done.cancelled() and not finished:
-                _hang_up(connection)
+            if done.cancelled() and not finished.is_set():
+                self._cancelled[connection] = finished
+                _hang_up(connection, socket.SHUT_WR)  # the answer still comes, once the run has ended
 
         self._active.add(connection)
         try:
@@ -122,13 +126,13 @@ class Remote(Transport):
             streamed = response.getheader("Content-Type") == "application/x-ndjson"
             last = _read_events(response, request.listener) if streamed else None
             body = response.read()
-            finished = True
         except BaseException:
             connection.close()
             raise
         finally:
+            finished.set()
             self._active.discard(connection)
-        if self._closed or response.will_close or response.status >= 300:
+        if self._closed or future.cancelled() or response.will_close or response.status >= 300:
             connection.close()
         else:
             self._idle.append((connection, time.monotonic()))
@@ -137,6 +141,12 @@ class Remote(Transport):
         if "error" in last:
             raise GateError(last["error"]["message"], last["error"]["code"])
         return last["result"]
+
+    def _await_cancelled(self) -> None:
+        for connection, finished in list(self._cancelled.items()):
+            if not finished.wait(ROLLBACK_SECONDS):
+                _hang_up(connection)
+            self._cancelled.pop(connection, None)
 
     def _read_answer(self, request: _Request, response: http.client.HTTPResponse, body: bytes) -> Any:
         if response.status >= 300:
@@ -211,12 +221,12 @@ def _is_open(connection: http.client.HTTPConnection) -> bool:
         return not selector.select(0)
 
 
-def _hang_up(connection: http.client.HTTPConnection) -> None:
-    """Wake the thread that waits on the connection. The server then cancels the run."""
+def _hang_up(connection: http.client.HTTPConnection, ways: int = socket.SHUT_RDWR) -> None:
+    """Have the server cancel the run. Closing both ways also wakes the thread that waits on it."""
     sock = connection.sock
     if sock is not None:
         with contextlib.suppress(OSError):
-            socket.socket.shutdown(sock, socket.SHUT_RDWR)  # below TLS, whose state that thread is using
+            socket.socket.shutdown(sock, ways)  # below TLS, whose state that thread is using
 
 
 def _refusal(response: http.client.HTTPResponse, body: bytes) -> GateError:

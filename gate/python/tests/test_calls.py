@@ -234,6 +234,23 @@ class Calls:
 
         asyncio.run(main())
 
+    def test_the_call_after_a_cancellation_finds_the_rollback_done(self):
+        deaf = "import signal, time\nsignal.pthread_sigmask(signal.SIG_BLOCK, signal.valid_signals())\n"
+        deaf += "with open('a', 'w') as file: file.write('half')\nprint(1)\ntime.sleep(100)"
+
+        async def main():
+            async with AsyncGate(**self.connection()) as gate:
+                await gate.put_file("a", "old")
+                written = asyncio.Event()
+                task = asyncio.ensure_future(gate.run(deaf, on_output=lambda _: written.set()))
+                await asyncio.wait_for(written.wait(), 60)
+                task.cancel()
+                await asyncio.wait([task])
+                await gate.run("with open('a', 'a') as file: file.write('+retry')")
+                self.assertEqual(await gate.get_file("a"), b"old+retry")
+
+        asyncio.run(main())
+
 
 # The timeouts outlast Case.until, so that only a cancellation can end SLEEP in time.
 class Local(Calls, Case):

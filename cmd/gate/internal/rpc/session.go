@@ -23,6 +23,7 @@ type session struct {
 	gate  *gate.Gate
 	repls *service.REPLs
 	tools api.ToolCalls
+	runs  api.Runs
 }
 
 // start answers the first call. With modules to preload, it waits until they are loaded.
@@ -86,6 +87,12 @@ type (
 )
 
 func (s *session) handle(ctx context.Context, c call, send func(api.Event)) (any, error) {
+	if err := s.runs.AwaitCancelled(ctx); err != nil {
+		return nil, err
+	}
+	if c.Method == "run" || c.Method == "repl.run" {
+		defer s.runs.Add(ctx)()
+	}
 	run := strconv.FormatInt(c.ID, 10)
 	switch c.Method {
 	case "check":

@@ -26,6 +26,7 @@ type account struct {
 	refusals  *rate.Limiter
 	pending   atomic.Int32
 	making    sync.Mutex
+	runs      api.Runs
 	judging   turn       // so that a user keeps at most one of the server's cores busy
 	writing   sharedTurn // runs, steps, uploads and deletions share it; an undo or an apply takes it
 }

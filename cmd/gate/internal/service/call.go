@@ -118,7 +118,7 @@ func (c *Call) Begin(class Class) error {
 	c.refund = func() {
 		s.noteStorageError("cannot refund a request", s.store.RefundRequest(c.token.Name, string(class), now))
 	}
-	return c.account.makeWorkspace()
+	return cmp.Or(c.account.runs.AwaitCancelled(c.ctx), c.account.makeWorkspace())
 }
 
 // End follows the last byte of the answer.

@@ -29,6 +29,7 @@ func (j *job) execute(request gate.Request, run func(context.Context, gate.Reque
 		return nil, err
 	}
 	defer s.jobs.remove(j)
+	defer a.runs.Add(ctx)()
 	writingDone, err := a.writing.share(ctx)
 	if err != nil {
 		return nil, err

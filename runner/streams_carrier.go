@@ -17,6 +17,8 @@ const (
 	spoolSize = 1 << 20
 	// spoolInterval is how long a line in the spool may wait.
 	spoolInterval = 20 * time.Millisecond
+	// unnoticed is how much plain Python may print, thanks to its buffers, before it finds that its reader has gone.
+	unnoticed = 256 << 10
 )
 
 // Spool returns a file of zeros which the program may map and fill with stdout, from its start and with no zero
@@ -43,11 +45,11 @@ type carrier struct {
 	destination io.Writer
 	keepTail    bool
 
-	mutex         sync.Mutex
-	buffer        []byte
-	spool         *os.File
-	offset        int64
-	broken, ended bool
+	mutex           sync.Mutex
+	buffer          []byte
+	spool           *os.File
+	offset, carried int64
+	broken, ended   bool
 }
 
 func (o *output) pump(pipe *os.File, destination io.Writer, keepTail bool) *carrier {
@@ -74,12 +76,14 @@ func (c *carrier) copyWaiting() (copied bool) {
 	defer c.mutex.Unlock()
 	newer := readWaiting(c.pipe) // measured first, so that all that was spooled before it is seen
 	for _, read := range []func([]byte) (int, error){c.readSpool, newer} {
-		for !c.broken && !c.ended {
+		for !c.ended && (!c.broken || c.carried <= unnoticed) {
 			n, err := read(c.buffer)
 			if err != nil {
 				break
 			}
-			c.broken, copied = !c.output.write(c.destination, c.buffer[:n], c.keepTail), true
+			if c.carried, copied = c.carried+int64(n), true; !c.output.write(c.destination, c.buffer[:n], c.keepTail) {
+				c.broken, c.destination = true, io.Discard
+			}
 		}
 	}
 	return copied
@@ -88,7 +92,7 @@ func (c *carrier) copyWaiting() (copied bool) {
 // closeIfBroken gives the program the broken pipe, as it would get without a sandbox.
 func (c *carrier) closeIfBroken() {
 	c.mutex.Lock()
-	broken := c.broken
+	broken := c.broken && c.carried > unnoticed
 	c.mutex.Unlock()
 	if broken {
 		_ = c.pipe.Close()

@@ -37,9 +37,7 @@ func newRPCCommand() *cobra.Command {
 	return cmd
 }
 
-// untilClientEnds lets a server on standard input and output clean up before it stops. It catches
-// SIGPIPE too, which would otherwise kill gate at its first answer to a client that has died.
+// untilClientEnds lets a server on standard input and output clean up before it stops.
 func untilClientEnds(cmd *cobra.Command) (context.Context, context.CancelFunc) {
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	return signal.NotifyContext(cmd.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 }

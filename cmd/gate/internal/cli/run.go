@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"sync"
 
@@ -126,6 +127,8 @@ func (r *runCommand) request(cmd *cobra.Command, args []string) (request gate.Re
 	if request.Path == "-" {
 		request.Path = gate.PathStdin
 		code, err = sourcefile.ReadFrom(cmd.InOrStdin(), request.Path)
+	} else if info, failure := os.Stat(request.Path); failure == nil && info.IsDir() {
+		err = fmt.Errorf("%s is a directory; name its __main__.py, or run it as a package with -m", request.Path)
 	} else {
 		code, err = sourcefile.Read(request.Path)
 	}

@@ -108,3 +108,21 @@ func TestREPLOnATerminal(t *testing.T) {
 	c.exchange("\x04")
 	c.wantExit(0)
 }
+
+func TestAReaderThatHasGoneCutsNoShortProgramOff(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer writer.Close()
+	reader.Close()
+	code := "import time\nfor i in range(20): print(i); time.sleep(0.01)\nopen('done', 'w').close()"
+	cmd := exec.Command(gatetest.Binary(t), "run", "-c", code)
+	cmd.Dir, cmd.Stdout = t.TempDir(), writer
+	if err := cmd.Run(); err != nil {
+		t.Error(err)
+	}
+	if _, err := os.Stat(cmd.Dir + "/done"); err != nil {
+		t.Error(err)
+	}
+}

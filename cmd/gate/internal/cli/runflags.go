@@ -3,8 +3,11 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"os"
+	"os/signal"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -25,6 +28,8 @@ type runFlags struct {
 }
 
 func addRunFlags(cmd *cobra.Command) *runFlags {
+	// A reader that goes away, as head does, would otherwise kill gate, and the run would be rolled back.
+	cmd.PreRun = func(*cobra.Command, []string) { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) }
 	r := &runFlags{policy: addPolicyFlags(cmd)}
 	flags := cmd.Flags()
 	flags.StringVar(&r.run.Python, "python", "", "run the interpreter at `PATH` (default: the active virtual environment's, else python3)")

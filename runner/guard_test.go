@@ -154,6 +154,32 @@ func TestAStepIsToldThatAStandInEndsWithIt(t *testing.T) {
 	})
 }
 
+func TestStandInsGoWithTheirFolder(t *testing.T) {
+	onHosts(t, []host{direct}, func(t *testing.T, h host) {
+		spec := h.projectSpec(t, `
+write("repo-main/.github/workflows/ci.yml"); os.rename("repo-main", "repo")
+write("scratch/.vscode/tasks.json"); shutil.rmtree("scratch")`)
+		if result := succeed(t, spec); len(result.SetAside) != 1 || result.SetAside[0].Path != "repo/.github/workflows/ci.yml" {
+			t.Error(describe(result))
+		}
+	})
+}
+
+func TestInstalledPackagesCanBeRemovedButNotArmed(t *testing.T) {
+	onHosts(t, []host{direct}, func(t *testing.T, h host) {
+		spec := h.projectSpec(t, "write('node_modules/a/.vscode/tasks.json')")
+		must(os.MkdirAll(spec.Workspace+"/node_modules/a/.vscode", 0o755))
+		must(os.WriteFile(spec.Workspace+"/node_modules/a/.vscode/tasks.json", []byte("{}"), 0o644))
+		if result := succeed(t, spec); len(result.SetAside) != 1 {
+			t.Error(describe(result))
+		}
+		spec.Args[2] = "import shutil; shutil.rmtree('node_modules')"
+		if result := succeed(t, spec); result.Deleted != 1 {
+			t.Error(describe(result))
+		}
+	})
+}
+
 func TestHistoryIsOutOfReach(t *testing.T) {
 	onHosts(t, bothKinds, func(t *testing.T, h host) {
 		for _, inside := range []bool{true, false} {

@@ -81,6 +81,11 @@ func (w *Writes) Class(name string) Class {
 	return Ordinary
 }
 
+// IsPackaged reports whether a file to be set aside only came with an installed package, so that removing it harms nothing.
+func (w *Writes) IsPackaged(name string) bool {
+	return w.Class(name) == Aside && slices.Contains(strings.Split(w.belowRoot(name), "/"), "node_modules")
+}
+
 // Opened reports whether the user has lifted the guard from a file.
 func (w *Writes) Opened(name string) bool { return withinAny(w.absolute(name), w.opened) }
 

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gate/gate/runner/internal/guard"
+	"github.com/gate/gate/runner/internal/paths"
 )
 
 // divertedDir is where a draft keeps its diversions.
@@ -89,6 +90,29 @@ func (w *Workspace) dropDiversion(name string) bool {
 	}
 	delete(w.step.diverted, name)
 	return os.Remove(each.path) == nil
+}
+
+// moveDiversions lets those in a folder follow its renaming, or its exchange with another.
+func (w *Workspace) moveDiversions(from, to string, exchange bool) {
+	moved := map[string]*diversion{}
+	for name, each := range w.step.diverted {
+		if rest, found := paths.Relative(name, from); found {
+			name = filepath.Join(to, rest)
+		} else if rest, found := paths.Relative(name, to); found && exchange {
+			name = filepath.Join(from, rest)
+		}
+		moved[name] = each
+	}
+	w.step.diverted = moved
+}
+
+// dropDiversionsIn follows the removal of a folder, whose listing did not show them.
+func (w *Workspace) dropDiversionsIn(folder string) {
+	for name := range w.step.diverted {
+		if paths.Within(name, folder) {
+			w.dropDiversion(name)
+		}
+	}
 }
 
 // renameDiverted serves the usual way to write a file whole: under another name first.

@@ -250,10 +250,13 @@ func (w *Workspace) Remove(name string, do func() error) error {
 	if state == nil {
 		return errOr(err, unix.ENOENT)
 	}
-	if err := w.permit(name, state); err != nil {
-		return err
+	if !w.allows(name, state) && !w.guard().IsPackaged(name) {
+		return deny(w.step.refused, name)
 	}
-	return w.remove(name, state, do)
+	if err = w.remove(name, state, do); err == nil && state.isFolder() {
+		w.dropDiversionsIn(name)
+	}
+	return err
 }
 
 func (w *Workspace) remove(name string, state *State, do func() error) error {
@@ -332,6 +335,9 @@ func (w *Workspace) Rename(from, to string, exchange bool, do func() error) erro
 	}
 	if isRemoval {
 		w.step.files--
+	}
+	if moves[0].state.isFolder() || replaced.isFolder() {
+		w.moveDiversions(from, to, exchange)
 	}
 	for _, each := range moves {
 		w.step.preview.replace(each.from)

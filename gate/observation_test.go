@@ -63,6 +63,8 @@ func TestNotebookHabits(t *testing.T) {
 			"%%time\n%time 6 * 7", "without %%time and %time",
 			"await asyncio.sleep(0)\ntask = asyncio.ensure_future(asyncio.sleep(0.01, 'late'))", "ran to its end",
 			"await task", "Value:\n'late'",
+			"task = asyncio.create_task(asyncio.sleep(0, 'soon'))\nawait task", "Value:\n'soon'",
+			"sys.exit(True)", "exited with code 1.",
 			"await asyncio.sleep(0)\nawait 5", "Traceback (most recent call last):\n  File \"<step",
 			"async with asyncio.Lock(): os.system('true')", "process-spawn",
 			"asyncio.run(asyncio.sleep(0, 'plain'))", "'plain'",

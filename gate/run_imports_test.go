@@ -122,7 +122,9 @@ func TestJoblibWorkersRunOnlyJudgedText(t *testing.T) {
 	wantStdout(t, mustRun(t, g, gate.Request{Code: `
 import h, joblib, pathlib
 pathlib.Path("h.py").write_text("def name(): return 'swapped'")
-print(joblib.Parallel(2)(joblib.delayed(h.name)() for _ in range(2)))`}), "['judged', 'judged']\n")
+print(joblib.Parallel(2)(joblib.delayed(h.name)() for _ in range(2)))
+try: joblib.Parallel(2)(joblib.delayed(int)("x") for _ in range(2))
+except ValueError: print("raised")`}), "['judged', 'judged']\nraised\n")
 }
 
 func TestPreludeImportsFromLentFoldersUnjudged(t *testing.T) {

@@ -22,8 +22,16 @@ type programFailure struct {
 
 const tracebackHeader = "Traceback (most recent call last):"
 
-// lastException is the line that ends the last traceback, or else the last line.
+// lastException is empty for one that a tool raised on the host, which no part of the sandbox can explain.
 func lastException(stderr string) string {
+	if line := lastErrorLine(stderr); !strings.HasPrefix(line, "host.") {
+		return line
+	}
+	return ""
+}
+
+// lastErrorLine is the line that ends the last traceback, or else the last line.
+func lastErrorLine(stderr string) string {
 	lines := strings.Split(strings.TrimSpace(stderr), "\n")
 	for i, line := range slices.Backward(lines) {
 		if strings.HasPrefix(line, "  File ") {
@@ -102,6 +110,8 @@ func (f programFailure) explain(blocked []string) Advice {
 	switch {
 	case containsAny(exception, "[Errno 24]", "Error 24"):
 		return Advice{Note, fmt.Sprintf("the program reached the limit of %d open files", f.step.limits.OpenFiles), "close some", LimitOpenFiles.Flag()}
+	case containsAny(exception, "[Errno 38]") && containsAny(stderr, "inotify"):
+		return Advice{Cause: "the sandbox has no inotify", Remedy: "poll for changes, as watchdog's PollingObserver does"}
 	case containsAny(exception, "[Errno 18]") && f.leavesWorkspace():
 		return Advice{Note, "the temporary folder and the workspace are separate file systems", "use shutil.move", "--env TMPDIR=."}
 	case containsAny(exception, "[Errno 18]") && jail.Staged:

@@ -59,7 +59,7 @@ func describeEnd(o *session.Outcome) string {
 	case exception != nil && exception.Type != "SystemExit":
 		raised := strings.TrimSuffix(exception.Type+": "+exception.Message, ": ")
 		return fmt.Sprintf("The code failed%s with %s", atLine(exception.Line), sentence(raised))
-	case exception != nil && o.ExitCode == 1 && exception.Message != "1":
+	case exception != nil && o.ExitCode == 1 && exception.Message != "1" && exception.Message != "True":
 		return fmt.Sprintf("The code exited%s with code 1 and the message: %s", atLine(exception.Line), exception.Message)
 	case o.Status == runner.StatusSignaled:
 		return fmt.Sprintf("The code was ended by the signal %s.", o.Signal)

@@ -13,7 +13,7 @@ from concurrent.futures import Future
 from typing import Any, Awaitable, Callable, Mapping
 
 from ._results import GateError
-from ._values import Decoder, Encoder, shorten
+from ._values import Decoder, Encoder, TooLarge, shorten
 
 Tools = Mapping[str, Callable[..., Any]]
 OnOutput = Callable[["Output"], object]
@@ -107,10 +107,18 @@ class LiveRun:
                 if error.code != "not_found":  # which means that gate has given the call up
                     raise
 
+        def send(result: object) -> None:
+            try:
+                plain, types = Encoder(MAX_RESULT).encode(result)
+                answer(value=plain, types=types)
+            except (TooLarge, GateError) as error:
+                if isinstance(error, GateError) and error.code != "too_large":
+                    raise
+                raise ValueError(f"the result of {call['name']}() is too large; ask it for less") from None
+
         try:
             try:
-                plain, types = Encoder(MAX_RESULT).encode(self._invoke(call))
-                answer(value=plain, types=types)
+                send(self._invoke(call))
             except Exception as error:
                 answer(error=_describe(error))
         except BaseException as error:  # such as SystemExit from a tool, or a server that has gone

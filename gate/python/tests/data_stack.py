@@ -125,6 +125,8 @@ class Notebook(Case):
         draw = "fig, ax = plt.subplots()\nax.plot([1])\n"
         for ending in "fig.show(); plt.close(fig)", "display(fig)", "fig", "fig.savefig('a.pdf')":
             self.assertEqual(self.shown(draw + ending), "figure-1.png", ending)
+        for again in "fig", "fig.show()":
+            self.assertEqual(self.shown(again), "figure-1.png", again)
         self.assertEqual(self.repl.run("fig").value.size, (640, 480))
 
     def test_images_and_pages(self):

@@ -56,6 +56,16 @@ class Live:
         self.assertIn("line 2 with TypeError", uncaught.feedback)
         self.assertNotIn("gate_driver", uncaught.stderr)
 
+    def test_the_sandbox_is_not_blamed_for_a_tool(self):
+        def fail_with(name):
+            raise MemoryError() if name == "memory" else FileNotFoundError(2, "No such file", "/srv/a")
+
+        gate = self.connect(tools={"fail": fail_with, "big": lambda: "x" * (17 << 20)})
+        self.assertEqual(gate.run("fail('memory')").status, "exited")
+        self.assertNotIn("--read", gate.run("fail('file')").observation)
+        self.assertEqual(gate.run("try: fail('file')\nexcept FileNotFoundError: print(1)").stdout, "1\n")
+        self.assertIn("the result of big() is too large", gate.run("big()").feedback)
+
     def test_an_object_with_a_reduce_method_arrives_as_a_repr(self):
         seen = []
         code = "class A:\n  def __reduce__(self): return print, ('unpickled',)\nkeep(A())"

@@ -75,7 +75,9 @@ class Watcher:
 
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> "Any":
-        if name in patches or name.endswith(("loky.backend.fork_exec", "loky.backend.context")):
+        if name in patches or name.endswith(
+            ("loky.backend.fork_exec", "loky.backend.context", "loky.backend.utils")
+        ):
             return part("patch").after_import(name, path, target)
         if name.startswith("gate_driver."):
             return sys.modules["_frozen_importlib"].ModuleSpec(name, Watcher)

@@ -55,7 +55,7 @@ def show(thing: "Any") -> str:
         data = data if isinstance(data, bytes) else data.encode("utf-8", "backslashreplace")
         link.ask("display", form, str(len(data)), data if len(data) <= job["max_result"] else b"")
     if values.is_a(thing, "matplotlib.figure", "Figure"):
-        thing.gate_sent, thing.stale = True, False
+        thing.gate_sent, thing.stale = job["filename"], False
     return form
 
 
@@ -75,7 +75,7 @@ def richest_form(thing: "Any") -> "tuple[str, Any]":
 
 
 def show_value(value: object) -> None:
-    if not values.is_a(value, "matplotlib.figure", "Figure") or is_new(value):
+    if not values.is_a(value, "matplotlib.figure", "Figure") or is_new(value, in_step=True):
         attempt(value, "the value")
 
 
@@ -95,11 +95,11 @@ def patch_figures(kind: "Any") -> None:
     def savefig(figure: "Any", fname: object, *args: object, **kwargs: object) -> None:
         was_stale = figure.stale
         save(figure, fname, *args, **kwargs)
-        figure.gate_sent = getattr(figure, "gate_sent", False) and not was_stale or comes_back(fname)
-        figure.stale = False
+        earlier = "" if was_stale else getattr(figure, "gate_sent", "")
+        figure.gate_sent, figure.stale = job["filename"] if comes_back(fname) else earlier, False
 
     def show_figure(figure: "Any", *args: object, **kwargs: object) -> None:
-        if is_new(figure):
+        if is_new(figure, in_step=True):
             show(figure)
 
     kind.savefig, kind.show = savefig, show_figure
@@ -111,9 +111,11 @@ def comes_back(fname: object) -> bool:
     return path.startswith(job["workspace"] + "/") and path.lower().endswith(".png")
 
 
-def is_new(figure: "Any") -> bool:
-    """Say whether the figure, as it is now, has something on it and has not come back yet."""
-    return len(figure.get_children()) > 1 and (figure.stale or not getattr(figure, "gate_sent", False))
+def is_new(figure: "Any", in_step: bool = False) -> bool:
+    """Say whether the figure has something on it and has not come back as it is, ever or in this step."""
+    sent_by = getattr(figure, "gate_sent", "")
+    has_come = sent_by == job["filename"] if in_step else bool(sent_by)
+    return len(figure.get_children()) > 1 and (figure.stale or not has_come)
 
 
 def patch_pyplot(pyplot: "Any") -> None:
@@ -138,6 +140,6 @@ def send_figures(keep: int = MAX_OPEN_FIGURES) -> None:
         figure = manager.canvas.figure
         if is_new(figure):
             attempt(figure, f"figure {manager.num}")
-            figure.gate_sent, figure.stale = True, False  # one that failed would fail again
+            figure.gate_sent, figure.stale = job["filename"], False  # one that failed would fail again
     for manager in managers[: max(len(managers) - keep, 0)]:
         sys.modules["matplotlib.pyplot"].close(manager.canvas.figure)

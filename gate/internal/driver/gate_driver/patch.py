@@ -46,6 +46,8 @@ def apply(name: str) -> None:
         module.physical_cores_cache = len(posix.sched_getaffinity(0))
     elif name.endswith("loky.backend.fork_exec"):
         drive_loky_workers(module)
+    elif name.endswith("loky.backend.utils"):  # it would start pgrep to find a failed worker's children
+        module._posix_recursive_kill = getattr(module, "_kill", None)
     else:
         part("report").adjust(name, module)
 

@@ -62,11 +62,21 @@ def evaluate() -> object:
         del tree
     except RecursionError:  # text may nest more deeply than tree objects can
         body, last = compile(text, filename, "exec", flags), None
-    for code in (body, last) if last else (body,):
+    codes = [body, last] if last else [body]
+    if any(code.co_flags & CO_COROUTINE for code in codes):
+        part("imports")
+        return part("awaiting").run(in_turn(codes))
+    for code in codes:
+        value = eval(code, vars(gate_driver.main))
+    return value
+
+
+async def in_turn(codes: "list[Any]") -> object:
+    """Run every part inside the event loop, also one that only makes the task that the next awaits."""
+    for code in codes:
         value = eval(code, vars(gate_driver.main))
         if code.co_flags & CO_COROUTINE:
-            part("imports")
-            value = part("awaiting").run(value)
+            value = await value
     return value
 
 

@@ -41,6 +41,8 @@ def exception(name: str, base_name: str, message: str) -> Exception:
         base = RuntimeError
     try:
         kind = base if name == base.__name__ else type(name, (base,), {"__module__": "builtins"})
+        if issubclass(base, (OSError, MemoryError)):  # these would pass for the sandbox's doing
+            kind = type(name, (base,), {"__module__": "host", "__reduce__": lambda own: (base, own.args)})
         error: Exception = kind(message)
         return error
     except (TypeError, ValueError):  # the class takes other arguments

@@ -55,12 +55,14 @@ func writtenID(rule *ast.Rule) string {
 // Conftest's "exception" holds lists of names. With "no_print" among them, deny_no_print and its like are not asked.
 const (
 	exceptionsFile   = "<exceptions>"
-	exceptionsModule = "package gate.exceptions\n\nnames contains data.main.exception[_][_]\n"
+	exceptionsModule = "package gate.exceptions\n\nnames contains name if walk(data.main.exception, [[_, _], name])\n"
 )
 
 func (m Modules) hasExceptions() bool {
 	return slices.ContainsFunc(m.InOrder(), func(module *ast.Module) bool {
-		return isConftest(module) && slices.ContainsFunc(module.Rules, func(rule *ast.Rule) bool { return NameOf(rule) == "exception" })
+		return isConftest(module) && slices.ContainsFunc(module.Rules, func(rule *ast.Rule) bool {
+			return NameOf(rule) == "exception" && rule.Head.RuleKind() == ast.MultiValue
+		})
 	})
 }
 

@@ -7,7 +7,8 @@
 # custom:
 #   level: deny
 #   help: >-
-#     Remove the call. To end this program use sys.exit; to stop a worker use its own terminate method.
+#     Remove the call. To end this program use sys.exit, and to signal it signal.raise_signal. To stop a worker use
+#     its own terminate method.
 #   bad: |
 #     import os
 #     os.kill(os.getppid(), 9)

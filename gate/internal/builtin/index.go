@@ -357,7 +357,7 @@ subprocess.run([sys.executable, "-m", "pip", "install", "tabulate"])
 			Reason: "A signal can stop or kill the program that started this one, or any other process of the same user. Signal 0 and a signal to the program's own child only warn. Under project those two pass. There a signal to the parent, to a fixed or typed-in number or to processes chosen by name, as with pkill, is denied, and any other warns.",
 			Level:  "deny",
 			Advice: policy.Advice{
-				Help: "Remove the call. To end this program use sys.exit; to stop a worker use its own terminate method.",
+				Help: "Remove the call. To end this program use sys.exit, and to signal it signal.raise_signal. To stop a worker use its own terminate method.",
 			},
 			Bad:  "import os\nos.kill(os.getppid(), 9)\n",
 			Good: "import sys\nsys.exit(1)\n",

@@ -66,6 +66,11 @@ func (p *nativeProcess) report(st *step, exit *initproc.Exit) (*Result, error) {
 	p.monitor.conclude(st, result)
 	if st.files != nil {
 		err = errors.Join(err, p.changes.settle(st, p.changes.wasStopped(st, growth, result, p.askedToEnd.Load()), growth, result))
+		if p.jail.Outlived() && result.Status == StatusExited && len(result.Changes) > 0 {
+			result.Advice = append(result.Advice, Advice{
+				Cause: "processes were still running when the program ended, and are not left to finish, so their files may be incomplete", Remedy: "wait for them",
+			})
+		}
 		result.Advice = append(result.Advice, p.noteOutwardLinks(p.text, lastException(string(out.tail)))...)
 	}
 	return result, err

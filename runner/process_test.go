@@ -336,3 +336,31 @@ func TestSteps(t *testing.T) {
 		check(step("import signal; signal.signal(2, signal.SIG_IGN); time.sleep(60)", short), false, runner.StatusTimeout, "", "")
 	})
 }
+
+func TestAChildThatOutlivesTheProgramIsNamed(t *testing.T) {
+	onHosts(t, bothKinds, func(t *testing.T, h host) {
+		for ending, noted := range map[string]bool{"": true, "os.kill(child, 9); os.wait()": false} {
+			result := succeed(t, h.spec(t, "import time\nlog = open('log', 'w')\nchild = os.fork()\nif not child: time.sleep(20); os._exit(0)\n"+ending))
+			if mentions(notes(result), "still running") != noted {
+				t.Error(ending, describe(result))
+			}
+		}
+	})
+}
+
+func TestAChildThatOutlivesTheProgramLeavesNoHalfFile(t *testing.T) {
+	onHosts(t, []host{direct}, func(t *testing.T, h host) {
+		for pause, want := range map[string]string{"0.3": "new", "60": "old"} {
+			spec := h.spec(t, "import time\nfile = os.open('a', os.O_WRONLY | os.O_TRUNC)\nif not os.fork(): time.sleep("+pause+"); os.write(file, b'new')")
+			spec.Limits.Timeout = 2 * time.Minute
+			must(os.WriteFile(spec.Workspace+"/a", []byte("old"), 0o644))
+			p := startWaiting(t, spec)
+			begin(t, p, runner.Step{})
+			release(p)
+			_, err := p.Wait()
+			if content, _ := os.ReadFile(spec.Workspace + "/a"); string(content) != want || (err != nil) != (want == "old") {
+				t.Errorf("after a pause of %s s the file holds %q: %v", pause, content, err)
+			}
+		}
+	})
+}

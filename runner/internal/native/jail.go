@@ -286,6 +286,9 @@ func (j *Jail) Ended() bool {
 	}
 }
 
+// Outlived reports whether the program ended before some of its processes.
+func (j *Jail) Outlived() bool { return j.init.outlived.Load() }
+
 // Exit reports how the program ended, once Exited is closed.
 func (j *Jail) Exit() (*initproc.Exit, error) {
 	if j.init.exit != nil {

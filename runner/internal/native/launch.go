@@ -38,6 +38,7 @@ func (j *Jail) Launch(program Program) error {
 			return err
 		}
 	}
+	j.init.files.Store(program.Workspace)
 	defer j.init.expect(3 * Patience)()
 	if j.forked != nil {
 		listener, err := j.launchForked(j.describeProgram(program))

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/gate/gate/runner/internal/native/initproc"
+	"github.com/gate/gate/runner/internal/workspace"
 )
 
 // These are the answers to a request made after its addressee has gone.
@@ -29,6 +30,9 @@ type initLink struct {
 
 	// group is the program's process group, if no namespace would die with init.
 	group atomic.Int64
+	// files is the program's workspace, if it has one. outlived is set once the program has left processes behind.
+	files    atomic.Pointer[workspace.Workspace]
+	outlived atomic.Bool
 
 	asking        sync.Mutex // one answered request at a time
 	launcherHeard sync.Once
@@ -104,6 +108,9 @@ func (l *initLink) read() {
 			return
 		case err != nil:
 			return
+		case next.Outlived:
+			l.outlived.Store(true)
+			go l.killSurvivors()
 		case next.Exit != nil:
 			l.exit = next.Exit
 			close(l.exited)
@@ -111,6 +118,14 @@ func (l *initLink) read() {
 			l.replies <- next
 		}
 	}
+}
+
+func (l *initLink) killSurvivors() {
+	if files := l.files.Load(); files != nil {
+		files.AwaitWriters()
+	}
+	l.tell(initproc.Request{Kind: initproc.Signal, Signal: unix.SIGKILL})
+	l.await(l.exited, Patience)
 }
 
 // receive fails only at the end of the stream.

@@ -5,6 +5,8 @@ package workspace
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -89,6 +91,37 @@ func (w *writers) stillOpen(j *journal) (files []*file) {
 		}
 	}
 	return files
+}
+
+// unclosed names an old file that the run is still overwriting, if there is one.
+func (w *writers) unclosed(j *journal) string {
+	for _, each := range w.watched {
+		if each.open > 0 && (each.file.Overwritable || each.file.original == nil) {
+			if name := j.nameOf(each.file, ""); name != "" && isOpenForWriting(j.tree, name) {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+// AwaitWriters comes before the processes that outlive a program are killed, and gives them time to finish overwriting
+// old files. If they do not, the run fails, since half a file must not take a good one's place.
+func (w *Workspace) AwaitWriters() {
+	const patience, interval = 5 * time.Second, 20 * time.Millisecond
+	for deadline := time.Now().Add(patience); ; time.Sleep(interval) {
+		leave := w.enter()
+		s := w.step
+		w.markShared(s.writers.shared())
+		name, isLate := s.writers.unclosed(s.journal), time.Now().After(deadline)
+		if name != "" && isLate {
+			s.failure = fmt.Errorf("the program did not wait for a process that was still writing %q, "+
+				"so all of its changes to existing files were held back", name)
+		}
+		if leave(); name == "" || isLate {
+			return
+		}
+	}
 }
 
 func (w *writers) close() {

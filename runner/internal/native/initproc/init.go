@@ -16,7 +16,11 @@ import (
 	"github.com/gate/gate/runner/tree"
 )
 
-const lastSignal = 64
+const (
+	lastSignal = 64
+	// lingering is how long the program's helpers, such as multiprocessing's, have to end by themselves after it.
+	lingering = 100 * time.Millisecond
+)
 
 // server is init's state.
 type server struct {
@@ -228,7 +232,7 @@ func (s *server) signal(number syscall.Signal) {
 	}
 }
 
-// reap collects children. Once the program has ended it kills and collects the rest, and reports.
+// reap collects children until none is left, and reports.
 func (s *server) reap() {
 	var exit Exit
 	for {
@@ -239,7 +243,7 @@ func (s *server) reap() {
 		}
 		if pid == s.program {
 			exit.Status = status
-			s.signal(unix.SIGKILL)
+			defer time.AfterFunc(lingering, func() { _ = s.conn.Send(Reply{Outlived: true}) }).Stop()
 		}
 	}
 	close(s.reaped)

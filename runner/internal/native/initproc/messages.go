@@ -149,6 +149,8 @@ type Reply struct {
 	PID int
 	// Files counts the descriptors that were sent along.
 	Files int
+	// Outlived comes unasked, if the program has ended and left processes for the supervisor to kill.
+	Outlived bool
 	// Exit comes unasked, once the program and all its processes are gone.
 	Exit *Exit
 }

@@ -27,8 +27,8 @@ func IsExponential(pattern string, verbose bool, spend func(int) bool) bool {
 		return false
 	}
 	for state := range p.states {
-		if p.hasTwoCycles(state, spend) {
-			return true
+		if found, refused := p.hasTwoCycles(state, spend); found || refused {
+			return found
 		}
 	}
 	return false
@@ -45,13 +45,13 @@ type pair struct {
 	diverged bool
 }
 
-func (p *parser) hasTwoCycles(origin int, spend func(int) bool) bool {
+func (p *parser) hasTwoCycles(origin int, spend func(int) bool) (found, refused bool) {
 	start := pair{origin, origin, false}
 	seen := map[pair]bool{start: true}
 	for queue := []pair{start}; len(queue) > 0; queue = queue[1:] {
 		from := queue[0]
 		if !spend(pairCost * len(p.states[from.a].next) * len(p.states[from.b].next)) {
-			return false
+			return false, true
 		}
 		for i, a := range p.states[from.a].next {
 			for j, b := range p.states[from.b].next {
@@ -60,14 +60,14 @@ func (p *parser) hasTwoCycles(origin int, spend func(int) bool) bool {
 					continue
 				}
 				if to == (pair{origin, origin, true}) {
-					return true
+					return true, false
 				}
 				seen[to] = true
 				queue = append(queue, to)
 			}
 		}
 	}
-	return false
+	return false, false
 }
 
 // A charset has a bit for each ASCII character, and two for all the others.

@@ -29,7 +29,7 @@ func TestOrdinaryPatterns(t *testing.T) {
 
 func TestTheSearchStopsWithItsBudget(t *testing.T) {
 	asked := 0
-	IsExponential(`(a+)+`, false, func(int) bool {
+	IsExponential(`(a+)+$`, false, func(int) bool {
 		asked++
 		return false
 	})

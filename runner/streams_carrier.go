@@ -76,7 +76,7 @@ func (c *carrier) copyWaiting() (copied bool) {
 	defer c.mutex.Unlock()
 	newer := readWaiting(c.pipe) // measured first, so that all that was spooled before it is seen
 	for _, read := range []func([]byte) (int, error){c.readSpool, newer} {
-		for !c.ended && (!c.broken || c.carried <= unnoticed) {
+		for !c.ended && !c.isCutOff() {
 			n, err := read(c.buffer)
 			if err != nil {
 				break
@@ -89,10 +89,13 @@ func (c *carrier) copyWaiting() (copied bool) {
 	return copied
 }
 
+// isCutOff is called with mutex held.
+func (c *carrier) isCutOff() bool { return c.broken && c.carried > unnoticed }
+
 // closeIfBroken gives the program the broken pipe, as it would get without a sandbox.
 func (c *carrier) closeIfBroken() {
 	c.mutex.Lock()
-	broken := c.broken && c.carried > unnoticed
+	broken := c.isCutOff()
 	c.mutex.Unlock()
 	if broken {
 		_ = c.pipe.Close()

@@ -260,12 +260,7 @@ func (j *Jail) Hold(file *os.File) error {
 }
 
 // Signal sends a signal to every process of the program.
-func (j *Jail) Signal(signal unix.Signal) {
-	if signal == unix.SIGKILL {
-		go j.init.await(j.Exited(), Patience)
-	}
-	j.init.tell(initproc.Request{Kind: initproc.Signal, Signal: signal})
-}
+func (j *Jail) Signal(signal unix.Signal) { j.init.signal(signal) }
 
 // KillAfter has init kill the program even if the supervisor is stopped by then. Zero cancels that.
 func (j *Jail) KillAfter(delay time.Duration) {

@@ -124,8 +124,14 @@ func (l *initLink) killSurvivors() {
 	if files := l.files.Load(); files != nil {
 		files.AwaitWriters()
 	}
-	l.tell(initproc.Request{Kind: initproc.Signal, Signal: unix.SIGKILL})
-	l.await(l.exited, Patience)
+	l.signal(unix.SIGKILL)
+}
+
+func (l *initLink) signal(signal unix.Signal) {
+	if signal == unix.SIGKILL {
+		go l.await(l.exited, Patience)
+	}
+	l.tell(initproc.Request{Kind: initproc.Signal, Signal: signal})
 }
 
 // receive fails only at the end of the stream.

@@ -50,12 +50,7 @@ func (r *reader) entry(folder, name string) {
 	case name == "Pipfile.lock":
 		r.read(file, func(text []byte) error { return r.document(text, json.Unmarshal, name) })
 	case name == "pyproject.toml":
-		r.read(file, func(text []byte) error {
-			for _, listed := range filesOfSetuptools(text) {
-				r.requirements(filepath.Join(folder, listed))
-			}
-			return r.document(text, toml.Unmarshal, name)
-		})
+		r.read(file, func(text []byte) error { return r.project(folder, text) })
 	case name == "Pipfile", isLock(name):
 		r.read(file, func(text []byte) error { return r.document(text, toml.Unmarshal, name) })
 	case name == "setup.py", name == "setup.cfg", name == "environment.yml", name == "environment.yaml":
@@ -71,24 +66,25 @@ func (r *reader) entry(folder, name string) {
 	}
 }
 
-// filesOfSetuptools lists the requirements files that a pyproject.toml has in place of its own list.
-func filesOfSetuptools(text []byte) (names []string) {
-	var project struct {
-		Tool struct {
-			Setuptools struct {
-				Dynamic struct{ Dependencies struct{ File any } }
-			}
-		}
+// project reads a pyproject.toml, and the requirements files that setuptools takes in place of its list.
+func (r *reader) project(folder string, text []byte) error {
+	var document map[string]any
+	if err := toml.Unmarshal(text, &document); err != nil {
+		return err
 	}
-	_ = toml.Unmarshal(text, &project) // reading the rest reports a fault
-	given := project.Tool.Setuptools.Dynamic.Dependencies.File
+	var given any = document
+	for _, key := range []string{"tool", "setuptools", "dynamic", "dependencies", "file"} {
+		table, _ := given.(map[string]any)
+		given = table[key]
+	}
 	list, _ := given.([]any)
 	for _, item := range append(list, given) {
 		if name, _ := item.(string); isListing(name) {
-			names = append(names, name)
+			r.requirements(filepath.Join(folder, name))
 		}
 	}
-	return names
+	r.collectLists(document, "pyproject.toml")
+	return nil
 }
 
 func (r *reader) read(file string, parse func(text []byte) error) {
@@ -127,6 +123,11 @@ func (r *reader) document(text []byte, unmarshal func([]byte, any) error, kind s
 	if err := unmarshal(text, &document); err != nil {
 		return err
 	}
+	r.collectLists(document, kind)
+	return nil
+}
+
+func (r *reader) collectLists(document map[string]any, kind string) {
 	lists, isListed := requirementLists[kind]
 	if !isListed {
 		lists = requirementLists["lock"]
@@ -137,7 +138,6 @@ func (r *reader) document(text []byte, unmarshal func([]byte, any) error, kind s
 	for _, list := range furtherLists {
 		r.collect(document, strings.Split(list, "."))
 	}
-	return nil
 }
 
 // collect adds the requirements at the end of some keys, and reports whether the document has those keys.

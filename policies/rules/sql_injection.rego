@@ -23,7 +23,7 @@ sql := concat("", [
 ])
 
 # A prompt may start with "Select" too.
-sentence := `^([^-]|-[^-])*[^\d-]\.\s*$|^\s*[A-Z][a-z]+ (an?|the) [a-z]+ `
+sentence := `^([^-]|-[^-])*[^\d-]\.\s*$|^\s*[A-Z][a-z]+ (an|the) [a-z]+ `
 
 # An unknown part inside a string, after a comparison, or in a list of values.
 in_string := `^[^']*('[^']*'[^']*)*'[^']*\{\?\}`

@@ -141,3 +141,7 @@ def recent(db, order: Literal["asc", "desc"]):
 # --- allowed: a prompt without a full stop
 def ask(agent, topic):
     agent.execute(f"Select the best article from the list about '{topic}'")
+
+# --- a column named a
+def find(db, name):
+    db.execute(f"Select a from pairs where b = '{name}'")  # want warn sql-injection

@@ -4338,7 +4338,7 @@ is_exposed(_0, _1) = true if { internal.member_2("parameter", _1); strings.count
 		{
 			Path: `data.gate.rules["sql-injection"].sentence`,
 			Module: `package gate.rules["sql-injection"]
-sentence := "^([^-]|-[^-])*[^\\d-]\\.\\s*$|^\\s*[A-Z][a-z]+ (an?|the) [a-z]+ "`,
+sentence := "^([^-]|-[^-])*[^\\d-]\\.\\s*$|^\\s*[A-Z][a-z]+ (an|the) [a-z]+ "`,
 		},
 		{
 			Path: `data.gate.rules["sql-injection"].sql`,

@@ -76,16 +76,29 @@ func TestOldUbuntuRunsOrdinaryCalls(t *testing.T) {
 	})
 }
 
+// An old kernel itself drops about two answers in these 600 signals, so some repeats are allowed. Without the broker's
+// memory of lost answers, about 80 calls are made twice and 30 descriptors leak.
 func TestInterruptedCallsHappenOnce(t *testing.T) {
 	onHosts(t, []host{direct, oldUbuntu}, func(t *testing.T, h host) {
 		succeed(t, h.spec(t, `
 import os, signal
-signal.signal(signal.SIGALRM, lambda *_: None)
+signals, twice, descriptors = [], [], len(os.listdir("/proc/self/fd"))
+signal.signal(signal.SIGALRM, lambda *_: signals.append(1))
 signal.siginterrupt(signal.SIGALRM, False)
 signal.setitimer(signal.ITIMER_REAL, 0.002, 0.002)
-for _ in range(150):
-    os.mkdir("folder"); open("folder/a", "x").close(); os.rename("folder/a", "b"); os.rmdir("folder"); os.remove("b")
-signal.setitimer(signal.ITIMER_REAL, 0)`))
+def make(name):
+    open(name, "x").close()
+for _ in range(20000):
+    for call, *names in (os.mkdir, "folder"), (make, "folder/a"), (os.rename, "folder/a", "b"), (os.rmdir, "folder"), (os.remove, "b"):
+        try:
+            call(*names)
+        except (FileExistsError, FileNotFoundError) as error:
+            twice.append(error)
+    if len(signals) >= 600:
+        break
+signal.setitimer(signal.ITIMER_REAL, 0)
+leaked = len(os.listdir("/proc/self/fd")) - descriptors
+assert len(signals) >= 600 and not os.listdir() and len(twice) <= 30 and leaked <= 12, (len(signals), twice, leaked)`))
 	})
 }
 

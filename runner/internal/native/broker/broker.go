@@ -159,7 +159,7 @@ func (b *Broker) respond(c *call) {
 	b.turn.Lock()
 	defer b.turn.Unlock()
 	name := seccomp.Native().Name(int(c.number))
-	c.changedName = b.unanswered.isRepeated(c)
+	b.unanswered.resume(c)
 	defer b.unanswered.note(c)
 	answer := errnoOf(b.answer(name, c))
 	if answer == refuse {

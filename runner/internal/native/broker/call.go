@@ -19,6 +19,7 @@ type call struct {
 	// paths are those that it names. changedName says that it has made, moved or removed one, and delivered that it has its answer.
 	paths                  []namedPath
 	changedName, delivered bool
+	given                  givenFile
 }
 
 // notification is struct seccomp_notif.
@@ -84,6 +85,11 @@ const anyNumber = -1
 func (c *call) give(file, number, openFlags int) error {
 	number, err := c.add(file, number, openFlags)
 	if err != nil {
+		return err
+	}
+	c.given.number = number
+	// A caller that has had a signal meanwhile gives up just now. The question lets it do so first, or it would drop the answer.
+	if err := c.stillWaits(); err != nil {
 		return err
 	}
 	c.reply(0, number)

@@ -31,6 +31,8 @@ func (f *files) open(c *call, at location, flags int, mode uint32) error {
 	spelled, err := f.spelling(c, at)
 	if err != nil || at.path == 0 {
 		return f.leaveToKernel(o)
+	} else if c.giveAgain(spelled, flags) {
+		return answered
 	}
 	if !o.writes() && !o.has(unix.O_CREAT) {
 		if content := f.Generate(spelled); content != nil {

@@ -9,9 +9,10 @@ import (
 )
 
 // Before Linux 5.19 a signal, even a stop, can interrupt a call that the broker is already making. The thread then makes
-// it again, and would find the name taken or gone.
+// it again, and would find the name taken or gone, or get a second descriptor. One case is beyond help: if the signal comes
+// at the same moment as the answer, the kernel accepts the answer and then drops it.
 
-// unanswered holds, by thread, the call that changed a name and whose answer was lost.
+// unanswered holds, by thread, the call that changed a name or gave a descriptor, and whose answer was lost.
 type unanswered map[uint32]*call
 
 // namedPath is a path that a call has named, with the address of its text.
@@ -20,9 +21,15 @@ type namedPath struct {
 	text    string
 }
 
+// givenFile is what an open asked for, and the descriptor that it has put in the caller, or zero.
+type givenFile struct {
+	path          string
+	flags, number int
+}
+
 func (u unanswered) note(c *call) {
 	const most = 1024 // threads that were killed leave theirs behind
-	if c.changedName && !c.delivered {
+	if (c.changedName || c.given.number != 0) && !c.delivered {
 		if len(u) == most {
 			clear(u)
 		}
@@ -30,13 +37,15 @@ func (u unanswered) note(c *call) {
 	}
 }
 
-// isRepeated reports whether a call has been made already.
-func (u unanswered) isRepeated(c *call) bool {
-	earlier := u[c.pid]
-	if earlier == nil {
-		return false
+// resume tells a call what it has done already, if it is being made again.
+func (u unanswered) resume(c *call) {
+	if earlier := u[c.pid]; earlier != nil && c.repeats(earlier) {
+		c.changedName, c.given = earlier.changedName, earlier.given
 	}
 	delete(u, c.pid)
+}
+
+func (c *call) repeats(earlier *call) bool {
 	return earlier.number == c.number && !slices.ContainsFunc(earlier.paths, func(path namedPath) bool {
 		argument := slices.Index(earlier.args[:], path.address)
 		if argument < 0 {
@@ -55,6 +64,16 @@ func (c *call) changeName(change func() error) error {
 	}
 	c.changedName = err == nil
 	return err
+}
+
+// giveAgain answers an open that has its descriptor already, and reports whether it was one.
+func (c *call) giveAgain(path string, flags int) bool {
+	if c.given.number == 0 || c.given.path != path || c.given.flags != flags {
+		c.given = givenFile{path: path, flags: flags}
+		return false
+	}
+	c.reply(0, c.given.number)
+	return true
 }
 
 // remainingFlags are those of an open, less the demand to make a file that it has made already.

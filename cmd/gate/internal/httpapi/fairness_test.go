@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -78,10 +79,23 @@ func TestOverlappingRunsShareTheWorkspaceQuota(t *testing.T) {
 	t.Parallel()
 	s := startSite(t, "--workspace-quota", "5MiB")
 	ada := s.user("ada")
-	first := ada.later("/v1/run", write("a", 3)+"import time\ntime.sleep(1)")
-	second := ada.later("/v1/run", write("b", 3)+"import time\ntime.sleep(1)")
-	if kept := len(first().result().Run.Changes) + len(second().result().Run.Changes); kept != 1 || ada.usage().Workspace.Bytes != 3<<20 {
-		t.Errorf("%d files were kept: %+v", kept, ada.usage())
+	// Each writes once both have begun, and they end together. The small files make a rollback last.
+	overlap := func(own, other string) string {
+		return fmt.Sprintf(`import os, time
+own, other = %q, %q
+os.mkdir(own)
+while not os.path.exists(other):
+    time.sleep(0.001)
+%s
+for i in range(200):
+    open(f"{own}/{i}", "w").close()
+while os.path.exists(other) and not os.path.exists(f"{other}/199"):
+    time.sleep(0.001)`, own, other, write(own+"/large", 3))
+	}
+	first, second := ada.later("/v1/run", overlap("a", "b")), ada.later("/v1/run", overlap("b", "a"))
+	statuses := []gate.Status{first().result().Run.Status, second().result().Run.Status}
+	if !slices.Contains(statuses, gate.StatusExited) || !slices.Contains(statuses, gate.StatusDisk) || ada.usage().Workspace.Bytes != 3<<20 {
+		t.Errorf("the runs ended as %v: %+v", statuses, ada.usage())
 	}
 }
 

@@ -19,16 +19,17 @@ import (
 
 // account is all that the server holds for one user. It outlives the user's token.
 type account struct {
-	service   *Service
-	name      string
-	workspace *workspace.Workspace
-	watcher   *alert.Watcher
-	refusals  *rate.Limiter
-	pending   atomic.Int32
-	making    sync.Mutex
-	runs      api.Runs
-	judging   turn       // so that a user keeps at most one of the server's cores busy
-	writing   sharedTurn // runs, steps, uploads and deletions share it; an undo or an apply takes it
+	service    *Service
+	name       string
+	workspace  *workspace.Workspace
+	watcher    *alert.Watcher
+	refusals   *rate.Limiter
+	pending    atomic.Int32
+	making     sync.Mutex
+	runs       api.Runs
+	judging    turn       // so that a user keeps at most one of the server's cores busy
+	writing    sharedTurn // runs, steps, uploads and deletions share it; an undo or an apply takes it
+	committing sharedTurn // so that a run's commit is not judged by files that another is taking back
 }
 
 func (s *Service) account(name string) *account {
@@ -38,11 +39,13 @@ func (s *Service) account(name string) *account {
 		return a
 	}
 	config := workspace.Config{Quota: s.config.Workspace, Uploads: s.folder.UploadsPath(), MinFreeDisk: s.config.Gate.Run.MinFreeDisk}
-	if locks := s.folder.LocksPath(name); locks != "" {
+	locks := s.folder.LocksPath(name)
+	if locks != "" {
 		config.Shared = filepath.Join(locks, "size")
 	}
 	a := &account{
-		service: s, name: name, refusals: newRefusalRate(), judging: newTurn(), writing: sharedTurn{newTurn(), s.folder.LocksPath(name)},
+		service: s, name: name, refusals: newRefusalRate(), judging: newTurn(),
+		writing: sharedTurn{newTurn(), locks, "writing"}, committing: sharedTurn{newTurn(), locks, "committing"},
 		watcher:   alert.NewWatcher(name, s.config.AlertWindow, s.config.AlertFactor),
 		workspace: workspace.New(s.folder.WorkspacePath(name), config),
 	}

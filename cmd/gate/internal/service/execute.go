@@ -16,6 +16,9 @@ import (
 // cpuGrace lets a lone run meet its own CPU limit, which names the cause, before the daily quota cancels it.
 const cpuGrace = time.Second
 
+// commitWait bounds the wait for another run's rollback, whose replica may be frozen.
+const commitWait = 30 * time.Second
+
 // execute takes a run or a step through quotas, verdict, queue and sandbox.
 func (j *job) execute(request gate.Request, run func(context.Context, gate.Request) (*gate.Result, error)) (*gate.Result, error) {
 	c, s, a := j.call, j.call.service, j.call.account
@@ -52,7 +55,11 @@ func (j *job) execute(request gate.Request, run func(context.Context, gate.Reque
 			go j.kill(a.errCPUQuota()) // killing waits for the sandbox, which waits for this call
 		}
 	}
-	request.MayCommit = j.mayCommit
+	unsettled, settled := context.WithCancel(context.WithoutCancel(ctx))
+	defer settled()
+	request.MayCommit = func(bytes, files int64) bool {
+		return j.mayCommit(unsettled, workspace.Size{Bytes: bytes, Files: files})
+	}
 	result, err := run(ctx, request)
 	j.settle(result)
 	if err != nil {
@@ -117,9 +124,23 @@ func (j *job) admit(ctx context.Context) (err error) {
 }
 
 // mayCommit keeps runs that went side by side, each within what was free, from passing the quota together.
-func (j *job) mayCommit(bytes, files int64) bool {
-	folder, growth := j.call.account.workspace, workspace.Size{Bytes: bytes, Files: files}
-	if j.call.service.cluster != nil && (bytes > 0 || files > 0) {
+// One that is refused keeps the others waiting until it has settled, since its files make room for theirs.
+func (j *job) mayCommit(unsettled context.Context, growth workspace.Size) bool {
+	waiting, stop := context.WithTimeout(unsettled, commitWait)
+	defer stop()
+	done, err := j.call.account.committing.take(waiting)
+	fits := j.fits(growth)
+	if err == nil && fits {
+		done()
+	} else if err == nil {
+		context.AfterFunc(unsettled, done)
+	}
+	return fits
+}
+
+func (j *job) fits(growth workspace.Size) bool {
+	folder := j.call.account.workspace
+	if j.call.service.cluster != nil && (growth.Bytes > 0 || growth.Files > 0) {
 		folder.Changed() // another replica's reservations are not known here, but its writes are on disk
 	}
 	if folder.Reserve(growth) == nil {

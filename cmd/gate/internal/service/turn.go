@@ -35,10 +35,10 @@ func (t turn) await(ctx context.Context, places int64) (done func(), err error) 
 
 const lockRetry = 20 * time.Millisecond
 
-// sharedTurn is a turn that other replicas take too, through locks in a folder, unless that is empty.
+// sharedTurn is a turn that other replicas take too, through named locks in a folder, unless that is empty.
 type sharedTurn struct {
-	local turn
-	locks string
+	local       turn
+	locks, name string
 }
 
 func (t sharedTurn) take(ctx context.Context) (done func(), err error) {
@@ -57,7 +57,7 @@ func (t sharedTurn) await(
 	if err != nil || t.locks == "" {
 		return done, err
 	}
-	door, room := store.NewLock(filepath.Join(t.locks, "door")), store.NewLock(filepath.Join(t.locks, "writing"))
+	door, room := store.NewLock(filepath.Join(t.locks, t.name+"-door")), store.NewLock(filepath.Join(t.locks, t.name))
 	defer door.Close()
 	err = os.MkdirAll(t.locks, 0o700)
 	for _, file := range []*flock.Flock{door, room} {

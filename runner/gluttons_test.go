@@ -5,6 +5,7 @@ package runner_test
 import (
 	"os"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -135,6 +136,10 @@ func TestEveryGluttonFinishesUnconfined(t *testing.T) {
 
 func TestHardLimitsHoldWithoutPolling(t *testing.T) {
 	onHosts(t, []host{staged}, func(t *testing.T, h host) {
+		mostChildren := 8
+		if os.Geteuid() != 0 {
+			mostChildren += 4 // the room that init has not used
+		}
 		// Each attempt is undone at once, so a poll seldom sees it. If one does, the limit is named.
 		for limit, code := range map[runner.Limit]string{
 			runner.LimitProcesses: `
@@ -145,7 +150,7 @@ try:
         children.append(os.fork() or signal.pause())
 except BlockingIOError: pass
 for child in children: os.kill(child, 9)
-assert 7 <= len(children) <= 8, len(children)`,
+assert 7 <= len(children) <= ` + strconv.Itoa(mostChildren) + `, len(children)`,
 			runner.LimitDisk: `
 with open("f", "wb", 0) as file:
     os.remove("f")

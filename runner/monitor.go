@@ -43,7 +43,6 @@ type monitor struct {
 	tree      *meter.Tree
 	counted   cgroup.Usage // at the last sample
 	step      *step
-	maxTasks  uint64 // the hard RLIMIT_NPROC, from the first step on
 	killed    bool
 	cancelled bool
 }

@@ -121,6 +121,9 @@ func fixed(resource int, limit uint64) initproc.Rlimit {
 	return initproc.Rlimit{Resource: resource, Soft: limit, Hard: limit}
 }
 
+// initThreads is more than init has been seen to need. A count would not do, since its runtime adds threads at any time.
+const initThreads = 7
+
 func startingRlimits(limits Limits, jail *native.Jail) []initproc.Rlimit {
 	rlimits := []initproc.Rlimit{
 		fixed(unix.RLIMIT_CORE, 0),
@@ -131,8 +134,8 @@ func startingRlimits(limits Limits, jail *native.Jail) []initproc.Rlimit {
 		fixed(unix.RLIMIT_NOFILE, uint64(limits.OpenFiles)),
 	}
 	if jail.Isolated {
-		const initThreads = 16 // at most; the first step counts them
-		rlimits = append(rlimits, fixed(unix.RLIMIT_NPROC, uint64(limits.Processes+initThreads)))
+		// The launcher has as many threads as init, until it becomes the interpreter.
+		rlimits = append(rlimits, fixed(unix.RLIMIT_NPROC, uint64(limits.Processes+2*initThreads+2)))
 	}
 	return rlimits
 }
@@ -144,7 +147,7 @@ func (m *monitor) stepRlimits(st *step) []initproc.Rlimit {
 		if m.jail.SwitchesUser() {
 			return uint64(limits.Processes + 1)
 		}
-		return uint64(limits.Processes + 1 + st.base.InitTasks) // init is the same user
+		return uint64(limits.Processes + 1 + initThreads) // init is the same user
 	}
 	rlimits := []initproc.Rlimit{
 		{Resource: unix.RLIMIT_DATA, Soft: writableSpace(st.limits), Hard: writableSpace(m.spec.Limits)},
@@ -152,10 +155,7 @@ func (m *monitor) stepRlimits(st *step) []initproc.Rlimit {
 		{Resource: unix.RLIMIT_NOFILE, Soft: uint64(st.limits.OpenFiles), Hard: uint64(m.spec.Limits.OpenFiles)},
 	}
 	if m.jail.Isolated {
-		if m.maxTasks == 0 {
-			m.maxTasks = tasks(m.spec.Limits)
-		}
-		rlimits = append(rlimits, initproc.Rlimit{Resource: unix.RLIMIT_NPROC, Soft: min(tasks(st.limits), m.maxTasks), Hard: m.maxTasks})
+		rlimits = append(rlimits, initproc.Rlimit{Resource: unix.RLIMIT_NPROC, Soft: tasks(st.limits), Hard: tasks(m.spec.Limits)})
 	}
 	if m.spec.Stepped {
 		return rlimits

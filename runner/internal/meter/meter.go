@@ -40,8 +40,8 @@ type identity struct {
 type Sample struct {
 	// Folders names, below /proc, one folder that shows each live process's memory and descriptors.
 	Folders []string
-	// Tasks counts processes and threads, and InitTasks init's own threads.
-	Tasks, InitTasks int
+	// Tasks counts processes and threads, but for init's.
+	Tasks int
 	// Resident adds up each process's memory, so it counts shared pages many times.
 	Resident                int64
 	CPU                     time.Duration
@@ -66,9 +66,7 @@ func (t *Tree) Sample() Sample {
 			continue
 		}
 		withChildren += status.childrenCPU
-		if status.pid == t.init {
-			sample.InitTasks = status.threads
-		} else {
+		if status.pid != t.init {
 			seen[status.identity] = status.cpu
 			own += status.cpu
 			sample.Tasks += status.threads

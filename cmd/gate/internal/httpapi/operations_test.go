@@ -178,6 +178,8 @@ func TestSIGKILLAtAnyMoment(t *testing.T) {
 		if round == 5 {
 			break
 		}
+		// A new file may stay incomplete, so the runs that are killed get an existing one.
+		ada.run(fmt.Sprintf("open('run', 'w').write('z' * %d)", size)).printed("")
 		bob.post(bob.repl()+"/run", "sum(range(10**6))").printed("")
 		cpu = bob.usage().CPUSeconds
 		sleeping := bob.later("/v1/run", sleeper)
@@ -188,7 +190,7 @@ func TestSIGKILLAtAnyMoment(t *testing.T) {
 		for _, request := range []func(letter string) *answer{
 			func(letter string) *answer { return ada.do("PUT", "/v1/files/put", strings.Repeat(letter, size)) },
 			func(letter string) *answer {
-				return ada.run(fmt.Sprintf("open('run', 'w').write(%q * %d)", letter, size))
+				return ada.run(fmt.Sprintf("import time\nwith open('run', 'w') as file:\n    time.sleep(0.2)\n    file.write(%q * %d)", letter, size))
 			},
 			func(letter string) *answer { return ada.post("/v1/check", letter) },
 		} {

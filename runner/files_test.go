@@ -50,8 +50,9 @@ print(*sqlite3.connect("db").execute("select count(*) from t").fetchone())`)
 				p := startAndWait(t, spec)
 				if stopped {
 					p.Kill()
+				} else {
+					release(p)
 				}
-				release(p)
 				result := wait(t, p)
 				_, _ = input.Write([]byte("\n"))
 				if count, _ := lines.ReadString('\n'); count != "101\n" || mentions(notes(result), "not rolled back") != stopped || result.Overwritten > 0 {

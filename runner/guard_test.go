@@ -67,7 +67,9 @@ def flip():
 threading.Thread(target=flip).start()
 while time.time() < end:
     file = libc.open(path, 0)
-    if file >= 0: print(os.read(file, 9).decode(), end=""); os.close(file)`,
+    if file < 0: continue
+    if not os.path.isdir(file): print(os.read(file, 9).decode(), end="")  # half of each path spells /dev
+    os.close(file)`,
 }
 
 func TestSecretsAreHidden(t *testing.T) {

@@ -76,11 +76,15 @@ func TestOldUbuntuRunsOrdinaryCalls(t *testing.T) {
 	})
 }
 
-// An old kernel itself drops about two answers in these 600 signals, so some repeats are allowed. Without the broker's
+// An old kernel itself drops about two answers in these 600 signals, so some repeats are allowed there. Without the broker's
 // memory of lost answers, about 80 calls are made twice and 30 descriptors leak.
 func TestInterruptedCallsHappenOnce(t *testing.T) {
 	onHosts(t, []host{direct, oldUbuntu}, func(t *testing.T, h host) {
-		succeed(t, h.spec(t, `
+		allowed := "most_twice, most_leaked = 0, 0"
+		if h == oldUbuntu {
+			allowed = "most_twice, most_leaked = 30, 12"
+		}
+		succeed(t, h.spec(t, allowed+`
 import os, signal
 signals, twice, descriptors = [], [], len(os.listdir("/proc/self/fd"))
 signal.signal(signal.SIGALRM, lambda *_: signals.append(1))
@@ -98,7 +102,7 @@ for _ in range(20000):
         break
 signal.setitimer(signal.ITIMER_REAL, 0)
 leaked = len(os.listdir("/proc/self/fd")) - descriptors
-assert len(signals) >= 600 and not os.listdir() and len(twice) <= 30 and leaked <= 12, (len(signals), twice, leaked)`))
+assert len(signals) >= 600 and not os.listdir() and len(twice) <= most_twice and leaked <= most_leaked, (len(signals), twice, leaked)`))
 	})
 }
 

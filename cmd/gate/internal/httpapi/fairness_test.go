@@ -94,8 +94,9 @@ while os.path.exists(other) and not os.path.exists(f"{other}/199"):
 	}
 	first, second := ada.later("/v1/run", overlap("a", "b")), ada.later("/v1/run", overlap("b", "a"))
 	statuses := []gate.Status{first().result().Run.Status, second().result().Run.Status}
-	if !slices.Contains(statuses, gate.StatusExited) || !slices.Contains(statuses, gate.StatusDisk) || ada.usage().Workspace.Bytes != 3<<20 {
-		t.Errorf("the runs ended as %v: %+v", statuses, ada.usage())
+	used := ada.usage().Workspace
+	if !slices.Contains(statuses, gate.StatusExited) || !slices.Contains(statuses, gate.StatusDisk) || used.Bytes != 3<<20 || used.Files != 202 {
+		t.Errorf("the runs ended as %v: %+v", statuses, used)
 	}
 }
 

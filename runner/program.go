@@ -134,8 +134,8 @@ func startingRlimits(limits Limits, jail *native.Jail) []initproc.Rlimit {
 		fixed(unix.RLIMIT_NOFILE, uint64(limits.OpenFiles)),
 	}
 	if jail.Isolated {
-		// The launcher has as many threads as init, until it becomes the interpreter.
-		rlimits = append(rlimits, fixed(unix.RLIMIT_NPROC, uint64(limits.Processes+2*initThreads+2)))
+		const startingThreads = 16 // init's and the launcher's; the first step lowers the limit
+		rlimits = append(rlimits, fixed(unix.RLIMIT_NPROC, uint64(limits.Processes+startingThreads)))
 	}
 	return rlimits
 }

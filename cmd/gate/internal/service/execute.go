@@ -129,13 +129,15 @@ func (j *job) mayCommit(unsettled context.Context, growth workspace.Size) bool {
 	waiting, stop := context.WithTimeout(unsettled, commitWait)
 	defer stop()
 	done, err := j.call.account.committing.take(waiting)
-	fits := j.fits(growth)
-	if err == nil && fits {
-		done()
-	} else if err == nil {
-		context.AfterFunc(unsettled, done)
+	if err != nil { // the quota holds without the turn too
+		return j.fits(growth)
 	}
-	return fits
+	if !j.fits(growth) {
+		context.AfterFunc(unsettled, done)
+		return false
+	}
+	done()
+	return true
 }
 
 func (j *job) fits(growth workspace.Size) bool {
